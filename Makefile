@@ -3,15 +3,23 @@
 
 TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS):$(PATH)
+# All is built as ko builds the image, so that one build cache serves it all. Only the race detector needs cgo.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 CONTROLLER_GEN := sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 CONTROL_PLANE := $(addprefix $(TOOLS)/,kube-apiserver etcd kwok)
+
+# RELEASE is the commit that today's build must stay compatible with, and be able to upgrade from.
+RELEASE := 568b7785891b84a905093ae7ebae32ec4d81232c
+RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/cli.version=$(VERSION)
 
-.PHONY: help build demo playground test test-faults fuzz bench bench-scale picture generate lint presubmit
+.PHONY: help build demo playground test test-faults fuzz bench bench-scale picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -38,9 +46,9 @@ picture: build $(CONTROL_PLANE) ## Remake the README's picture from a real run
 # The end-to-end suite runs alone: on a busy machine, missed heartbeats would fail its nodes.
 test: export TEST_NODEKEEPER := $(CURDIR)/bin/race/nodekeeper
 test: $(CONTROL_PLANE) $(TOOLS)/moto_server $(TOOLS)/promtool ## Run the tests, with the race detector
-	go build -race -o bin/race/nodekeeper ./cmd/nodekeeper
-	go test -race -count=1 -timeout 30m -p $$(($$(nproc) + 1)) ./test/faults $$(go list ./... | grep -v /test/e2e)
-	go test -race -count=1 -timeout 30m ./test/e2e
+	CGO_ENABLED=1 go build -race -o bin/race/nodekeeper ./cmd/nodekeeper
+	CGO_ENABLED=1 go test -race -count=1 -timeout 30m -p $$(($$(nproc) + 1)) ./test/faults $$(go list ./... | grep -v /test/e2e)
+	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./test/e2e
 
 test-faults: $(CONTROL_PLANE) ## Try every crash point, failed call and muddled event, and print the counts
 	TEST_FAULTS=all go test -count=1 -timeout 60m -v ./test/faults | grep --line-buffered -vE '^ *(=== |--- PASS)' | tee bin/faults.log
@@ -65,7 +73,10 @@ lint: $(TOOLS)/golangci-lint ## Run go vet and golangci-lint
 	go vet ./...
 	golangci-lint run
 
-presubmit: generate lint test ## All that CI checks; fails if a generated file or a go.mod is stale
+compat: $(TOOLS)/apidiff $(RELEASED) ## Check that no exported Go name of the last release is lost or changed
+	test/compat/apidiff.sh $(RELEASED)
+
+presubmit: generate lint compat test ## All that CI checks; fails if a generated file or a go.mod is stale
 	go mod tidy -diff
 	cd test/tools && go mod tidy -diff
 	@test -z "$$(git status --porcelain)" || { git status --short; echo "these files are stale or not committed"; exit 1; }
@@ -88,6 +99,13 @@ $(TOOLS)/kwok: test/tools/go.mod
 $(TOOLS)/controller-gen:
 	@echo "==> building controller-gen"
 	@GOBIN=$(TOOLS) go install $(CONTROLLER_GEN)
+
+$(TOOLS)/apidiff:
+	@GOBIN=$(TOOLS) go install $(APIDIFF)
+
+$(RELEASED):
+	@git cat-file -e $(RELEASE) || { echo "this clone lacks the commit $(RELEASE): run git fetch --unshallow"; exit 1; }
+	@mkdir -p $@ && git archive $(RELEASE) | tar -x -C $@
 
 $(TOOLS)/golangci-lint:
 	@echo "==> building golangci-lint (two minutes, the first time)"

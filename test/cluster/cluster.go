@@ -64,6 +64,8 @@ type Cluster struct {
 	// Dir holds the programs' logs and files.
 	Dir       string
 	APIServer *Process
+
+	etcd string
 }
 
 // Start starts a control plane that stops when t ends.
@@ -94,6 +96,7 @@ func (c *Cluster) file(t T, name, content string) string {
 func (c *Cluster) startAPIServer(t T, o Options) {
 	etcd, peer, port, token := "http://"+FreeAddress(t), "http://"+FreeAddress(t), FreePort(t), rand.Text()
 	apiserver := Program(t, "kube-apiserver")
+	c.etcd = etcd
 	Run(t, c.Dir, nil, Program(t, "etcd"), "--data-dir", filepath.Join(c.Dir, "etcd"), "--unsafe-no-fsync", "--log-level", "error",
 		"--listen-client-urls", etcd, "--advertise-client-urls", etcd, "--listen-peer-urls", peer)
 

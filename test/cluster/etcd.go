@@ -1,0 +1,35 @@
+package cluster
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Store writes an object straight into etcd. Unlike the API server, that keeps its UID, its times and its status.
+func (c *Cluster) Store(t T, obj *unstructured.Unstructured) {
+	t.Helper()
+	kind := obj.GroupVersionKind()
+	resource, _ := meta.UnsafeGuessKindToResource(kind)
+	prefix := resource.Resource
+	switch {
+	case kind.Kind == "Node":
+		prefix = "minions"
+	case strings.Contains(kind.Group, "."):
+		prefix = kind.Group + "/" + prefix
+	}
+	value, err := json.Marshal(obj)
+	require.NoError(t, err)
+	put, err := json.Marshal(map[string][]byte{"key": []byte(path.Join("/registry", prefix, obj.GetNamespace(), obj.GetName())), "value": value})
+	require.NoError(t, err)
+	resp, err := http.Post(c.etcd+"/v3/kv/put", "application/json", bytes.NewReader(put))
+	require.NoError(t, err)
+	require.NoError(t, resp.Body.Close())
+	require.Equal(t, http.StatusOK, resp.StatusCode)
+}
