@@ -75,7 +75,7 @@ func replay(t *testing.T, url, path string) stage.Answer {
 
 func TestClassifyGoesByTheClusterAndNotByWhatTheEventSays(t *testing.T) {
 	s := inert(t)
-	s.Add(t, build.Node("worker-1"), build.Node("worker-2"), build.Node("worker-4", unreachable), build.Policy("web", 0, ""), build.Pod("web-1", "worker-4"))
+	s.Add(t, build.Node("worker-1"), build.Node("worker-2"), build.Node("worker-4", build.Unreachable), build.Policy("web", 0, ""), build.Pod("web-1", "worker-4"))
 	for _, path := range files(t, "testdata/apiserversource/*.json") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			broker := newSink(t, http.StatusAccepted)

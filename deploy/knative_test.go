@@ -19,7 +19,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
-	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
 	"github.com/nodekeeper/nodekeeper/test/stage"
 )
@@ -146,14 +145,14 @@ func TestOnlyWhatCallsTheProviderHasItsCredentials(t *testing.T) {
 		}
 		return names
 	}
-	want := []string{"nodekeeper-guard"}
+	want := []string{"nodekeeper-guard", "nodekeeper"}
 	for _, f := range functions.All(function.Env{}) {
 		if f.UsesProvider {
 			want = append(want, "nodekeeper-"+f.Name)
 		}
 	}
 	assert.ElementsMatch(t, want, holders("knative/default"))
-	want[slices.Index(want, "nodekeeper-fence")] = "nodekeeper"
+	want = slices.DeleteFunc(want, func(name string) bool { return name == "nodekeeper-fence" })
 	assert.ElementsMatch(t, want, holders("knative/in-process"))
 }
 
@@ -164,36 +163,6 @@ func TestIntakeTrustsThePlatformOnlyBehindItsTrigger(t *testing.T) {
 	assert.Empty(t, env("knative/default"))
 	assert.Equal(t, []corev1.EnvVar{{Name: "NODEKEEPER_INTAKE_AUTH", Value: "platform"}}, env(customised))
 }
-
-func TestInProcessFailoverAndFenceNeedNoBroker(t *testing.T) {
-	s, m := inert(t), render(t, "knative/in-process")
-	cluster.Binary(t)
-	lent := m.where(func(obj *unstructured.Unstructured) bool {
-		return strings.HasPrefix(obj.GetName(), "nodekeeper-source-")
-	})
-	apply(t, s.Cluster, lent)
-	defer func() {
-		for _, binding := range lent {
-			s.Remove(t, binding)
-		}
-	}()
-	web := build.Pod("web-1", "dead")
-	s.Add(t, build.Node("alive-1"), build.Node("alive-2"), build.Policy("web", 0, ""), web,
-		build.Node("dead", unreachable, build.Taint("node.cloudprovider.kubernetes.io/shutdown", corev1.TaintEffectNoSchedule)))
-
-	pod := podOf(t, m.of("Deployment.apps").named("nodekeeper")[0])
-	s.Start(pod.ServiceAccountName, []string{"K_SINK=" + newSink(t, http.StatusServiceUnavailable).URL}, pod.Containers[0].Args...)
-	s.AwaitNode("dead", "to be fenced", func(n *corev1.Node) bool {
-		return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
-	})
-	cluster.Eventually(t, "the pod to be deleted", func() bool { return !s.Has(t, web) || web.DeletionTimestamp != nil })
-}
-
-// unreachable makes a Node as Kubernetes leaves one whose kubelet has long been quiet.
-var unreachable = build.With(func(n *corev1.Node) {
-	n.Status.Conditions[0].Status = corev1.ConditionUnknown
-	build.Taint(corev1.TaintNodeUnreachable, corev1.TaintEffectNoSchedule)(n)
-})
 
 func TestADeadLetterIsLoggedWithWhyItDied(t *testing.T) {
 	s := inert(t)

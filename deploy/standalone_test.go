@@ -120,10 +120,11 @@ func TestTheGuardRenewsACertificateThatIsAboutToExpire(t *testing.T) {
 
 func TestUninstallingLeavesNothingCordonedOrBlocked(t *testing.T) {
 	cluster.Binary(t)
-	s := stage.New(t, cluster.Start(t, cluster.Options{}))
+	s := stage.New(t, cluster.Start(t, cluster.Options{Live: true}))
 	s.Kubectl(t, "apply", "--server-side", "--kustomize", cluster.Path(standalone))
-	node, drain := build.Node("worker-1", build.Label("pool", "workers")), build.Drain("by-hand", "worker-1", v1alpha1.NodeDrainSpec{})
-	s.Add(t, node, drain, build.Group("workers", v1alpha1.NodeGroupSpec{Labels: map[string]string{"team": "shop"}}))
+	s.Nodes([]string{"worker-1"}, build.Label("pool", "workers"))
+	node, drain := build.Node("worker-1"), build.Drain("by-hand", "worker-1", v1alpha1.NodeDrainSpec{})
+	s.Add(t, drain, build.Group("workers", v1alpha1.NodeGroupSpec{Labels: map[string]string{"team": "shop"}}))
 	run := s.Run()
 	s.AwaitNode(node.Name, "to get its group's label", func(n *corev1.Node) bool { return n.Labels["team"] != "" })
 	s.AwaitPhase(drain, v1alpha1.PhaseDrained)
@@ -148,6 +149,7 @@ func TestUninstallingLeavesNothingCordonedOrBlocked(t *testing.T) {
 	assert.False(t, node.Spec.Unschedulable)
 	assert.NotContains(t, node.Annotations, v1alpha1.AnnotationMarks)
 	assert.Equal(t, "shop", node.Labels["team"])
-	assert.False(t, s.Has(t, deployment))
+	assert.False(t, s.Has(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.Namespace}}))
 	cluster.Eventually(t, "a Ready Node to be deletable", func() bool { return s.Delete(t.Context(), node) == nil })
+	s.Kubectl(t, "apply", "--server-side", "--kustomize", cluster.Path(standalone))
 }

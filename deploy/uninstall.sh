@@ -33,4 +33,5 @@ kubectl delete validatingwebhookconfiguration nodekeeper-guard --ignore-not-foun
 for binding in $(kubectl get --kustomize "$overlay" --ignore-not-found --output name | grep '^clusterrolebinding\.'); do
   kubectl delete "$binding"
 done
-kubectl delete --kustomize "$overlay" --ignore-not-found --wait=false
+# This waits for the namespace, because nothing can be installed into one that is terminating.
+kubectl delete --kustomize "$overlay" --ignore-not-found --timeout "${patience}s"

@@ -380,6 +380,11 @@ spec:
                     description: LastError is the answer to the last request, if that
                       failed.
                     type: string
+                  podFailedAt:
+                    description: PodFailedAt is when the reboot pod was first seen
+                      to have failed.
+                    format: date-time
+                    type: string
                 required:
                 - deadline
                 type: object

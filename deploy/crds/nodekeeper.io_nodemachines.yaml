@@ -90,6 +90,10 @@ spec:
             description: Status is what the provider says of the machine. It is empty
               without a provider.
             properties:
+              confirmed:
+                description: Confirmed says that a second look-up in that outage also
+                  found the machine stopped or gone.
+                type: boolean
               failedOperations:
                 description: FailedOperations lists look-ups and reapplies that have
                   not succeeded yet.

@@ -10,6 +10,7 @@ template:
     labels:
       app.kubernetes.io/name: nodekeeper-update
   spec:
+    priorityClassName: system-node-critical # a kubelet under disk pressure admits only critical pods
     hostPID: true
     hostNetwork: true
     automountServiceAccountToken: false

@@ -8,6 +8,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No nodekeeper source leads, so nothing is failed over or drained.
+      - alert: NodekeeperDeliveryFailing
+        expr: max(nodekeeper_delivery_failing) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The source's events do not get through, so only its fallback functions run. Run `nodekeeper status`.
       - alert: NodekeeperStormBrake
         expr: max(nodekeeper_storm_brake) == 1
         for: 1m

@@ -41,3 +41,26 @@ webhooks:
         expression: >-
           ![].exists(name, name == request.userInfo.username ||
           (has(request.userInfo.groups) && name in request.userInfo.groups))
+  # This entry fails open, so that a guard that is down never blocks the deletion of a dead Node.
+  - name: not-ready.guard.nodekeeper.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    clientConfig:
+      service:
+        name: nodekeeper-guard
+        namespace: nodekeeper
+        path: /validate-node-deletion
+        port: 443
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [nodes]
+        scope: Cluster
+    matchConditions:
+      - name: not-ready
+        expression: >-
+          !has(oldObject.status) || !has(oldObject.status.conditions) ||
+          !oldObject.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')

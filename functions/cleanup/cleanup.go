@@ -1,4 +1,4 @@
-// Package cleanup removes what nodekeeper kept about a Node that is gone.
+// Package cleanup frees the pods and volumes of a deleted Node, and removes what nodekeeper kept about it.
 package cleanup
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -24,7 +25,7 @@ func New(env function.Env) function.Function {
 	c := cleaner{env}
 	return function.Function{
 		Name:    "cleanup",
-		Summary: "Removes a deleted Node's record, and nodekeeper's own finished drains of it.",
+		Summary: "Frees a deleted Node's pods and volumes on proof of power-off. Then removes its record, and nodekeeper's own finished drains of it.",
 		Takes:   []event.Type{event.NodeDeleted},
 		About:   function.Node,
 		Remote:  true,
@@ -32,6 +33,8 @@ func New(env function.Env) function.Function {
 			kube.Allow("get", "nodes"),
 			kube.Allow("get delete", "nodemachines"),
 			kube.Allow("list delete", "nodedrains"),
+			kube.Allow("list delete", "pods"),
+			kube.Allow("list delete", "volumeattachments"),
 			kube.Allow("create", "events"),
 		},
 		Plan: function.Steps(c.read, c.decide),
@@ -45,6 +48,8 @@ type state struct {
 	record *v1alpha1.NodeMachine
 	drains []*v1alpha1.NodeDrain
 	node   *corev1.Node
+	// deleted is set while pods or volumes are still bound to a Node that is gone.
+	deleted *nodes.Deleted
 }
 
 // read takes the Node last. What was there before it was read, under another UID, cannot be a newer Node's.
@@ -58,11 +63,16 @@ func (c cleaner) read(ctx context.Context, r client.Reader, about event.Data) (s
 	if s.drains, err = drains.OfNode(ctx, r, c.Cluster, about.Node); err != nil {
 		return s, err
 	}
-	s.node, err = kube.Find[corev1.Node](ctx, r, "", about.Node)
+	if s.node, err = kube.Find[corev1.Node](ctx, r, "", about.Node); s.node == nil && err == nil {
+		s.deleted, err = nodes.ReadDeleted(ctx, r, c.Env, s.record)
+	}
 	return s, err
 }
 
-func (c cleaner) decide(s state, _ time.Time) function.Plan {
+func (c cleaner) decide(s state, now time.Time) function.Plan {
+	if s.deleted != nil {
+		return free(s.deleted, now)
+	}
 	plan := function.Idle("nothing is left of a deleted Node")
 	remove := func(obj client.Object, uid types.UID) {
 		if (s.node != nil && s.node.UID == uid) || obj.GetDeletionTimestamp() != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/budget"
@@ -87,13 +86,13 @@ func readAttached(ctx context.Context, r client.Reader, node *corev1.Node, stayi
 	if !nodes.Ready(node) {
 		return nil, nil
 	}
-	var list storagev1.VolumeAttachmentList
-	if err := kube.List(ctx, r, &list); err != nil {
+	attachments, err := nodes.Attachments(ctx, r, node.Name)
+	if err != nil {
 		return nil, err
 	}
 	var volumes []string
-	for _, a := range list.Items {
-		if a.Spec.NodeName == node.Name && a.Spec.Source.PersistentVolumeName != nil {
+	for _, a := range attachments {
+		if a.Spec.Source.PersistentVolumeName != nil {
 			volumes = append(volumes, *a.Spec.Source.PersistentVolumeName)
 		}
 	}

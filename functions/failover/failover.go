@@ -94,8 +94,7 @@ func readCandidates(ctx context.Context, r client.Reader, onNode []*corev1.Pod) 
 
 // canFailOver leaves out pods that would not start elsewhere, and those that only a finalizer still keeps.
 func canFailOver(pod *corev1.Pod) bool {
-	forced := pod.DeletionGracePeriodSeconds != nil && *pod.DeletionGracePeriodSeconds == 0
-	return pods.Movable(pod) && !pods.Bare(pod) && !forced
+	return pods.Movable(pod) && !pods.Bare(pod) && !pods.ForceDeleted(pod)
 }
 
 // storedRoll is the content of the failover-roll annotation.

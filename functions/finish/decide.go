@@ -116,6 +116,8 @@ func (p *pass) follow() function.Plan {
 	switch {
 	case happened != "" && len(lacking) == 0:
 		return p.complete("Proven", happened+", and the node is Ready")
+	case p.drain.Annotations[v1alpha1.AnnotationAbandon] == "true":
+		return p.fail("Abandoned", "someone gave up waiting for the "+string(p.drain.Spec.Then))
 	case !p.now.Before(finish.Deadline.Time):
 		return p.overdue()
 	case !started && p.drain.DeletionTimestamp != nil:

@@ -1,16 +1,20 @@
 package finish
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/step"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -28,7 +32,7 @@ func (p *pass) byPod() function.Plan {
 
 	switch {
 	case pod == nil && p.status.Finish.Accepted:
-		return p.wait("PodGone", "the one-shot pod is gone, and the "+string(then)+" has not shown yet", "")
+		return p.wait("PodGone", "the one-shot pod is gone, and the "+string(then)+" has not shown yet", p.abandonAdvice())
 	case pod == nil && p.means.Template == nil:
 		return p.fail("CannotBeDone", "the PodTemplate has been deleted")
 	case pod == nil:
@@ -36,11 +40,58 @@ func (p *pass) byPod() function.Plan {
 		return function.Plan{Actions: []function.Action{p.failIfForbidden(create), accept}}
 	case !p.status.Finish.Accepted:
 		return function.Plan{Actions: []function.Action{accept}}
-	// A reboot kills the pod that asked for it, so only an update's failure is one.
 	case pod.Status.Phase == corev1.PodFailed && then == v1alpha1.ThenUpdate:
-		return p.fail("PodFailed", "pod "+pods.Name(pod)+" has failed: "+logs)
+		return p.fail("PodFailed", describe(pod)+": "+logs)
+	case pod.Status.Phase == corev1.PodFailed:
+		return p.rebootPodFailed(logs)
 	}
-	return p.wait("PodRunning", fmt.Sprintf("pod %s is %s, and the %s has not shown yet", pods.Name(pod), pod.Status.Phase, then), logs)
+	return p.wait("PodRunning", fmt.Sprintf("%s, and the %s has not shown yet", describe(pod), then), logs+", or "+p.abandonAdvice())
+}
+
+// rebootShowsWithin is how long Kubernetes takes to mark a node that has gone down: 50 s, and one pass of its controller.
+const rebootShowsWithin = time.Minute
+
+// rebootPodFailed fails the drain only once the node has plainly stayed up, because a reboot kills the pod that asked for it.
+func (p *pass) rebootPodFailed(logs string) function.Plan {
+	finish := p.status.Finish
+	finish.PodFailedAt = cmp.Or(finish.PodFailedAt, new(metav1.NewTime(p.now).Rfc3339Copy()))
+	due := finish.PodFailedAt.Add(rebootShowsWithin)
+	if !p.now.Before(due) && nodes.Ready(p.node) {
+		return p.fail("PodFailed", describe(p.oneShot)+", and a minute later the node is still Ready on its old boot")
+	}
+	plan := p.wait("PodFailed", describe(p.oneShot)+", and the Reboot has not shown yet", logs+", or "+p.abandonAdvice())
+	if p.now.Before(due) {
+		plan.Again = due
+	}
+	return plan
+}
+
+func (p *pass) abandonAdvice() string {
+	return "give up with `nodekeeper release " + p.node.Name + " --abandon`"
+}
+
+// describe says how a one-shot pod is doing, with the kubelet's reason or the script's last output.
+func describe(pod *corev1.Pod) string {
+	state := "pod " + pods.Name(pod) + " is " + string(pod.Status.Phase)
+	if pod.Status.Phase == corev1.PodFailed {
+		state = "pod " + pods.Name(pod) + " has failed"
+	}
+	reason, message := pod.Status.Reason, pod.Status.Message
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		switch ended, waiting := c.State.Terminated, c.State.Waiting; {
+		case reason != "":
+		case ended != nil && ended.ExitCode != 0:
+			reason, message = fmt.Sprint("exit code ", ended.ExitCode), ended.Message
+		case waiting != nil && waiting.Message != "":
+			reason, message = waiting.Reason, waiting.Message
+		}
+	}
+	if reason == "" {
+		return state
+	}
+	// The end of a log is what says why it ended.
+	message = strings.ToValidUTF8(message[max(0, len(message)-300):], "")
+	return state + " (" + strings.TrimSuffix(text.Cut(reason+": "+message, 400), ":") + ")"
 }
 
 // newOneShot takes all that runs from the template. The request supplies only values, as environment variables.

@@ -142,7 +142,7 @@ func TestWhereTheProviderCannotRestartOnePodDoes(t *testing.T) {
 	assert.Contains(t, pod.Spec.Containers[0].Env, corev1.EnvVar{Name: "EXPECTED_BOOT_ID", Value: "boot-0"})
 
 	s.EditStatus(t, pod, func() { pod.Status.Phase = corev1.PodFailed })
-	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" is Failed, and the Reboot has not shown yet")
+	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" has failed, and the Reboot has not shown yet")
 	s.Remove(t, pod)
 	s.expect(v1alpha1.PhaseFinishing, "the one-shot pod is gone, and the Reboot has not shown yet")
 	s.Boot("n1")

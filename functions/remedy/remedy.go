@@ -33,6 +33,8 @@ func New(env function.Env) function.Function {
 		UsesProvider: true,
 		ClusterRules: []rbacv1.PolicyRule{
 			kube.Allow("get list", "nodes"),
+			kube.Allow("list", "pods"),
+			kube.Allow("list", "volumeattachments"),
 			kube.Allow("get", "nodemachines"),
 			kube.Allow("update patch", "nodemachines/status"),
 			kube.Allow("create", "events"),
@@ -54,6 +56,8 @@ type medic struct {
 type state struct {
 	node   *corev1.Node
 	record *v1alpha1.NodeMachine
+	// deleted says that the Node no longer exists, and that node holds what the NodeMachine remembers of it.
+	deleted bool
 	// listed is what the static inventory says. It is in the cluster, so an edit need not wait for the timer.
 	listed provider.State
 }
@@ -77,16 +81,30 @@ func (m medic) read(ctx context.Context, r client.Reader, about event.Data) (s s
 	if !m.HasProvider() {
 		return s, nil
 	}
-	if s.node, err = nodes.Find(ctx, r, about); s.node == nil {
-		return s, err
+	if s.node, err = nodes.Find(ctx, r, about); s.node != nil {
+		s.record, err = nodes.Record(ctx, r, s.node)
+	} else if err == nil {
+		s, err = m.readDeleted(ctx, r, about)
 	}
-	if m.ProviderName == static.Name {
+	if s.node != nil && m.ProviderName == static.Name {
 		// The look-up itself will report an inventory that cannot be read.
 		listed, _ := m.inventory.Lookup(ctx, r, s.node.Name)
 		s.listed = listed.State
 	}
-	s.record, err = nodes.Record(ctx, r, s.node)
 	return s, err
+}
+
+// readDeleted finds a deleted Node whose pods or volumes wait for proof that its machine is off.
+func (m medic) readDeleted(ctx context.Context, r client.Reader, about event.Data) (state, error) {
+	record, err := kube.Find[v1alpha1.NodeMachine](ctx, r, "", about.Node)
+	if record == nil || (about.NodeUID != "" && about.NodeUID != record.Spec.NodeUID) {
+		return state{}, err
+	}
+	deleted, err := nodes.ReadDeleted(ctx, r, m.Env, record)
+	if deleted == nil {
+		return state{}, err
+	}
+	return state{node: deleted.Node, record: record, deleted: true}, nil
 }
 
 // decide only says when to ask. What to do is decided from the answer, by treat.
@@ -124,7 +142,7 @@ func (m medic) examine(ctx context.Context, r client.Reader, s state) (f finding
 		return f, nil
 	}
 	f.operations = machines.Operations(m.Provider, f.machine)
-	if f.err == nil && (f.machine.State == provider.Failed || (m.Repair && !nodes.Ready(s.node))) {
+	if f.err == nil && !s.deleted && (f.machine.State == provider.Failed || (m.Repair && !nodes.Ready(s.node))) {
 		err = f.readLimits(ctx, r, m.Namespace)
 	}
 	return f, err

@@ -37,6 +37,8 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 		return plan, fmt.Sprintf("look-up %d failed", failed.Attempts)
 	case status.State == "":
 		return plan, "the record is new"
+	case status.Silence != "" && !status.Confirmed:
+		return plan, "proof of power-off takes a second answer"
 	case troubled:
 		return machines.Every(period, s.node.UID, now), "the node or its machine is not well"
 	}
@@ -56,7 +58,7 @@ func pace(s state, now time.Time) (period time.Duration, troubled bool) {
 	switch age := now.Sub(since); {
 	case since.IsZero():
 		return 15 * time.Second, status.Repair != nil || status.Message != ""
-	case age < 15*time.Minute:
+	case age < 15*time.Minute, s.deleted:
 		return 15 * time.Second, true
 	case age < 2*time.Hour:
 		return time.Minute, true

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -81,8 +82,9 @@ func (t *treatment) observe() {
 	t.clearFailure(lookup)
 
 	if state == v1alpha1.MachineStopped || state == v1alpha1.MachineGone {
-		t.status.Silence = nodes.Silence(t.node)
+		t.status.Silence = t.silence(state)
 	}
+	t.status.Confirmed = t.status.Silence != "" && nodes.StillSilent(t.node, t.record.Status.Silence)
 	switch state {
 	case v1alpha1.MachineUnclaimed:
 		t.status.Operations = nil
@@ -96,7 +98,21 @@ func (t *treatment) observe() {
 	}
 }
 
+// silence identifies the outage that the answer is proof for. There is none if the Node was deleted while Ready, and
+// its machine was only taken out of the inventory, or was already said to be gone while its kubelet was alive.
+func (t *treatment) silence(state v1alpha1.MachineState) string {
+	last := t.record.Status
+	doubtful := t.ProviderName == static.Name || (last.State == v1alpha1.MachineGone && last.Silence == "")
+	if t.deleted && !t.record.Spec.NotReadyOrUnreachable && state == v1alpha1.MachineGone && doubtful {
+		return ""
+	}
+	return nodes.Silence(t.node)
+}
+
 func (t *treatment) heal() {
+	if t.deleted {
+		return
+	}
 	if state := t.status.State; state != v1alpha1.MachineFailed && state != v1alpha1.MachineChanging {
 		t.clearFailure(reapply)
 	}

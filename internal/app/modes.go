@@ -2,9 +2,9 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,27 +25,26 @@ func (a *App) Serve(ctx context.Context, names []string) error {
 }
 
 // Run runs the source and every function in this process.
-func (a *App) Run(ctx context.Context) error { return a.Source(ctx, []string{"all"}) }
+func (a *App) Run(ctx context.Context) error { return a.Source(ctx, []string{"all"}, nil) }
 
 // Source watches the cluster. It takes the steps of the functions named inProcess itself, and sends the rest to K_SINK.
-func (a *App) Source(ctx context.Context, inProcess []string) error {
-	local, err := a.local(ctx, inProcess)
-	if err != nil {
+// It also takes those of the functions named in fallback, while delivery fails.
+func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err error) {
+	runner := a.runner()
+	delivery := &source.Delivery{Runner: runner}
+	if delivery.InProcess, err = a.local(ctx, inProcess); err != nil {
 		return err
 	}
-	runner, src := a.runner(), &source.Source{Functions: a.functions(nil), Log: a.log}
-	var sink *source.Sink
-	if a.settings.Sink != "" || len(local) < len(src.Functions) {
-		if sink, err = source.NewSink(a.settings, a.log); err != nil {
+	if delivery.Fallback, err = a.local(ctx, fallback); err != nil {
+		return fmt.Errorf("--fallback: %w", err)
+	}
+	src := &source.Source{Functions: a.functions(nil), Delivery: delivery, Log: a.log}
+	if a.settings.Sink != "" || len(delivery.InProcess) < len(src.Functions) {
+		sink, err := source.NewSink(a.settings, a.log)
+		if err != nil {
 			return err
 		}
-		src.Announce = sink.Send
-	}
-	src.Deliver = func(ctx context.Context, due function.Function, req function.Request) error {
-		if i := slices.IndexFunc(local, func(f function.Function) bool { return f.Name == due.Name }); i >= 0 {
-			return runner.Step(ctx, local[i], req).Err
-		}
-		return sink.Send(ctx, req.Event)
+		delivery.Send = sink.Send
 	}
 	if err := a.client.CheckNamespace(ctx, a.settings.Namespace); err != nil {
 		return err
@@ -60,7 +59,7 @@ func (a *App) Source(ctx context.Context, inProcess []string) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}
-	group.Go(func() error { return a.listen(ctx, function.NewHandler(runner, local...), src) })
+	group.Go(func() error { return a.listen(ctx, function.NewHandler(runner, delivery.InProcess...), src) })
 	group.Go(func() error {
 		// A dry run takes no lease: it writes nothing, and must not displace an instance that does.
 		if a.settings.DryRun {

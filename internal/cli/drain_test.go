@@ -26,7 +26,7 @@ func requests(t *testing.T, r *rig.Rig) []v1alpha1.NodeDrain {
 // serve plays nodekeeper until the command ends.
 func serve(t *testing.T, r *rig.Rig, command *invocation) (string, int) {
 	cluster.Eventually(t, "the command to end", func() bool {
-		r.Settle("drain", "release")
+		r.Settle("drain", "finish", "release")
 		select {
 		case <-command.done:
 			return true
@@ -175,4 +175,20 @@ func TestATerminalShowsABarAndTheFix(t *testing.T) {
 		"\x1b[Kn2  ░░░░░░░░░░░░  Queued     the cluster may have 1 node out at once, and has n…\n"+
 		"\x1b[Kfix: give a node back, raise NODEKEEPER_MAX_UNAVAILABLE, or set spec.urgent\n")
 	command.interrupt()
+}
+
+func TestReleaseFailsWhileARebootIsInFlightUnlessItIsAbandoned(t *testing.T) {
+	r := rig.New(t)
+	r.Nodes("n1")
+	r.Put(build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot}))
+	r.Settle()
+
+	out, code := serve(t, r, launch(t, r.Kubeconfig, "", "release", "n1"))
+	assert.Equal(t, "n1: still cordoned until its Reboot has ended; to stop waiting for that, run `nodekeeper release n1 --abandon`\n", out)
+	assert.Equal(t, 1, code)
+
+	out, code = serve(t, r, launch(t, r.Kubeconfig, "", "release", "n1", "--abandon"))
+	assert.Equal(t, "n1: given back, but a Reboot that was already sent may still happen\n", out)
+	assert.Zero(t, code)
+	assert.False(t, r.Node("n1").Spec.Unschedulable)
 }

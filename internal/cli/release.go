@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,28 +27,34 @@ type released struct {
 	Cordoned bool     `json:"cordoned"`
 	Message  string   `json:"message"`
 
-	inFlight bool
+	// inFlight is the post-drain action that had started, if one had.
+	inFlight v1alpha1.Then
 	group    string
 }
 
 func (o *operator) releaseCommand() *cobra.Command {
 	var selector string
+	var abandon bool
 	cmd := &cobra.Command{
 		Use:   "release NODE... | -l SELECTOR",
 		Short: "Give nodes back, by deleting their NodeDrains",
-		Long:  "Give nodes back, by deleting their NodeDrains. A cordon that nodekeeper did not set stays.",
+		Long: `Give nodes back, by deleting their NodeDrains. A cordon that nodekeeper did not set stays.
+
+A node stays cordoned while its reboot, update or removal is in flight. The command
+then exits with 1, unless you give --abandon.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 && selector == "" {
 				return errors.New("name the nodes to give back, or give --selector")
 			}
-			return o.release(cmd.Context(), args, selector)
+			return o.release(cmd.Context(), args, selector, abandon)
 		},
 	}
 	cmd.Flags().StringVarP(&selector, "selector", "l", "", "select nodes by label")
+	cmd.Flags().BoolVar(&abandon, "abandon", false, "stop waiting for an action in flight, and delete its pod; what was already sent may still happen")
 	return cmd
 }
 
-func (o *operator) release(ctx context.Context, args []string, selector string) error {
+func (o *operator) release(ctx context.Context, args []string, selector string, abandon bool) error {
 	if err := o.client.CheckInstalled(ctx); err != nil {
 		return err
 	}
@@ -56,23 +64,27 @@ func (o *operator) release(ctx context.Context, args []string, selector string) 
 	}
 	results := make([]released, len(targets))
 	for i, node := range targets {
-		if results[i], err = o.deleteDrains(ctx, node.Name); err != nil {
+		if results[i], err = o.deleteDrains(ctx, node.Name, abandon); err != nil {
 			return err
 		}
 	}
 	for i := range results {
-		if err := o.awaitRelease(ctx, &results[i]); err != nil {
+		if err := o.awaitRelease(ctx, &results[i], abandon); err != nil {
 			return err
 		}
 	}
-	return show(o, results, func(s *screen.Screen, results []released) {
+	err = show(o, results, func(s *screen.Screen, results []released) {
 		for _, r := range results {
 			s.Line(0, screen.Bold.Of("%s:", r.Node), map[bool]screen.Style{false: screen.Good, true: screen.Warn}[r.Cordoned].Of("%s", r.Message))
 		}
 	})
+	if err == nil && !abandon && slices.ContainsFunc(results, func(r released) bool { return r.inFlight != "" }) {
+		return exitCode(1)
+	}
+	return err
 }
 
-func (o *operator) deleteDrains(ctx context.Context, node string) (released, error) {
+func (o *operator) deleteDrains(ctx context.Context, node string, abandon bool) (released, error) {
 	r := released{Node: node, Deleted: []string{}}
 	found, err := drains.OfNode(ctx, o.client, "", node)
 	for _, d := range found {
@@ -83,19 +95,30 @@ func (o *operator) deleteDrains(ctx context.Context, node string) (released, err
 			}
 			r.group = group
 		}
+		if d.Status.Phase == v1alpha1.PhaseFinishing {
+			r.inFlight = d.Spec.Then
+		}
+		if abandon {
+			after := d.DeepCopy()
+			metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationAbandon, "true")
+			if err := o.client.Patch(ctx, after, client.MergeFrom(d)); client.IgnoreNotFound(err) != nil {
+				return r, fmt.Errorf("abandoning NodeDrain %s: %w", d.Name, err)
+			}
+		}
 		if err := o.client.Delete(ctx, d, client.Preconditions{UID: &d.UID}); client.IgnoreNotFound(err) != nil {
 			return r, fmt.Errorf("deleting NodeDrain %s: %w", d.Name, err)
 		}
-		r.Deleted, r.inFlight = append(r.Deleted, d.Name), r.inFlight || d.Status.Phase == v1alpha1.PhaseFinishing
+		r.Deleted = append(r.Deleted, d.Name)
 	}
 	return r, err
 }
 
-func (o *operator) awaitRelease(ctx context.Context, r *released) error {
+func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool) error {
+	held := r.inFlight != "" && !abandon
 	var node *corev1.Node
 	err := wait.PollUntilContextTimeout(ctx, refreshEvery/4, giveUpAfter, true, func(context.Context) (done bool, err error) {
 		node, err = kube.Find[corev1.Node](ctx, o.client, "", r.Node)
-		return node == nil || r.inFlight || r.group != "" || !nodes.HeldByDrain(node), err
+		return node == nil || held || r.group != "" || !nodes.HeldByDrain(node), err
 	})
 	switch {
 	case ctx.Err() != nil:
@@ -107,14 +130,16 @@ func (o *operator) awaitRelease(ctx context.Context, r *released) error {
 	}
 	r.Cordoned = node != nil && node.Spec.Unschedulable
 	switch {
-	case r.inFlight:
-		r.Message = "it is given back once the action that is in flight has ended"
+	case held:
+		r.Message = fmt.Sprintf("still cordoned until its %s has ended; to stop waiting for that, run `nodekeeper release %s --abandon`", r.inFlight, r.Node)
 	case r.group != "":
 		r.Message = "its drain is deleted, but group " + r.group + " asks again unless you set its spec.paused"
 	case r.Cordoned:
 		r.Message = "still cordoned, but not by nodekeeper: `kubectl uncordon " + r.Node + "` undoes that"
 	case len(r.Deleted) == 0:
 		r.Message = "no NodeDrain holds it"
+	case r.inFlight != "":
+		r.Message = fmt.Sprintf("given back, but a %s that was already sent may still happen", r.inFlight)
 	default:
 		r.Message = "given back"
 	}

@@ -34,11 +34,12 @@ func serverCommands(flags *clusterFlags) []*cobra.Command {
 		return nil
 	}
 
-	var inProcess []string
+	var inProcess, fallback []string
 	source := server("source", "Watch the cluster and send events to K_SINK", func(a *app.App, ctx context.Context, _ []string) error {
-		return a.Source(ctx, inProcess)
+		return a.Source(ctx, inProcess, fallback)
 	})
 	source.Flags().StringSliceVar(&inProcess, "in-process", nil, "functions whose steps the source takes itself, such as failover,fence")
+	source.Flags().StringSliceVar(&fallback, "fallback", nil, "functions whose steps the source takes itself when a send fails, or has no effect for 15s")
 
 	return []*cobra.Command{
 		server("run", "Run the source and every function in one process", withoutArgs((*app.App).Run)),

@@ -18,6 +18,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
+	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -35,7 +36,9 @@ type overview struct {
 	Unanswered map[string][]string `json:"providerErrors,omitempty"`
 	Drains     []drainSummary      `json:"drains"`
 	Groups     []groupSummary      `json:"groups"`
-	Caveat     string              `json:"caveat,omitempty"`
+	// Delivery says why the source's events do not get through.
+	Delivery string `json:"deliveryError,omitempty"`
+	Caveat   string `json:"caveat,omitempty"`
 
 	now time.Time
 }
@@ -94,6 +97,9 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 	v := overview{
 		Nodes: len(state.Nodes), Brake: nodes.BrakeOf(state.Nodes), Budget: state.Limits(), Caveat: caveat, now: clock(),
 		Failed: []failedNode{}, ReadyOrphans: []string{}, Unanswered: map[string][]string{}, Drains: []drainSummary{}, Groups: []groupSummary{},
+	}
+	if v.Delivery, err = source.DeliveryProblem(ctx, o.client, settings.Settings, v.now); err != nil {
+		v.Caveat = strings.TrimSpace(v.Caveat + " Whether events get through is not known: " + text.Cause(err))
 	}
 	for _, d := range state.Drains {
 		if d.Status.Phase != v1alpha1.PhaseCompleted {
@@ -171,6 +177,9 @@ func describeOverview(s *screen.Screen, v overview) {
 		} else if i == 0 {
 			head = append(head, []screen.Cell{screen.Bold.Of("%s", title), screen.Text(line)})
 		}
+	}
+	if v.Delivery != "" {
+		head = append(head, []screen.Cell{screen.Bold.Of("Delivery"), screen.Bad.Of("failing: %s", v.Delivery)})
 	}
 	if len(v.ReadyOrphans) > 0 {
 		head = append(head, []screen.Cell{screen.Bold.Of("Orphans"), screen.Warn.Of("Ready, but with no machine: %s", text.List(v.ReadyOrphans))})

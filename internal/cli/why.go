@@ -20,6 +20,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
 	"github.com/nodekeeper/nodekeeper/internal/settings"
 	"github.com/nodekeeper/nodekeeper/internal/source"
@@ -164,9 +165,13 @@ func (o *operator) askGuard(ctx context.Context, s settings.Settings, node *core
 	self := &authenticationv1.SelfSubjectReview{}
 	_ = o.client.Create(ctx, self) // without a name, the caller is on no allow list
 	var req admission.Request
-	req.Operation, req.Kind.Kind, req.UserInfo = admissionv1.Delete, "Node", self.Status.UserInfo
+	req.Operation, req.Kind.Kind, req.UserInfo, req.DryRun = admissionv1.Delete, "Node", self.Status.UserInfo, new(true)
 	req.OldObject.Raw, _ = json.Marshal(node)
-	answer := guard.Guard{Reader: o.client, Provider: recorded{record}, Allow: s.GuardAllow, OrphansOnly: s.OrphansOnly, DryRun: s.DryRun}.Handle(ctx, req)
+	g := guard.Guard{Reader: o.client, Provider: recorded{record}, Allow: s.GuardAllow, OrphansOnly: s.OrphansOnly, DryRun: s.DryRun}
+	if s.ProviderName == static.Name {
+		g.Provider = static.New(o.client, s.Namespace)
+	}
+	answer := g.Handle(ctx, req)
 	if answer.Allowed {
 		return guardVerdict{Allowed: true, Message: strings.Join(answer.Warnings, " ")}
 	}

@@ -16,7 +16,7 @@ func main() {
 		"knative/functions/broker.yaml":        knativeBroker,
 		"knative/functions/functions.yaml":     knativeFunctions,
 		"knative/default/binding.yaml":         knativeSourceBinding,
-		"knative/in-process/roles.yaml":        inProcessRoles,
+		"knative/default/roles.yaml":           fallbackRoles,
 		"knative/intake-trigger/triggers.yaml": knativeIntakeTriggers,
 		"knative/stock-sources/classify.yaml":  knativeClassify,
 		"docs/reference/functions.md":          functionsPage,

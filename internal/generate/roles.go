@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,7 +36,7 @@ func roles() ([]byte, error) {
 
 	cluster, own = certs.Rules()
 	objects = append(objects, grant("nodekeeper-guard",
-		append(cluster, kube.Allow("list", "pods")), append(own, kube.Allow("get", "configmaps", static.ConfigMap)))...)
+		append(cluster, kube.Allow("list", "pods"), kube.Allow("get", "nodes"), kube.Allow("get", "leases")), append(own, kube.Allow("get", "configmaps", static.ConfigMap)))...)
 
 	// Nobody is bound to this one. It is for the people and programs that ask for drains.
 	return manifest(append(objects, &rbacv1.ClusterRole{
@@ -54,11 +56,11 @@ func account(name string) *corev1.ServiceAccount {
 	}
 }
 
-// inProcessRoles lends the source the roles of the functions whose steps it takes itself.
-func inProcessRoles() ([]byte, error) {
+// fallbackRoles lends the source the roles of the functions that a failover needs.
+func fallbackRoles() ([]byte, error) {
 	var objects []runtime.Object
 	for _, f := range functions.All(function.Env{}) {
-		if f.Name != "failover" && f.Name != "fence" {
+		if !slices.Contains([]string{"record", "remedy", "fence", "failover", "cleanup"}, f.Name) {
 			continue
 		}
 		name, role := sourceAccount+"-"+f.Name, "nodekeeper-"+f.Name

@@ -33,6 +33,8 @@ var (
 	guardVerdicts = counter("guard_verdicts_total", "The guard's verdicts (allow, warn or deny), by the rule that decided.", "verdict", "rule")
 	events        = counter("events_sent_total", "Events that the source has sent, by outcome: ok or error.", "type", "outcome")
 
+	fallbacks = counter("fallback_steps_total", "Steps that the source has taken itself, because delivery failed.", "function")
+
 	// byAction counts the actions that people watch, by "function verb".
 	byAction = map[string]*prometheus.CounterVec{
 		"drain evict":                   counter("evictions_total", "Pods evicted by drains."),
@@ -46,15 +48,16 @@ var (
 
 // The gauges are read from the source's cache at each scrape, so no series outlives its node.
 var (
-	Leader       = gauge("leader", "1 on the source that leads, 0 on a standby. Only the leader has the gauges below.")
-	Brake        = gauge("storm_brake", "1 while the storm brake is on.")
-	NotReady     = gauge("nodes_not_ready", "Nodes that are not Ready.")
-	NodeWaiting  = gauge("node_waiting", "1 for a failed node on which a function waits for proof or for the brake.", "node", "function")
-	ReadyOrphan  = gauge("ready_orphan", "1 for a Ready node that the provider has no machine for.", "node")
-	Machines     = gauge("machines", "Machines, by recorded state.", "state")
-	Drains       = gauge("drains", "NodeDrains, by phase.", "phase")
-	DrainBlocked = gauge("drain_blocked", "1 for a NodeDrain that has blockers, with the reason of the first.", "drain", "phase", "reason")
-	Groups       = gauge("group_state", "1 for each NodeGroup, with its state.", "group", "state")
+	Leader          = gauge("leader", "1 on the source that leads, 0 on a standby. Only the leader has the gauges below.")
+	Brake           = gauge("storm_brake", "1 while the storm brake is on.")
+	DeliveryFailing = gauge("delivery_failing", "1 while the source's events do not get through its sink.")
+	NotReady        = gauge("nodes_not_ready", "Nodes that are not Ready.")
+	NodeWaiting     = gauge("node_waiting", "1 for a failed node on which a function waits for proof or for the brake.", "node", "function")
+	ReadyOrphan     = gauge("ready_orphan", "1 for a Ready node that the provider has no machine for.", "node")
+	Machines        = gauge("machines", "Machines, by recorded state.", "state")
+	Drains          = gauge("drains", "NodeDrains, by phase.", "phase")
+	DrainBlocked    = gauge("drain_blocked", "1 for a NodeDrain that has blockers, with the reason of the first.", "drain", "phase", "reason")
+	Groups          = gauge("group_state", "1 for each NodeGroup, with its state.", "group", "state")
 )
 
 func define(name, kind, help string, labels []string) string {
@@ -123,6 +126,9 @@ func ProviderCall(call string, failed bool) {
 func EventSent(eventType string, failed bool) {
 	events.WithLabelValues(eventType, outcomes[failed]).Inc()
 }
+
+// Fallback counts a step that the source takes in place of a function behind its sink.
+func Fallback(function string) { fallbacks.WithLabelValues(function).Inc() }
 
 // GuardVerdict counts a verdict of the guard.
 func GuardVerdict(verdict, rule string) { guardVerdicts.WithLabelValues(verdict, rule).Inc() }

@@ -40,9 +40,9 @@ func Silence(node *corev1.Node) string {
 	return text.Time(lastHeard(node)) + "/" + text.Time(NotReadySince(node))
 }
 
-// stillSilent reports whether an earlier Silence lasts. It does when a kubelet said that it was
+// StillSilent reports whether an earlier Silence lasts. It does when a kubelet said that it was
 // not Ready, as it does while its machine shuts down, and has been marked Unknown since.
-func stillSilent(node *corev1.Node, silence string) bool {
+func StillSilent(node *corev1.Node, silence string) bool {
 	return !Ready(node) && (silence == Silence(node) || silence == text.Time(lastHeard(node)))
 }
 
@@ -67,7 +67,7 @@ func WordOn(node *corev1.Node, by string) Word {
 func HasWord(node *corev1.Node) bool {
 	var word Word
 	err := json.Unmarshal([]byte(node.Annotations[v1alpha1.AnnotationPoweredOff]), &word)
-	return err == nil && word.NodeUID == node.UID && word.BootID == node.Status.NodeInfo.BootID && stillSilent(node, word.Silence)
+	return err == nil && word.NodeUID == node.UID && word.BootID == node.Status.NodeInfo.BootID && StillSilent(node, word.Silence)
 }
 
 // Evidence is what is known about whether a failed node's machine is off.
@@ -125,7 +125,7 @@ func (e Evidence) claim() Proof {
 		return ""
 	case isShutDown(e.Node) && !e.poweredOn():
 		return ByCloud
-	case e.Record == nil || !stillSilent(e.Node, e.Record.Status.Silence) || e.unanswered():
+	case e.Record == nil || !StillSilent(e.Node, e.Record.Status.Silence) || e.unanswered():
 		return ""
 	case e.State() == v1alpha1.MachineStopped:
 		return ByStopped

@@ -80,6 +80,11 @@ func Finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
+// ForceDeleted reports whether only a finalizer still keeps the pod.
+func ForceDeleted(pod *corev1.Pod) bool {
+	return pod.DeletionGracePeriodSeconds != nil && *pod.DeletionGracePeriodSeconds == 0
+}
+
 // Bare reports whether nothing would re-create the pod.
 func Bare(pod *corev1.Pod) bool { return metav1.GetControllerOfNoCopy(pod) == nil }
 

@@ -24,6 +24,9 @@ const Ping event.Type = "dev.knative.sources.ping"
 // remembered outlasts the longest gap between periodic checks, so that none is sent twice.
 const remembered = 24 * time.Hour
 
+// Deliver gets an event to the function that it is due for, or says why it could not.
+type Deliver func(ctx context.Context, f function.Function, req function.Request) error
+
 // Classify returns the source without a watch, as a function. It takes the events of Knative's own
 // sources as hints, reads live, and its actions are the events that are then due.
 func Classify(functions []function.Function, cluster string, deliver Deliver) function.Function {

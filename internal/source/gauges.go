@@ -21,6 +21,7 @@ func (s *Source) Gauges(cluster string) prometheus.Collector {
 		if g.flag(metrics.Leader, s.leading.Load()); !s.leading.Load() {
 			return
 		}
+		g.flag(metrics.DeliveryFailing, s.Delivery.problem() != "")
 		g.nodes(ctx, s.cache, cluster)
 		g.drains(ctx, s.cache, cluster)
 		if all, err := groups.List(ctx, s.cache); err == nil && cluster == "" {

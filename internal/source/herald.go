@@ -44,8 +44,8 @@ func (h *herald) changed(before, after client.Object) {
 }
 
 func (h *herald) announce(t event.Type, node *corev1.Node) {
-	if h.source.Announce != nil {
-		h.queue.Add(newRequest(h.source.origin, t, nodes.About(node)).Event)
+	if h.source.Delivery.Send != nil {
+		h.queue.Add(newRequest(Origin(h.source.settings.Cluster), t, nodes.About(node)).Event)
 	}
 }
 
@@ -55,7 +55,7 @@ func (h *herald) run(ctx context.Context) {
 			h.queue.AddAfter(e, reportEvery)
 			return
 		}
-		err := h.source.Announce(ctx, e)
+		err := h.source.Delivery.send(ctx, e)
 		if metrics.EventSent(e.Type(), err != nil); err != nil && h.queue.NumRequeues(e) < heraldRetries {
 			h.queue.AddRateLimited(e)
 			return

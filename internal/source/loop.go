@@ -64,6 +64,15 @@ func (l *loop) changed(obj client.Object, stale []read) {
 	l.readers.each(stale, l.queue.Add)
 }
 
+// resendForFallback makes due again what the sink may have lost. A periodic check would otherwise wait for its next turn.
+func (l *loop) resendForFallback() {
+	if _, ok := named(l.source.Delivery.Fallback, l.Name); ok {
+		for _, subject := range l.pacer.forgetBefore(time.Now()) {
+			l.queue.Add(subject)
+		}
+	}
+}
+
 func (l *loop) consider(ctx context.Context, subject string) {
 	now := time.Now()
 	plan, err := l.plan(ctx, subject, now)
@@ -91,7 +100,7 @@ func (l *loop) consider(ctx context.Context, subject string) {
 		l.source.rescues.Add(1)
 		defer l.source.rescues.Add(-1)
 	}
-	err = l.source.Deliver(ctx, l.Function, newRequest(l.source.origin, l.Takes[0], plan.About))
+	err = l.source.Delivery.deliver(ctx, l.Name, newRequest(Origin(l.source.settings.Cluster), l.Takes[0], plan.About), l.pacer.dueSince(subject, now))
 	if metrics.EventSent(string(l.Takes[0]), err != nil); err == nil {
 		l.pacer.delivered(subject, plan)
 	}

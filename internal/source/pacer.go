@@ -1,9 +1,9 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -27,8 +27,9 @@ type pacer struct {
 type sending struct {
 	// actions holds the fingerprints of the plan that was sent.
 	actions []uint64
-	at      time.Time
-	delay   time.Duration
+	// first and at are when it was first and last sent.
+	first, at time.Time
+	delay     time.Duration
 	// settled is set once a periodic check has been delivered for its tick.
 	settled bool
 }
@@ -46,7 +47,7 @@ func (p *pacer) next(subject string, plan function.Plan, now time.Time) (send bo
 		}
 		return false, 0
 	}
-	this := sending{actions: fingerprints(plan), at: now, delay: firstResend}
+	this := sending{actions: fingerprints(plan), first: now, at: now, delay: firstResend}
 	// A plan that has only lost actions is the cache catching up with the step that was just taken.
 	switch news := slices.ContainsFunc(this.actions, func(a uint64) bool { return !slices.Contains(last.actions, a) }); {
 	case news && onlyReports(plan) && since < reportEvery:
@@ -57,7 +58,11 @@ func (p *pacer) next(subject string, plan function.Plan, now time.Time) (send bo
 	case since < last.delay:
 		return false, last.delay - since
 	default:
-		this.delay = min(2*last.delay, lastResend)
+		this.first, this.delay = last.first, min(2*last.delay, lastResend)
+		// However slowly the sink answers, one attempt falls just when a fallback is due.
+		if left := last.first.Add(fallbackAfter).Sub(now); left > 0 {
+			this.delay = min(this.delay, left)
+		}
 	}
 	if p.sent == nil {
 		p.sent = map[string]sending{}
@@ -76,11 +81,24 @@ func (p *pacer) delivered(subject string, plan function.Plan) {
 	}
 }
 
-// forgetBefore is for a caller that is not told when a subject goes.
-func (p *pacer) forgetBefore(t time.Time) {
+// dueSince returns when the subject's present plan was first sent, or now if that has been forgotten.
+func (p *pacer) dueSince(subject string, now time.Time) time.Time {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	maps.DeleteFunc(p.sent, func(_ string, s sending) bool { return s.at.Before(t) })
+	return cmp.Or(p.sent[subject].first, now)
+}
+
+// forgetBefore forgets the subjects whose last event was sent before t, and returns them.
+func (p *pacer) forgetBefore(t time.Time) (subjects []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for subject, s := range p.sent {
+		if s.at.Before(t) {
+			subjects = append(subjects, subject)
+			delete(p.sent, subject)
+		}
+	}
+	return subjects
 }
 
 func onlyReports(plan function.Plan) bool {

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
 // slim drops, on an object's way into the cache, the bulk that no decision reads. A function that
@@ -31,6 +32,10 @@ func slimPod(pod *corev1.Pod) {
 		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, Tolerations: pod.Spec.Tolerations,
 		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
 		Volumes:                       keep(pod.Spec.Volumes, pods.Persistent),
+	}
+	// A NodeDrain quotes the status of its one-shot pod.
+	if metav1.HasLabel(pod.ObjectMeta, v1alpha1.LabelOneShot) {
+		return
 	}
 	pod.Status = corev1.PodStatus{
 		Phase: pod.Status.Phase, StartTime: pod.Status.StartTime,

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	cloudevent "github.com/cloudevents/sdk-go/v2/event"
 	"k8s.io/apimachinery/pkg/labels"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,20 +19,15 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// Deliver gets an event to the function that it is due for, or says why it could not.
-type Deliver func(ctx context.Context, f function.Function, req function.Request) error
-
 // Source watches a cluster for the functions.
 type Source struct {
 	Functions []function.Function
-	Deliver   Deliver
-	// Announce, if set, is given node-not-ready and node-deleted once for each transition.
-	Announce func(context.Context, *cloudevent.Event) error
-	Log      *slog.Logger
+	Delivery  *Delivery
+	Log       *slog.Logger
 
-	cache   *mirror
-	origin  string
-	leading atomic.Bool
+	cache    *mirror
+	settings function.Settings
+	leading  atomic.Bool
 	// rescues counts the events about failed nodes that are in hand.
 	rescues atomic.Int32
 }
@@ -41,7 +35,7 @@ type Source struct {
 // Start fills the cache, in the background. A standby does so too, to be ready to take over.
 func (s *Source) Start(ctx context.Context, c *kube.Client, settings function.Settings) (err error) {
 	s.Functions = slices.DeleteFunc(slices.Clone(s.Functions), func(f function.Function) bool { return f.About == function.Outside })
-	s.origin = Origin(settings.Cluster)
+	s.settings, s.Delivery.failed = settings, make(chan struct{}, 1)
 	s.cache, err = startMirror(ctx, c, settings.Namespace, watched(s.Functions))
 	return err
 }
@@ -83,6 +77,13 @@ func (s *Source) Lead(ctx context.Context) {
 		loops = append(loops, l)
 		running.Go(func() { l.run(ctx) })
 	}
+	running.Go(func() {
+		s.watchDelivery(ctx, func() {
+			for _, l := range loops {
+				l.resendForFallback()
+			}
+		})
+	})
 	herald := newHerald(s)
 	running.Go(func() { herald.run(ctx) })
 

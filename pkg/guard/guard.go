@@ -12,7 +12,6 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -34,7 +33,7 @@ const providerLimit = 6 * time.Second
 
 // Guard judges the deletion of Nodes. It implements admission.Handler. Only Reader is required.
 type Guard struct {
-	// Reader lists a node's pods, by the field spec.nodeName.
+	// Reader lists a node's pods, by the field spec.nodeName, and gets Nodes and their Leases.
 	Reader   client.Reader
 	Provider provider.Provider
 	// Allow lists the users and groups that may delete any Node.
@@ -62,7 +61,7 @@ func (g Guard) Handle(ctx context.Context, req admission.Request) admission.Resp
 	if err := json.Unmarshal(req.OldObject.Raw, &node); err != nil || node.Name == "" {
 		return admission.Errored(http.StatusBadRequest, errors.Join(errors.New("the request's oldObject is not a Node"), err))
 	}
-	v := g.judge(ctx, &node, req.UserInfo)
+	v := g.judge(ctx, &node, req)
 	outcome, response := "deny", admission.Denied(text.Line(v.objection))
 	switch {
 	case v.objection == "":
@@ -77,23 +76,21 @@ func (g Guard) Handle(ctx context.Context, req admission.Request) admission.Resp
 	return response
 }
 
-// judge applies the rules in order. The first four are also the configuration's matchConditions.
-func (g Guard) judge(ctx context.Context, node *corev1.Node, user authenticationv1.UserInfo) verdict {
-	switch {
-	case !nodes.Ready(node):
-		return verdict{rule: "not-ready"}
+// judge applies the rules in order. The exemptions are also the configuration's matchConditions.
+func (g Guard) judge(ctx context.Context, node *corev1.Node, req admission.Request) verdict {
+	switch user := req.UserInfo; {
 	case node.Annotations[v1alpha1.AnnotationAllowDelete] == "true":
 		return verdict{rule: "annotated"}
 	case node.DeletionTimestamp != nil || slices.Contains(node.Finalizers, nodes.KarpenterFinalizer):
 		return verdict{rule: "terminating"}
 	case slices.ContainsFunc(g.Allow, func(name string) bool { return name == user.Username || slices.Contains(user.Groups, name) }):
 		return verdict{rule: "allow-list"}
+	case !nodes.Ready(node):
+		return g.judgeNotReady(ctx, node, g.DryRun || (req.DryRun != nil && *req.DryRun))
 	}
-	override := fmt.Sprintf("To delete it anyway: kubectl annotate node %s %s=true", node.Name, v1alpha1.AnnotationAllowDelete)
 	if rule, objection := g.askProvider(ctx, node); objection != "" {
-		return verdict{rule: rule, objection: objection + " " + override}
+		return verdict{rule: rule, objection: objection + " " + override(node)}
 	}
-
 	onNode, err := pods.OnNode(ctx, g.Reader, node.Name)
 	atRisk := pods.Names(pods.Filter(onNode, mustMove))
 	risk := "is not cordoned"
@@ -106,7 +103,11 @@ func (g Guard) judge(ctx context.Context, node *corev1.Node, user authentication
 		return verdict{rule: "drained"}
 	}
 	return verdict{rule: "in-use", onlyWarn: g.OrphansOnly, objection: fmt.Sprintf(
-		"Node %s is Ready and %s. The safe way: nodekeeper drain %[1]s --then DeleteNode. %[3]s", node.Name, risk, override)}
+		"Node %s is Ready and %s. The safe way: nodekeeper drain %[1]s --then DeleteNode. %[3]s", node.Name, risk, override(node))}
+}
+
+func override(node *corev1.Node) string {
+	return fmt.Sprintf("To delete it anyway: kubectl annotate node %s %s=true", node.Name, v1alpha1.AnnotationAllowDelete)
 }
 
 // mustMove leaves out the pods that Cluster API's drain skips, as ours does: it deletes the Node next.
@@ -114,13 +115,18 @@ func mustMove(pod *corev1.Pod) bool {
 	return pods.Movable(pod) && pod.Labels["cluster.x-k8s.io/drain"] != "skip"
 }
 
-func (g Guard) askProvider(ctx context.Context, node *corev1.Node) (rule, objection string) {
+// lookUp returns provider.ErrNotMine if there is no provider.
+func (g Guard) lookUp(ctx context.Context, node *corev1.Node) (provider.Machine, error) {
 	if g.Provider == nil {
-		return "", ""
+		return provider.Machine{}, provider.ErrNotMine
 	}
 	ctx, cancel := context.WithTimeout(ctx, providerLimit)
 	defer cancel()
-	switch machine, err := machines.Ask(ctx, g.Provider, node); {
+	return machines.Ask(ctx, g.Provider, node)
+}
+
+func (g Guard) askProvider(ctx context.Context, node *corev1.Node) (rule, objection string) {
+	switch machine, err := g.lookUp(ctx, node); {
 	case errors.Is(err, provider.ErrNotMine):
 	case err != nil:
 		return "provider-error", fmt.Sprintf("Node %s is Ready, and the provider cannot say whether its machine exists (%s). Try again when it can.", node.Name, text.Cause(err))

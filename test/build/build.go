@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -84,6 +85,11 @@ func Node(name string, options ...Option) *corev1.Node {
 var (
 	Cordoned     = With(func(n *corev1.Node) { n.Spec.Unschedulable = true })
 	ControlPlane = Label("node-role.kubernetes.io/control-plane", "")
+	// Unreachable makes a Node as Kubernetes leaves one whose kubelet has long been quiet.
+	Unreachable = With(func(n *corev1.Node) {
+		n.Status.Conditions[0].Status = corev1.ConditionUnknown
+		Taint(corev1.TaintNodeUnreachable, corev1.TaintEffectNoSchedule)(n)
+	})
 )
 
 // Taint adds a taint to a Node.
@@ -148,6 +154,13 @@ func Claim(name string) Option {
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name},
 		}})
 	})
+}
+
+// Attachment returns the VolumeAttachment of a PersistentVolume to a node.
+func Attachment(volume, node string) *storagev1.VolumeAttachment {
+	return &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: volume + "-" + node}, Spec: storagev1.VolumeAttachmentSpec{
+		Attacher: "disk.example.invalid", NodeName: node, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &volume},
+	}}
 }
 
 // Prefers makes the scheduler put a workload's pods on a node for as long as it can.

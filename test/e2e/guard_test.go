@@ -61,7 +61,13 @@ func TestTheGuardOnTheAPIServer(t *testing.T) {
 		assert.Contains(t, guard.Metrics(), `nodekeeper_guard_verdicts_total{rule="drained",verdict="allow"}`)
 	})
 
-	t.Run("a guard that is down blocks none of the first four rows", func(t *testing.T) {
+	t.Run("a partitioned node is kept while its stateful pod may run", func(t *testing.T) {
+		add("partitioned", build.Unreachable)
+		s.Add(t, build.Pod("db-0", "partitioned", build.Stateful))
+		require.ErrorContains(t, deleteNodeAs(t, s, "partitioned", "bob"), "default/db-0 may still be running there")
+	})
+
+	t.Run("a guard that is down blocks no dead or exempt Node", func(t *testing.T) {
 		assert.Zero(t, guard.Stop(t))
 		add("dead", build.With(func(n *corev1.Node) { n.Status.Conditions[0].Status = corev1.ConditionUnknown }))
 		add("new", build.With(func(n *corev1.Node) { n.Status = corev1.NodeStatus{} }))
@@ -71,7 +77,7 @@ func TestTheGuardOnTheAPIServer(t *testing.T) {
 		terminating := build.Node("terminating")
 		s.Remove(t, terminating)
 		s.Edit(t, terminating, func() { terminating.Annotations = nil })
-		for _, name := range []string{"dead", "new", "annotated", "karpenter", "terminating"} {
+		for _, name := range []string{"partitioned", "dead", "new", "annotated", "karpenter", "terminating"} {
 			require.NoError(t, deleteNodeAs(t, s, name, "bob"), name)
 		}
 

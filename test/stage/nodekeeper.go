@@ -134,7 +134,11 @@ func (s *Stage) Guard(settings ...string) *Instance {
 	}
 	require.NoError(s.T, client.IgnoreAlreadyExists(s.Create(s.ctx, service)))
 	configuration := &admissionregistrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "nodekeeper-guard"}}
-	s.Edit(s.T, configuration, func() { configuration.Webhooks[0].ClientConfig.Service.Port = new(int32(guard.Port)) })
+	s.Edit(s.T, configuration, func() {
+		for _, webhook := range configuration.Webhooks {
+			webhook.ClientConfig.Service.Port = new(int32(guard.Port))
+		}
+	})
 
 	probe := build.Node("guard-probe", build.Taint("probe", corev1.TaintEffectNoSchedule), build.Label("kubelet", "kwok"))
 	probe.Spec.ProviderID = "probe://"

@@ -41,6 +41,8 @@ const (
 const (
 	// AnnotationHook is a cloud's lifecycle hook, to be completed when the NodeDrain that has it ends.
 	AnnotationHook = "nodekeeper.io/lifecycle-hook"
+	// AnnotationAbandon, set to "true" on a NodeDrain, stops the wait for a post-drain action that is in flight.
+	AnnotationAbandon = "nodekeeper.io/abandon"
 	// FinalizerFinishing keeps a NodeDrain, and so its node's cordon, while its `then` is in flight.
 	FinalizerFinishing = "nodekeeper.io/finishing"
 	// TaintOutOfService makes Kubernetes free a node's pods and volumes. It is set only on proof of power-off.

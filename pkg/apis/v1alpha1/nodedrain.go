@@ -245,6 +245,10 @@ type Finish struct {
 	// Accepted says that the request was taken, so it is never made again.
 	// +optional
 	Accepted bool `json:"accepted,omitempty"`
+	// PodFailedAt is when the reboot pod was first seen to have failed.
+	// +optional
+	PodFailedAt *metav1.Time `json:"podFailedAt,omitempty"`
+
 	// LastError is the answer to the last request, if that failed.
 	// +optional
 	LastError string `json:"lastError,omitempty"`

@@ -92,6 +92,10 @@ type NodeMachineStatus struct {
 	// The state is proof of power-off only until the node is heard from again.
 	// +optional
 	Silence string `json:"silence,omitempty"`
+	// Confirmed says that a second look-up in that outage also found the machine stopped or gone.
+	// +optional
+	Confirmed bool `json:"confirmed,omitempty"`
+
 	// Message says what is wrong, or what a repair waits for.
 	// +optional
 	Message string `json:"message,omitempty"`

@@ -1,0 +1,83 @@
+package deploy_test
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nodekeeper/nodekeeper/pkg/provider"
+	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/cloud"
+	"github.com/nodekeeper/nodekeeper/test/cluster"
+	"github.com/nodekeeper/nodekeeper/test/stage"
+)
+
+// startSource starts the source with an overlay's arguments, account and roles.
+func startSource(t *testing.T, s *stage.Stage, overlay, sinkURL string) *stage.Instance {
+	m := render(t, overlay)
+	cluster.Binary(t)
+	lent := m.where(func(obj *unstructured.Unstructured) bool {
+		return strings.HasPrefix(obj.GetName(), "nodekeeper-source-")
+	})
+	apply(t, s.Cluster, lent)
+	t.Cleanup(func() {
+		for _, binding := range lent {
+			assert.NoError(t, s.Delete(context.WithoutCancel(t.Context()), binding))
+		}
+	})
+	pod := podOf(t, m.of("Deployment.apps").named("nodekeeper")[0])
+	return s.Start(pod.ServiceAccountName, []string{"K_SINK=" + sinkURL}, pod.Containers[0].Args...)
+}
+
+func awaitFailover(t *testing.T, s *stage.Stage, pod *corev1.Pod) {
+	s.AwaitNode(pod.Spec.NodeName, "to be fenced", func(n *corev1.Node) bool {
+		return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
+	})
+	cluster.Eventually(t, "the pod to be deleted", func() bool { return !s.Has(t, pod) })
+}
+
+func TestInProcessFailoverAndFenceNeedNoBroker(t *testing.T) {
+	s, web := inert(t), build.Pod("web-1", "dead")
+	s.Add(t, build.Node("alive-1"), build.Node("alive-2"), build.Policy("web", 0, ""), web,
+		build.Node("dead", build.Unreachable, build.Taint("node.cloudprovider.kubernetes.io/shutdown", corev1.TaintEffectNoSchedule)))
+	startSource(t, s, "knative/in-process", newSink(t, http.StatusServiceUnavailable).URL)
+	awaitFailover(t, s, web)
+}
+
+func TestAStatefulPodFailsOverHoweverTheBrokerFails(t *testing.T) {
+	for cause, broken := range map[string]http.HandlerFunc{
+		"the sink answered 503":  func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
+		"did not act within 15s": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) },
+		"no answer within 15s": func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			<-r.Context().Done()
+		},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			s, db := inert(t), build.Pod("db-0", "dead", build.Stateful)
+			s.Cloud.Set(cloud.Machine{Name: "dead", State: provider.Stopped})
+			s.Cloud.Set(cloud.Machine{Name: "alive"})
+			s.Add(t, build.Node("alive"), build.Node("dead", build.Unreachable), build.Policy("db", 0, ""), db)
+			broker := httptest.NewServer(broken)
+			t.Cleanup(broker.Close)
+
+			source := startSource(t, s, "knative/default", broker.URL)
+			awaitFailover(t, s, db)
+			assert.Contains(t, source.Metrics(), "\nnodekeeper_delivery_failing 1\n")
+			cluster.Eventually(t, "status to say that delivery fails", func() bool {
+				out, err := s.Command(t, cluster.Binary(t), "status").CombinedOutput()
+				require.NoError(t, err, string(out))
+				return strings.Contains(string(out), "Delivery") && strings.Contains(string(out), cause)
+			})
+		})
+	}
+}

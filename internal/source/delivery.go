@@ -1,0 +1,126 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	cloudevent "github.com/cloudevents/sdk-go/v2/event"
+
+	"github.com/nodekeeper/nodekeeper/internal/metrics"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+const (
+	// fallbackAfter is how long a function behind the sink has to take its step, a cold start included.
+	fallbackAfter = 15 * time.Second
+	// retryEvery spaces out the attempts to find out whether a failing sink works again.
+	retryEvery = 10 * time.Second
+	// distrustFor is how long a sink counts as failing after it has accepted an event and lost it.
+	distrustFor = 2 * time.Minute
+)
+
+// Delivery gets each event to its function, and knows whether the sink is failing.
+type Delivery struct {
+	Runner *function.Runner
+	// InProcess functions always run in this process. Fallback functions do while the sink fails.
+	InProcess, Fallback []function.Function
+	// Send posts an event to the sink. It is nil if there is none.
+	Send func(context.Context, *cloudevent.Event) error
+
+	mu sync.Mutex
+	// unsent is the last event, if its send failed. lostUntil is set when an accepted event had no effect.
+	unsent    *cloudevent.Event
+	lostUntil time.Time
+	cause     string
+	// failed is told when delivery starts to fail.
+	failed chan struct{}
+}
+
+func named(functions []function.Function, name string) (function.Function, bool) {
+	i := slices.IndexFunc(functions, func(f function.Function) bool { return f.Name == name })
+	if i < 0 {
+		return function.Function{}, false
+	}
+	return functions[i], true
+}
+
+// deliver gets the event to the named function. Its plan has been due, unchanged, since the given time.
+func (d *Delivery) deliver(ctx context.Context, name string, req function.Request, since time.Time) error {
+	if f, ok := named(d.InProcess, name); ok {
+		return d.Runner.Step(ctx, f, req).Err
+	}
+	f, hasFallback := named(d.Fallback, name)
+	if !hasFallback {
+		return d.send(ctx, req.Event)
+	}
+	deadline := since.Add(fallbackAfter)
+	overdue := !time.Now().Before(deadline)
+	if !overdue && d.problem() == "" {
+		limited, cancel := context.WithDeadlineCause(ctx, deadline, errors.New("no answer within "+text.Duration(fallbackAfter)))
+		defer cancel()
+		if err := d.send(limited, req.Event); err == nil || ctx.Err() != nil {
+			return err
+		}
+	}
+	metrics.Fallback(name)
+	out := d.Runner.Step(ctx, f, req)
+	// If this step can do nothing either, the sink was not to blame. A dry run leaves every plan due.
+	if overdue && len(out.Taken) > 0 && !out.DryRun {
+		d.update(func() {
+			d.lostUntil, d.cause = time.Now().Add(distrustFor), "the sink took an event, but "+name+" did not act within "+text.Duration(fallbackAfter)
+		})
+	}
+	return out.Err
+}
+
+func (d *Delivery) send(ctx context.Context, e *cloudevent.Event) error {
+	err := d.Send(ctx, e)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return err
+	}
+	d.update(func() {
+		if d.unsent = nil; err != nil {
+			d.unsent, d.cause = e, text.Cause(err)
+		}
+	})
+	return err
+}
+
+func (d *Delivery) update(change func()) {
+	wasWorking := d.problem() == ""
+	d.mu.Lock()
+	change()
+	d.mu.Unlock()
+	if wasWorking && d.problem() != "" {
+		select {
+		case d.failed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// problem says why delivery is failing, or is "" if it is not.
+func (d *Delivery) problem() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.unsent == nil && !time.Now().Before(d.lostUntil) {
+		return ""
+	}
+	return d.cause
+}
+
+// retry sends the last event again if it failed. Nothing else may be due for hours, and the alarm should end with the fault.
+func (d *Delivery) retry(ctx context.Context) {
+	d.mu.Lock()
+	e := d.unsent
+	d.mu.Unlock()
+	if e != nil {
+		ctx, cancel := context.WithTimeoutCause(ctx, fallbackAfter, errors.New("no answer within "+text.Duration(fallbackAfter)))
+		defer cancel()
+		_ = d.send(ctx, e)
+	}
+}
