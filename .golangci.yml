@@ -2,6 +2,7 @@ version: "2"
 
 run:
   timeout: 20m
+  build-tags: [nodes]
 
 formatters:
   enable: [gofmt, goimports]

@@ -19,7 +19,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/cli.version=$(VERSION)
 
-.PHONY: help build demo playground test test-faults fuzz bench bench-scale picture generate lint compat presubmit
+.PHONY: help build demo playground test test-nodes test-faults fuzz bench bench-nodes bench-scale node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -30,8 +30,9 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl-nodekeeper
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
-demo playground picture test-faults bench bench-scale: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-test test-faults bench bench-scale: export TEST_STRICT := true
+demo playground picture test-nodes test-faults bench bench-nodes bench-scale: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
+test test-nodes test-faults bench bench-nodes bench-scale: export TEST_STRICT := true
+test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 demo: build $(CONTROL_PLANE) ## Show nodekeeper at work on a real control plane
 	@go build -o bin/demo ./test/demo && exec bin/demo
@@ -49,6 +50,16 @@ test: $(CONTROL_PLANE) $(TOOLS)/moto_server $(TOOLS)/promtool ## Run the tests, 
 	CGO_ENABLED=1 go build -race -o bin/race/nodekeeper ./cmd/nodekeeper
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m -p $$(($$(nproc) + 1)) ./test/faults $$(go list ./... | grep -v /test/e2e)
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./test/e2e
+
+# Kubernetes takes 50 s to mark a dead node. The tests need not wait for that, but the measurements must.
+test-nodes: ## Install the image on three real nodes, and cut their power and cables; needs root, or CONTEXT and IMAGE
+	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run '/$(ONLY)'
+
+bench-nodes: ## Measure a workload's outage on real nodes, beside Kubernetes alone; needs root
+	@test/nodes/run.sh -test.run '^$$' -test.bench '/$(ONLY)' -test.benchtime 1x
+
+node-programs: $(addprefix $(TOOLS)/,etcd kubelet coredns crane)
+install-programs: $(TOOLS)/kube-apiserver $(TOOLS)/ko $(RELEASED)
 
 test-faults: $(CONTROL_PLANE) ## Try every crash point, failed call and muddled event, and print the counts
 	TEST_FAULTS=all go test -count=1 -timeout 60m -v ./test/faults | grep --line-buffered -vE '^ *(=== |--- PASS)' | tee bin/faults.log
@@ -70,7 +81,7 @@ generate: $(TOOLS)/controller-gen ## Remake the CRDs, roles, Knative objects and
 	go run ./internal/generate
 
 lint: $(TOOLS)/golangci-lint ## Run go vet and golangci-lint
-	go vet ./...
+	go vet -tags nodes ./...
 	golangci-lint run
 
 compat: $(TOOLS)/apidiff $(RELEASED) ## Check that no exported Go name of the last release is lost or changed
@@ -81,7 +92,7 @@ presubmit: generate lint compat test ## All that CI checks; fails if a generated
 	cd test/tools && go mod tidy -diff
 	@test -z "$$(git status --porcelain)" || { git status --short; echo "these files are stale or not committed"; exit 1; }
 
-$(TOOLS)/kube-apiserver $(TOOLS)/moto_server $(TOOLS)/promtool:
+$(addprefix $(TOOLS)/,kube-apiserver kubelet coredns moto_server promtool):
 	@test/tools/fetch.sh $(@F) $(TOOLS)
 
 $(TOOLS)/etcd: test/tools/go.mod

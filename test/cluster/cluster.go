@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -126,14 +127,29 @@ func (c *Cluster) startAPIServer(t T, o Options) {
 		return x509.NewCertPool().AppendCertsFromPEM(c.Config.CAData)
 	})
 	c.Kubeconfig = c.writeKubeconfig(t, "admin", c.Config)
-	c.Clientset, err = kubernetes.NewForConfig(c.Config)
-	require.NoError(t, err)
+	c.connect(t)
 	c.AwaitAPIServer(t)
+}
 
+// Connect returns a cluster that is already running.
+func Connect(t T, kubeconfig string) *Cluster {
+	t.Helper()
+	cfg, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	require.NoError(t, err)
+	cfg.QPS, cfg.WarningHandler = -1, rest.NoWarnings{}
+	c := &Cluster{Config: cfg, Kubeconfig: kubeconfig, Dir: t.TempDir()}
+	c.connect(t)
+	return c
+}
+
+func (c *Cluster) connect(t T) {
 	ctrllog.SetLogger(logr.Discard())
 	scheme := runtime.NewScheme()
 	require.NoError(t, clientgoscheme.AddToScheme(scheme))
 	require.NoError(t, v1alpha1.AddToScheme(scheme))
+	var err error
+	c.Clientset, err = kubernetes.NewForConfig(c.Config)
+	require.NoError(t, err)
 	c.WithWatch, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme})
 	require.NoError(t, err)
 }

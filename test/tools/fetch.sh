@@ -3,6 +3,8 @@
 #
 #   kube-apiserver  with the controller manager, the scheduler and kubectl: from $KUBERNETES_BIN,
 #                   else conda-forge, else the official release ($KUBERNETES_RELEASES)
+#   kubelet         with kube-proxy: from conda-forge, else the official release
+#   coredns         from conda-forge
 #   promtool        from Debian's or Ubuntu's package, unpacked and not installed, else the official release ($PROMETHEUS_RELEASES)
 #   moto_server     from conda-forge, else pip
 #
@@ -31,6 +33,8 @@ from_conda() {
   echo "==> installing $* from conda-forge"
   "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@"
 }
+
+needs_conda() { fail "$program needs micromamba, mamba or conda"; }
 
 kubernetes_release() {
   for name in "${names[@]}"; do
@@ -66,6 +70,10 @@ case $program in
   kube-apiserver)
     names=(kubectl kube-controller-manager kube-scheduler kube-apiserver) prefix=$cache/kubernetes-$kubernetes
     packages=("kubernetes-server=$kubernetes" "kubernetes-client=$kubernetes") otherwise=kubernetes_release ;;
+  kubelet)
+    names=(kube-proxy kubelet) prefix=$cache/kubernetes-node-$kubernetes packages=("kubernetes-node=$kubernetes") otherwise=kubernetes_release ;;
+  coredns)
+    names=(coredns) prefix=$cache/coredns packages=(coredns) otherwise=needs_conda ;;
   promtool)
     names=(promtool) prefix=$cache/promtool conda=none otherwise=promtool_from_anywhere ;; # conda-forge's prometheus lacks it
   moto_server)

@@ -1,0 +1,158 @@
+//go:build nodes
+
+// Package nodes_test runs nodekeeper from its image, on real kubelets. run.sh starts it.
+package nodes_test
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodekeeper/nodekeeper/pkg/provider"
+	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/cloud"
+	"github.com/nodekeeper/nodekeeper/test/cluster"
+	"github.com/nodekeeper/nodekeeper/test/stage"
+)
+
+// namespace holds the workloads.
+const namespace = "nodekeeper-test"
+
+// lab is the cluster, as one test sees it.
+type lab struct {
+	*stage.Stage
+	// workers are the nodes that take pods.
+	workers []string
+	// dir is cluster.sh's folder. It is empty on a cluster that the user has named, which has no power switch.
+	dir string
+	// settings are those of each installation.
+	settings map[string]string
+	overlay  string
+}
+
+func newLab(t testing.TB) lab {
+	kubeconfig := os.Getenv("TEST_KUBECONFIG")
+	require.NotEmpty(t, kubeconfig, "run these tests with `make test-nodes`")
+	cluster.Patience = 4 * time.Minute
+	l := lab{Stage: stage.New(t, cluster.Connect(t, kubeconfig)), dir: os.Getenv("TEST_CLUSTER_DIR"), overlay: os.Getenv("OVERLAY")}
+	cluster.Eventually(t, "two nodes or more to take pods", func() bool {
+		l.workers = nil
+		for _, node := range l.nodes() {
+			if stage.IsReady(&node) && len(node.Spec.Taints) == 0 {
+				l.workers = append(l.workers, node.Name)
+			}
+		}
+		return len(l.workers) >= 3 || (l.dir == "" && len(l.workers) >= 2)
+	})
+	l.settings = map[string]string{"NODEKEEPER_PROVIDER": "static", "NODEKEEPER_REAP_AFTER": "5s"}
+	if l.dir != "" {
+		l.settings["NODEKEEPER_PROVIDER"], l.settings["NODEKEEPER_HTTP_URL"] = "http", l.serveCloud()
+	}
+	l.Add(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+	return l
+}
+
+// on returns the lab for a subtest.
+func (l lab) on(t testing.TB) lab {
+	s := stage.New(t, l.Cluster)
+	s.Cloud, l.Stage = l.Cloud, s
+	return l
+}
+
+func (l lab) nodes() []corev1.Node {
+	var list corev1.NodeList
+	require.NoError(l.T, l.List(l.T.Context(), &list))
+	return list.Items
+}
+
+// serveCloud puts the simulated cloud on the cluster's own network, and returns its URL.
+func (l lab) serveCloud() string {
+	for _, node := range l.nodes() {
+		l.machine(node.Name, provider.Running)
+	}
+	listener, err := net.Listen("tcp", "10.77.0.1:0")
+	require.NoError(l.T, err)
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// nodekeeper sends no token over plain HTTP.
+		r.Header.Set("Authorization", "Bearer "+cloud.Token)
+		l.Cloud.ServeHTTP(w, r)
+	})}}
+	server.Start()
+	l.T.Cleanup(server.Close)
+	return server.URL
+}
+
+// machine sets what the provider says of a machine. It can restart none, so a reboot takes a pod.
+func (l lab) machine(name string, state provider.State) {
+	if l.dir != "" {
+		l.Cloud.Set(cloud.Machine{Name: name, State: state, Cannot: []provider.Operation{provider.Restart}})
+		return
+	}
+	inventory := build.Inventory()
+	l.Edit(l.T, inventory, func() {
+		names := slices.DeleteFunc(strings.Fields(inventory.Data["machines"]), func(listed string) bool { return listed == name })
+		if state != provider.Gone {
+			names = append(names, name)
+		}
+		inventory.Data = build.Inventory(names...).Data
+	})
+}
+
+func (l lab) needsPowerSwitch() {
+	if l.dir == "" {
+		l.T.Skipf("skipped, because a cluster named with CONTEXT has no power switch")
+	}
+}
+
+// power is cluster.sh's on, off, cut or heal.
+func (l lab) power(verb, node string) {
+	l.run(exec.CommandContext(l.T.Context(), cluster.Path("test/nodes/cluster.sh"), verb, l.dir, node))
+}
+
+// restore powers nodes on again, and waits until they and nodekeeper are as they were.
+func (l lab) restore(nodes ...string) {
+	for _, node := range nodes {
+		l.machine(node, provider.Running)
+		l.power("on", node)
+	}
+	for _, node := range nodes {
+		l.AwaitNode(node, "to be back in service", func(n *corev1.Node) bool {
+			return stage.IsReady(n) && !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "node.") })
+		})
+	}
+	l.awaitReady()
+}
+
+func (l lab) run(cmd *exec.Cmd) string {
+	l.T.Helper()
+	out, err := cmd.CombinedOutput()
+	require.NoError(l.T, err, "%v: %s", cmd.Args, out)
+	return string(out)
+}
+
+// cli returns a command of nodekeeper's that gives up when the tests would.
+func (l lab) cli(args ...string) *exec.Cmd {
+	return l.Command(l.T, "timeout", append([]string{fmt.Sprint(cluster.Patience.Seconds()), cluster.Binary(l.T)}, args...)...)
+}
+
+// describe logs what a person would look at first.
+func (l lab) describe() {
+	for _, args := range []string{
+		"get nodes,pods,nodedrains,nodemachines --all-namespaces --output wide",
+		"logs --namespace nodekeeper --selector app.kubernetes.io/name=nodekeeper --prefix --tail 30 --ignore-errors --request-timeout 5s",
+	} {
+		out, _ := l.TryKubectl(l.T, strings.Fields(args)...)
+		l.T.Logf("kubectl %s\n%s", args, out)
+	}
+}

@@ -1,0 +1,52 @@
+//go:build nodes
+
+package nodes_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/cluster"
+)
+
+func TestOnRealNodes(t *testing.T) {
+	l := newLab(t)
+	l.Add(t, web("shop", 2), build.Budget(namespace+"/shop", "shop"))
+	for _, scenario := range []struct {
+		name string
+		play func(*testing.T, lab)
+		// planned scenarios must fail no request to the two replicas of shop.
+		planned bool
+	}{
+		{"upgrade", upgradeInTheMiddleOfADrain, true},
+		{"drain", drainEachNode, true},
+		{"guard", guardRefusesAReadyOrphan, true},
+		{"failed-reboot", abandonAFailedReboot, true},
+		{"rolling-reboot", rollingReboot, true},
+		{"power-cut", powerCut, false},
+		{"leader-dies", leaderDies, false},
+		{"pulled-cable", pulledCable, false},
+		{"vanished-machine", vanishedMachine, false},
+		{"reinstall", uninstallAndInstallAgain, true},
+	} {
+		t.Run(scenario.name, func(t *testing.T) {
+			l := l.on(t)
+			defer func() {
+				if t.Failed() {
+					l.describe()
+				}
+			}()
+			if scenario.name != "upgrade" && !l.installed() {
+				l.install(cluster.Path("."))
+			}
+			l.AwaitServing("shop", 2)
+			requests := l.send("shop")
+			scenario.play(t, l)
+			felt := requests.end(t)
+			t.Log("shop: ", felt)
+			assert.False(t, scenario.planned && felt.failed > 0, "a planned disruption failed requests")
+		})
+	}
+}

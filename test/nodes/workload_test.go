@@ -1,0 +1,159 @@
+//go:build nodes
+
+package nodes_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/cluster"
+)
+
+// server makes a workload's pods serve HTTP, and stop as a careful team's would: only once they get no more requests.
+func server(script string) build.Option {
+	return build.Spec(func(s *corev1.PodSpec) {
+		s.Containers = []corev1.Container{{
+			Name: "main", Image: "busybox:1.37.0",
+			Command: []string{"sh", "-c", "trap exit TERM; echo ok >/tmp/index.html; httpd -p 8080 -h /tmp; while :; do " + script + " sleep 0.2; done"},
+			Env:     []corev1.EnvVar{{Name: "NODE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}}},
+			ReadinessProbe: &corev1.Probe{
+				ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Port: intstr.FromInt32(8080)}}, PeriodSeconds: 1, TimeoutSeconds: 5,
+			},
+			Lifecycle: &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 3}}},
+		}}
+	})
+}
+
+func web(app string, replicas int32) *appsv1.Deployment {
+	return build.Deployment(namespace+"/"+app, replicas, server(""))
+}
+
+// db returns a StatefulSet whose pod keeps appending its node's name to a file on the disk that all nodes share.
+func db(app string) *appsv1.StatefulSet {
+	return build.StatefulSet(namespace+"/"+app, server("echo $NODE >>/disk/"+app+";"), build.Spec(func(s *corev1.PodSpec) {
+		s.Volumes = []corev1.Volume{{Name: "disk", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/disk"}}}}
+		s.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "disk", MountPath: "/disk"}}
+	}))
+}
+
+// writers returns the nodes that have written to an app's file, in order, with each run of writes given once.
+func (l lab) writers(app string) []string {
+	content, err := os.ReadFile(filepath.Join(l.dir, "disk", app))
+	require.NoError(l.T, err)
+	return slices.Compact(strings.Fields(string(content)))
+}
+
+// place starts a workload of one pod on a node, with consent to its failover, and removes it when the test ends.
+func (l lab) place(workload client.Object, node string) {
+	l.T.Helper()
+	policy := build.Policy(namespace+"/"+workload.GetName(), 0, "")
+	l.Add(l.T, policy)
+	l.Place(workload, 1, node)
+	l.T.Cleanup(func() {
+		for _, obj := range []client.Object{workload, policy} {
+			_ = l.Delete(context.WithoutCancel(l.T.Context()), obj) // it may have been uninstalled
+		}
+	})
+}
+
+// requestEvery is the pace of the traffic.
+const requestEvery = 20 * time.Millisecond
+
+// traffic is a steady stream of requests to a Service, each on a connection of its own.
+type traffic struct {
+	stop     func()
+	inFlight sync.WaitGroup
+	mu       sync.Mutex
+	// sent and failed hold the times at which requests were sent.
+	sent, failed []time.Time
+}
+
+// send starts traffic to an app, once that answers.
+func (l lab) send(app string) *traffic {
+	l.T.Helper()
+	service := &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: app},
+		Spec:       corev1.ServiceSpec{Selector: map[string]string{"app": app}, Ports: []corev1.ServicePort{{Port: 8080}}},
+	}
+	if !l.Has(l.T, service) {
+		l.Add(l.T, service)
+	}
+	url, caller := "http://"+service.Spec.ClusterIP+":8080", &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	if l.dir == "" {
+		// Another cluster's Services can be reached from here only through its API server.
+		var err error
+		caller, err = rest.HTTPClientFor(l.Config)
+		require.NoError(l.T, err)
+		url = l.Clientset.CoreV1().RESTClient().Get().Namespace(namespace).Resource("services").Name(app+":8080").SubResource("proxy", "index.html").URL().String()
+	}
+	caller.Timeout = 5 * time.Second
+	answers := func() bool {
+		resp, err := caller.Get(url)
+		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
+	}
+	cluster.Eventually(l.T, app+" to answer", answers)
+
+	ctx, cancel := context.WithCancel(l.T.Context())
+	t := &traffic{stop: cancel}
+	t.inFlight.Go(func() {
+		for tick := time.Tick(requestEvery); ctx.Err() == nil; {
+			at := <-tick
+			t.inFlight.Go(func() { t.note(at, answers()) })
+		}
+	})
+	return t
+}
+
+func (t *traffic) note(sent time.Time, answered bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.sent = append(t.sent, sent); !answered {
+		t.failed = append(t.failed, sent)
+	}
+}
+
+// outage is what a workload's users felt.
+type outage struct {
+	sent, failed int
+	// span runs from the first request that failed to the last.
+	span time.Duration
+}
+
+func (o outage) String() string {
+	return fmt.Sprintf("%d of %d requests failed, over %.1f s", o.failed, o.sent, o.span.Seconds())
+}
+
+// end waits until a second's worth of requests in a row has been answered, stops the traffic, and sums it up.
+func (t *traffic) end(test cluster.T) outage {
+	test.Helper()
+	since := time.Now()
+	cluster.Eventually(test, "requests to be answered", func() bool {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		since = slices.MaxFunc(append([]time.Time{since}, t.failed...), time.Time.Compare)
+		return len(slices.DeleteFunc(slices.Clone(t.sent), since.After)) > int(time.Second/requestEvery)
+	})
+	t.stop()
+	t.inFlight.Wait()
+	o := outage{sent: len(t.sent), failed: len(t.failed)}
+	if o.failed > 0 {
+		o.span = slices.MaxFunc(t.failed, time.Time.Compare).Sub(slices.MinFunc(t.failed, time.Time.Compare)) + requestEvery
+	}
+	return o
+}
