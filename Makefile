@@ -53,10 +53,10 @@ test: $(CONTROL_PLANE) $(TOOLS)/moto_server $(TOOLS)/promtool ## Run the tests, 
 
 # Kubernetes takes 50 s to mark a dead node. The tests need not wait for that, but the measurements must.
 test-nodes: ## Install the image on three real nodes, and cut their power and cables; needs root, or CONTEXT and IMAGE
-	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run '/$(ONLY)'
+	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run '/($(ONLY))'
 
 bench-nodes: ## Measure a workload's outage on real nodes, beside Kubernetes alone; needs root
-	@test/nodes/run.sh -test.run '^$$' -test.bench '/$(ONLY)' -test.benchtime 1x
+	@test/nodes/run.sh -test.run '^$$' -test.bench '/($(ONLY))' -test.benchtime 1x
 
 node-programs: $(addprefix $(TOOLS)/,etcd kubelet coredns crane)
 install-programs: $(TOOLS)/kube-apiserver $(TOOLS)/ko $(RELEASED)
