@@ -46,7 +46,7 @@ func BenchmarkOutage(b *testing.B) {
 			var felt []outage
 			for run := range job.runs {
 				app, node := fmt.Sprint(job.name, run), l.bystander()
-				l.place(web(app, 1), node)
+				l.place(web(app), node)
 				requests := l.send(app)
 				job.disrupt(l, app, node)
 				felt = append(felt, requests.end(b))

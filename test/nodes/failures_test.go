@@ -28,7 +28,7 @@ func (l lab) bystander() string {
 
 // failOver cuts the power of nodes, and checks that a stateless and a stateful pod on the first of them start elsewhere.
 func (l lab) failOver(app string, nodes ...string) {
-	l.place(web(app+"-web", 1), nodes[0])
+	l.place(web(app+"-web"), nodes[0])
 	l.place(db(app+"-db"), nodes[0])
 	for _, node := range nodes {
 		l.power("off", node)
@@ -78,7 +78,7 @@ func leaderDies(t *testing.T, l lab) {
 func pulledCable(t *testing.T, l lab) {
 	l.needsPowerSwitch()
 	node := l.bystander()
-	l.place(web("cable-web", 1), node)
+	l.place(web("cable-web"), node)
 	l.place(db("cable-db"), node)
 
 	l.power("cut", node)

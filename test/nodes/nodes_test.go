@@ -13,7 +13,7 @@ import (
 
 func TestOnRealNodes(t *testing.T) {
 	l := newLab(t)
-	l.Add(t, web("shop", 2), build.Budget(namespace+"/shop", "shop"))
+	l.Add(t, shop(), build.Budget(namespace+"/shop", "shop"))
 	for _, scenario := range []struct {
 		name string
 		play func(*testing.T, lab)
@@ -46,7 +46,7 @@ func TestOnRealNodes(t *testing.T) {
 			scenario.play(t, l)
 			felt := requests.end(t)
 			t.Log("shop: ", felt)
-			assert.False(t, scenario.planned && felt.failed > 0, "a planned disruption failed requests")
+			assert.False(t, scenario.planned && felt.failed > 0, "a planned disruption failed requests: %v", requests.firstError)
 		})
 	}
 }

@@ -36,7 +36,7 @@ func (l lab) release(node string) {
 func upgradeInTheMiddleOfADrain(t *testing.T, l lab) {
 	node := l.workers[0]
 	l.install(os.Getenv("TEST_RELEASED"))
-	l.place(web("held", 1), node)
+	l.place(web("held"), node)
 	budget := build.Budget(namespace+"/held", "held", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) }))
 	drain := build.Drain("upgrade", node, v1alpha1.NodeDrainSpec{})
 	l.Add(t, budget, drain)

@@ -3,7 +3,9 @@
 package nodes_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -25,7 +27,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/cluster"
 )
 
-// server makes a workload's pods serve HTTP, and stop as a careful team's would: only once they get no more requests.
+// server makes a workload's pods serve HTTP, and run a script five times a second.
 func server(script string) build.Option {
 	return build.Spec(func(s *corev1.PodSpec) {
 		s.Containers = []corev1.Container{{
@@ -35,13 +37,18 @@ func server(script string) build.Option {
 			ReadinessProbe: &corev1.Probe{
 				ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Port: intstr.FromInt32(8080)}}, PeriodSeconds: 1, TimeoutSeconds: 5,
 			},
-			Lifecycle: &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 3}}},
 		}}
 	})
 }
 
-func web(app string, replicas int32) *appsv1.Deployment {
-	return build.Deployment(namespace+"/"+app, replicas, server(""))
+// web returns a Deployment of one replica.
+func web(app string) *appsv1.Deployment { return build.Deployment(namespace+"/"+app, 1, server("")) }
+
+// shop returns two replicas that keep serving until kube-proxy has stopped sending to them, even on a busy machine.
+func shop() *appsv1.Deployment {
+	return build.Deployment(namespace+"/shop", 2, server(""), build.Spec(func(s *corev1.PodSpec) {
+		s.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 8}}}
+	}))
 }
 
 // db returns a StatefulSet whose pod keeps appending its node's name to a file on the disk that all nodes share.
@@ -82,6 +89,7 @@ type traffic struct {
 	mu       sync.Mutex
 	// sent and failed hold the times at which requests were sent.
 	sent, failed []time.Time
+	firstError   error
 }
 
 // send starts traffic to an app, once that answers.
@@ -103,28 +111,34 @@ func (l lab) send(app string) *traffic {
 		url = l.Clientset.CoreV1().RESTClient().Get().Namespace(namespace).Resource("services").Name(app+":8080").SubResource("proxy", "index.html").URL().String()
 	}
 	caller.Timeout = 5 * time.Second
-	answers := func() bool {
+	request := func() error {
 		resp, err := caller.Get(url)
-		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
+		if err != nil {
+			return err
+		}
+		if resp.Body.Close(); resp.StatusCode != http.StatusOK {
+			return errors.New(resp.Status)
+		}
+		return nil
 	}
-	cluster.Eventually(l.T, app+" to answer", answers)
+	cluster.Eventually(l.T, app+" to answer", func() bool { return request() == nil })
 
 	ctx, cancel := context.WithCancel(l.T.Context())
 	t := &traffic{stop: cancel}
 	t.inFlight.Go(func() {
 		for tick := time.Tick(requestEvery); ctx.Err() == nil; {
 			at := <-tick
-			t.inFlight.Go(func() { t.note(at, answers()) })
+			t.inFlight.Go(func() { t.note(at, request()) })
 		}
 	})
 	return t
 }
 
-func (t *traffic) note(sent time.Time, answered bool) {
+func (t *traffic) note(sent time.Time, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.sent = append(t.sent, sent); !answered {
-		t.failed = append(t.failed, sent)
+	if t.sent = append(t.sent, sent); err != nil {
+		t.failed, t.firstError = append(t.failed, sent), cmp.Or(t.firstError, err)
 	}
 }
 
