@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -116,10 +117,12 @@ func (l lab) send(app string) *traffic {
 		if err != nil {
 			return err
 		}
-		if resp.Body.Close(); resp.StatusCode != http.StatusOK {
+		defer resp.Body.Close()
+		if resp.StatusCode != http.StatusOK {
 			return errors.New(resp.Status)
 		}
-		return nil
+		_, err = io.Copy(io.Discard, resp.Body)
+		return err
 	}
 	cluster.Eventually(l.T, app+" to answer", func() bool { return request() == nil })
 
