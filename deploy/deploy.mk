@@ -26,8 +26,9 @@ deploy undeploy: OVERLAY = deploy/standalone
 deploy: manifest ## Push to IMAGE, and install in kubectl's current cluster
 	kubectl apply --server-side --filename $(DIST)/nodekeeper.yaml
 
+# A SinkBinding takes over the whole list of a Knative Service's containers, and adds its variables again on each update.
 deploy-knative: manifest ## The same, as Knative Services; OVERLAY chooses the variant
-	kubectl apply --server-side --filename $(DIST)/nodekeeper.yaml
+	kubectl apply --server-side --force-conflicts --filename $(DIST)/nodekeeper.yaml
 
 undeploy: ## Give every node back, then remove nodekeeper; for Knative, name the OVERLAY
 	deploy/uninstall.sh $(OVERLAY)
