@@ -68,8 +68,9 @@ spec:
               be changed.
             properties:
               allowBarePods:
-                description: AllowBarePods evicts pods that have no controller, which
-                  nothing will re-create.
+                description: |-
+                  AllowBarePods evicts pods that have no controller, which nothing will re-create. It also lets
+                  Destroy and DeleteNode go ahead with skipped pods still on the node.
                 type: boolean
               bootID:
                 description: 'BootID limits the request to one boot: if the node has
@@ -395,6 +396,15 @@ spec:
               forcedUntil:
                 description: ForcedUntil is when a forced drain times out after all.
                   It moves on with the grace periods of the pods deleted.
+                format: date-time
+                type: string
+              heldFor:
+                description: HeldFor is how long the safety check has held it before.
+                  The timeout is longer by that much.
+                type: string
+              heldSince:
+                description: HeldSince is when the safety check began to hold the
+                  drain. Its deadlines do not run meanwhile.
                 format: date-time
                 type: string
               kubeletVersion:

@@ -90,7 +90,8 @@ spec:
                     no space
                   rule: 'type(self) == int ? self >= 1 : self.matches(''^(100|[1-9][0-9]?)%$'')'
               paused:
-                description: Paused starts nothing new. What is under way goes on.
+                description: Paused starts nothing new, and adds no NoExecute taint.
+                  What is under way goes on.
                 type: boolean
               pool:
                 description: Pool is the provider's name for the machines, such as
@@ -170,8 +171,9 @@ spec:
                   description: Taint is a taint that a group gives its nodes.
                   properties:
                     effect:
-                      description: Effect is NoSchedule, PreferNoSchedule or NoExecute.
-                        NoExecute evicts pods from all the nodes at once.
+                      description: |-
+                        Effect is NoSchedule, PreferNoSchedule or NoExecute. NoExecute evicts pods from all the nodes at once,
+                        whatever their PodDisruptionBudgets say.
                       enum:
                       - NoSchedule
                       - PreferNoSchedule
@@ -256,6 +258,10 @@ spec:
                   description: JoiningMachine is a machine of the pool that has no
                     Node in the group.
                   properties:
+                    node:
+                      description: Node names the Node that it already has, if the
+                        group's selector misses that.
+                      type: string
                     providerID:
                       description: ProviderID is the one that its Node will have.
                       type: string

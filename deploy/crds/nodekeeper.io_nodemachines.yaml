@@ -76,12 +76,33 @@ spec:
                 x-kubernetes-validations:
                 - message: nodeUID cannot be changed
                   rule: self == oldSelf
+              notReady:
+                description: NotReady times the Node's present failure without relying
+                  on the node's own clock.
+                properties:
+                  since:
+                    description: Since is when nodekeeper first saw it.
+                    format: date-time
+                    type: string
+                  transition:
+                    description: Transition is the lastTransitionTime of the Node's
+                      Ready condition, which tells one failure from the next.
+                    type: string
+                required:
+                - since
+                - transition
+                type: object
               notReadyOrUnreachable:
                 description: NotReadyOrUnreachable is true while the Node is not Ready
                   or has the unreachable taint.
                 type: boolean
               providerID:
                 description: ProviderID is the Node's spec.providerID.
+                type: string
+              shutdownSilence:
+                description: |-
+                  ShutdownSilence identifies the outage in which the cloud controller's shutdown taint was first seen, by the
+                  node's last heartbeat. The taint is proof of power-off only until the node is heard from again.
                 type: string
             required:
             - nodeUID
@@ -90,10 +111,12 @@ spec:
             description: Status is what the provider says of the machine. It is empty
               without a provider.
             properties:
-              confirmed:
-                description: Confirmed says that a second look-up in that outage also
-                  found the machine stopped or gone.
-                type: boolean
+              confirmedAt:
+                description: |-
+                  ConfirmedAt is when a further look-up in that outage last found the machine stopped or gone too.
+                  Until the node is fenced, the state is proof only for two minutes from then.
+                format: date-time
+                type: string
               failedOperations:
                 description: FailedOperations lists look-ups and reapplies that have
                   not succeeded yet.

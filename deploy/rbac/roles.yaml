@@ -47,6 +47,12 @@ rules:
 - apiGroups:
   - nodekeeper.io
   resources:
+  - nodedrains
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
   - nodemachines
   verbs:
   - get
@@ -98,6 +104,12 @@ rules:
   - get
   - list
   - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -411,6 +423,7 @@ rules:
   - nodedrains
   verbs:
   - get
+  - list
   - patch
 - apiGroups:
   - nodekeeper.io
@@ -425,6 +438,7 @@ rules:
   - nodes
   verbs:
   - get
+  - list
   - patch
   - delete
 - apiGroups:
@@ -480,6 +494,23 @@ metadata:
   name: nodekeeper-finish
   namespace: nodekeeper
 rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-ledger
+  - nodekeeper-control-plane
+  resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-control-plane
+  resources:
+  - configmaps
+  verbs:
+  - update
 - apiGroups:
   - ""
   resources:
@@ -607,6 +638,45 @@ subjects:
   name: nodekeeper
   namespace: nodekeeper
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-record
+  namespace: nodekeeper
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-control-plane
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - update
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-record
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-record
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-record
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -741,6 +811,12 @@ rules:
   - get
   - list
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - list
+- apiGroups:
   - ""
   resources:
   - pods
@@ -799,6 +875,7 @@ rules:
   resourceNames:
   - nodekeeper-inventory
   - nodekeeper-repairs
+  - nodekeeper-control-plane
   resources:
   - configmaps
   verbs:

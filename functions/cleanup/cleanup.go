@@ -90,7 +90,8 @@ func (c cleaner) decide(s state, now time.Time) function.Plan {
 	for _, d := range s.drains {
 		// finish has yet to complete a hook that is still on its drain.
 		hooked := metav1.HasAnnotation(d.ObjectMeta, v1alpha1.AnnotationHook) && c.HasProvider() && c.Cluster == ""
-		if drains.Own(d) && drains.Ended(d) && !hooked {
+		// A drain that broke its node is what keeps its group's rollout stopped.
+		if drains.Own(d) && drains.Ended(d) && !hooked && !drains.BrokeNode(d, false) {
 			remove(d, drains.About(d).NodeUID)
 		}
 	}

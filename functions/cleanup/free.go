@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -13,7 +14,7 @@ import (
 // free does for a deleted Node what the out-of-service taint would have done.
 func free(d *nodes.Deleted, now time.Time) function.Plan {
 	proof := d.Proof(now)
-	if proof == "" || !d.Record.Status.Confirmed {
+	if proof == "" {
 		return function.Wait(time.Time{}, "the Node is deleted, and there is no proof that its machine is off, so its pods and volumes are left to Kubernetes")
 	}
 	plan, evidence := function.Plan{Object: d.Node, About: nodes.About(d.Node)}, "its Node is deleted, and "+string(proof)
@@ -26,8 +27,9 @@ func free(d *nodes.Deleted, now time.Time) function.Plan {
 			plan.Actions = append(plan.Actions, step.Delete("delete", attachment, evidence))
 		}
 	}
-	for i := range plan.Actions {
-		plan.Actions[i].Independent = true
+	for i, action := range plan.Actions {
+		action.Independent = true
+		plan.Actions[i] = safety.Request{Step: safety.Free, Node: d.Node, Now: now}.Guard(action, nil)
 	}
 	return plan
 }

@@ -74,5 +74,8 @@ func decide(s state, _ time.Time) function.Plan {
 	if len(conflicts) > 0 {
 		plan.Waiting = []string{"someone else has set " + text.List(conflicts) + " to another value: remove theirs to get the group's"}
 	}
+	if held := groups.HeldTaint(group, s.node); held != "" {
+		plan.Waiting = append(plan.Waiting, held)
+	}
 	return plan
 }

@@ -2,7 +2,11 @@
 package drain
 
 import (
+	"context"
+	"time"
+
 	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -11,7 +15,6 @@ import (
 
 // New returns the function.
 func New(env function.Env) function.Function {
-	d := drainer{env}
 	return function.Function{
 		Name:    "drain",
 		Summary: "Takes a slot in the budget, cordons the node, evicts what may go now, and reports.",
@@ -35,8 +38,16 @@ func New(env function.Env) function.Function {
 			kube.Allow("get create update", "configmaps"),
 			kube.Allow("get", "podtemplates"),
 		},
-		Plan: function.Steps(d.read, d.decide),
+		Plan: drainer{env}.plan,
 	}
 }
 
 type drainer struct{ function.Env }
+
+func (f drainer) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+	s, err := f.read(ctx, r, req.Data, now)
+	if err != nil {
+		return function.Plan{}, err
+	}
+	return f.decide(s, now), nil
+}

@@ -43,6 +43,11 @@ func (p *pass) empty() function.Plan {
 	p.pods.Forced = late && p.drain.Spec.OnTimeout == v1alpha1.OnTimeoutForce
 	decision := eviction.Decide(p.pods, p.now)
 	going, blockers := p.tally(decision)
+	if p.hold != nil {
+		plan := p.writer.Hold(p.status, p.hold.Blocker, p.now)
+		plan.Actions = slices.Concat(marks, plan.Actions)
+		return plan
+	}
 
 	var plan function.Plan
 	switch limit, gatherUntil := p.limit(decision), drains.StartedAt(p.drain).Add(min(gatherLimit, drains.Timeout(p.drain.Spec)/2)); {

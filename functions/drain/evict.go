@@ -17,6 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -26,14 +27,13 @@ import (
 const (
 	// evictionLimit keeps one slow admission webhook from using up the step.
 	evictionLimit = 11 * time.Second
-	// recheckEvery is how soon a step in the middle of its evictions notices that the drain was deleted.
+	// recheckEvery is how soon a step in the middle of its evictions notices that the safety check no longer passes.
 	recheckEvery = 100 * time.Millisecond
 )
 
 // volley is one step's evictions, and how each was answered.
 type volley struct {
-	drain *v1alpha1.NodeDrain
-	node  *corev1.Node
+	check safety.Request
 
 	mu        sync.Mutex
 	refusals  map[string]v1alpha1.Blocker
@@ -43,7 +43,7 @@ type volley struct {
 
 // evict stores the roll, evicts side by side, and then reports with the refusals that it met.
 func (p *pass) evict(going []eviction.Verdict, blockers []v1alpha1.Blocker, roll *v1alpha1.Roll) function.Plan {
-	v := &volley{drain: p.drain, node: p.node, refusals: map[string]v1alpha1.Blocker{}}
+	v := &volley{check: p.check, refusals: map[string]v1alpha1.Blocker{}}
 	// A pod that was refused before goes last, so that slow refusals cannot starve the others.
 	var fresh, again []function.Action
 	for _, verdict := range going {
@@ -79,7 +79,7 @@ func (v *volley) action(verdict eviction.Verdict, forced bool) function.Action {
 	pod := verdict.Pod
 	options := &metav1.DeleteOptions{
 		Preconditions:      metav1.NewUIDPreconditions(string(pod.UID)),
-		GracePeriodSeconds: eviction.GracePeriod(v.drain.Spec, v.node, pod),
+		GracePeriodSeconds: eviction.GracePeriod(v.check.Drain.Spec, v.check.Node, pod),
 	}
 	verb, evidence := "evict", ""
 	send := func(ctx context.Context, c client.Client) error {
@@ -108,7 +108,7 @@ func (v *volley) action(verdict eviction.Verdict, forced bool) function.Action {
 	return action
 }
 
-// stillWanted stops a long volley when its NodeDrain is deleted. If that cannot be read, the step's own read stands.
+// stillWanted repeats the safety check during a long volley. The step's own check covers the first evictions.
 func (v *volley) stillWanted(ctx context.Context, r client.Reader) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -116,8 +116,8 @@ func (v *volley) stillWanted(ctx context.Context, r client.Reader) bool {
 		v.checked = time.Now()
 	}
 	if !v.cancelled && time.Since(v.checked) > recheckEvery {
-		d, err := kube.Find[v1alpha1.NodeDrain](ctx, r, "", v.drain.Name)
-		v.cancelled = err == nil && (d == nil || d.UID != v.drain.UID || d.DeletionTimestamp != nil)
+		hold, err := v.check.Recheck(ctx, r)
+		v.cancelled = hold != nil || err != nil
 		v.checked = time.Now()
 	}
 	return !v.cancelled

@@ -3,6 +3,7 @@ package drain
 import (
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
@@ -24,34 +26,45 @@ type state struct {
 	unreachable error
 
 	// While queued.
-	means  drains.Means
-	budget budget.State
+	means drains.Means
+	// budget is also read later, for a drain that may have lost its slot. standing is then its answer.
+	budget   budget.State
+	standing budget.Standing
 
 	// While draining.
-	pods eviction.Input
+	check safety.Request
+	hold  *safety.Hold
+	pods  eviction.Input
 	// peers is read before the first eviction only.
 	peers []*v1alpha1.NodeDrain
 	// attached names the volumes that the pods which left still have on the node.
 	attached []string
 }
 
-func (f drainer) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
+func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
 	if s.drain, err = drains.Find(ctx, r, about.Drain, f.Cluster); s.drain == nil || s.drain.DeletionTimestamp != nil {
 		return s, err
 	}
 	phase := drains.Phase(s.drain)
-	if phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining {
+	provisional := false
+	if phase == v1alpha1.PhaseDraining || phase == v1alpha1.PhaseDrained {
+		if provisional, err = budget.Provisional(ctx, r, f.Settings, s.drain); err != nil {
+			return s, err
+		}
+	}
+	if phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining && !drains.ThenIsDue(s.drain) && !provisional {
 		return s, nil
 	}
 	s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
 	switch {
 	case s.node == nil:
-	case phase == v1alpha1.PhaseDraining:
-		err = f.readPods(ctx, r, &s)
-	default:
+	case phase == v1alpha1.PhaseQueued:
 		if s.means, err = drains.ReadMeans(ctx, r, f.Env, s.drain, s.node); err == nil {
 			s.budget, err = budget.Read(ctx, r, f.Settings)
 		}
+	default:
+		s.check = safety.Request{Env: f.Env, Step: safety.Evict, Node: s.node, Drain: s.drain, Now: now}
+		err = f.readStarted(ctx, r, &s, provisional)
 	}
 	if err != nil && f.Cluster != "" {
 		s.unreachable, err = err, nil
@@ -59,14 +72,24 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data) (s
 	return s, err
 }
 
-func (f drainer) readPods(ctx context.Context, r client.Reader, s *state) (err error) {
-	s.pods = eviction.Input{Spec: s.drain.Spec, Node: s.node, Roll: s.drain.Status.Roll, Blockers: s.drain.Status.Blockers}
-	if f.Cluster == "" {
-		s.pods.OwnNamespace = f.Namespace
-	}
-	if s.pods.Pods, err = pods.OnNode(ctx, r, s.node.Name); err != nil {
+// readStarted counts the node budget again only for a drain that could lose its slot: one that is held, or entered provisionally.
+func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state, provisional bool) (err error) {
+	if s.pods, err = eviction.Read(ctx, r, f.Settings, s.drain, s.node); err != nil {
 		return err
 	}
+	if s.drain.Status.Phase == v1alpha1.PhaseDraining {
+		if err = f.readEvictions(ctx, r, s); err != nil {
+			return err
+		}
+	}
+	if nodes.Ready(s.node) && (provisional || s.drain.Status.HeldSince != nil) {
+		s.budget, err = budget.Read(ctx, r, f.Settings)
+		s.standing = s.budget.Recheck(s.drain)
+	}
+	return err
+}
+
+func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (err error) {
 	moving := s.pods.Moving()
 	if len(moving) == 0 {
 		s.attached, err = readAttached(ctx, r, s.node, s.pods.Pods)
@@ -77,7 +100,12 @@ func (f drainer) readPods(ctx context.Context, r client.Reader, s *state) (err e
 			return err
 		}
 	}
-	s.pods.Budgets, err = eviction.ReadBudgets(ctx, r, moving)
+	if s.pods.Budgets, err = eviction.ReadBudgets(ctx, r, moving); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(moving, func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil }) {
+		s.hold, err = s.check.Check(ctx, r)
+	}
 	return err
 }
 

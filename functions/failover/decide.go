@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -24,7 +25,7 @@ func decide(s state, now time.Time) function.Plan {
 	case nodes.Ready(s.node):
 		return function.Idle("the node is Ready")
 	}
-	if until, planned := nodes.PlannedOutage(s.node, now); planned && !nodes.HasWord(s.node) {
+	if until := s.plannedUntil; now.Before(until) && !nodes.HasWord(s.node) {
 		return function.Wait(until, "the node is in a planned outage until %s", text.Time(until))
 	}
 	if len(s.candidates) > 0 && len(nodes.FailureTaints(s.node)) == 0 {
@@ -41,13 +42,13 @@ func (s state) sweep(now time.Time) (plan function.Plan) {
 	var early []*corev1.Pod
 	needsRoll := false
 	for _, c := range s.candidates {
-		policy, due := s.consent(c, proof)
+		policy, due := s.consent(c, proof, now)
 		switch {
 		case roll != nil && s.mayReturn(c.pod) && !pods.OnRoll(roll, c.pod):
 			reason := "came back to the failed node: stop " + pods.Owner(c.pod) + " from tolerating its taints or naming it"
 			held[reason] = append(held[reason], c.pod)
 		case policy == nil:
-			reason := "must not run twice, and there is no proof of power-off: " + nodes.FenceAdvice(s.node)
+			reason := safety.Cite(5, "must not run twice, and there is no proof of power-off: "+nodes.FenceAdvice(s.node))
 			held[reason] = append(held[reason], c.pod)
 		case now.Before(due):
 			early = append(early, c.pod)
@@ -56,7 +57,11 @@ func (s state) sweep(now time.Time) (plan function.Plan) {
 			reason := "held, because " + string(s.brake) + ": " + nodes.FenceAdvice(s.node)
 			held[reason] = append(held[reason], c.pod)
 		default:
-			plan.Actions = append(plan.Actions, forceDelete(c.pod, policy, s.node, proof))
+			action := forceDelete(c.pod, policy, s.node, proof)
+			if needsProof(policy, c.pod) {
+				action = safety.Request{Step: safety.ForceDelete, Node: s.node, Now: now}.Guard(action, nil)
+			}
+			plan.Actions = append(plan.Actions, action)
 			needsRoll = needsRoll || s.mayReturn(c.pod)
 		}
 	}
@@ -77,13 +82,12 @@ func (s state) sweep(now time.Time) (plan function.Plan) {
 }
 
 // consent returns the policy that lets the pod go soonest, and when. It is nil if all need a proof that is missing.
-func (s state) consent(c candidate, proof nodes.Proof) (soonest *v1alpha1.FailoverPolicy, due time.Time) {
+func (s state) consent(c candidate, proof nodes.Proof, now time.Time) (soonest *v1alpha1.FailoverPolicy, due time.Time) {
 	for _, p := range c.policies {
-		rule := p.Spec.RequirePowerOff
-		if proof == "" && rule != v1alpha1.PowerOffNever && (rule == v1alpha1.PowerOffAlways || pods.Stateful(c.pod)) {
+		if proof == "" && needsProof(p, c.pod) {
 			continue
 		}
-		at := nodes.NotReadySince(s.node)
+		at := s.evidence.DownSince(now)
 		// `after` gives a node the time to recover. One that is off and fenced is losing its pods anyway.
 		if fenced := proof != "" && nodes.HasTaint(s.node, v1alpha1.TaintOutOfService); !fenced && p.Spec.After != nil {
 			at = at.Add(p.Spec.After.Duration)
@@ -93,6 +97,11 @@ func (s state) consent(c candidate, proof nodes.Proof) (soonest *v1alpha1.Failov
 		}
 	}
 	return soonest, due
+}
+
+func needsProof(policy *v1alpha1.FailoverPolicy, pod *corev1.Pod) bool {
+	rule := policy.Spec.RequirePowerOff
+	return rule == v1alpha1.PowerOffAlways || (rule != v1alpha1.PowerOffNever && pods.Stateful(pod))
 }
 
 // mayReturn reports whether the pod's replacement could land here too: it tolerates the taints, or no

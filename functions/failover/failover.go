@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -33,6 +34,7 @@ func New(function.Env) function.Function {
 			kube.Allow("get list patch", "nodes"),
 			kube.Allow("list delete", "pods"),
 			kube.Allow("list", "failoverpolicies"),
+			kube.Allow("list", "nodedrains"),
 			kube.Allow("get", "nodemachines"),
 			kube.Allow("get", "leases"),
 			kube.Allow("create", "events"),
@@ -47,6 +49,8 @@ type state struct {
 	candidates []candidate
 	evidence   nodes.Evidence
 	brake      nodes.Brake
+	// plannedUntil is the deadline of a planned outage.
+	plannedUntil time.Time
 }
 
 // candidate is a pod and the policies that select it.
@@ -57,6 +61,9 @@ type candidate struct {
 
 func read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
 	if s.node, err = nodes.Find(ctx, r, about); s.node == nil || nodes.Ready(s.node) {
+		return s, err
+	}
+	if s.plannedUntil, err = nodes.PlannedOutage(ctx, r, s.node); err != nil {
 		return s, err
 	}
 	onNode, err := pods.OnNode(ctx, r, s.node.Name)

@@ -119,8 +119,7 @@ func TestNothingIsDeletedBeforeTheNoScheduleTaint(t *testing.T) {
 
 func TestAPlannedOutageHoldsFailoverUntilItsDeadline(t *testing.T) {
 	r := start(t, build.Pod("web-1", "n1"))
-	until := text.Time(r.Now().Add(10 * time.Minute))
-	r.EditNode("n1", build.Annotation(v1alpha1.AnnotationOutageUntil, until))
+	until := r.PlanOutage("n1", 10*time.Minute)
 	r.Fail("n1")
 	assert.Equal(t, "waiting: the node is in a planned outage until "+until, r.Step("failover", "n1").Reason)
 	r.Advance(10 * time.Minute)

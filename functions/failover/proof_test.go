@@ -16,7 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/build"
 )
 
-const unproven = " must not run twice, and there is no proof of power-off: " + advice
+const unproven = " must not run twice, and there is no proof of power-off: " + advice + " (safety promise 5)"
 
 func TestOnAPartitionedNodeStatelessPodsMoveAndStatefulOnesWait(t *testing.T) {
 	r := start(t, build.Pod("web-1", "n1"), build.Pod("web-set", "n1", build.Stateful), build.Pod("web-volume", "n1", build.Claim("data")),

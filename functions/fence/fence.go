@@ -12,6 +12,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -30,6 +31,7 @@ func New(env function.Env) function.Function {
 		UsesProvider: true,
 		ClusterRules: []rbacv1.PolicyRule{
 			kube.Allow("get list patch", "nodes"),
+			kube.Allow("list", "nodedrains"),
 			kube.Allow("get", "nodemachines"),
 			kube.Allow("get", "leases"),
 			kube.Allow("create", "events"),
@@ -41,15 +43,24 @@ func New(env function.Env) function.Function {
 
 type fencer struct{ function.Env }
 
-func read(ctx context.Context, r client.Reader, about event.Data) (nodes.Evidence, error) {
-	node, err := nodes.Find(ctx, r, about)
-	if node == nil || nodes.Ready(node) {
-		return nodes.Evidence{Node: node}, err
-	}
-	return nodes.ReadEvidence(ctx, r, node)
+type state struct {
+	nodes.Evidence
+	// plannedUntil is the deadline of a planned outage.
+	plannedUntil time.Time
 }
 
-func (f fencer) decide(e nodes.Evidence, now time.Time) function.Plan {
+func read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
+	if s.Node, err = nodes.Find(ctx, r, about); s.Node == nil || nodes.Ready(s.Node) {
+		return s, err
+	}
+	if s.Evidence, err = nodes.ReadEvidence(ctx, r, s.Node); err == nil {
+		s.plannedUntil, err = nodes.PlannedOutage(ctx, r, s.Node)
+	}
+	return s, err
+}
+
+func (f fencer) decide(s state, now time.Time) function.Plan {
+	e, until := s.Evidence, s.plannedUntil
 	switch {
 	case e.Node == nil:
 		return function.Idle("there is no such Node")
@@ -60,13 +71,12 @@ func (f fencer) decide(e nodes.Evidence, now time.Time) function.Plan {
 	case now.Before(e.AliveUntil):
 		return function.Wait(e.AliveUntil, "the kubelet is still renewing its Lease, so the machine is not off")
 	}
-	until, planned := nodes.PlannedOutage(e.Node, now)
 	switch proof := e.Proof(now); {
 	case proof == nodes.ByPerson:
-	case planned:
+	case now.Before(until):
 		return function.Wait(until, "the node is in a planned outage until %s", text.Time(until))
 	case proof == "":
-		return function.Wait(time.Time{}, "there is no proof of power-off: %s", nodes.FenceAdvice(e.Node))
+		return function.Wait(time.Time{}, "%s", safety.Cite(5, "there is no proof of power-off: "+nodes.FenceAdvice(e.Node)))
 	case !f.AutoFence:
 		return function.Wait(time.Time{}, "%s, but automatic fencing is off: %s", proof, nodes.FenceAdvice(e.Node))
 	}
@@ -79,7 +89,8 @@ func (f fencer) taint(e nodes.Evidence, now time.Time) function.Plan {
 		return function.Wait(time.Time{}, "%v", err)
 	}
 	proof := e.Proof(now)
-	plan := function.Plan{Object: e.Node, About: nodes.About(e.Node), Actions: step.Patch("fence", e.Node, after, string(proof))}
+	taint := safety.Request{Step: safety.Fence, Node: e.Node, Now: now}.Guard(step.Patch("fence", e.Node, after, string(proof))[0], nil)
+	plan := function.Plan{Object: e.Node, About: nodes.About(e.Node), Actions: []function.Action{taint}}
 	if proof != nodes.ByStopped && proof != nodes.ByVanished {
 		return plan
 	}

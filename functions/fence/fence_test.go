@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
@@ -38,6 +37,7 @@ func failed(t *testing.T, state provider.State) *rig.Rig {
 	r.Step("remedy", "n1")
 	r.Fail("n1")
 	r.Machine("n1", state)
+	r.Step("remedy", "n1")
 	r.Step("remedy", "n1")
 	return r
 }
@@ -77,7 +77,7 @@ func TestWithoutProofTheReasonNamesTheCommand(t *testing.T) {
 	for _, state := range []provider.State{provider.Running, provider.Changing, provider.Failed} {
 		r.Machine("n1", state)
 		r.Step("remedy", "n1")
-		assert.Equal(t, "waiting: there is no proof of power-off: "+advice, r.Step("fence", "n1").Reason, state)
+		assert.Equal(t, "waiting: there is no proof of power-off: "+advice+" (safety promise 5)", r.Step("fence", "n1").Reason, state)
 	}
 }
 
@@ -123,8 +123,7 @@ func TestWithAutomaticFencingOffOnlyAPersonFences(t *testing.T) {
 
 func TestInAPlannedOutageOnlyAPersonFences(t *testing.T) {
 	r := failed(t, provider.Stopped)
-	until := text.Time(r.Now().Add(time.Hour))
-	r.EditNode("n1", build.Annotation(v1alpha1.AnnotationOutageUntil, until))
+	until := r.PlanOutage("n1", time.Hour)
 	assert.Equal(t, "waiting: the node is in a planned outage until "+until, r.Step("fence", "n1").Reason)
 	r.EditNode("n1", word)
 	assert.Equal(t, fenced, r.Settle("fence"))

@@ -13,7 +13,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -33,7 +32,7 @@ func (f finisher) decide(s state, now time.Time) function.Plan {
 	if s.drain == nil {
 		return function.Idle("this instance has no such NodeDrain")
 	}
-	p := &pass{finisher: f, state: s, now: now, status: s.drain.Status.DeepCopy(), writer: drains.NewWriter(s.drain)}
+	p := &pass{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, now).Status, writer: drains.NewWriter(s.drain)}
 	var plan function.Plan
 	switch {
 	case !inHand(s.drain):
@@ -69,7 +68,11 @@ func (p *pass) nodeGone() function.Plan {
 	case asked && !finish.Accepted && finish.LastError != "":
 		return p.fail("NodeGone", "the Node was deleted, but its machine may still exist, because the provider failed: "+finish.LastError)
 	case asked, then == v1alpha1.ThenDeleteNode:
-		return p.complete("NodeGone", "the Node is gone")
+		plan := p.complete("NodeGone", "the Node is gone")
+		if finish != nil {
+			plan.Actions = append(p.members.Forget(p.drain.Spec.NodeName, "NodeDrain "+p.drain.Name+" has removed it"), plan.Actions...)
+		}
+		return plan
 	}
 	return p.fail("NodeGone", fmt.Sprintf("the Node was deleted before the %s was done; nothing more was done to its machine", then))
 }
@@ -84,11 +87,13 @@ func (p *pass) begin() function.Plan {
 		return p.writer.Wait(p.status, outlook.Blocker(p.node))
 	case !p.node.Spec.Unschedulable:
 		return p.uncordoned()
+	case p.hold != nil:
+		return p.held()
 	}
 	deadline := metav1.NewTime(p.now.Add(p.FinishTimeout)).Rfc3339Copy()
 	marks := []nodes.Mark{nodes.NoRemediation}
 	if then := p.drain.Spec.Then; then == v1alpha1.ThenReboot || then == v1alpha1.ThenUpdate {
-		marks = append(marks, nodes.NoScaleDown, nodes.Outage)
+		marks = append(marks, nodes.NoScaleDown)
 	}
 	marked, err := nodes.Hold(p.node, drains.Holder(p.drain), deadline.Time, marks...)
 	if err != nil {
@@ -104,6 +109,27 @@ func (p *pass) begin() function.Plan {
 	)}
 }
 
+// held waits on the safety check. If nothing has been sent, the drain goes back to Drained, where it can still be
+// withdrawn, queued again or made to evict a late pod. Of two drains that are in each other's way, the older one stays.
+func (p *pass) held() function.Plan {
+	rival := p.hold.Rival
+	if goesFirst := rival != nil && !drains.Sent(rival) && drains.ByAge(p.drain, rival) < 0; !drains.Sent(p.drain) && !goesFirst {
+		p.status.Phase, p.status.Finish = v1alpha1.PhaseDrained, nil
+	}
+	plan := p.writer.Hold(p.status, p.hold.Blocker, p.now)
+	plan.Again = p.hold.Again
+	return plan
+}
+
+// announceOutage returns the action that starts the planned outage. It goes just before a reboot or update is sent.
+func (p *pass) announceOutage() ([]function.Action, error) {
+	marked, err := nodes.Hold(p.node, drains.Holder(p.drain), p.status.Finish.Deadline.Time, nodes.Outage)
+	if err != nil || p.drain.Spec.Then == v1alpha1.ThenDestroy {
+		return nil, err
+	}
+	return step.Patch("mark", p.node, marked, "it is about to go down as planned"), nil
+}
+
 func (p *pass) uncordoned() function.Plan {
 	return p.fail("Uncordoned", "someone uncordoned the node after it was drained, so it may have pods again")
 }
@@ -111,7 +137,7 @@ func (p *pass) uncordoned() function.Plan {
 // follow looks for proof first, so that an action which ends just at its deadline still counts.
 func (p *pass) follow() function.Plan {
 	finish := p.status.Finish
-	started := finish.AttemptedAt != nil || finish.Accepted || p.oneShot != nil || p.deleting()
+	started := drains.Sent(p.drain) || p.underWay()
 	happened, lacking := p.happened(), groups.Lacks(p.means.Group, p.node)
 	switch {
 	case happened != "" && len(lacking) == 0:
@@ -124,6 +150,8 @@ func (p *pass) follow() function.Plan {
 		return p.fail("Cancelled", "the NodeDrain was deleted before anything was done")
 	case !started && !p.node.Spec.Unschedulable:
 		return p.uncordoned()
+	case !started && p.hold != nil:
+		return p.held()
 	}
 	var plan function.Plan
 	switch {
@@ -136,12 +164,10 @@ func (p *pass) follow() function.Plan {
 	default:
 		plan = p.byProvider()
 	}
-	plan.LookAgain(finish.Deadline.Time)
+	if p.status.HeldSince == nil {
+		plan.LookAgain(finish.Deadline.Time)
+	}
 	return plan
-}
-
-func (p *pass) deleting() bool {
-	return p.drain.Spec.Then == v1alpha1.ThenDeleteNode && p.node.DeletionTimestamp != nil
 }
 
 // happened returns the proof of a reboot or an update, or "".
@@ -164,22 +190,15 @@ func (p *pass) overdue() function.Plan {
 }
 
 func (p *pass) deleteNode() function.Plan {
-	switch {
-	case p.deleting():
+	if p.deleting() {
 		return p.wait("NodeTerminating", "the Node is being deleted", "see to its finalizers: "+text.List(p.node.Finalizers))
-	case len(p.stateful) > 0 && p.evidence.Proof(p.now) == "":
-		plan := p.wait("StatefulPods", text.List(pods.Names(p.stateful))+" could run twice if the Node were deleted", nodes.FenceAdvice(p.node))
-		if p.now.Before(p.evidence.AliveUntil) {
-			plan.Again = p.evidence.AliveUntil
-		}
-		return plan
 	}
 	allowed, err := nodes.Hold(p.node, drains.Holder(p.drain), p.now, nodes.AllowDelete)
 	if err != nil {
 		return p.wait("MarksDamaged", text.Cause(err), "")
 	}
 	remove := step.DeleteUnchanged("delete", allowed, "it is drained")
-	return function.Plan{Actions: append(step.Patch("exempt", p.node, allowed, "the guard must let it be deleted"), p.failIfForbidden(remove))}
+	return function.Plan{Actions: append(step.Patch("exempt", p.node, allowed, "the guard must let it be deleted"), p.check.Guard(p.failIfForbidden(remove), nil))}
 }
 
 // tidy is for a drain that this function is done with, or never had anything to do for.

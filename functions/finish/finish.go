@@ -3,16 +3,19 @@ package finish
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/budget"
+	"github.com/nodekeeper/nodekeeper/internal/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -20,7 +23,6 @@ import (
 
 // New returns the function.
 func New(env function.Env) function.Function {
-	f := finisher{env}
 	return function.Function{
 		Name:         "finish",
 		Summary:      "Reboots, updates, deletes or destroys a drained node, and checks that it has happened.",
@@ -28,9 +30,9 @@ func New(env function.Env) function.Function {
 		About:        function.Drain,
 		UsesProvider: true,
 		ClusterRules: []rbacv1.PolicyRule{
-			kube.Allow("get patch", "nodedrains"),
+			kube.Allow("get list patch", "nodedrains"),
 			kube.Allow("update patch", "nodedrains/status"),
-			kube.Allow("get patch delete", "nodes"),
+			kube.Allow("get list patch delete", "nodes"),
 			kube.Allow("list", "pods"),
 			kube.Allow("list", "nodegroups"),
 			kube.Allow("get", "nodemachines"),
@@ -38,10 +40,12 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{
+			kube.Allow("get", "configmaps", budget.LedgerName(""), controlplane.Ledger),
+			kube.Allow("update", "configmaps", controlplane.Ledger),
 			kube.Allow("get", "podtemplates"),
 			kube.Allow("get create delete", "pods"),
 		},
-		Plan: function.Steps(f.read, f.decide),
+		Plan: finisher{env}.plan,
 	}
 }
 
@@ -53,9 +57,33 @@ type state struct {
 	means drains.Means
 	// oneShot is the pod that reboots or updates the node, if it exists.
 	oneShot *corev1.Pod
-	// stateful and evidence say whether the Node may be deleted.
-	stateful []*corev1.Pod
-	evidence nodes.Evidence
+	// hold is the safety check's objection, while there is a request to send.
+	check safety.Request
+	hold  *safety.Hold
+	// members is read once the Node has gone.
+	members controlplane.Members
+}
+
+func (f finisher) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+	s, err := f.read(ctx, r, req.Data)
+	if err == nil && s.node != nil && inHand(s.drain) && !s.underWay() {
+		s.check = safety.Request{Env: f.Env, Step: safety.PostDrain, Node: s.node, Drain: s.drain, Now: now}
+		s.hold, err = s.check.Check(ctx, r)
+	}
+	if err != nil {
+		return function.Plan{}, err
+	}
+	return f.decide(s, now), nil
+}
+
+// underWay reports whether the request is known to have been taken.
+func (s state) underWay() bool {
+	finish := s.drain.Status.Finish
+	return finish != nil && (finish.Accepted || s.oneShot != nil || s.deleting())
+}
+
+func (s state) deleting() bool {
+	return s.drain.Spec.Then == v1alpha1.ThenDeleteNode && s.node.DeletionTimestamp != nil
 }
 
 func (f finisher) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
@@ -70,16 +98,11 @@ func (f finisher) read(ctx context.Context, r client.Reader, about event.Data) (
 	if !inHand(s.drain) && !metav1.HasAnnotation(s.drain.ObjectMeta, v1alpha1.AnnotationHook) {
 		return s, nil
 	}
-	if s.node, err = nodes.Find(ctx, r, drains.About(s.drain)); s.node == nil {
-		return s, err
-	}
-	if s.drain.Spec.Then != v1alpha1.ThenDeleteNode {
+	switch s.node, err = nodes.Find(ctx, r, drains.About(s.drain)); {
+	case s.node != nil:
 		s.means, err = drains.ReadMeans(ctx, r, f.Env, s.drain, s.node)
-		return s, err
-	}
-	onNode, err := pods.OnNode(ctx, r, s.node.Name)
-	if s.stateful = pods.AtRisk(onNode); len(s.stateful) > 0 {
-		s.evidence, err = nodes.ReadEvidence(ctx, r, s.node)
+	case err == nil:
+		s.members, err = controlplane.Read(ctx, r, f.Namespace)
 	}
 	return s, err
 }

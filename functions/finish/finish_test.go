@@ -118,7 +118,7 @@ func TestDeleteNodeLeavesAStatefulPodThatMayStillRun(t *testing.T) {
 	s := newScene(t)
 	s.Put(build.Pod("db-0", "n1", build.Stateful))
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDeleteNode, SkipPods: build.App("db")})
-	s.expect(v1alpha1.PhaseFinishing, "default/db-0 could run twice if the Node were deleted")
+	s.expect(v1alpha1.PhaseDrained, "default/db-0 could run twice if the Node were deleted (safety promise 5)")
 	assert.Nil(t, s.Node("n1").DeletionTimestamp)
 }
 

@@ -2,6 +2,7 @@ package finish
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
@@ -36,8 +38,12 @@ func (p *pass) byPod() function.Plan {
 	case pod == nil && p.means.Template == nil:
 		return p.fail("CannotBeDone", "the PodTemplate has been deleted")
 	case pod == nil:
+		outage, err := p.announceOutage()
+		if err != nil {
+			return p.wait("MarksDamaged", text.Cause(err), "")
+		}
 		create := step.Create(p.newOneShot(), "NodeDrain "+p.drain.Name+" has emptied the node")
-		return function.Plan{Actions: []function.Action{p.failIfForbidden(create), accept}}
+		return function.Plan{Actions: slices.Concat(outage, p.writer.Set(p.status, "it is no longer held"), []function.Action{p.check.Guard(andThen(p.failIfForbidden(create), accept), nil)})}
 	case !p.status.Finish.Accepted:
 		return function.Plan{Actions: []function.Action{accept}}
 	case pod.Status.Phase == corev1.PodFailed && then == v1alpha1.ThenUpdate:
@@ -46,6 +52,18 @@ func (p *pass) byPod() function.Plan {
 		return p.rebootPodFailed(logs)
 	}
 	return p.wait("PodRunning", fmt.Sprintf("%s, and the %s has not shown yet", describe(pod), then), logs+", or "+p.abandonAdvice())
+}
+
+// andThen makes one action of two, so that the second is skipped if the first is declined.
+func andThen(first, second function.Action) function.Action {
+	do := first.Do
+	first.Do = func(ctx context.Context, c client.Client) error {
+		if err := do(ctx, c); err != nil {
+			return err
+		}
+		return second.Do(ctx, c)
+	}
+	return first
 }
 
 // rebootShowsWithin is how long Kubernetes takes to mark a node that has gone down: 50 s, and one pass of its controller.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -60,14 +61,24 @@ func (p *pass) byProvider() function.Plan {
 		return p.uncordoned()
 	case reboot && nodes.HasTaint(p.node, v1alpha1.TaintOutOfService):
 		return p.fail("Fenced", "the node is fenced, and a restart could power it on")
+	case p.hold != nil:
+		return p.held()
 	}
+	outage, err := p.announceOutage()
+	if err != nil {
+		return p.wait("MarksDamaged", text.Cause(err), "")
+	}
+
+	unsent := p.status.DeepCopy()
 	finish.AttemptedAt, finish.LastError = new(metav1.NewTime(p.now).Rfc3339Copy()), ""
 	// The blocker goes in with the attempt, so that saying it later cannot race with a call in flight.
 	p.status.Blockers = []v1alpha1.Blocker{p.askedAgain(backoff)}
 	attempt := p.writer.Set(p.status, "the provider is about to be asked")
-	return function.Plan{Actions: append(attempt, step.New(verb, p.node, "NodeDrain "+p.drain.Name+" has emptied it", func(ctx context.Context, c client.Client) error {
+	send := step.New(verb, p.node, "NodeDrain "+p.drain.Name+" has emptied it", func(ctx context.Context, c client.Client) error {
 		return p.recordAnswer(ctx, c, call(ctx))
-	}))}
+	})
+	undo := func(ctx context.Context, c client.Client) error { return p.writer.Write(ctx, c, unsent) }
+	return function.Plan{Actions: append(slices.Concat(outage, attempt), p.check.Guard(send, undo))}
 }
 
 func (p *pass) askedAgain(backoff time.Duration) v1alpha1.Blocker {

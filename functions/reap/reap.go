@@ -16,6 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -100,7 +101,7 @@ func (f reaper) decide(s state, now time.Time) function.Plan {
 }
 
 func (f reaper) reap(s state, now time.Time) function.Plan {
-	since := nodes.NotReadySince(s.Node)
+	since := s.DownSince(now)
 	if gone := s.Record.Status.Since; gone != nil && gone.After(since) {
 		since = gone.Time
 	}
@@ -115,8 +116,8 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	case now.Before(s.AliveUntil):
 		return function.Wait(s.AliveUntil, "the provider has no machine, yet the kubelet is still renewing its Lease")
 	case proof == "" && len(s.stateful) > 0:
-		return function.Wait(time.Time{}, "%s must not run twice, and there is no proof of power-off: %s",
-			text.List(pods.Names(s.stateful)), nodes.FenceAdvice(s.Node))
+		return function.Wait(time.Time{}, "%s %s", text.List(pods.Names(s.stateful)),
+			safety.Cite(5, "must not run twice, and there is no proof of power-off: "+nodes.FenceAdvice(s.Node)))
 	case s.brake != "" && now.Before(since.Add(stormWait)):
 		return function.Wait(since.Add(stormWait), "%s, so the Node stays until %s", s.brake, text.Time(since.Add(stormWait)))
 	case now.Before(due):
@@ -129,7 +130,8 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	}
 	// The resourceVersion is what makes "never while it is Ready" hold to the last moment.
 	evidence := fmt.Sprintf("it has not been Ready, and its machine has been gone, since %s", text.Time(since))
-	return function.Plan{Actions: []function.Action{step.DeleteUnchanged("reap", s.Node, evidence)}}
+	check := safety.Request{Step: safety.Reap, Node: s.Node, Now: now}
+	return function.Plan{Actions: []function.Action{check.Guard(step.DeleteUnchanged("reap", s.Node, evidence), nil)}}
 }
 
 // fencingFrom returns when the wait for the volumes begins. The proof, and so the taint, may come long after the Node was due.

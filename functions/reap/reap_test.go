@@ -158,8 +158,10 @@ func TestFencingGetsABoundedTimeToFreeTheVolumes(t *testing.T) {
 	r.Put(build.Pod("db-0", "n1", build.Stateful))
 	lose(r, "n1")
 	r.Advance(time.Minute)
+	r.Settle("remedy")
 	assert.Equal(t, "fencing has until "+goneFor(t, r, 3*time.Minute)+" to free the node's volumes", reason(r))
 	r.Advance(2 * time.Minute)
+	r.Settle("remedy")
 	assert.Equal(t, []string{reaped}, r.Settle("reap"))
 }
 
@@ -172,7 +174,7 @@ func TestAMachineNeverReportedIsNoProofAndALateWordStillGetsItsFence(t *testing.
 	lose(r, "n1")
 	r.Advance(time.Hour)
 	assert.Equal(t, "default/db-0 must not run twice, and there is no proof of power-off: "+
-		"if you know that the machine is off, run `nodekeeper fence n1`", reason(r))
+		"if you know that the machine is off, run `nodekeeper fence n1` (safety promise 5)", reason(r))
 
 	r.EditNode("n1", build.With(func(n *corev1.Node) { nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.WordOn(n, "ada")) }))
 	assert.Equal(t, "a person says that the machine is off, and the function fence has yet to taint the node", reason(r))

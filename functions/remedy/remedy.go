@@ -8,13 +8,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/ledger"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -33,6 +36,7 @@ func New(env function.Env) function.Function {
 		UsesProvider: true,
 		ClusterRules: []rbacv1.PolicyRule{
 			kube.Allow("get list", "nodes"),
+			kube.Allow("list", "nodedrains"),
 			kube.Allow("list", "pods"),
 			kube.Allow("list", "volumeattachments"),
 			kube.Allow("get", "nodemachines"),
@@ -40,7 +44,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{
-			kube.Allow("get", "configmaps", static.ConfigMap, repairLedger),
+			kube.Allow("get", "configmaps", static.ConfigMap, repairLedger, controlplane.Ledger),
 			kube.Allow("update", "configmaps", repairLedger),
 			kube.Allow("create", "configmaps"),
 		},
@@ -70,11 +74,11 @@ type findings struct {
 	unclaimed  bool
 	err        error
 
-	// latest is the Node as it is after the look-up, which may have taken seconds. It is nil if the Node has gone.
-	latest  *corev1.Node
-	census  kube.Census
-	brake   nodes.Brake
 	repairs ledger.Ledger[repairEntry]
+	// unwell holds the nodes in that ledger whose repair has not helped yet.
+	unwell sets.Set[string]
+	// hold is the safety check's objection to the operation that is due.
+	hold *safety.Hold
 }
 
 func (m medic) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
@@ -129,7 +133,14 @@ func (m medic) decide(s state, now time.Time) function.Plan {
 		if err != nil {
 			return function.Plan{}, err
 		}
-		return m.treat(f, now), nil
+		// The check can take a list of all Nodes, so it is made only once an operation is due.
+		plan, check := m.treat(f, now)
+		if check != nil {
+			if f.hold, err = check.Recheck(ctx, r); f.hold != nil {
+				plan, _ = m.treat(f, now)
+			}
+		}
+		return plan, err
 	}
 	return plan
 }
@@ -148,17 +159,24 @@ func (m medic) examine(ctx context.Context, r client.Reader, s state) (f finding
 	return f, err
 }
 
-// readLimits reads what may stand in the way of an operation.
+// readLimits reads what the caps on repairs are counted from.
 func (f *findings) readLimits(ctx context.Context, r client.Reader, namespace string) (err error) {
-	if f.machine.State == provider.Running {
-		if f.repairs, err = ledger.Read[repairEntry](ctx, r, namespace, repairLedger); err != nil {
+	if f.repairs, err = ledger.Read[repairEntry](ctx, r, namespace, repairLedger); err != nil {
+		return err
+	}
+	f.unwell = sets.New[string]()
+	for _, e := range f.repairs.Entries {
+		record, err := kube.Find[v1alpha1.NodeMachine](ctx, r, "", e.Node)
+		if err != nil {
 			return err
 		}
+		node, err := nodes.Find(ctx, r, event.Data{Node: e.Node, NodeUID: e.UID})
+		if err != nil {
+			return err
+		}
+		if node != nil && (!nodes.Ready(node) || (e.Reapply && record != nil && findFailure(&record.Status, reapply) != nil)) {
+			f.unwell.Insert(e.Node)
+		}
 	}
-	f.brake = nodes.Uncounted
-	if f.census, err = nodes.RecentCensus(ctx, r); err == nil {
-		f.brake = nodes.BrakeOf(f.census)
-	}
-	f.latest, err = nodes.Find(ctx, r, nodes.About(f.node))
-	return err
+	return nil
 }

@@ -125,7 +125,7 @@ func TestAnEditOfTheInventoryDoesNotWaitForTheTimer(t *testing.T) {
 func TestAFailedMachineIsReappliedEvenUnderAReadyNode(t *testing.T) {
 	r := known(t, 2)
 	r.Machine("n1", provider.Failed)
-	assert.Equal(t, []string{"update NodeMachine n1", "reapply the machine of Node n1"}, r.Step("remedy", "n1").Did(), "on record first")
+	assert.Equal(t, []string{"enter ConfigMap nodekeeper/nodekeeper-repairs", "update NodeMachine n1", "reapply the machine of Node n1"}, r.Step("remedy", "n1").Did(), "on record first")
 	now := after(t, r, 0, "n1")
 	assert.Equal(t, v1alpha1.MachineRunning, now.State)
 	assert.Empty(t, now.FailedOperations)
@@ -187,6 +187,6 @@ func TestAStateIsRecordedEvenWhenTheNodesCannotBeCounted(t *testing.T) {
 		}
 		return send()
 	}
-	assert.Equal(t, "provisioning has failed; no reapply, because the storm brake is on: the nodes cannot be counted", after(t, r, 0, "n1").Message)
+	assert.Equal(t, "provisioning has failed; no reapply, because the storm brake is on: the nodes cannot be counted (safety promise 6)", after(t, r, 0, "n1").Message)
 	assert.Empty(t, r.Operations())
 }

@@ -27,6 +27,8 @@ type repairEntry struct {
 	// Outage is when the node stopped being Ready, so that a step which is repeated does not count twice.
 	Outage metav1.Time `json:"outage"`
 	At     metav1.Time `json:"at"`
+	// Reapply marks the reapplies of a machine, which count as one repair in any hour.
+	Reapply bool `json:"reapply,omitempty"`
 }
 
 // repair restarts a running machine whose node stays not Ready. If that does not help it powers
@@ -47,14 +49,7 @@ func (t *treatment) repair() {
 		t.status.Message = fmt.Sprintf("the node is not Ready; %s follows at %s unless it recovers", op, text.Time(due))
 		return
 	}
-	obstacle := t.obstacle(op)
-	switch {
-	case !t.can(op):
-		obstacle = "the provider cannot do that to this machine"
-	case obstacle == "" && last == nil:
-		obstacle = t.enterLedger()
-	}
-	switch {
+	switch obstacle := t.obstacle(op, last == nil); {
 	case obstacle == "":
 		t.request(op)
 	case cycling:
@@ -67,7 +62,7 @@ func (t *treatment) repair() {
 
 // waitingSince returns when anything last happened, so that a machine which has just been started has the time to boot.
 func (t *treatment) waitingSince() time.Time {
-	times := []time.Time{nodes.NotReadySince(t.node)}
+	times := []time.Time{t.downSince(t.now.Time)}
 	if since := t.status.Since; since != nil {
 		times = append(times, since.Time)
 	}
@@ -105,11 +100,11 @@ func (t *treatment) request(op provider.Operation) {
 }
 
 // enterLedger plans this repair's entry, or says which cap it would break.
-func (t *treatment) enterLedger() (obstacle string) {
+func (t *treatment) enterLedger(isReapply bool) (obstacle string) {
 	if t.repairs.Damage != "" {
 		return t.repairs.Damage + ": delete it"
 	}
-	mine := repairEntry{Node: t.node.Name, UID: t.node.UID, Outage: metav1.NewTime(nodes.NotReadySince(t.node)), At: t.now}
+	mine := repairEntry{Node: t.node.Name, UID: t.node.UID, Outage: metav1.NewTime(nodes.NotReadySince(t.node)), At: t.now, Reapply: isReapply}
 	// A repair is under way until its node is Ready or gone, or its restarts and power-off have all had their time.
 	span := (maxRestartRequests + 1) * t.RepairAfter
 	var kept []repairEntry
@@ -117,14 +112,15 @@ func (t *treatment) enterLedger() (obstacle string) {
 	lastHour := 0
 	for _, e := range t.repairs.Entries {
 		age := t.now.Sub(e.At.Time)
-		if age >= max(span, time.Hour) {
+		// A further reapply takes the place of the machine's earlier one.
+		if age >= max(span, time.Hour) || (isReapply && e.Reapply && e.UID == mine.UID) {
 			continue
 		}
-		if e.UID == mine.UID && e.Outage.Equal(&mine.Outage) && age < t.RepairAfter {
+		if !isReapply && !e.Reapply && e.UID == mine.UID && e.Outage.Equal(&mine.Outage) && age < t.RepairAfter {
 			return ""
 		}
 		kept = append(kept, e)
-		if node, exists := t.census[e.Node]; exists && !node.Ready && age < span && e.UID != mine.UID {
+		if t.unwell.Has(e.Node) && age < span && e.UID != mine.UID {
 			underWay = append(underWay, e.Node)
 		}
 		if age < time.Hour {

@@ -133,7 +133,7 @@ func TestANodeThatRecoversDuringTheLookUpIsNotRestarted(t *testing.T) {
 		}
 		return send()
 	}
-	assert.Equal(t, "the node is not Ready; no Restart, because it has only just recovered", after(t, r, patience, "n1").Message)
+	assert.Equal(t, "the node is not Ready; no Restart, because it has only just recovered (safety promise 6)", after(t, r, patience, "n1").Message)
 	assert.Empty(t, r.Operations())
 }
 
@@ -148,7 +148,7 @@ func TestWhatStopsARepairIsNamed(t *testing.T) {
 		want string
 	}{
 		{build.Taint("node.cloudprovider.kubernetes.io/uninitialized", corev1.TaintEffectNoSchedule), "the node is still joining"},
-		{build.Annotation(v1alpha1.AnnotationOutageUntil, text.Time(r.Now().Add(time.Hour))), maintenance},
+		{build.Annotation(v1alpha1.AnnotationOutageUntil, r.PlanOutage("n1", time.Hour)), maintenance},
 		{build.Annotation(v1alpha1.AnnotationMarks, `{"cordon": [{"drain": "d"}]}`), maintenance},
 		{build.Cordoned, "the node is cordoned, so someone may be working on it"},
 		{build.Taint("karpenter.sh/disrupted", corev1.TaintEffectNoSchedule), "another tool has the node (karpenter.sh/disrupted)"},
@@ -156,17 +156,17 @@ func TestWhatStopsARepairIsNamed(t *testing.T) {
 		{word, fencing},
 	} {
 		r.EditNode("n1", undo, c.node)
-		assert.Equal(t, "the node is not Ready; no Restart, because "+c.want, after(t, r, 0, "n1").Message)
+		assert.Equal(t, "the node is not Ready; no Restart, because "+c.want+" (safety promise 6)", after(t, r, 0, "n1").Message)
 	}
 
 	r.Machine("n1", provider.Failed)
-	assert.Equal(t, "provisioning has failed; no reapply, because "+fencing, after(t, r, 0, "n1").Message)
+	assert.Equal(t, "provisioning has failed; no reapply, because "+fencing+" (safety promise 6)", after(t, r, 0, "n1").Message)
 
 	r.Machine("n1", provider.Running)
 	r.EditNode("n1", undo)
 	r.Fail("n2")
 	after(t, r, 0, "n1")
-	assert.Equal(t, "the node is not Ready; no Restart, because the storm brake is on: more than half of the nodes are not Ready",
+	assert.Equal(t, "the node is not Ready; no Restart, because the storm brake is on: more than half of the nodes are not Ready (safety promise 6)",
 		after(t, r, patience, "n1").Message)
 	assert.Empty(t, r.Operations())
 }

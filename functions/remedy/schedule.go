@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -23,6 +25,7 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 	status := s.record.Status
 	failed := findFailure(&status, lookup)
 	period, troubled := pace(s, now)
+	renewal := renewalDue(s.node, status)
 	switch {
 	case s.listed != "" && string(s.listed) != string(status.State) && (failed == nil || s.listed != provider.Gone):
 		return plan, "the inventory has changed"
@@ -37,12 +40,28 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 		return plan, fmt.Sprintf("look-up %d failed", failed.Attempts)
 	case status.State == "":
 		return plan, "the record is new"
-	case status.Silence != "" && !status.Confirmed:
+	case status.Silence != "" && status.ConfirmedAt == nil:
 		return plan, "proof of power-off takes a second answer"
+	case !renewal.IsZero() && !now.Before(renewal):
+		return plan, "the proof of power-off is about to lapse"
 	case troubled:
-		return machines.Every(period, s.node.UID, now), "the node or its machine is not well"
+		plan = machines.Every(period, s.node.UID, now)
+		plan.LookAgain(renewal)
+		return plan, "the node or its machine is not well"
 	}
 	return machines.Every(routine, s.node.UID, now), "it is checked every 2h"
+}
+
+// renewalDue returns when the proof of power-off must be renewed, or zero if there is none that could lapse.
+func renewalDue(node *corev1.Node, status v1alpha1.NodeMachineStatus) time.Time {
+	if status.ConfirmedAt == nil || nodes.HasTaint(node, v1alpha1.TaintOutOfService) {
+		return time.Time{}
+	}
+	return status.ConfirmedAt.Add(nodes.ProofLasts / 2)
+}
+
+func (s state) downSince(now time.Time) time.Time {
+	return nodes.Evidence{Node: s.node, Record: s.record}.DownSince(now)
 }
 
 // pace slows down as trouble ages: most of it passes within minutes, and the rest can last for weeks.
@@ -52,7 +71,7 @@ func pace(s state, now time.Time) (period time.Duration, troubled bool) {
 	if status.Since != nil && status.State != v1alpha1.MachineRunning && status.State != v1alpha1.MachineUnclaimed {
 		since = status.Since.Time
 	}
-	if failed := nodes.NotReadySince(s.node); !nodes.Ready(s.node) && failed.After(since) {
+	if failed := s.downSince(now); !nodes.Ready(s.node) && failed.After(since) {
 		since = failed
 	}
 	switch age := now.Sub(since); {

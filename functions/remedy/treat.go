@@ -14,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -40,9 +41,12 @@ type treatment struct {
 	news, warning string
 	// first comes before the write, and call after it: an attempt is on record before it is made.
 	first, call []function.Action
+	// check is set if an operation is planned.
+	check *safety.Request
 }
 
-func (m medic) treat(f findings, now time.Time) function.Plan {
+// treat returns the plan and, if that has an operation, the safety check that it needs.
+func (m medic) treat(f findings, now time.Time) (function.Plan, *safety.Request) {
 	t := &treatment{medic: m, findings: f, now: metav1.NewTime(now).Rfc3339Copy(), after: f.record.DeepCopy()}
 	t.status = &t.after.Status
 	if f.err != nil {
@@ -60,9 +64,18 @@ func (m medic) treat(f findings, now time.Time) function.Plan {
 	if !equality.Semantic.DeepEqual(t.status, &f.record.Status) {
 		write := step.New("update", f.record, cmp.Or(t.news, t.status.Message, "the machine is "+string(t.status.State)), t.write)
 		write.Warning = t.warning
+		if t.onlyRenewsProof() {
+			write.Verb, write.Report = "report on", true
+		}
 		plan.Actions = slices.Concat(t.first, []function.Action{write}, t.call)
 	}
-	return plan
+	return plan, t.check
+}
+
+func (t *treatment) onlyRenewsProof() bool {
+	was := t.record.Status
+	was.ConfirmedAt = t.status.ConfirmedAt
+	return t.record.Status.ConfirmedAt != nil && equality.Semantic.DeepEqual(t.status, &was)
 }
 
 func (t *treatment) write(ctx context.Context, c client.Client) error {
@@ -84,7 +97,12 @@ func (t *treatment) observe() {
 	if state == v1alpha1.MachineStopped || state == v1alpha1.MachineGone {
 		t.status.Silence = t.silence(state)
 	}
-	t.status.Confirmed = t.status.Silence != "" && nodes.StillSilent(t.node, t.record.Status.Silence)
+	switch renewal := renewalDue(t.node, t.record.Status); {
+	case t.status.Silence == "" || !nodes.StillSilent(t.node, t.record.Status.Silence):
+		t.status.ConfirmedAt = nil
+	case t.status.ConfirmedAt == nil, !renewal.IsZero() && !t.now.Time.Before(renewal):
+		t.status.ConfirmedAt = &t.now
+	}
 	switch state {
 	case v1alpha1.MachineUnclaimed:
 		t.status.Operations = nil
@@ -147,7 +165,7 @@ func (t *treatment) reapply() {
 			return
 		}
 	}
-	if obstacle := t.obstacle(provider.Reapply); obstacle != "" {
+	if obstacle := t.obstacle(provider.Reapply, true); obstacle != "" {
 		t.status.Message = "provisioning has failed; no reapply, because " + obstacle
 		return
 	}
@@ -161,9 +179,11 @@ func (t *treatment) reapply() {
 	})
 }
 
+var steps = map[provider.Operation]safety.Step{provider.Restart: safety.Restart, provider.PowerOff: safety.PowerOff, provider.Reapply: safety.Reapply}
+
 // operate plans a call to the provider, and lets note put the answer in the record.
 func (t *treatment) operate(verb string, op provider.Operation, evidence string, note func(answer error)) {
-	t.call = append(t.call, step.New(verb+" the machine of", t.node, evidence, func(ctx context.Context, c client.Client) error {
+	call := step.New(verb+" the machine of", t.node, evidence, func(ctx context.Context, c client.Client) error {
 		answer, before := machines.Do(ctx, t.Provider, op, t.node), t.status.DeepCopy()
 		if note(answer); equality.Semantic.DeepEqual(before, t.status) {
 			return answer
@@ -171,35 +191,28 @@ func (t *treatment) operate(verb string, op provider.Operation, evidence string,
 		return errors.Join(answer, step.MergeStatus(ctx, c, t.after, v1alpha1.NodeMachineStatus{
 			FailedOperations: t.status.FailedOperations, Repair: t.status.Repair,
 		}))
+	})
+	t.check = &safety.Request{Env: t.Env, Step: steps[op], Node: t.node, Now: t.now.Time}
+	t.call = append(t.call, t.check.Guard(call, func(ctx context.Context, c client.Client) error {
+		t.status.Repair, t.status.FailedOperations, t.status.Message = t.record.Status.Repair, t.record.Status.FailedOperations, ""
+		return t.write(ctx, c)
 	}))
 }
 
 func (t *treatment) can(op provider.Operation) bool { return slices.Contains(t.operations, string(op)) }
 
-// obstacle says why the machine must be left alone, or is "".
-func (t *treatment) obstacle(op provider.Operation) string {
-	node := t.latest
-	if node == nil || node.DeletionTimestamp != nil {
-		return "the Node is being deleted"
-	}
-	_, planned := nodes.PlannedOutage(node, t.now.Time)
-	fenced := nodes.HasTaint(node, v1alpha1.TaintOutOfService) || nodes.Evidence{Node: node}.Proof(t.now.Time) != ""
-	disruptive := op != provider.Reapply
+// obstacle says why the operation must wait, or is "". One that counts towards the caps is then planned into the ledger.
+func (t *treatment) obstacle(op provider.Operation, counts bool) string {
 	switch {
-	case t.brake != "":
-		return string(t.brake)
-	case disruptive && nodes.Ready(node):
-		return "it has only just recovered"
-	case nodes.Joining(node):
-		return "the node is still joining"
-	case planned, disruptive && nodes.HeldByDrain(node):
-		return "the node is in planned maintenance"
-	case nodes.OtherTool(node) != "":
-		return "another tool has the node (" + nodes.OtherTool(node) + ")"
-	case disruptive && node.Spec.Unschedulable:
-		return "the node is cordoned, so someone may be working on it"
-	case fenced && op != provider.PowerOff:
-		return "the node is being fenced, and this could power it on"
+	case !t.can(op):
+		return "the provider cannot do that to this machine"
+	case t.hold != nil:
+		if t.hold.Reason == safety.ReasonDuplicate {
+			t.warning = t.hold.Reason
+		}
+		return t.hold.String()
+	case counts:
+		return t.enterLedger(op == provider.Reapply)
 	}
 	return ""
 }

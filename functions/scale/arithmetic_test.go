@@ -163,6 +163,7 @@ func TestAnyPoolReachesItsSizeWithNoMachineOrderedOrDestroyedInVain(t *testing.T
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{t: t, target: rapid.IntRange(0, 9).Draw(t, "T"), limit: rapid.IntRange(1, 4).Draw(t, "maxUnavailable")}
 		m.state.group = build.Group("g", v1alpha1.NodeGroupSpec{Size: new(int32(m.target)), MaxUnavailable: new(intstr.FromInt(m.limit))})
+		build.Annotation(v1alpha1.AnnotationAllowShrink, "true")(m.state.group)
 		machines, flagged, dead := rapid.IntRange(0, 9).Draw(t, "M"), 0, 0
 		if machines > 0 && rapid.Bool().Draw(t, "control plane") {
 			m.controlPlaneSize, m.limit = machines, 1

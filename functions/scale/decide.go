@@ -14,7 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -48,8 +48,15 @@ func (f scaler) decide(s state, now time.Time) function.Plan {
 		plan.LookAgain(timer.Again)
 		plan.Actions = []function.Action{step.New("count the machines of", s.group, "they are counted every "+text.Duration(period), nil)}
 	}
-	plan.Confirm = func(ctx context.Context, _ client.Reader) (function.Plan, error) {
-		return f.plan(s, f.askPool(ctx, s.group), now), nil
+	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
+		pool := f.askPool(ctx, s.group)
+		// The provider may have taken seconds, and an order for machines cannot be taken back.
+		all, err := groups.List(ctx, r)
+		if !slices.ContainsFunc(all, func(g *v1alpha1.NodeGroup) bool { return g.UID == s.group.UID && g.Generation == s.group.Generation }) {
+			return function.Idle("the group has changed while its pool was counted"), err
+		}
+		pool.unselected, err = s.readUnselected(ctx, r, pool.Pool)
+		return f.plan(s, pool, now), err
 	}
 	return plan
 }
@@ -76,12 +83,14 @@ type pass struct {
 	closed, stopped string
 	// updateRefused holds back every update. Reboots go on.
 	updateRefused bool
+	// withdrawn holds the drains that this step deletes.
+	withdrawn map[*v1alpha1.NodeDrain]bool
 	// stored is the step's own copy of the group, kept up to date by its writes.
 	stored *v1alpha1.NodeGroup
 }
 
 func (f scaler) plan(s state, pool answer, now time.Time) function.Plan {
-	p := &pass{scaler: f, state: s, now: now, stored: s.group.DeepCopy(), status: v1alpha1.NodeGroupStatus{
+	p := &pass{scaler: f, state: s, now: now, withdrawn: map[*v1alpha1.NodeDrain]bool{}, stored: s.group.DeepCopy(), status: v1alpha1.NodeGroupStatus{
 		ObservedGeneration: s.group.Generation, ControlPlane: s.group.Status.ControlPlane,
 	}}
 	p.closed, p.plan.Again = groups.Closed(s.group, now)
@@ -108,7 +117,7 @@ func (p *pass) wait(format string, args ...any) {
 }
 
 func (p *pass) ownsDrain(d *v1alpha1.NodeDrain) bool {
-	return drains.Own(d) && d.Labels[v1alpha1.LabelGroup] == p.group.Name
+	return drains.GroupOf(d) == p.group.Name
 }
 
 // muster pairs each node with its drain, and stops the rollout at a drain that has gone wrong.
@@ -116,17 +125,20 @@ func (p *pass) muster() {
 	byNode := map[string][]*v1alpha1.NodeDrain{}
 	for _, d := range slices.SortedFunc(slices.Values(p.drains), byName) {
 		byNode[d.Spec.NodeName] = append(byNode[d.Spec.NodeName], d)
+		isItsNode := func(n *corev1.Node) bool { return n.UID == d.Spec.NodeUID }
+		if p.ownsDrain(d) && drains.BrokeNode(d, slices.ContainsFunc(p.nodes, isItsNode)) {
+			p.stop(d)
+		}
 	}
 	for _, node := range p.nodes {
-		m := member{Node: node, inService: len(groups.Lacks(p.group, node)) == 0 && !nodes.Joining(node)}
+		m := member{Node: node, inService: groups.InService(p.group, node)}
 		for _, d := range byNode[node.Name] {
 			if uid := drains.About(d).NodeUID; uid != "" && uid != node.UID {
 				continue
 			}
 			failed := d.Status.Phase == v1alpha1.PhaseFailed
 			if (failed && drains.Holds(d)) || (p.ownsDrain(d) && (failed || d.Status.Phase == v1alpha1.PhaseTimedOut)) {
-				p.stopped = fmt.Sprintf("the rollout has stopped, because NodeDrain %s is %s: see why, then delete it", d.Name, d.Status.Phase)
-				p.wait("%s", p.stopped)
+				p.stop(d)
 			}
 			// As in the budget, a drain at rest whose node is not cordoned has been overruled by hand.
 			if drains.Holds(d) && (node.Spec.Unschedulable || !drains.Ended(d)) && claim(d) > claim(m.drain) {
@@ -138,6 +150,11 @@ func (p *pass) muster() {
 		}
 		p.members = append(p.members, m)
 	}
+}
+
+func (p *pass) stop(d *v1alpha1.NodeDrain) {
+	p.stopped = safety.Cite(7, drains.RolloutStopped(d)) + ": see why, then delete it"
+	p.wait("%s", p.stopped)
 }
 
 func byName(a, b *v1alpha1.NodeDrain) int { return strings.Compare(a.Name, b.Name) }
@@ -166,17 +183,6 @@ func (p *pass) tidy() {
 	}
 }
 
-// withdrawable reports whether the member has a drain of the group's for that cause, which has done nothing irreversible.
-func (p *pass) withdrawable(m *member, cause string) bool {
-	d := m.drain
-	return d != nil && p.ownsDrain(d) && d.Labels[v1alpha1.LabelCause] == cause && d.Status.Phase != v1alpha1.PhaseFinishing && !drains.Ended(d)
-}
-
-// withdraw takes back a drain that the group no longer wants. As a compare-and-swap, it loses to a `then` that has begun.
-func (p *pass) withdraw(m *member, why string) {
-	p.plan.Actions = append(p.plan.Actions, step.DeleteUnchanged("withdraw", m.drain, why))
-}
-
 // noteDrains tells of the drains that hold the group up for a reason of their own.
 func (p *pass) noteDrains() {
 	for _, m := range p.members {
@@ -199,6 +205,9 @@ func (p *pass) noteConflicts() {
 		_, found := groups.Conform(p.group, m.Node)
 		for _, what := range found {
 			conflicts[what] = append(conflicts[what], m.Name)
+		}
+		if held := groups.HeldTaint(p.group, m.Node); held != "" {
+			p.wait("%s", held)
 		}
 		if p.group.Spec.Size == nil && groups.Flagged(m.Node) {
 			p.wait("replacing a machine needs spec.size; without it the group is left to its autoscaler")

@@ -6,24 +6,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"github.com/nodekeeper/nodekeeper/internal/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// The values of the cause label on a group's drains.
-const (
-	causeUpdate  = "update"
-	causeReboot  = "reboot"
-	causeReplace = "replace"
-	causeSurplus = "surplus"
-)
-
-func (m member) controlPlane() bool { return kube.StateOf(m.Node).ControlPlane }
+func (m member) controlPlane() bool { return controlplane.Has(m.Node) }
 
 // leaving reports whether the member's machine is on its way to being destroyed.
 func (m member) leaving() bool { return m.drain != nil && m.drain.Spec.Then == v1alpha1.ThenDestroy }
@@ -41,13 +33,13 @@ func (p *pass) doomed(m member) bool {
 func (p *pass) maintenance(m member) *v1alpha1.NodeDrain {
 	if groups.NeedsUpdate(p.group, m.Node) && !p.updateRefused {
 		version := p.group.Spec.KubeletVersion
-		return drains.New(m.Node, causeUpdate, version, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate, KubeletVersion: version})
+		return drains.New(m.Node, drains.CauseUpdate, version, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate, KubeletVersion: version})
 	}
 	request := groups.RebootRequest(p.group, m.Node)
 	if request == "" || (m.rebooted != nil && request == groups.ConditionRequest(p.group, m.Node)) {
 		return nil
 	}
-	return drains.New(m.Node, causeReboot, request, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot, BootID: m.Status.NodeInfo.BootID})
+	return drains.New(m.Node, drains.CauseReboot, request, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot, BootID: m.Status.NodeInfo.BootID})
 }
 
 // servesCondition reports whether a completed drain has answered the node's rebootWhen condition:
@@ -59,7 +51,7 @@ func (p *pass) servesCondition(d *v1alpha1.NodeDrain, node *corev1.Node) bool {
 	}
 	asked := nodes.Condition(node, p.group.Spec.RebootWhen).LastTransitionTime
 	drained := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionDrained)
-	return d.Name == drains.Name(node, causeReboot, request) || (d.Status.Finish != nil && drained != nil && !drained.LastTransitionTime.Before(&asked))
+	return d.Name == drains.Name(node, drains.CauseReboot, request) || (d.Status.Finish != nil && drained != nil && !drained.LastTransitionTime.Before(&asked))
 }
 
 func (p *pass) existing(d *v1alpha1.NodeDrain) *v1alpha1.NodeDrain {
@@ -75,10 +67,7 @@ func (p *pass) roll() {
 	var controlPlane, workers []*member
 	for i := range p.members {
 		switch m := &p.members[i]; {
-		case p.withdrawable(m, causeUpdate) && m.drain.Spec.KubeletVersion != p.group.Spec.KubeletVersion:
-			p.withdraw(m, "the group's kubeletVersion has changed")
-		case p.withdrawable(m, causeReboot) && groups.RebootRequest(p.group, m.Node) == "":
-			p.withdraw(m, "no reboot is asked for any more")
+		case p.withdrawn[m.drain]:
 		case p.doomed(*m), p.maintenance(*m) == nil && (m.drain == nil || !p.ownsDrain(m.drain)):
 		case m.controlPlane():
 			controlPlane = append(controlPlane, m)

@@ -130,7 +130,7 @@ func TestAFailureStopsTheRolloutUntilItsDrainIsDeleted(t *testing.T) {
 	s.run()
 	require.Equal(t, []string{"Reboot w1"}, s.out())
 	failed := &s.drains()[0]
-	assert.Equal(t, []string{"the rollout has stopped, because NodeDrain " + failed.Name + " is Failed: see why, then delete it"}, s.status().Waiting)
+	assert.Equal(t, []string{"the rollout has stopped, because NodeDrain " + failed.Name + " is Failed (safety promise 7): see why, then delete it"}, s.status().Waiting)
 	assert.True(t, s.Node("w1").Spec.Unschedulable)
 
 	s.Remove(t, failed)

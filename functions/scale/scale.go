@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
@@ -79,6 +80,8 @@ var errNoScaler = errors.New("the provider cannot add or remove machines: remove
 type answer struct {
 	provider.Pool
 	err error
+	// unselected names, by providerID, the Nodes of the pool's machines that the group does not have.
+	unselected map[string]string
 }
 
 func (f scaler) askPool(ctx context.Context, g *v1alpha1.NodeGroup) (a answer) {
@@ -91,6 +94,26 @@ func (f scaler) askPool(ctx context.Context, g *v1alpha1.NodeGroup) (a answer) {
 		return err
 	})
 	return a
+}
+
+// readUnselected lists all Nodes, but only if the pool has a machine with no Node in the group.
+func (s state) readUnselected(ctx context.Context, r client.Reader, pool provider.Pool) (map[string]string, error) {
+	missing := sets.New(pool.ProviderIDs...)
+	for _, node := range s.nodes {
+		missing.Delete(node.Spec.ProviderID)
+	}
+	if missing.Len() == 0 {
+		return nil, nil
+	}
+	var list corev1.NodeList
+	err := kube.List(ctx, r, &list)
+	unselected := map[string]string{}
+	for _, node := range list.Items {
+		if missing.Has(node.Spec.ProviderID) {
+			unselected[node.Spec.ProviderID] = node.Name
+		}
+	}
+	return unselected, err
 }
 
 func (f scaler) grow(ctx context.Context, g *v1alpha1.NodeGroup, size int) error {
@@ -113,8 +136,9 @@ func (s state) lastAnswer() answer {
 			pool.ProviderIDs = append(pool.ProviderIDs, node.Spec.ProviderID)
 		}
 	}
+	unselected := map[string]string{}
 	for _, m := range status.Joining {
-		pool.ProviderIDs = append(pool.ProviderIDs, m.ProviderID)
+		pool.ProviderIDs, unselected[m.ProviderID] = append(pool.ProviderIDs, m.ProviderID), m.Node
 	}
-	return answer{Pool: pool}
+	return answer{Pool: pool, unselected: unselected}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
+	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -59,13 +61,17 @@ func (p *pass) replace(f fleet, target int) {
 	}
 	for _, m := range f.flagged {
 		if m.drain == nil {
-			p.destroy(m, causeReplace, "it is flagged for replacement, and enough others are in service")
+			p.destroy(m, drains.CauseReplace, "it is flagged for replacement, and enough others are in service")
 		}
 	}
 }
 
 // shed removes the surplus: workers before the control plane, and of those the unhealthy first, then from the fullest zone.
 func (p *pass) shed(f fleet, target int) {
+	if tooFar := p.grounds().ShrinksTooFar(); tooFar != "" {
+		p.wait("%s", safety.Cite(6, tooFar))
+		return
+	}
 	zone := func(m *member) string { return m.Labels[corev1.LabelTopologyZone] }
 	rank := map[bool]int{false: 0, true: 1}
 	for keeping := f.keeping; len(keeping) > target; {
@@ -83,7 +89,7 @@ func (p *pass) shed(f fleet, target int) {
 			p.waitForDrains()
 			return
 		}
-		if !p.destroy(next, causeSurplus, fmt.Sprintf("the group should have %s", text.Count(target, "machine"))) {
+		if !p.destroy(next, drains.CauseSurplus, fmt.Sprintf("the group should have %s", text.Count(target, "machine"))) {
 			return
 		}
 		keeping = slices.DeleteFunc(slices.Clone(keeping), func(m *member) bool { return m == next })
@@ -104,7 +110,7 @@ func (p *pass) endangers(m *member, cause string) string {
 		return ""
 	}
 	floor := majority(p.status.ControlPlane)
-	if cause == causeReplace {
+	if cause == drains.CauseReplace {
 		floor = max(floor, int(min(p.status.ControlPlane, *p.group.Spec.Size)))
 	}
 	var rest []*member
@@ -119,41 +125,27 @@ func (p *pass) endangers(m *member, cause string) string {
 	return fmt.Sprintf("removing %s would leave fewer than %s in service", m.Name, text.Count(floor, "control-plane node"))
 }
 
-// reprieve withdraws one drain whose grounds have gone, and reports whether it did. A drain can
-// wait for hours, and the spec or the other nodes may change meanwhile.
-func (p *pass) reprieve(f fleet, target int) bool {
-	for _, m := range f.leaving {
-		if why := p.stillNeeded(m, f, target); why != "" {
-			p.withdraw(m, why)
-			return true
-		}
-	}
-	return false
+// grounds returns what the group's drains rest on, with the pool as it was last counted.
+func (p *pass) grounds() drains.Grounds {
+	return drains.Grounds{Group: p.group, Members: p.nodes, Drains: p.drains, OutsidePool: p.status.OutsidePool}
 }
 
-func (p *pass) stillNeeded(m *member, f fleet, target int) string {
-	replaced, surplus := p.withdrawable(m, causeReplace), p.withdrawable(m, causeSurplus)
-	hasFailed := func(other *member) bool {
-		return !other.inService && other.drain == nil && other.controlPlane() == m.controlPlane()
-	}
-	switch {
-	case !replaced && !surplus:
-		return ""
-	case replaced && !groups.Flagged(m.Node):
-		return "its node is no longer flagged for replacement"
-	case replaced && m.inService && slices.ContainsFunc(f.keeping, hasFailed) && inService(f.keeping) < target, len(f.keeping) < target:
-		return "the group needs its machine after all"
-	case surplus && m.inService && slices.ContainsFunc(f.keeping, hasFailed):
-		return "another node has failed, and should go first"
-	}
-	return p.endangers(m, m.drain.Labels[v1alpha1.LabelCause])
-}
-
-// reprieveAll is for a group that has been left to its autoscaler.
-func (p *pass) reprieveAll() {
-	for i := range p.members {
-		if m := &p.members[i]; p.withdrawable(m, causeReplace) || p.withdrawable(m, causeSurplus) {
-			p.withdraw(m, "the group no longer has a size")
+// withdraw deletes the drains whose grounds have gone, and reports whether one was to destroy a machine. Of those it takes
+// one at a time, since keeping one machine may be enough. As a compare-and-swap, it loses to an action that has begun.
+func (p *pass) withdraw() (keepsMachine bool) {
+	for _, d := range slices.SortedFunc(slices.Values(p.drains), byName) {
+		destroys := d.Spec.Then == v1alpha1.ThenDestroy
+		if !p.ownsDrain(d) || d.Status.Phase == v1alpha1.PhaseFinishing || drains.Ended(d) || d.DeletionTimestamp != nil || (destroys && keepsMachine) {
+			continue
+		}
+		why := p.grounds().Withdrawn(d)
+		if i := slices.IndexFunc(p.members, func(m member) bool { return m.drain == d }); why == "" && destroys && i >= 0 {
+			why = p.endangers(&p.members[i], d.Labels[v1alpha1.LabelCause])
+		}
+		if why != "" {
+			p.plan.Actions = append(p.plan.Actions, step.DeleteUnchanged("withdraw", d, why))
+			p.withdrawn[d], keepsMachine = true, keepsMachine || destroys
 		}
 	}
+	return keepsMachine
 }

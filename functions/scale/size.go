@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -27,20 +28,26 @@ type fleet struct{ keeping, flagged, leaving []*member }
 func (p *pass) size(pool answer) {
 	switch last := p.group.Status; {
 	case p.group.Spec.Size == nil:
-		p.reprieveAll()
+		p.withdraw()
 		return
 	case pool.err != nil:
 		p.status.Machines, p.status.Joining, p.status.OutsidePool = last.Machines, last.Joining, last.OutsidePool
 		p.status.PoolError = text.Cause(pool.err)
 		p.wait("the machines cannot be counted: %s", p.status.PoolError)
+		p.withdraw()
 		return
 	}
 	target := int(*p.group.Spec.Size)
 	p.status.Machines = int32(pool.Size)
 	f := p.sort(pool)
-	p.noteJoining(pool)
+	unselected := p.noteJoining(pool)
 	p.noteControlPlane(f, target)
-	if p.reprieve(f, target) {
+	if p.withdraw() {
+		return
+	}
+	if len(unselected) > 0 {
+		p.wait("%s: fix spec.selector, or label those Nodes", safety.Cite(6,
+			"no machine is ordered or removed, because the selector misses Nodes of the pool's machines: "+text.List(unselected)))
 		return
 	}
 	p.order(pool.Size, target+len(f.flagged)+lingering(f.leaving)+min(len(p.abandoned()), maxAbandoned))
@@ -102,8 +109,8 @@ func (m member) supersedes(other *member) bool {
 	return m.CreationTimestamp.After(other.CreationTimestamp.Time)
 }
 
-// noteJoining keeps, for each machine that has no Node, when it was first seen so.
-func (p *pass) noteJoining(pool answer) {
+// noteJoining keeps, for each machine that has no Node, when it was first seen so. It returns the Nodes that the selector misses.
+func (p *pass) noteJoining(pool answer) (unselected []string) {
 	ids := sets.New(pool.ProviderIDs...)
 	for _, m := range p.members {
 		ids.Delete(m.Spec.ProviderID)
@@ -114,8 +121,11 @@ func (p *pass) noteJoining(pool answer) {
 		if i := slices.IndexFunc(p.group.Status.Joining, func(m v1alpha1.JoiningMachine) bool { return m.ProviderID == id }); i >= 0 {
 			machine = p.group.Status.Joining[i]
 		}
+		machine.Node = pool.unselected[id]
 		p.status.Joining = append(p.status.Joining, machine)
-		if deadline := machine.Since.Add(p.JoinTimeout); p.now.Before(deadline) {
+		if machine.Node != "" {
+			unselected = append(unselected, machine.Node)
+		} else if deadline := machine.Since.Add(p.JoinTimeout); p.now.Before(deadline) {
 			p.plan.LookAgain(deadline)
 			expected = append(expected, id)
 		}
@@ -129,12 +139,13 @@ func (p *pass) noteJoining(pool answer) {
 	if n := p.onOrder(); n > 0 {
 		p.wait("the provider has yet to start %s", text.Count(n, "machine"))
 	}
+	return unselected
 }
 
 // abandoned returns the machines that have run out of time to join.
 func (p *pass) abandoned() (ids []string) {
 	for _, m := range p.status.Joining {
-		if !p.now.Before(m.Since.Add(p.JoinTimeout)) {
+		if m.Node == "" && !p.now.Before(m.Since.Add(p.JoinTimeout)) {
 			ids = append(ids, m.ProviderID)
 		}
 	}

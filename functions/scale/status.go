@@ -22,7 +22,9 @@ const maxReasons = 20
 func (p *pass) count() {
 	s := &p.status
 	var failed []string
-	joining := p.onOrder() > 0 || len(s.Joining) > len(p.abandoned())
+	joining := p.onOrder() > 0 || slices.ContainsFunc(s.Joining, func(m v1alpha1.JoiningMachine) bool {
+		return m.Node == "" && p.now.Before(m.Since.Add(p.JoinTimeout))
+	})
 	for _, m := range p.members {
 		s.Nodes++
 		if p.outdated(m) {

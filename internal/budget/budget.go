@@ -28,7 +28,7 @@ var inLine = []string{ReasonNoSlot, ReasonGroupClosed, reasonDamaged, drains.Rea
 
 // Limit is one cap on the nodes that may be out, and those that are.
 type Limit struct {
-	// Name is "the cluster", "the control plane" or "group NAME".
+	// Name is "the cluster", "the control plane", "etcd" or "group NAME".
 	Name string `json:"name"`
 	Max  int    `json:"max"`
 	// Held are out through a drain, NotReady have failed, and Cordoned are out on someone else's word.
@@ -60,23 +60,31 @@ type books struct {
 	entered map[types.UID]bool
 	held    map[string]bool
 	limits  []*Limit
+	// displaced holds the drains that have lost their slot. shared holds the nodes whose slot a further drain
+	// may share, and whether that slot was given within the limits.
+	displaced map[types.UID]*Limit
+	shared    map[string]bool
 }
 
 // Limits returns each limit, with who holds its slots now.
 func (s State) Limits() []*Limit { return s.open().limits }
 
 func (s State) open() *books {
-	b := &books{State: s, entered: map[types.UID]bool{}, held: map[string]bool{}}
+	b := &books{State: s, entered: map[types.UID]bool{}, held: map[string]bool{}, displaced: map[types.UID]*Limit{}, shared: map[string]bool{}}
 	limit, _ := intstr.GetScaledValueFromIntOrPercent(&s.Settings.MaxUnavailable, len(s.Nodes), true)
-	controlPlane := kube.Census{}
+	controlPlane, etcd := kube.Census{}, kube.Census{}
 	for name, n := range s.Nodes {
 		if n.ControlPlane {
 			controlPlane[name] = n
+		}
+		if n.Etcd {
+			etcd[name] = n
 		}
 	}
 	b.limits = []*Limit{
 		{Name: "the cluster", Max: limit, nodes: s.Nodes, fix: ", raise NODEKEEPER_MAX_UNAVAILABLE,"},
 		{Name: "the control plane", Max: 1, nodes: controlPlane, fix: ","},
+		{Name: "etcd", Max: 1, nodes: etcd, fix: ","},
 	}
 	for _, g := range s.Groups {
 		b.limits = append(b.limits, &Limit{
@@ -99,29 +107,32 @@ func (s State) open() *books {
 	return b
 }
 
-// carryOver takes on the ledger's entries that are still in use, and the drains at work that a deleted ledger has forgotten.
+// carryOver takes on the ledger's entries that are still in use, and the drains that a deleted ledger has forgotten.
 func (b *books) carryOver() {
-	byUID := map[types.UID]*v1alpha1.NodeDrain{}
-	for _, d := range b.Drains {
-		byUID[d.UID] = d
-	}
+	entries := map[types.UID]Entry{}
 	for _, e := range b.Ledger.Entries {
-		if d := byUID[e.UID]; d != nil && b.keepsSlot(d) {
-			b.enter(d)
+		entries[e.UID] = e
+	}
+	var holders []holder
+	for _, d := range b.Drains {
+		if e, listed := entries[d.UID]; (listed || drains.Phase(d) != v1alpha1.PhaseQueued) && b.keepsSlot(d) {
+			holders = append(holders, holder{d, e.Provisional})
 		}
 	}
-	for _, d := range b.Drains {
-		if phase := drains.Phase(d); (phase == v1alpha1.PhaseDraining || phase == v1alpha1.PhaseFinishing) && b.keepsSlot(d) {
-			b.enter(d)
+	b.displace(holders)
+	for _, h := range holders {
+		// A displaced drain's node counts as out until the drain is queued again.
+		if b.displaced[h.UID] == nil || drains.Phase(h.NodeDrain) != v1alpha1.PhaseQueued {
+			b.enter(h.NodeDrain, h.provisional)
 		}
 	}
 }
 
-func (b *books) enter(d *v1alpha1.NodeDrain) {
-	if !b.entered[d.UID] {
-		b.entered[d.UID] = true
-		b.entries = append(b.entries, Entry{Drain: d.Name, UID: d.UID, Node: d.Spec.NodeName})
-		b.hold(d)
+func (b *books) enter(d *v1alpha1.NodeDrain, provisional bool) {
+	b.entered[d.UID] = true
+	b.entries = append(b.entries, Entry{Drain: d.Name, UID: d.UID, Node: d.Spec.NodeName, Provisional: provisional})
+	if b.hold(d); b.displaced[d.UID] == nil {
+		b.shared[d.Spec.NodeName] = b.shared[d.Spec.NodeName] || (!provisional && !d.Spec.Urgent)
 	}
 }
 
@@ -157,7 +168,7 @@ func without(sorted []string, item string) []string {
 // fullLimit returns the limit that has no room for the drain, or nil.
 func (b *books) fullLimit(d *v1alpha1.NodeDrain) *Limit {
 	node := b.Nodes[d.Spec.NodeName]
-	if d.Spec.Urgent || !node.Ready || b.held[d.Spec.NodeName] {
+	if _, shares := b.shared[d.Spec.NodeName]; d.Spec.Urgent || !node.Ready || shares {
 		return nil
 	}
 	for _, l := range b.limits {
@@ -170,12 +181,16 @@ func (b *books) fullLimit(d *v1alpha1.NodeDrain) *Limit {
 
 // closed says why the group that asked for the drain no longer wants it started.
 func (b *books) closed(d *v1alpha1.NodeDrain, now time.Time) (string, time.Time) {
-	for _, g := range b.Groups {
-		if g.Name == d.Labels[v1alpha1.LabelGroup] && drains.Own(d) && !d.Spec.Urgent {
-			return groups.Closed(g.NodeGroup, now)
+	i := slices.IndexFunc(b.Groups, func(g Group) bool { return g.Name == drains.GroupOf(d) })
+	if i < 0 || d.Spec.Urgent {
+		return "", time.Time{}
+	}
+	for _, other := range b.Drains {
+		if _, exists := b.Nodes[other.Spec.NodeName]; drains.GroupOf(other) == drains.GroupOf(d) && drains.BrokeNode(other, exists) {
+			return drains.RolloutStopped(other), time.Time{}
 		}
 	}
-	return "", time.Time{}
+	return groups.Closed(b.Groups[i].NodeGroup, now)
 }
 
 // Admission is the budget's answer to one queued drain.
@@ -202,19 +217,23 @@ func (s State) Admit(self *v1alpha1.NodeDrain, now time.Time) Admission {
 	for _, d := range b.queue(self) {
 		reason, until := b.closed(d, now)
 		full := b.fullLimit(d)
+		withinLimits, shares := b.shared[d.Spec.NodeName]
+		provisional := !d.Spec.Urgent && !withinLimits && (shares || !b.Nodes[d.Spec.NodeName].Ready)
 		switch {
 		case d == self && reason != "":
 			return Admission{Again: until, Blocker: &v1alpha1.Blocker{
 				Reason: ReasonGroupClosed, Object: "NodeGroup " + d.Labels[v1alpha1.LabelGroup], Message: reason,
 			}}
 		case d == self && full != nil:
-			return Admission{Blocker: noSlot(full, self)}
+			return Admission{Blocker: noSlot(full, slices.DeleteFunc(full.Out(), func(s string) bool { return s == cordoned(d.Spec.NodeName) }))}
 		case reason != "" || full != nil:
 		case d == self || (d.Spec.Then == v1alpha1.ThenHold && d.Spec.BootID == ""):
-			b.enter(d)
+			delete(b.displaced, d.UID)
+			b.enter(d, provisional)
 		default:
 			// Its own step may yet find that it cannot be done, so its slot is only set aside.
 			b.hold(d)
+			b.shared[d.Spec.NodeName] = withinLimits || (!provisional && !d.Spec.Urgent)
 		}
 	}
 	return Admission{Entries: b.entries}
@@ -231,13 +250,12 @@ func (b *books) queue(self *v1alpha1.NodeDrain) []*v1alpha1.NodeDrain {
 	}
 	rank := map[bool]int{true: 0, false: 1}
 	slices.SortFunc(queue, func(a, b *v1alpha1.NodeDrain) int {
-		return cmp.Or(rank[a.Spec.Urgent]-rank[b.Spec.Urgent], a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(rank[a.Spec.Urgent]-rank[b.Spec.Urgent], drains.ByAge(a, b))
 	})
 	return queue
 }
 
-func noSlot(l *Limit, d *v1alpha1.NodeDrain) *v1alpha1.Blocker {
-	others := slices.DeleteFunc(l.Out(), func(s string) bool { return s == cordoned(d.Spec.NodeName) })
+func noSlot(l *Limit, others []string) *v1alpha1.Blocker {
 	message := fmt.Sprintf("%s may have %s out at once", l.Name, text.Count(l.Max, "node"))
 	if len(others) > 0 {
 		message += ", and has " + text.List(others)

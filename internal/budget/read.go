@@ -24,6 +24,8 @@ type Entry struct {
 	Drain string    `json:"drain"`
 	UID   types.UID `json:"uid"`
 	Node  string    `json:"node"`
+	// Provisional marks a drain that entered without needing room, as on a node that was not Ready.
+	Provisional bool `json:"provisional,omitempty"`
 }
 
 // State is all that the budget is decided from.

@@ -122,7 +122,11 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		if err != nil {
 			return v, err
 		}
-		v.add(&list.Items[i], cmp.Or(record, &v1alpha1.NodeMachine{}).Status)
+		plannedUntil, err := nodes.PlannedOutage(ctx, snapshot, &list.Items[i])
+		if err != nil {
+			return v, err
+		}
+		v.add(&list.Items[i], v.now.Before(plannedUntil), cmp.Or(record, &v1alpha1.NodeMachine{}).Status)
 	}
 	return v, nil
 }
@@ -137,7 +141,7 @@ func lookupError(machine v1alpha1.NodeMachineStatus) string {
 	return ""
 }
 
-func (v *overview) add(node *corev1.Node, machine v1alpha1.NodeMachineStatus) {
+func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMachineStatus) {
 	if cause := lookupError(machine); cause != "" {
 		v.Unanswered[cause] = append(v.Unanswered[cause], node.Name)
 	}
@@ -148,7 +152,7 @@ func (v *overview) add(node *corev1.Node, machine v1alpha1.NodeMachineStatus) {
 		return
 	}
 	var notes []string
-	if _, planned := nodes.PlannedOutage(node, v.now); planned {
+	if planned {
 		notes = append(notes, "planned outage")
 	}
 	if nodes.HasTaint(node, v1alpha1.TaintOutOfService) {

@@ -104,6 +104,16 @@ func Ended(d *v1alpha1.NodeDrain) bool {
 	return phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining && phase != v1alpha1.PhaseFinishing && !ThenIsDue(d)
 }
 
+// Sent reports whether the drain's post-drain action may have reached the machine.
+func Sent(d *v1alpha1.NodeDrain) bool {
+	return d.Status.Finish != nil && (d.Status.Finish.AttemptedAt != nil || d.Status.Finish.Accepted)
+}
+
+// ByAge orders drains oldest first, and then by name.
+func ByAge(a, b *v1alpha1.NodeDrain) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+}
+
 // Own reports whether nodekeeper made the drain, and so may tidy it away.
 func Own(d *v1alpha1.NodeDrain) bool { return d.Labels[v1alpha1.LabelCause] != "" }
 

@@ -1,10 +1,13 @@
 package drains
 
 import (
+	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/step"
@@ -59,4 +62,15 @@ func (w *Writer) Wait(status *v1alpha1.NodeDrainStatus, blockers ...v1alpha1.Blo
 	status.Blockers = blockers
 	reasons := Reasons(blockers)
 	return function.Plan{Waiting: reasons, Actions: w.Set(status, strings.Join(reasons[:min(1, len(reasons))], ""))}
+}
+
+// Hold is Wait for a drain that the safety check holds. It stops the drain's deadlines.
+func (w *Writer) Hold(status *v1alpha1.NodeDrainStatus, blocker v1alpha1.Blocker, now time.Time) function.Plan {
+	stored := w.Drain.Status.DeepCopy()
+	status.HeldSince, status.HeldFor = cmp.Or(stored.HeldSince, new(metav1.NewTime(now).Rfc3339Copy())), stored.HeldFor
+	status.ForcedUntil = stored.ForcedUntil
+	if status.Finish != nil {
+		status.Finish.Deadline = stored.Finish.Deadline
+	}
+	return w.Wait(status, blocker)
 }

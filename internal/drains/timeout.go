@@ -20,7 +20,28 @@ func StartedAt(d *v1alpha1.NodeDrain) time.Time {
 }
 
 // Deadline returns when a drain that has started times out.
-func Deadline(d *v1alpha1.NodeDrain) time.Time { return StartedAt(d).Add(Timeout(d.Spec)) }
+func Deadline(d *v1alpha1.NodeDrain) time.Time {
+	return StartedAt(d).Add(Timeout(d.Spec) + cmp.Or(d.Status.HeldFor, &metav1.Duration{}).Duration)
+}
+
+// Resumed returns a copy of the drain whose deadlines are later by the time for which the safety check has held it.
+// [Writer.Hold] takes that back if it is still held.
+func Resumed(d *v1alpha1.NodeDrain, now time.Time) *v1alpha1.NodeDrain {
+	d = d.DeepCopy()
+	s := &d.Status
+	if s.HeldSince == nil {
+		return d
+	}
+	held := max(now.Sub(s.HeldSince.Time), 0).Truncate(time.Second)
+	s.HeldSince, s.HeldFor = nil, &metav1.Duration{Duration: held + cmp.Or(s.HeldFor, &metav1.Duration{}).Duration}
+	if s.ForcedUntil != nil {
+		s.ForcedUntil.Time = s.ForcedUntil.Add(held)
+	}
+	if s.Finish != nil {
+		s.Finish.Deadline.Time = s.Finish.Deadline.Add(held)
+	}
+	return d
+}
 
 // Reprieved reports whether a person has given a drain that timed out more time, or told it to force.
 func Reprieved(d *v1alpha1.NodeDrain, now time.Time) bool {

@@ -91,7 +91,12 @@ func optOut(pod *corev1.Pod, now time.Time) (mark string, until time.Time) {
 		return labelClusterAPI + "=wait-completed", time.Time{}
 	}
 	span, err := time.ParseDuration(strings.TrimSpace(pod.Annotations[doNotDisrupt]))
-	until = cmp.Or(pod.Status.StartTime, &pod.CreationTimestamp).Add(span)
+	// The start time is by the node's clock, which must not cut the span short.
+	started := cmp.Or(pod.Status.StartTime, &pod.CreationTimestamp)
+	if started.Before(&pod.CreationTimestamp) {
+		started = &pod.CreationTimestamp
+	}
+	until = started.Add(span)
 	if err != nil || !now.Before(until) {
 		return "", time.Time{}
 	}

@@ -181,12 +181,18 @@ func (in Input) Stays(pod *corev1.Pod) string {
 	switch {
 	case !pods.Movable(pod):
 		return pods.Fixture(pod)
+	case pod.Namespace == in.OwnNamespace && metav1.HasLabel(pod.ObjectMeta, v1alpha1.LabelOneShot):
+		return "it reboots or updates the node"
+	}
+	return in.skips(pod)
+}
+
+func (in Input) skips(pod *corev1.Pod) string {
+	switch {
 	case pod.Labels[labelClusterAPI] == "skip":
 		return "it is labelled " + labelClusterAPI + "=skip"
 	case pods.Selects(in.Spec.SkipPods, pod), in.Spec.OnlyPods != nil && !pods.Selects(in.Spec.OnlyPods, pod):
 		return "the request skips it"
-	case pod.Namespace == in.OwnNamespace && metav1.HasLabel(pod.ObjectMeta, v1alpha1.LabelOneShot):
-		return "it reboots or updates the node"
 	}
 	return ""
 }

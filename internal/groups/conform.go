@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -30,7 +30,7 @@ func givenTo(node *corev1.Node) given {
 
 // Tier returns the node's value of the tier label.
 func Tier(node *corev1.Node) string {
-	if kube.StateOf(node).ControlPlane {
+	if controlplane.Has(node) {
 		return "control-plane"
 	}
 	return "worker"
@@ -45,6 +45,9 @@ func Conform(g *v1alpha1.NodeGroup, node *corev1.Node) (after *corev1.Node, conf
 		maps.Copy(want.Labels, g.Spec.Labels)
 	}
 	had, after := givenTo(node), node.DeepCopy()
+	if HeldTaint(g, node) != "" {
+		want.Taints = slices.DeleteFunc(slices.Clone(had.Taints), func(t v1alpha1.Taint) bool { return !nodes.HasTaint(node, t.Key) })
+	}
 	labels, labelConflicts := conformLabels(after, had.Labels, want.Labels)
 	taints, taintConflicts := conformTaints(after, had.Taints, want.Taints)
 
@@ -53,6 +56,22 @@ func Conform(g *v1alpha1.NodeGroup, node *corev1.Node) (after *corev1.Node, conf
 		nodes.Annotate(after, v1alpha1.AnnotationConformed, given{labels, taints})
 	}
 	return after, append(labelConflicts, taintConflicts...)
+}
+
+// HeldTaint says why the node's taints stay as they are, or is "". A NoExecute taint evicts pods, and a paused group moves none.
+func HeldTaint(g *v1alpha1.NodeGroup, node *corev1.Node) string {
+	if g == nil || !g.Spec.Paused {
+		return ""
+	}
+	for _, want := range g.Spec.Taints {
+		has := func(t corev1.Taint) bool {
+			return t.Key == want.Key && t.Value == want.Value && t.Effect == want.Effect
+		}
+		if want.Effect == corev1.TaintEffectNoExecute && !slices.ContainsFunc(node.Spec.Taints, has) {
+			return "the taint " + want.Key + " would evict pods past their PodDisruptionBudgets, so it waits until the group is not paused (safety promise 6)"
+		}
+	}
+	return ""
 }
 
 func conformLabels(node *corev1.Node, had, want map[string]string) (ours map[string]string, conflicts []string) {

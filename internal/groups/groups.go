@@ -95,6 +95,11 @@ func Lacks(g *v1alpha1.NodeGroup, node *corev1.Node) []string {
 	return lacking
 }
 
+// InService reports whether a node of the group has joined, and has every condition that it needs.
+func InService(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
+	return len(Lacks(g, node)) == 0 && !nodes.Joining(node)
+}
+
 // Validate finds what the CRD's schema cannot. A group that fails it changes no node.
 func Validate(g *v1alpha1.NodeGroup) error {
 	if _, err := metav1.LabelSelectorAsSelector(&g.Spec.Selector); err != nil {

@@ -17,17 +17,23 @@ import (
 // Census is the little that the limits on damage need to know of every node, by name. It must not be changed.
 type Census map[string]NodeState
 
-// NodeState is one node's entry in a Census.
-type NodeState struct{ Ready, Cordoned, ControlPlane bool }
+// NodeState is one node's entry in a Census. ControlPlane means that it runs an API server.
+type NodeState struct{ Ready, Cordoned, ControlPlane, Etcd bool }
+
+// withRoles sets the roles, given which of them `kubectl get nodes` shows. RKE writes "controlplane".
+func (n NodeState) withRoles(has func(role string) bool) NodeState {
+	n.ControlPlane, n.Etcd = has("control-plane") || has("master") || has("controlplane"), has("etcd")
+	return n
+}
 
 // StateOf returns a node's entry.
 func StateOf(node *corev1.Node) NodeState {
-	_, controlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
-	_, master := node.Labels["node-role.kubernetes.io/master"]
 	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
-	return NodeState{Ready: ready, Cordoned: node.Spec.Unschedulable, ControlPlane: controlPlane || master}
+	return NodeState{Ready: ready, Cordoned: node.Spec.Unschedulable}.withRoles(func(role string) bool {
+		return metav1.HasLabel(node.ObjectMeta, "node-role.kubernetes.io/"+role) || node.Labels["kubernetes.io/role"] == role
+	})
 }
 
 // CensusTaker is a reader that can count nodes more cheaply than by listing them.
@@ -92,11 +98,8 @@ func censusOf(table metav1.Table) (Census, error) {
 		has := func(column int, word string) bool {
 			return slices.Contains(strings.Split(fmt.Sprint(row.Cells[column]), ","), word)
 		}
-		census[fmt.Sprint(row.Cells[name])] = NodeState{
-			Ready:        has(status, "Ready"),
-			Cordoned:     has(status, "SchedulingDisabled"),
-			ControlPlane: has(roles, "control-plane") || has(roles, "master"),
-		}
+		state := NodeState{Ready: has(status, "Ready"), Cordoned: has(status, "SchedulingDisabled")}
+		census[fmt.Sprint(row.Cells[name])] = state.withRoles(func(role string) bool { return has(roles, role) })
 	}
 	return census, nil
 }

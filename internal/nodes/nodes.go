@@ -61,7 +61,7 @@ func Failing(node *corev1.Node) bool {
 	return !Ready(node) || HasTaint(node, corev1.TaintNodeUnreachable)
 }
 
-// NotReadySince returns when a node that is not Ready became so.
+// NotReadySince returns when a node that is not Ready says that it became so. Timers use [Evidence.DownSince].
 func NotReadySince(node *corev1.Node) time.Time {
 	if since := Condition(node, corev1.NodeReady).LastTransitionTime; !since.IsZero() {
 		return since.Time
@@ -86,23 +86,40 @@ func Joining(node *corev1.Node) bool {
 	return HasTaint(node, "node.cloudprovider.kubernetes.io/uninitialized")
 }
 
-// PlannedOutage returns the deadline of the reboot or update that the node is in, if it is in one.
-func PlannedOutage(node *corev1.Node, now time.Time) (time.Time, bool) {
-	until, err := time.Parse(time.RFC3339, node.Annotations[v1alpha1.AnnotationOutageUntil])
-	return until, err == nil && now.Before(until)
+// PlannedOutage returns the deadline of the reboot or update that the node is in, or zero if it is in none.
+// A kubelet can write the annotation, so that counts only as far as a NodeDrain in flight bears it out.
+func PlannedOutage(ctx context.Context, r client.Reader, node *corev1.Node) (until time.Time, err error) {
+	announced, _ := time.Parse(time.RFC3339, node.Annotations[v1alpha1.AnnotationOutageUntil])
+	if announced.IsZero() {
+		return until, nil
+	}
+	var list v1alpha1.NodeDrainList
+	err = kube.List(ctx, r, &list, client.MatchingFields{kube.NodeNameField: node.Name})
+	for _, d := range list.Items {
+		restarts := d.Spec.Then == v1alpha1.ThenReboot || d.Spec.Then == v1alpha1.ThenUpdate
+		if restarts && d.Status.NodeUID == node.UID && d.Status.Phase == v1alpha1.PhaseFinishing && d.Status.Finish != nil {
+			until = slices.MinFunc([]time.Time{announced, d.Status.Finish.Deadline.Time}, time.Time.Compare)
+		}
+	}
+	return until, err
+}
+
+var otherToolsTaints = []string{
+	"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "medik8s.io/drain",
+	"remediator.kubernetes.azure.com/unschedulable", "remediator.aks.microsoft.com/unschedulable",
 }
 
 // OtherTool returns the mark by which another tool has claimed the node, or "".
 func OtherTool(node *corev1.Node) string {
 	for _, t := range node.Spec.Taints {
-		if t.Key == "ToBeDeletedByClusterAutoscaler" || t.Key == "karpenter.sh/disrupted" || t.Key == "medik8s.io/drain" ||
-			strings.HasPrefix(t.Key, "aws-node-termination-handler/") {
+		if slices.Contains(otherToolsTaints, t.Key) || strings.HasPrefix(t.Key, "aws-node-termination-handler/") {
 			return t.Key
 		}
 	}
-	const kured = "weave.works/kured-reboot-in-progress"
-	if _, ok := node.Annotations[kured]; ok {
-		return kured
+	for _, key := range []string{"weave.works/kured-reboot-in-progress", "karpenter.sh/do-not-repair"} {
+		if value, set := node.Annotations[key]; set && !strings.EqualFold(strings.TrimSpace(value), "false") {
+			return key
+		}
 	}
 	if marks, _ := MarksOf(node); NoRemediation.isOn(node) && len(marks[NoRemediation]) == 0 {
 		return labelNoRemediation

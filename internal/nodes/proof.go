@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -90,13 +91,36 @@ func ReadEvidence(ctx context.Context, r client.Reader, node *corev1.Node) (Evid
 	return e, err
 }
 
-// AliveUntil returns when the kubelet's Lease runs out, or zero if it has none.
+// maxLease bounds how long a Lease counts, since the kubelet chooses its duration. The default is 40 s.
+const maxLease = time.Minute
+
+// AliveUntil returns when the kubelet's Lease runs out, or zero if it has none. The Lease's renewTime is by the
+// node's own clock, so this goes by the time that the API server gave to the last write, if it keeps that.
 func AliveUntil(ctx context.Context, r client.Reader, node *corev1.Node) (time.Time, error) {
 	lease, err := kube.Find[coordinationv1.Lease](ctx, r, corev1.NamespaceNodeLease, node.Name)
 	if lease == nil || lease.Spec.RenewTime == nil || lease.Spec.LeaseDurationSeconds == nil {
 		return time.Time{}, err
 	}
-	return lease.Spec.RenewTime.Add(time.Duration(*lease.Spec.LeaseDurationSeconds) * time.Second), nil
+	var written time.Time
+	for _, entry := range lease.ManagedFields {
+		if entry.Time != nil && entry.Time.After(written) {
+			written = entry.Time.Time
+		}
+	}
+	return cmp.Or(written, lease.Spec.RenewTime.Time).Add(min(time.Duration(*lease.Spec.LeaseDurationSeconds)*time.Second, maxLease)), nil
+}
+
+// DownSince returns when the node stopped being Ready. The control plane dates Ready=Unknown. Any other date is
+// by the node's own clock, so the NodeMachine's counts instead; until that has one, the failure has only just begun.
+func (e Evidence) DownSince(now time.Time) time.Time {
+	reported := NotReadySince(e.Node)
+	switch {
+	case Unreachable(e.Node) && reported.Before(now.Add(time.Minute)):
+		return reported
+	case e.Record != nil && e.Record.Spec.NotReady != nil && e.Record.Spec.NotReady.Transition == text.Time(reported):
+		return e.Record.Spec.NotReady.Since.Time
+	}
+	return now
 }
 
 // State returns the machine's recorded state, or "" if there is none.
@@ -107,12 +131,22 @@ func (e Evidence) State() v1alpha1.MachineState {
 	return e.Record.Status.State
 }
 
+// ProofLasts is how long a provider's proof counts after its last answer, since someone may start the machine again.
+const ProofLasts = 2 * time.Minute
+
 // Proof returns the proof of power-off that holds now, if any.
 func (e Evidence) Proof(now time.Time) Proof {
-	if now.Before(e.AliveUntil) {
+	claim := e.claim()
+	if now.Before(e.AliveUntil) || ((claim == ByStopped || claim == ByVanished) && !e.confirmed(now)) {
 		return ""
 	}
-	return e.claim()
+	return claim
+}
+
+// confirmed reports whether a second, recent answer agrees. Once the node is fenced, Kubernetes removes its pods whatever follows.
+func (e Evidence) confirmed(now time.Time) bool {
+	at := e.Record.Status.ConfirmedAt
+	return at != nil && (now.Before(at.Add(ProofLasts)) || HasTaint(e.Node, v1alpha1.TaintOutOfService))
 }
 
 func (e Evidence) claim() Proof {
@@ -123,7 +157,7 @@ func (e Evidence) claim() Proof {
 		return ByPerson
 	case e.restarting():
 		return ""
-	case isShutDown(e.Node) && !e.poweredOn():
+	case e.shutDown() && !e.poweredOn():
 		return ByCloud
 	case e.Record == nil || !StillSilent(e.Node, e.Record.Status.Silence) || e.unanswered():
 		return ""
@@ -157,17 +191,13 @@ func (e Evidence) unanswered() bool {
 	return slices.ContainsFunc(e.Record.Status.FailedOperations, func(f v1alpha1.FailedOperation) bool { return f.Type == LookupFailure })
 }
 
-// isShutDown: the taint stays until the node is Ready, so a kubelet that has spoken since outranks it.
-func isShutDown(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-		if t.Key != "node.cloudprovider.kubernetes.io/shutdown" {
-			return false
-		}
-		if t.TimeAdded == nil {
-			return Unreachable(node)
-		}
-		return !lastHeard(node).After(t.TimeAdded.Time)
-	})
+// TaintShutdown is the cloud controller's statement that the machine is off.
+const TaintShutdown = "node.cloudprovider.kubernetes.io/shutdown"
+
+// shutDown: the taint stays until the node is Ready, so a kubelet that has spoken since it was first seen outranks it.
+func (e Evidence) shutDown() bool {
+	heardSince := e.Record != nil && e.Record.Spec.ShutdownSilence != "" && !StillSilent(e.Node, e.Record.Spec.ShutdownSilence)
+	return HasTaint(e.Node, TaintShutdown) && Unreachable(e.Node) && !heardSince
 }
 
 // FenceAdvice tells a person how to supply the proof that is missing.

@@ -31,11 +31,7 @@ var (
 
 func TestWhatIsProofOfPowerOff(t *testing.T) {
 	word := build.With(func(n *corev1.Node) { nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.WordOn(n, "ada")) })
-	shutdown := func(added *metav1.Time) build.Option {
-		return build.With(func(n *corev1.Node) {
-			n.Spec.Taints = []corev1.Taint{{Key: "node.cloudprovider.kubernetes.io/shutdown", TimeAdded: added}}
-		})
-	}
+	shutdown := build.Taint(nodes.TaintShutdown, corev1.TaintEffectNoSchedule)
 	type (
 		node   = []build.Option
 		status = v1alpha1.NodeMachineStatus
@@ -48,9 +44,18 @@ func TestWhatIsProofOfPowerOff(t *testing.T) {
 		record status
 		lease  time.Duration
 		want   nodes.Proof
+
+		shutdownSilence string
+		unconfirmed     bool
 	}{
-		"silence alone":            {},
-		"stopped":                  {record: status{State: stopped, Silence: silence}, want: nodes.ByStopped},
+		"silence alone":       {},
+		"stopped":             {record: status{State: stopped, Silence: silence}, want: nodes.ByStopped},
+		"stopped, one answer": {record: status{State: stopped, Silence: silence}, unconfirmed: true},
+		"stopped, long ago":   {record: status{State: stopped, Silence: silence, ConfirmedAt: new(minute(-2))}},
+		"stopped long ago, and fenced": {
+			record: status{State: stopped, Silence: silence, ConfirmedAt: new(minute(-2))}, want: nodes.ByStopped,
+			node: node{build.Taint(v1alpha1.TaintOutOfService, corev1.TaintEffectNoExecute)},
+		},
 		"stopped, Lease live":      {record: status{State: stopped, Silence: silence}, lease: time.Second},
 		"stopped, Ready again":     {record: status{State: stopped, Silence: silence}, node: node{ready(corev1.ConditionTrue, 0, 1)}},
 		"stopped, heard since":     {record: status{State: stopped, Silence: silence}, node: node{ready(corev1.ConditionUnknown, 2, 3)}},
@@ -65,11 +70,11 @@ func TestWhatIsProofOfPowerOff(t *testing.T) {
 		"gone, never reported":     {record: status{State: gone, Silence: silence}},
 		"failed":                   {record: status{State: v1alpha1.MachineFailed, Silence: silence, MachineID: "i-1"}},
 
-		"shutdown taint":                  {node: node{shutdown(nil)}, want: nodes.ByCloud},
-		"shutdown taint, older record":    {node: node{shutdown(nil)}, record: status{State: running, Since: new(minute(-5))}, want: nodes.ByCloud},
-		"shutdown taint, started since":   {node: node{shutdown(nil)}, record: status{State: running, Since: new(minute(5))}},
-		"shutdown taint, kubelet answers": {node: node{shutdown(nil), unwell}},
-		"shutdown taint, heard since":     {node: node{shutdown(new(minute(-1)))}},
+		"shutdown taint":                  {node: node{shutdown}, want: nodes.ByCloud},
+		"shutdown taint, older record":    {node: node{shutdown}, record: status{State: running, Since: new(minute(-5))}, want: nodes.ByCloud},
+		"shutdown taint, started since":   {node: node{shutdown}, record: status{State: running, Since: new(minute(5))}},
+		"shutdown taint, kubelet answers": {node: node{shutdown, unwell}},
+		"shutdown taint, heard since":     {node: node{shutdown}, shutdownSilence: "an earlier heartbeat"},
 
 		"word":                     {node: node{word}, want: nodes.ByPerson},
 		"word during shutdown":     {node: node{unwell, word, silent}, want: nodes.ByPerson},
@@ -81,9 +86,12 @@ func TestWhatIsProofOfPowerOff(t *testing.T) {
 		"word that cannot be read": {node: node{build.Annotation(v1alpha1.AnnotationPoweredOff, "true")}},
 		"someone's own taint":      {node: node{build.Taint(v1alpha1.TaintOutOfService, corev1.TaintEffectNoExecute)}},
 	} {
+		if c.record.ConfirmedAt == nil && !c.unconfirmed {
+			c.record.ConfirmedAt = new(minute(-1))
+		}
 		e := nodes.Evidence{
 			Node:   build.Node("n1", append(node{silent}, c.node...)...),
-			Record: &v1alpha1.NodeMachine{Status: c.record}, AliveUntil: noon.Add(c.lease),
+			Record: &v1alpha1.NodeMachine{Spec: v1alpha1.NodeMachineSpec{ShutdownSilence: c.shutdownSilence}, Status: c.record}, AliveUntil: noon.Add(c.lease),
 		}
 		assert.Equal(t, c.want, e.Proof(noon), name)
 	}

@@ -107,15 +107,24 @@ func Owner(pod *corev1.Pod) string {
 	return owner.Kind + " " + pod.Namespace + "/" + owner.Name
 }
 
-// Stateful reports whether a second copy of the pod could do harm: it has a fixed identity or a lasting volume.
+// interchangeable lists the controllers whose pods are known to have no identity of their own. Any other may give
+// its pods one, as StatefulSet, StrimziPodSet and KubeVirt's VirtualMachineInstance do.
+var interchangeable = []string{"ReplicaSet", "ReplicationController", "Job", "DaemonSet", "CloneSet"}
+
+// Stateful reports whether a second copy of the pod could do harm: it may have a fixed identity, or has a lasting volume.
 func Stateful(pod *corev1.Pod) bool {
-	return OwnedBy(pod, "StatefulSet") || slices.ContainsFunc(pod.Spec.Volumes, Persistent)
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return (owner != nil && !slices.Contains(interchangeable, owner.Kind)) || slices.ContainsFunc(pod.Spec.Volumes, Persistent)
 }
 
-// Persistent reports whether a volume may outlive its node. Kinds that it does not know are taken to.
+// Persistent reports whether a volume may outlive its node. Kinds that it does not know are taken to. An inline
+// CSI volume can be a file share, so only one that is read-only, as those for secrets are, does not count.
 func Persistent(v corev1.Volume) bool {
+	if v.CSI != nil {
+		return v.CSI.ReadOnly == nil || !*v.CSI.ReadOnly
+	}
 	return v.ConfigMap == nil && v.Secret == nil && v.Projected == nil && v.DownwardAPI == nil &&
-		v.EmptyDir == nil && v.HostPath == nil && v.Image == nil && v.CSI == nil && v.GitRepo == nil
+		v.EmptyDir == nil && v.HostPath == nil && v.Image == nil && v.GitRepo == nil
 }
 
 // AtRisk returns the pods that deleting their Node without proof of power-off could leave running twice.

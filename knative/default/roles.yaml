@@ -54,6 +54,20 @@ subjects:
   namespace: nodekeeper
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-source-record
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-record
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-source
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: nodekeeper-source-cleanup

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -46,8 +47,13 @@ func (c *Cloud) newRoutes() http.Handler {
 	return mux
 }
 
+// machineOf goes by the providerID if there is one, as a real cloud does: two Nodes may then have one machine.
+func machineOf(r *http.Request) string {
+	return cmp.Or(strings.TrimPrefix(r.URL.Query().Get("providerID"), scheme), r.PathValue("name"))
+}
+
 func (c *Cloud) serveMachine(w http.ResponseWriter, r *http.Request) {
-	m, ok := c.Get(r.PathValue("name"))
+	m, ok := c.Get(machineOf(r))
 	if !ok {
 		reply(w, http.StatusOK, object{"state": provider.Gone})
 		return
@@ -65,7 +71,7 @@ func (c *Cloud) serveMachine(w http.ResponseWriter, r *http.Request) {
 
 func (c *Cloud) serveOperation(op provider.Operation, hook func(Machine)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		affected, err := c.operate(op, r.PathValue("name"), r.PathValue("pool"))
+		affected, err := c.operate(op, machineOf(r), r.PathValue("pool"))
 		if err != nil {
 			refuse(w, err)
 			return

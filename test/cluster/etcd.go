@@ -5,23 +5,27 @@ import (
 	"encoding/json"
 	"net/http"
 	"path"
-	"strings"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
 // Store writes an object straight into etcd. Unlike the API server, that keeps its UID, its times and its status.
-func (c *Cluster) Store(t T, obj *unstructured.Unstructured) {
+func (c *Cluster) Store(t T, obj client.Object) {
 	t.Helper()
-	kind := obj.GroupVersionKind()
+	kind, err := c.GroupVersionKindFor(obj)
+	require.NoError(t, err)
+	obj.GetObjectKind().SetGroupVersionKind(kind)
+	obj.SetResourceVersion("")
 	resource, _ := meta.UnsafeGuessKindToResource(kind)
 	prefix := resource.Resource
 	switch {
 	case kind.Kind == "Node":
 		prefix = "minions"
-	case strings.Contains(kind.Group, "."):
+	case kind.Group == v1alpha1.GroupVersion.Group:
 		prefix = kind.Group + "/" + prefix
 	}
 	value, err := json.Marshal(obj)

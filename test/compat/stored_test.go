@@ -117,13 +117,14 @@ func TestStoredFailuresCarryOn(t *testing.T) {
 	r.Settle()
 	assert.Empty(t, r.Node("fenced").Spec.Taints)
 	assert.False(t, r.Has(t, build.Record("gone")))
-	assert.ElementsMatch(t, []string{"PowerOff repairing", "Reapply unprovisioned"}, r.Operations(), "the repair ledger leaves no room for cut-off")
+	assert.Equal(t, []string{"PowerOff repairing"}, r.Operations(), "the repair ledger leaves no room for another machine")
 }
 
 func TestStoredGroupsCarryOn(t *testing.T) {
 	r := restore(t, "testdata/568b778/groups.yaml")
 	r.Settings.MaxUnavailable = intstr.FromInt32(5)
 
+	r.Settle("record")
 	assert.Empty(t, r.Settle(), "an upgrade alone starts nothing")
 
 	r.Boot("rolling-1")

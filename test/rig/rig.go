@@ -4,6 +4,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
@@ -38,6 +39,10 @@ type Rig struct {
 	// Settings may be changed between steps. The provider is the simulated cloud, unless ProviderName says otherwise.
 	Settings function.Settings
 	DryRun   bool
+	// Epoch, if set, stops the clock: it then moves from there only by Advance.
+	Epoch time.Time
+	// Skew is how far each node's own clock is ahead.
+	Skew map[string]time.Duration
 	// Intercept, if set, comes between the functions and both the API server and the cloud.
 	Intercept func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error)
 
@@ -55,7 +60,7 @@ var accounts = map[*cluster.Cluster]map[string]*rest.Config{}
 // New returns a rig on the package's shared API server, emptied.
 func New(t testing.TB) *Rig {
 	t.Helper()
-	r := &Rig{Cluster: cluster.Shared(t, cluster.Options{Uncached: true}), Cloud: cloud.New(cloud.Hooks{}), Settings: function.DefaultSettings(), t: t}
+	r := &Rig{Cluster: cluster.Shared(t, cluster.Options{Uncached: true}), Cloud: cloud.New(cloud.Hooks{}), Settings: function.DefaultSettings(), Skew: map[string]time.Duration{}, t: t}
 	if accounts[r.Cluster] == nil {
 		accounts[r.Cluster] = map[string]*rest.Config{}
 	}
@@ -122,7 +127,7 @@ func (r *Rig) Connect(name string) *kube.Client {
 }
 
 // Now is the functions' clock.
-func (r *Rig) Now() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) }
+func (r *Rig) Now() time.Time { return cmp.Or(r.Epoch, time.Now()).Add(time.Duration(r.ahead.Load())) }
 
 // Advance moves that clock on.
 func (r *Rig) Advance(d time.Duration) { r.ahead.Add(int64(d)) }

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
@@ -61,10 +63,13 @@ func (r *Rig) Machine(name string, state provider.State) {
 	}
 }
 
-// SetReady sets a node's Ready condition. Only Unknown comes without a heartbeat.
+// SetReady sets a node's Ready condition. Only Unknown comes without a heartbeat, and from the control plane's clock.
 func (r *Rig) SetReady(name string, status corev1.ConditionStatus) {
 	r.t.Helper()
 	node, now := build.Node(name), metav1.NewTime(r.Now())
+	if status != corev1.ConditionUnknown {
+		now.Time = now.Add(r.Skew[name])
+	}
 	r.EditStatus(r.t, node, func() {
 		ready := &node.Status.Conditions[0]
 		if ready.Status, ready.LastTransitionTime = status, now; status != corev1.ConditionUnknown {
@@ -104,13 +109,27 @@ func (r *Rig) Boot(name string) {
 	r.Report(name, func(s *corev1.NodeStatus) { s.NodeInfo.BootID += "+" })
 }
 
-// RenewLease gives a node a Lease that lasts for that long from now.
+// RenewLease gives a node a Lease that lasts for that long from now. It is stored as an API server on the test's clock would store it.
 func (r *Rig) RenewLease(name string, lasts time.Duration) {
 	r.t.Helper()
-	r.Put(&coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: name},
-		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(r.Now())), LeaseDurationSeconds: new(int32(lasts.Seconds()))},
+	r.Store(r.t, &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: corev1.NamespaceNodeLease, Name: name,
+			ManagedFields: []metav1.ManagedFieldsEntry{{Manager: "kubelet", Operation: metav1.ManagedFieldsOperationUpdate, Time: new(metav1.NewTime(r.Now()))}},
+		},
+		Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(r.Now().Add(r.Skew[name]))), LeaseDurationSeconds: new(int32(lasts.Seconds()))},
 	})
+}
+
+// PlanOutage makes it look as if a NodeDrain had sent a node's reboot, and returns the deadline.
+func (r *Rig) PlanOutage(name string, lasts time.Duration) string {
+	r.t.Helper()
+	deadline := metav1.NewTime(r.Now().Add(lasts))
+	d := build.Drain("reboot-"+name, name, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot})
+	d.Status = v1alpha1.NodeDrainStatus{Phase: v1alpha1.PhaseFinishing, NodeUID: r.Node(name).UID, Finish: &v1alpha1.Finish{Deadline: deadline, Accepted: true}}
+	r.Put(d)
+	r.EditNode(name, build.Annotation(v1alpha1.AnnotationOutageUntil, text.Time(deadline.Time)))
+	return text.Time(deadline.Time)
 }
 
 // ShutDown removes the pods that are terminating, as their kubelets would, and returns their names.

@@ -43,6 +43,8 @@ const (
 	AnnotationHook = "nodekeeper.io/lifecycle-hook"
 	// AnnotationAbandon, set to "true" on a NodeDrain, stops the wait for a post-drain action that is in flight.
 	AnnotationAbandon = "nodekeeper.io/abandon"
+	// AnnotationAllowShrink, set to "true" on a NodeGroup, lets it remove more than half of its machines.
+	AnnotationAllowShrink = "nodekeeper.io/allow-shrink"
 	// FinalizerFinishing keeps a NodeDrain, and so its node's cordon, while its `then` is in flight.
 	FinalizerFinishing = "nodekeeper.io/finishing"
 	// TaintOutOfService makes Kubernetes free a node's pods and volumes. It is set only on proof of power-off.

@@ -118,7 +118,8 @@ type NodeDrainSpec struct {
 	// +kubebuilder:validation:Minimum=1
 	// +optional
 	MaxGracePeriodSeconds *int64 `json:"maxGracePeriodSeconds,omitempty"`
-	// AllowBarePods evicts pods that have no controller, which nothing will re-create.
+	// AllowBarePods evicts pods that have no controller, which nothing will re-create. It also lets
+	// Destroy and DeleteNode go ahead with skipped pods still on the node.
 	// +optional
 	AllowBarePods bool `json:"allowBarePods,omitempty"`
 	// SkipPods selects pods to leave on the node. It must not be empty.
@@ -166,6 +167,14 @@ type NodeDrainStatus struct {
 	// StartedAt is when the node was cordoned.
 	// +optional
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
+	// HeldSince is when the safety check began to hold the drain. Its deadlines do not run meanwhile.
+	// +optional
+	HeldSince *metav1.Time `json:"heldSince,omitempty"`
+
+	// HeldFor is how long the safety check has held it before. The timeout is longer by that much.
+	// +optional
+	HeldFor *metav1.Duration `json:"heldFor,omitempty"`
+
 	// ForcedAt is when onTimeout: Force began to delete pods.
 	// +optional
 	ForcedAt *metav1.Time `json:"forcedAt,omitempty"`

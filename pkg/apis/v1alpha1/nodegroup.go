@@ -74,7 +74,7 @@ type NodeGroupSpec struct {
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be a number from 1, or a percentage such as 10% with no space"
 	// +optional
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
-	// Paused starts nothing new. What is under way goes on.
+	// Paused starts nothing new, and adds no NoExecute taint. What is under way goes on.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 	// Window limits when the group may start a drain or order a machine.
@@ -100,7 +100,8 @@ type Taint struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Value string `json:"value,omitempty"`
-	// Effect is NoSchedule, PreferNoSchedule or NoExecute. NoExecute evicts pods from all the nodes at once.
+	// Effect is NoSchedule, PreferNoSchedule or NoExecute. NoExecute evicts pods from all the nodes at once,
+	// whatever their PodDisruptionBudgets say.
 	// +kubebuilder:validation:Enum=NoSchedule;PreferNoSchedule;NoExecute
 	Effect corev1.TaintEffect `json:"effect"`
 }
@@ -197,6 +198,10 @@ type NodeGroupStatus struct {
 type JoiningMachine struct {
 	// ProviderID is the one that its Node will have.
 	ProviderID string `json:"providerID"`
+	// Node names the Node that it already has, if the group's selector misses that.
+	// +optional
+	Node string `json:"node,omitempty"`
+
 	// Since is when the machine was first seen without a Node.
 	Since metav1.Time `json:"since"`
 }

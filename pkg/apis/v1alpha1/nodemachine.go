@@ -54,6 +54,24 @@ type NodeMachineSpec struct {
 	// NotReadyOrUnreachable is true while the Node is not Ready or has the unreachable taint.
 	// +optional
 	NotReadyOrUnreachable bool `json:"notReadyOrUnreachable"`
+
+	// NotReady times the Node's present failure without relying on the node's own clock.
+	// +optional
+	NotReady *NotReady `json:"notReady,omitempty"`
+
+	// ShutdownSilence identifies the outage in which the cloud controller's shutdown taint was first seen, by the
+	// node's last heartbeat. The taint is proof of power-off only until the node is heard from again.
+	// +optional
+	ShutdownSilence string `json:"shutdownSilence,omitempty"`
+}
+
+// NotReady is the start of a Node's failure.
+type NotReady struct {
+	// Since is when nodekeeper first saw it.
+	Since metav1.Time `json:"since"`
+
+	// Transition is the lastTransitionTime of the Node's Ready condition, which tells one failure from the next.
+	Transition string `json:"transition"`
 }
 
 // MachineState is the provider's answer about a machine.
@@ -92,9 +110,10 @@ type NodeMachineStatus struct {
 	// The state is proof of power-off only until the node is heard from again.
 	// +optional
 	Silence string `json:"silence,omitempty"`
-	// Confirmed says that a second look-up in that outage also found the machine stopped or gone.
+	// ConfirmedAt is when a further look-up in that outage last found the machine stopped or gone too.
+	// Until the node is fenced, the state is proof only for two minutes from then.
 	// +optional
-	Confirmed bool `json:"confirmed,omitempty"`
+	ConfirmedAt *metav1.Time `json:"confirmedAt,omitempty"`
 
 	// Message says what is wrong, or what a repair waits for.
 	// +optional

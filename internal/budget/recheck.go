@@ -1,0 +1,104 @@
+package budget
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/ledger"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// holder is a drain that has entered the ledger.
+type holder struct {
+	*v1alpha1.NodeDrain
+	provisional bool
+}
+
+// fixed reports whether the drain can no longer be queued again: it has acted on the machine, or has ended badly,
+// or someone has been told that its node is drained and theirs to work on.
+func (h holder) fixed() bool {
+	if phase := drains.Phase(h.NodeDrain); h.provisional && phase == v1alpha1.PhaseDrained {
+		return false
+	}
+	return drains.Sent(h.NodeDrain) || drains.Ended(h.NodeDrain)
+}
+
+// displace finds the drains that lose their slot because there are more than a limit allows. Those that
+// entered within the limits go before provisional ones, and then the oldest go first.
+func (b *books) displace(holders []holder) {
+	last := map[bool]int{true: 1}
+	ranked := slices.SortedFunc(slices.Values(holders), func(x, y holder) int {
+		return cmp.Or(last[x.provisional]-last[y.provisional], last[!x.fixed()]-last[!y.fixed()], drains.ByAge(x.NodeDrain, y.NodeDrain))
+	})
+	// A node with an urgent drain stays out whatever happens, and it makes the others wait where they are.
+	settled, taken := map[string]bool{}, map[*Limit]int{}
+	for _, h := range holders {
+		settled[h.Spec.NodeName] = settled[h.Spec.NodeName] || h.Spec.Urgent
+	}
+	for _, h := range ranked {
+		node := h.Spec.NodeName
+		if settled[node] {
+			continue
+		}
+		covering := b.covering(node)
+		if i := slices.IndexFunc(covering, func(l *Limit) bool { return taken[l] >= l.Max }); i >= 0 && b.Nodes[node].Ready && !h.fixed() {
+			b.displaced[h.UID] = covering[i]
+			continue
+		}
+		settled[node] = true
+		for _, l := range covering {
+			taken[l]++
+		}
+	}
+}
+
+func (b *books) covering(node string) []*Limit {
+	return slices.DeleteFunc(slices.Clone(b.limits), func(l *Limit) bool {
+		_, covered := l.nodes[node]
+		return !covered
+	})
+}
+
+// Standing is the budget's answer to a drain that has already started.
+type Standing struct {
+	// Exceeded says which limit has too many nodes out, the drain's own included. It is nil if none has.
+	Exceeded *v1alpha1.Blocker
+	// Displaced says that the drain has lost its slot to others, and must uncordon its node and queue again.
+	Displaced bool
+	// Entries, if set, is the ledger with the drain's provisional slot made permanent.
+	Entries []Entry
+}
+
+// Recheck counts again for a drain that has started. A node that someone has only cordoned since still
+// runs its pods, so it does not count here.
+func (s State) Recheck(self *v1alpha1.NodeDrain) Standing {
+	if self.Spec.Urgent {
+		return Standing{}
+	}
+	b, node := s.open(), self.Spec.NodeName
+	b.hold(self)
+	standing := Standing{Displaced: b.displaced[self.UID] != nil}
+	for _, l := range b.covering(node) {
+		if len(l.Held)+len(l.NotReady) > l.Max {
+			others := slices.DeleteFunc(slices.Concat(l.Held, l.NotReady), func(out string) bool { return strings.HasPrefix(out, node+" ") })
+			standing.Exceeded = noSlot(l, others)
+			return standing
+		}
+	}
+	if i := slices.IndexFunc(b.entries, func(e Entry) bool { return e.UID == self.UID && e.Provisional }); i >= 0 && s.Nodes[node].Ready {
+		standing.Entries, b.entries[i].Provisional = b.entries, false
+	}
+	return standing
+}
+
+// Provisional reports whether the drain's slot could still be taken away, by reading only the ledger.
+func Provisional(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain) (bool, error) {
+	l, err := ledger.Read[Entry](ctx, r, settings.Namespace, LedgerName(settings.Cluster))
+	return slices.ContainsFunc(l.Entries, func(e Entry) bool { return e.UID == d.UID && e.Provisional }), err
+}

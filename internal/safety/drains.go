@@ -1,0 +1,142 @@
+package safety
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/budget"
+	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+)
+
+// blip is how long a node must have been not Ready before its machine is acted on beyond the node budget.
+const blip = time.Minute
+
+// withinBudget keeps promise 1. The pods of a node that is down may go at once, but its machine waits to see if it recovers.
+func (c *check) withinBudget(ctx context.Context) (*Hold, error) {
+	if c.Drain.Spec.Urgent || (c.Step == Evict && !nodes.Ready(c.Node)) {
+		return nil, nil
+	}
+	state, err := budget.Read(ctx, c.reader, c.Env.Settings)
+	if err != nil {
+		return nil, err
+	}
+	exceeded := state.Recheck(c.Drain).Exceeded
+	if exceeded == nil {
+		return nil, nil
+	}
+	hold := c.hold(1, ReasonOverBudget, exceeded.Message, exceeded.Fix)
+	if nodes.Ready(c.Node) || nodes.BrakeOf(state.Nodes) != "" {
+		return hold, nil
+	}
+	record, err := nodes.Record(ctx, c.reader, c.Node)
+	if hold.Again = (nodes.Evidence{Node: c.Node, Record: record}).DownSince(c.Now).Add(blip); c.Now.Before(hold.Again) {
+		hold.Fix = "it goes ahead once its own node has been not Ready for a minute"
+		return hold, err
+	}
+	return nil, err
+}
+
+// onlyActionOnNode keeps the first half of promise 4.
+func (c *check) onlyActionOnNode(ctx context.Context) (*Hold, error) {
+	rival, err := c.inFlightOn(ctx, c.Node)
+	if rival == nil {
+		return nil, err
+	}
+	hold := c.hold(4, ReasonInFlight, fmt.Sprintf("the %s of NodeDrain %s is in flight on the node", rival.Spec.Then, rival.Name), "wait for that to end")
+	hold.Rival = rival
+	return hold, nil
+}
+
+// inFlightOn returns the oldest other drain that is acting on a node. A drain says Finishing before it
+// checks for the last time, so of two that start together, at least one sees the other.
+func (c *check) inFlightOn(ctx context.Context, node *corev1.Node) (*v1alpha1.NodeDrain, error) {
+	all, err := drains.OfNode(ctx, c.reader, "", node.Name)
+	all = slices.DeleteFunc(all, func(d *v1alpha1.NodeDrain) bool {
+		return d.Status.Phase != v1alpha1.PhaseFinishing || d.Status.NodeUID != node.UID || (c.Drain != nil && d.UID == c.Drain.UID)
+	})
+	if len(all) == 0 {
+		return nil, err
+	}
+	return slices.MinFunc(all, drains.ByAge), nil
+}
+
+// nodeIsEmpty keeps the second half of promise 4.
+func (c *check) nodeIsEmpty(ctx context.Context) (*Hold, error) {
+	in, err := eviction.Read(ctx, c.reader, c.Env.Settings, c.Drain, c.Node)
+	switch late, skipped := in.Late(c.Now), in.Skipped(); {
+	case len(late) > 0:
+		return c.hold(4, ReasonLatePods, "the node has pods again: "+text.List(pods.Names(late)), "they are evicted first"), nil
+	case len(skipped) > 0 && c.removes() && !c.Drain.Spec.AllowBarePods && !nodes.Unreachable(c.Node):
+		return c.hold(4, ReasonSkipped, fmt.Sprintf("%s would take down the skipped pods %s", c.Drain.Spec.Then, text.List(pods.Names(skipped))),
+			"move or delete them, or make the request again with spec.allowBarePods"), nil
+	}
+	return nil, err
+}
+
+// removes reports whether the step takes the node away for good.
+func (c *check) removes() bool {
+	return c.Drain != nil && (c.Drain.Spec.Then == v1alpha1.ThenDestroy || c.Drain.Spec.Then == v1alpha1.ThenDeleteNode)
+}
+
+// groupStillWantsIt keeps promise 6 for a drain that a group made.
+func (c *check) groupStillWantsIt(ctx context.Context) (*Hold, error) {
+	name := drains.GroupOf(c.Drain)
+	if name == "" {
+		return nil, nil
+	}
+	all, err := groups.List(ctx, c.reader)
+	i := slices.IndexFunc(all, func(g *v1alpha1.NodeGroup) bool { return g.Name == name })
+	if i < 0 {
+		return c.hold(6, ReasonWithdrawn, "group "+name+", which asked for this, has been deleted", "delete this NodeDrain"), err
+	}
+	group, see := all[i], "see `nodekeeper status "+name+"`"
+	if invalid := groups.Validate(group); invalid != nil {
+		return c.hold(6, ReasonWithdrawn, "group "+name+" is not valid: "+text.Cause(invalid), see), nil //nolint:nilerr // This is an answer, and no failure.
+	}
+	grounds := drains.Grounds{Group: group, Members: []*corev1.Node{c.Node}, OutsidePool: group.Status.OutsidePool}
+	switch {
+	case groups.Owner(all, c.Node) != group:
+		grounds.Members = nil
+	case c.removes() && group.Status.PoolError != "":
+		return c.hold(6, ReasonWithdrawn, "it is not known whether group "+name+" can spare the machine, because its pool cannot be counted", see), nil
+	case c.removes():
+		if grounds.Drains, err = drains.List(ctx, c.reader, ""); err == nil {
+			grounds.Members, _, err = groups.Members(ctx, c.reader, all, group)
+		}
+	}
+	if why := grounds.Withdrawn(c.Drain); why != "" {
+		return c.hold(6, ReasonWithdrawn, why, see), err
+	}
+	return nil, err
+}
+
+// rolloutIsWell keeps promise 7 for the drains that a group had already made when a node broke.
+func (c *check) rolloutIsWell(ctx context.Context) (*Hold, error) {
+	name := drains.GroupOf(c.Drain)
+	if name == "" {
+		return nil, nil
+	}
+	siblings, err := drains.List(ctx, c.reader, "", client.MatchingLabels{v1alpha1.LabelGroup: name})
+	slices.SortFunc(siblings, drains.ByAge)
+	for _, d := range siblings {
+		if d.UID == c.Drain.UID || !drains.Sent(d) {
+			continue
+		}
+		node, err := nodes.Find(ctx, c.reader, drains.About(d))
+		if err != nil || drains.BrokeNode(d, node != nil) {
+			return c.hold(7, ReasonStopped, drains.RolloutStopped(d), "see why, then delete that NodeDrain"), err
+		}
+	}
+	return nil, err
+}

@@ -1,0 +1,183 @@
+package safety
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nodekeeper/nodekeeper/internal/controlplane"
+	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/provider"
+)
+
+func (c *check) allNodes(ctx context.Context) ([]corev1.Node, error) {
+	if c.all == nil {
+		var list corev1.NodeList
+		if err := kube.List(ctx, c.reader, &list); err != nil {
+			return nil, err
+		}
+		c.all = list.Items
+	}
+	return c.all, nil
+}
+
+// machineIsNotShared keeps promise 3. A machine that has joined again under another name leaves a stale Node behind.
+func (c *check) machineIsNotShared(ctx context.Context) (*Hold, error) {
+	id := c.Node.Spec.ProviderID
+	if id == "" || (c.Drain != nil && c.Drain.Spec.Then == v1alpha1.ThenDeleteNode) {
+		return nil, nil
+	}
+	all, err := c.allNodes(ctx)
+	var twins []string
+	for i := range all {
+		// Azure's IDs come in any case.
+		if other := &all[i]; other.Name != c.Node.Name && strings.EqualFold(other.Spec.ProviderID, id) && nodes.Ready(other) {
+			twins = append(twins, other.Name)
+		}
+	}
+	if len(twins) == 0 {
+		return nil, err
+	}
+	return c.hold(3, ReasonDuplicate, "the Ready node "+text.List(twins)+" has the same providerID, and so the same machine",
+		"if this Node is a stale duplicate, run `kubectl delete node "+c.Node.Name+"`"), nil
+}
+
+// majoritySurvives keeps promise 2.
+func (c *check) majoritySurvives(ctx context.Context) (*Hold, error) {
+	self, isMember := controlplane.MemberOf(c.Node)
+	if !isMember || !nodes.Ready(c.Node) {
+		return nil, nil
+	}
+	remembered, err := controlplane.Read(ctx, c.reader, c.Env.Namespace)
+	if remembered.Damage != "" || err != nil {
+		return c.hold(2, ReasonMajority, "the size of the control plane is not known, because "+remembered.Damage, c.recount()), err
+	}
+	for _, role := range []role{
+		{"etcd member", func(m controlplane.Member) bool { return m.Etcd }},
+		{"control-plane node", func(m controlplane.Member) bool { return m.APIServer }},
+	} {
+		if !role.has(self) {
+			continue
+		}
+		if hold, err := c.majorityOf(ctx, role, remembered.Entries); hold != nil || err != nil {
+			return hold, err
+		}
+	}
+	return nil, nil
+}
+
+// role is one of the two parts of the control plane that need a majority.
+type role struct {
+	noun string
+	has  func(controlplane.Member) bool
+}
+
+func (c *check) recount() string {
+	return "count afresh with `kubectl -n " + c.Env.Namespace + " delete configmap " + controlplane.Ledger + "`"
+}
+
+func (c *check) majorityOf(ctx context.Context, role role, remembered []controlplane.Member) (*Hold, error) {
+	all, err := c.allNodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	deleted := sets.New[string]()
+	for _, m := range remembered {
+		if role.has(m) {
+			deleted.Insert(m.Node)
+		}
+	}
+	var down []string
+	var rivals []*v1alpha1.NodeDrain
+	up := 0
+	for i := range all {
+		deleted.Delete(all[i].Name)
+		if m, _ := controlplane.MemberOf(&all[i]); !role.has(m) || m.Node == c.Node.Name {
+			continue
+		}
+		switch why, rival, err := c.whyDown(ctx, &all[i]); {
+		case err != nil:
+			return nil, err
+		case why == "":
+			up++
+		default:
+			if down = append(down, all[i].Name+" ("+why+")"); rival != nil {
+				rivals = append(rivals, rival)
+			}
+		}
+	}
+	size := 1 + up + len(down) + deleted.Len()
+	// One or two members have no majority to spare, so they could otherwise never be rebooted.
+	if 2*up > size || (size <= 2 && up == size-1 && !c.removes()) {
+		return nil, nil
+	}
+	hold := c.hold(2, ReasonMajority, fmt.Sprintf("taking %s down would leave %d of %s", c.Node.Name, up, text.Count(size, role.noun)),
+		"add a member first; or, once the node has left the control plane, remove its role label")
+	switch {
+	case len(down) > 0:
+		hold.Fix = "wait for " + text.List(down)
+	case deleted.Len() > 0:
+		hold.Fix = "replace " + text.List(sets.List(deleted)) + "; or, if the control plane really is smaller now, " + c.recount()
+	}
+	if len(rivals) > 0 {
+		hold.Rival = slices.MinFunc(rivals, drains.ByAge)
+	}
+	return hold, nil
+}
+
+// whyDown says why a member cannot be counted on, or is "". A Node still reads Ready for a while after its machine has gone down.
+func (c *check) whyDown(ctx context.Context, node *corev1.Node) (why string, rival *v1alpha1.NodeDrain, err error) {
+	if !nodes.Ready(node) {
+		return "not Ready", nil, nil
+	}
+	if rival, err = c.inFlightOn(ctx, node); rival != nil || err != nil {
+		return "being rebooted, updated or removed", rival, err
+	}
+	record, err := nodes.Record(ctx, c.reader, node)
+	if record == nil {
+		return "", nil, err
+	}
+	reapplying := slices.ContainsFunc(record.Status.FailedOperations, func(f v1alpha1.FailedOperation) bool {
+		return f.Type == string(provider.Reapply) && c.Now.Before(f.LastAttemptTime.Add(c.Env.RepairAfter))
+	})
+	if state := record.Status.State; reapplying || state == v1alpha1.MachineStopped || state == v1alpha1.MachineGone || state == v1alpha1.MachineChanging {
+		return "its machine is " + string(state), nil, nil
+	}
+	return "", nil, nil
+}
+
+// mayBeRepaired keeps promise 6 for what is done to a machine that nobody has drained.
+func (c *check) mayBeRepaired(ctx context.Context) (*Hold, error) {
+	plannedUntil, err := nodes.PlannedOutage(ctx, c.reader, c.Node)
+	node, disruptive, why := c.Node, c.Step != Reapply, ""
+	fenced := nodes.HasTaint(node, v1alpha1.TaintOutOfService) || nodes.Evidence{Node: node}.Proof(c.Now) != ""
+	switch brake := nodes.ReadBrake(ctx, c.reader); {
+	case node.DeletionTimestamp != nil:
+		why = "the Node is being deleted"
+	case brake != "":
+		why = string(brake)
+	case disruptive && nodes.Ready(node):
+		why = "it has only just recovered"
+	case nodes.Joining(node):
+		why = "the node is still joining"
+	case c.Now.Before(plannedUntil), disruptive && nodes.HeldByDrain(node):
+		why = "the node is in planned maintenance"
+	case nodes.OtherTool(node) != "":
+		why = "another tool has the node (" + nodes.OtherTool(node) + ")"
+	case disruptive && node.Spec.Unschedulable:
+		why = "the node is cordoned, so someone may be working on it"
+	case fenced && c.Step != PowerOff:
+		why = "the node is being fenced, and this could power it on"
+	default:
+		return nil, err
+	}
+	return c.hold(6, ReasonWithdrawn, why, ""), err
+}

@@ -1,0 +1,64 @@
+package safety
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+)
+
+// provenOff keeps promise 5.
+func (c *check) provenOff(ctx context.Context) (*Hold, error) {
+	evidence, err := nodes.ReadEvidence(ctx, c.reader, c.Node)
+	if evidence.Proof(c.Now) != "" {
+		return nil, err
+	}
+	hold := c.hold(5, ReasonStateful, "there is no proof of power-off", nodes.FenceAdvice(c.Node))
+	if c.Now.Before(evidence.AliveUntil) {
+		hold.Again = evidence.AliveUntil
+	}
+	return hold, err
+}
+
+// noStatefulPodIsAtRisk keeps promise 5 when a Node is deleted, since Kubernetes then force-deletes its pods.
+func (c *check) noStatefulPodIsAtRisk(ctx context.Context) (*Hold, error) {
+	if c.Drain != nil && c.Drain.Spec.Then != v1alpha1.ThenDeleteNode {
+		return nil, nil
+	}
+	onNode, err := pods.OnNode(ctx, c.reader, c.Node.Name)
+	stateful := pods.AtRisk(onNode)
+	if len(stateful) == 0 {
+		return nil, err
+	}
+	hold, err := c.provenOff(ctx)
+	if hold != nil {
+		hold.Message = Cite(5, text.List(pods.Names(stateful))+" could run twice if the Node were deleted")
+	}
+	return hold, err
+}
+
+// deletedAndProvenOff keeps promise 5 after the Node has gone. A new Node of the same name ends the matter.
+func (c *check) deletedAndProvenOff(ctx context.Context) (*Hold, error) {
+	record, err := nodes.Record(ctx, c.reader, c.Node)
+	if record != nil && (nodes.Evidence{Node: c.Node, Record: record}).Proof(c.Now) != "" {
+		var successor *corev1.Node
+		if successor, err = kube.Find[corev1.Node](ctx, c.reader, "", c.Node.Name); successor == nil {
+			return nil, err
+		}
+	}
+	return c.hold(5, ReasonStateful, "the proof of power-off has lapsed, or a Node has the name again", ""), err
+}
+
+// stillDown keeps promise 6 for a Node that is about to be reaped.
+func (c *check) stillDown(ctx context.Context) (*Hold, error) {
+	aliveUntil, err := nodes.AliveUntil(ctx, c.reader, c.Node)
+	if nodes.Ready(c.Node) || c.Now.Before(aliveUntil) {
+		return c.hold(6, ReasonWithdrawn, "the kubelet is alive", ""), err
+	}
+	return nil, err
+}

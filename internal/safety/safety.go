@@ -1,0 +1,165 @@
+// Package safety is the one check that every irreversible step passes. A permission given earlier may have gone
+// stale, so the check reads the cluster again. docs/safety.md lists the promises that it keeps, by number.
+package safety
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// Step is something that cannot be undone.
+type Step int
+
+const (
+	// Evict also covers the deletions of onTimeout: Force.
+	Evict Step = iota
+	// PostDrain is a NodeDrain's reboot, update, Node deletion or destruction.
+	PostDrain
+	// Fence adds the out-of-service taint.
+	Fence
+	// ForceDelete deletes a pod that must not run twice.
+	ForceDelete
+	// Free deletes a pod or a VolumeAttachment of a Node that has been deleted.
+	Free
+	// Reap deletes the Node of a machine that is gone.
+	Reap
+	// Restart restarts an undrained machine, as a repair.
+	Restart
+	// PowerOff ends a repair that has not helped.
+	PowerOff
+	// Reapply retries a machine's provisioning.
+	Reapply
+)
+
+// rule returns nil if the step may go ahead as far as it is concerned.
+type rule func(*check, context.Context) (*Hold, error)
+
+// rules lists what each step must pass. The cheap reads come first.
+var rules = map[Step][]rule{
+	Evict: {(*check).rolloutIsWell, (*check).groupStillWantsIt, (*check).withinBudget},
+	PostDrain: {
+		(*check).rolloutIsWell, (*check).groupStillWantsIt, (*check).onlyActionOnNode, (*check).noStatefulPodIsAtRisk,
+		(*check).nodeIsEmpty, (*check).withinBudget, (*check).machineIsNotShared, (*check).majoritySurvives,
+	},
+	Fence:       {(*check).provenOff},
+	ForceDelete: {(*check).provenOff},
+	Free:        {(*check).deletedAndProvenOff},
+	Reap:        {(*check).stillDown, (*check).noStatefulPodIsAtRisk},
+	Restart:     {(*check).mayBeRepaired, (*check).machineIsNotShared},
+	PowerOff:    {(*check).mayBeRepaired, (*check).machineIsNotShared},
+	Reapply:     {(*check).mayBeRepaired, (*check).machineIsNotShared, (*check).majoritySurvives},
+}
+
+// Request asks whether a step may be taken on a node.
+type Request struct {
+	Env  function.Env
+	Step Step
+	Node *corev1.Node
+	// Drain is set for Evict and PostDrain.
+	Drain *v1alpha1.NodeDrain
+	Now   time.Time
+}
+
+// Hold is a reason to wait. Its message names the promise, and its fix says what would free the step.
+type Hold struct {
+	v1alpha1.Blocker
+	// Again is when time alone ends the hold, if it does.
+	Again time.Time
+	// Rival is the drain whose post-drain action is in the way, if one is.
+	Rival *v1alpha1.NodeDrain
+}
+
+func (h *Hold) String() string { return drains.Reasons([]v1alpha1.Blocker{h.Blocker})[0] }
+
+// Cite adds a promise's number to a reason to wait.
+func Cite(promise int, reason string) string {
+	return fmt.Sprintf("%s (safety promise %d)", reason, promise)
+}
+
+// check is one run of the rules.
+type check struct {
+	Request
+	reader client.Reader
+	// all is every Node, once a rule has needed that.
+	all []corev1.Node
+}
+
+func (c *check) hold(promise int, reason, message, fix string) *Hold {
+	return &Hold{Blocker: v1alpha1.Blocker{Reason: reason, Object: kube.Name(c.Node), Message: Cite(promise, message), Fix: fix}}
+}
+
+// Check returns nil if the step may be taken, going by a Node and a NodeDrain that have just been read.
+// An error means that the answer is unknown, and the step must not be taken.
+func (req Request) Check(ctx context.Context, r client.Reader) (*Hold, error) {
+	c := &check{Request: req, reader: r}
+	for _, passes := range rules[req.Step] {
+		if hold, err := passes(c, ctx); hold != nil || err != nil {
+			return hold, err
+		}
+	}
+	return nil, nil
+}
+
+// Recheck is Check on a fresh read of the Node and the NodeDrain too.
+func (req Request) Recheck(ctx context.Context, r client.Reader) (*Hold, error) {
+	c := &check{Request: req}
+	if req.Step != Free {
+		node, err := nodes.Find(ctx, r, nodes.About(req.Node))
+		if node == nil {
+			return c.hold(6, ReasonWithdrawn, "the Node has been deleted", ""), err
+		}
+		req.Node = node
+	}
+	if req.Drain != nil {
+		d, err := kube.Find[v1alpha1.NodeDrain](ctx, r, "", req.Drain.Name)
+		if d == nil || d.UID != req.Drain.UID || d.DeletionTimestamp != nil || !req.Node.Spec.Unschedulable {
+			return c.hold(6, ReasonWithdrawn, "the NodeDrain has been deleted, or its node uncordoned", ""), err
+		}
+		req.Drain = d
+	}
+	return req.Check(ctx, r)
+}
+
+// Guard makes an action recheck just before its write, and decline if it is held. If the step has already
+// recorded an attempt, undo takes that back, since it is then certain that nothing was sent.
+func (req Request) Guard(action function.Action, undo func(context.Context, client.Client) error) function.Action {
+	do := action.Do
+	action.Do = func(ctx context.Context, c client.Client) error {
+		hold, err := req.Recheck(ctx, c)
+		if hold == nil && err == nil {
+			return do(ctx, c)
+		}
+		if undo != nil {
+			err = errors.Join(err, undo(ctx, c))
+		}
+		if err != nil {
+			return err
+		}
+		return function.DeclinedError(hold.String())
+	}
+	return action
+}
+
+// The reasons of holds, as a NodeDrain's blockers show them.
+const (
+	ReasonOverBudget = "OverBudget"
+	ReasonMajority   = "ControlPlaneMajority"
+	ReasonDuplicate  = "DuplicateProviderID"
+	ReasonInFlight   = "ActionInFlight"
+	ReasonLatePods   = "LatePods"
+	ReasonSkipped    = "SkippedPods"
+	ReasonStateful   = "StatefulPods"
+	ReasonWithdrawn  = "Withdrawn"
+	ReasonStopped    = "RolloutStopped"
+)

@@ -1,0 +1,182 @@
+package random_test
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/provider"
+	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/cloud"
+)
+
+// change makes one thing happen, to a machine that still has its Node.
+func (w *world) change() {
+	var present []*machine
+	for _, node := range w.nodes() {
+		if m := w.machines[node.Name]; m != nil && !m.gone {
+			present = append(present, m)
+		}
+	}
+	if len(present) > 0 {
+		w.rand.Shuffle(len(present), reflect.Swapper(present))
+		pick(w, w.failMachine, w.failMachine, w.healMachines, w.partition, w.requestDrains, w.requestDrains, w.editGroup, w.editGroup, w.upsetProvider, w.meddle)(present)
+	}
+}
+
+func (w *world) failMachine(present []*machine) {
+	m := present[0]
+	how := pick(w, "loses power", "loses power", "vanishes", "is cut off", "is unwell", "is started again, but cut off")
+	w.note("%s %s", m.name, how)
+	switch how {
+	case "loses power", "vanishes":
+		m.off, m.gone, m.lastOff = true, how == "vanishes", w.Now()
+		w.Machine(m.name, map[bool]provider.State{true: provider.Gone, false: provider.Stopped}[m.gone])
+	case "is cut off":
+		m.cut = true
+	case "is unwell":
+		m.unwell = true
+	default:
+		m.off, m.cut = false, true
+		w.Machine(m.name, provider.Running)
+	}
+	w.mark(m)
+	if m.gone && w.oneIn(2) {
+		w.note("the cloud controller deletes %s", m.name)
+		w.Remove(w.t, build.Node(m.name))
+	}
+}
+
+func (w *world) healMachines(present []*machine) {
+	w.note("machines recover")
+	for _, m := range present[:1+w.rand.IntN(len(present))] {
+		w.heal(m)
+	}
+}
+
+// partition cuts many nodes off, or ends that.
+func (w *world) partition(present []*machine) {
+	cut := !slices.ContainsFunc(present, func(m *machine) bool { return m.cut })
+	w.note("the network is partitioned: %t", cut)
+	for _, m := range present {
+		m.cut = cut && !w.oneIn(4)
+		w.mark(m)
+	}
+}
+
+func (w *world) requestDrains(present []*machine) {
+	then := pick(w, v1alpha1.ThenReboot, v1alpha1.ThenReboot, v1alpha1.ThenReboot, v1alpha1.ThenHold, v1alpha1.ThenDestroy, v1alpha1.ThenDeleteNode)
+	if then != v1alpha1.ThenReboot || w.oneIn(2) {
+		present = present[:1]
+	}
+	for _, m := range present[:min(4, len(present))] {
+		w.request(m.name, then)
+	}
+}
+
+func (w *world) request(node string, then v1alpha1.Then) {
+	spec := v1alpha1.NodeDrainSpec{Then: then, NodeUID: w.Node(node).UID, Urgent: w.oneIn(6), AllowBarePods: w.oneIn(6)}
+	if w.oneIn(6) {
+		spec.Timeout, spec.OnTimeout = &metav1.Duration{Duration: time.Minute}, pick(w, v1alpha1.OnTimeoutForce, v1alpha1.OnTimeoutRelease, v1alpha1.OnTimeoutStay)
+	}
+	d := build.Drain(fmt.Sprintf("d%03d", w.serial), node, spec)
+	w.note("a person asks for %s: %s of %s, urgent %t", d.Name, then, node, spec.Urgent)
+	w.store(d)
+}
+
+func (w *world) editGroup(present []*machine) {
+	group := w.group()
+	edit := func(change func(*v1alpha1.NodeGroupSpec)) { w.Edit(w.t, group, func() { change(&group.Spec) }) }
+	what := pick(w, "lowers the size", "lowers the size", "puts the size back", "puts the size back", "asks for reboots", "asks for reboots",
+		"takes the reboots back", "flags a machine", "slips in the size", "mistypes the selector", "pauses, and adds a NoExecute taint", "puts the group right")
+	w.note("a person %s", what)
+	switch what {
+	case "lowers the size":
+		edit(func(s *v1alpha1.NodeGroupSpec) { s.Size = new(max(*s.Size-1, 2)) })
+	case "puts the size back":
+		w.poolsDown = w.oneIn(2)
+		edit(func(s *v1alpha1.NodeGroupSpec) { s.Size = new(int32(4)) })
+	case "slips in the size":
+		edit(func(s *v1alpha1.NodeGroupSpec) { s.Size = new(int32(0)) })
+	case "mistypes the selector":
+		edit(func(s *v1alpha1.NodeGroupSpec) { s.Selector.MatchLabels["pool"] = "typo" })
+	case "pauses, and adds a NoExecute taint":
+		edit(func(s *v1alpha1.NodeGroupSpec) {
+			s.Paused, s.Taints = true, []v1alpha1.Taint{{Key: "moving", Effect: corev1.TaintEffectNoExecute}}
+		})
+	case "puts the group right":
+		edit(func(s *v1alpha1.NodeGroupSpec) { s.Paused, s.Taints, s.Selector.MatchLabels["pool"] = false, nil, pool })
+	case "flags a machine":
+		w.EditNode(present[0].name, build.Annotation(v1alpha1.AnnotationReplace, pick(w, "true", "true", "false")))
+	default:
+		for _, m := range present {
+			w.EditNode(m.name, build.With(func(n *corev1.Node) {
+				build.Annotation(v1alpha1.AnnotationReboot, map[bool]string{true: n.Status.NodeInfo.BootID}[what == "asks for reboots"])(n)
+			}))
+		}
+	}
+}
+
+func (w *world) upsetProvider(present []*machine) {
+	m := present[0]
+	what := pick(w, "goes down", "recovers", "recovers", "is about to err", "is about to err", "fails to provision machines")
+	w.note("the provider %s", what)
+	switch what {
+	case "goes down", "recovers":
+		w.providerDown, w.poolsDown = what == "goes down", false
+	case "is about to err":
+		m.cut, m.wrongOnce, m.wasWrong = true, !m.wasWrong, true
+		w.mark(m)
+	default:
+		for _, m := range present {
+			if !m.off {
+				w.Machine(m.name, provider.Failed)
+				// This is what a routine look-up would find, within two hours.
+				record := build.Record(m.name)
+				_ = w.Status().Patch(w.t.Context(), record, client.RawPatch(types.MergePatchType, []byte(`{"status": {"state": "Failed"}}`)))
+			}
+		}
+	}
+}
+
+func (w *world) meddle(present []*machine) {
+	m, drains := present[0], w.drains()
+	what := pick(w, "a pod is bound late", "a pod is bound late", "a pod asks to be skipped", "a stale Node turns up", "a stale Node turns up", "a person fences", "a person gives up")
+	w.note("%s (%s)", what, m.name)
+	switch what {
+	case "a pod is bound late":
+		if len(drains) > 0 && w.machines[drains[0].Spec.NodeName] != nil {
+			m = w.machines[drains[0].Spec.NodeName]
+		}
+		w.addPod(m.name, pick(w, "web", "db"))
+	case "a pod asks to be skipped":
+		w.addPod(m.name, "agent", build.Label("cluster.x-k8s.io/drain", "skip"))
+	case "a stale Node turns up":
+		if w.node(staleNode) == nil {
+			w.store(build.Node(staleNode, build.Unreachable, build.With(func(n *corev1.Node) { n.Spec.ProviderID = cloud.ProviderID("w-1") })))
+		}
+		if w.oneIn(2) {
+			w.request(staleNode, v1alpha1.ThenDestroy)
+		}
+	case "a person fences":
+		// The person is right about a machine that is off, and wrong about one whose kubelet is alive.
+		for _, m := range present {
+			if m.off || (m.unwell && !m.cut && !m.rebooting) {
+				w.mark(m)
+				w.EditNode(m.name, build.With(func(n *corev1.Node) { nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.WordOn(n, "ada")) }))
+			}
+		}
+	default:
+		if len(drains) > 0 {
+			w.deleteDrain(new(pick(w, drains...)))
+		}
+	}
+}
