@@ -19,7 +19,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/cli.version=$(VERSION)
 
-.PHONY: help build demo playground test test-nodes test-faults fuzz bench bench-nodes bench-scale node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo playground test test-nodes test-faults test-random fuzz bench bench-nodes bench-scale node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -31,7 +31,7 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
 demo playground picture test-nodes test-faults bench bench-nodes bench-scale: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-test test-nodes test-faults bench bench-nodes bench-scale: export TEST_STRICT := true
+test test-nodes test-faults test-random bench bench-nodes bench-scale: export TEST_STRICT := true
 test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 demo: build $(CONTROL_PLANE) ## Show nodekeeper at work on a real control plane
@@ -64,6 +64,10 @@ install-programs: $(TOOLS)/kube-apiserver $(TOOLS)/ko $(RELEASED)
 test-faults: $(CONTROL_PLANE) ## Try every crash point, failed call and muddled event, and print the counts
 	TEST_FAULTS=all go test -count=1 -timeout 60m -v ./test/faults | grep --line-buffered -vE '^ *(=== |--- PASS)' | tee bin/faults.log
 	@grep -q '^ok' bin/faults.log
+
+SEEDS ?= 1-2000
+test-random: $(CONTROL_PLANE) ## Hold the safety promises against the random runs that SEEDS names
+	cd test/random && TEST_SEEDS=$(SEEDS) go test -count=1 -timeout 0
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each parser for FUZZTIME

@@ -386,6 +386,10 @@ spec:
                       to have failed.
                     format: date-time
                     type: string
+                  rebootRequest:
+                    description: RebootRequest is the request that the group's rebootWhen
+                      condition was making beforehand, or empty if it made none.
+                    type: string
                 required:
                 - deadline
                 type: object

@@ -131,6 +131,7 @@ func TestThePodsAreAdmittedOnlyWithTheWholeComponent(t *testing.T) {
 	for _, pod := range r.Pods(t, client.InNamespace(cluster.Namespace)) {
 		placed = append(placed, pod.Spec.Containers[0].Name+" on "+pod.Spec.NodeName)
 		assert.True(t, pod.Spec.HostPID && *pod.Spec.Containers[0].SecurityContext.Privileged, "nsenter needs both")
+		assert.GreaterOrEqual(t, *pod.Spec.Priority, int32(2_000_000_000), "under disk pressure, a kubelet admits only critical pods")
 	}
 	assert.Equal(t, []string{"reboot on n1", "update on n2"}, placed)
 }

@@ -102,6 +102,9 @@ func (p *pass) begin() function.Plan {
 	controllerutil.AddFinalizer(p.writer.Drain, v1alpha1.FinalizerFinishing)
 	p.status.Phase, p.status.Blockers = v1alpha1.PhaseFinishing, nil
 	p.status.Finish = &v1alpha1.Finish{Deadline: deadline, BootID: p.node.Status.NodeInfo.BootID, ByPod: outlook.ByPod}
+	if p.means.Group != nil {
+		p.status.Finish.RebootRequest = new(groups.ConditionRequest(p.means.Group, p.node))
+	}
 	return function.Plan{Actions: slices.Concat(
 		step.Patch("hold", p.drain, p.writer.Drain, "its node must stay out while the action is in flight"),
 		step.Patch("mark", p.node, marked, "other tools must leave it alone"),

@@ -49,9 +49,19 @@ func (p *pass) servesCondition(d *v1alpha1.NodeDrain, node *corev1.Node) bool {
 	if request == "" || d.Spec.Then != v1alpha1.ThenReboot {
 		return false
 	}
+	finish := d.Status.Finish
+	switch {
+	case d.Name == drains.Name(node, drains.CauseReboot, request):
+		return true
+	case finish == nil:
+		return false
+	case finish.RebootRequest != nil:
+		return *finish.RebootRequest == request
+	}
+	// A drain that was stored without the request can only be compared with the node's own clock.
 	asked := nodes.Condition(node, p.group.Spec.RebootWhen).LastTransitionTime
 	drained := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionDrained)
-	return d.Name == drains.Name(node, drains.CauseReboot, request) || (d.Status.Finish != nil && drained != nil && !drained.LastTransitionTime.Before(&asked))
+	return drained != nil && !drained.LastTransitionTime.Before(&asked)
 }
 
 func (p *pass) existing(d *v1alpha1.NodeDrain) *v1alpha1.NodeDrain {

@@ -65,7 +65,9 @@ func TestAConditionRebootsOnceForEachTimeItBecomesTrue(t *testing.T) {
 
 func TestOneRebootServesBothTheAnnotationAndTheCondition(t *testing.T) {
 	s := newScene(t, spec{RebootWhen: "RebootRequired"}, "w1", wantsReboot)
+	s.Advance(time.Hour) // the node's clock is an hour ahead
 	s.setRebootRequired("w1", corev1.ConditionTrue)
+	s.Advance(-time.Hour)
 	s.run()
 	s.Boot("w1")
 	s.run()

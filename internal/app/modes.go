@@ -2,7 +2,9 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"runtime/debug"
 	"time"
@@ -74,7 +76,13 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 // Classify turns the events of Knative's own sources into nodekeeper's.
 func (a *App) Classify(ctx context.Context) error {
 	sink, err := source.NewSink(a.settings, a.log)
-	if err != nil {
+	if errors.Is(err, source.ErrNoSink) {
+		// A SinkBinding sets K_SINK only once the Broker is Ready. Knative would keep restarting a Revision that exits before then.
+		a.log.WarnContext(ctx, "refusing every event", "error", err)
+		return a.listen(ctx, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		}), nil)
+	} else if err != nil {
 		return err
 	}
 	runner := a.runner()

@@ -14,6 +14,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/budget"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/forecast"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -89,6 +91,7 @@ func (o *operator) rehearseStart(ctx context.Context, spec v1alpha1.NodeDrainSpe
 	env, now := function.Env{Settings: settings.Settings, ServerVersion: o.client.ServerVersion}, time.Now()
 	// A drain that goes on to a reboot or the like gives its slot back by itself. One that holds does not.
 	slotsComeFree := slices.ContainsFunc(queue.Drains, func(d *v1alpha1.NodeDrain) bool { return d.Spec.Then != v1alpha1.ThenHold && !drains.Ended(d) })
+	snapshot := kube.NewSnapshot(o.client)
 	for i := range report.Nodes {
 		foreseen := &report.Nodes[i]
 		node := targets[slices.IndexFunc(targets, func(n *corev1.Node) bool { return n.Name == foreseen.Name })]
@@ -97,6 +100,10 @@ func (o *operator) rehearseStart(ctx context.Context, spec v1alpha1.NodeDrainSpe
 
 		if means, err := drains.ReadMeans(ctx, o.client, env, d, node); err == nil && means.Outlook(d, node).Refused != "" {
 			foreseen.Block(v1alpha1.Blocker{Reason: "CannotBeDone", Message: means.Outlook(d, node).Refused})
+		}
+		check := safety.Request{Env: env, Step: safety.Forecast, Node: node, Drain: d, Now: now}
+		if hold, err := check.Check(ctx, snapshot); hold != nil && err == nil && spec.Then != v1alpha1.ThenHold {
+			foreseen.Block(hold.Blocker)
 		}
 		if blocker := queue.Admit(d, now).Blocker; blocker != nil {
 			if blocker.Message = "it would be queued: " + blocker.Message; slotsComeFree {

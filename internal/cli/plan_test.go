@@ -152,3 +152,19 @@ func TestPlanForeseesADrainThatCouldNotStart(t *testing.T) {
 		assert.Equal(t, want == "", report.Nodes[1].Finishes, args)
 	}
 }
+
+func TestPlanForeseesWhatTheSafetyCheckWouldHold(t *testing.T) {
+	r := rig.New(t)
+	r.Nodes("n1")
+	r.Put(build.Node("cp", build.Label("node-role.kubernetes.io/control-plane", "")), build.Pod("logs-1", "n1"))
+	for args, want := range map[string]string{
+		"n1 --skip-pods app=logs":                           "",
+		"n1 --skip-pods app=logs --then DeleteNode":         "SkippedPods",
+		"n1 --skip-pods app=logs --then DeleteNode --force": "",
+		"cp":                   "",
+		"cp --then DeleteNode": "ControlPlaneMajority",
+	} {
+		report, _ := forecastOf(t, r, strings.Fields(args)...)
+		assert.Equal(t, want, append(report.Nodes[0].Blockers, v1alpha1.Blocker{})[0].Reason, args)
+	}
+}

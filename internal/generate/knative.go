@@ -75,12 +75,8 @@ func knativeSourceBinding() ([]byte, error) {
 	return manifest(sinkBinding(ref{"apps/v1", "Deployment", "nodekeeper"}))
 }
 
-// defaultBrokerURL is the Broker's address with Knative's default class. The SinkBinding replaces it with the real one,
-// but too late for the first Revision, which would otherwise crash for want of K_SINK until its progress deadline.
-const defaultBrokerURL = "http://broker-ingress.knative-eventing.svc.cluster.local/nodekeeper/nodekeeper"
-
 func knativeClassify() ([]byte, error) {
-	s := service{name: "classify", account: sourceAccount, args: []string{"classify"}, single: true, env: []corev1.EnvVar{{Name: "K_SINK", Value: defaultBrokerURL}}}
+	s := service{name: "classify", account: sourceAccount, args: []string{"classify"}, single: true}
 	return manifest(s.object(), sinkBinding(serviceRef(s.name)))
 }
 
@@ -107,7 +103,6 @@ func triggers(f function.Function) []runtime.Object {
 type service struct {
 	name, account string
 	args          []string
-	env           []corev1.EnvVar
 	usesProvider  bool
 	// single keeps just one replica up, for a process that remembers what it has sent.
 	single bool
@@ -130,7 +125,7 @@ func (s service) object() runtime.Object {
 
 func (s service) container() corev1.Container {
 	c := corev1.Container{
-		Name: "nodekeeper", Image: image, Args: s.args, Env: s.env,
+		Name: "nodekeeper", Image: image, Args: s.args,
 		EnvFrom: []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: settings.ConfigMap}}}},
 		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
 			corev1.ResourceCPU: resource.MustParse("50m"), corev1.ResourceMemory: resource.MustParse("64Mi"),

@@ -71,13 +71,22 @@ func (c *check) inFlightOn(ctx context.Context, node *corev1.Node) (*v1alpha1.No
 	return slices.MinFunc(all, drains.ByAge), nil
 }
 
-// nodeIsEmpty keeps the second half of promise 4.
-func (c *check) nodeIsEmpty(ctx context.Context) (*Hold, error) {
+// noLatePods keeps promise 4 for a pod that was bound to the node after it was drained.
+func (c *check) noLatePods(ctx context.Context) (*Hold, error) {
 	in, err := eviction.Read(ctx, c.reader, c.Env.Settings, c.Drain, c.Node)
-	switch late, skipped := in.Late(c.Now), in.Skipped(); {
-	case len(late) > 0:
+	if late := in.Late(c.Now); len(late) > 0 {
 		return c.hold(4, ReasonLatePods, "the node has pods again: "+text.List(pods.Names(late)), "they are evicted first"), nil
-	case len(skipped) > 0 && c.removes() && !c.Drain.Spec.AllowBarePods && !nodes.Unreachable(c.Node):
+	}
+	return nil, err
+}
+
+// noSkippedPods keeps promise 4 for pods that would survive a reboot, but not the removal of their node.
+func (c *check) noSkippedPods(ctx context.Context) (*Hold, error) {
+	if !c.removes() || c.Drain.Spec.AllowBarePods || nodes.Unreachable(c.Node) {
+		return nil, nil
+	}
+	in, err := eviction.Read(ctx, c.reader, c.Env.Settings, c.Drain, c.Node)
+	if skipped := in.Skipped(); len(skipped) > 0 {
 		return c.hold(4, ReasonSkipped, fmt.Sprintf("%s would take down the skipped pods %s", c.Drain.Spec.Then, text.List(pods.Names(skipped))),
 			"move or delete them, or make the request again with spec.allowBarePods"), nil
 	}

@@ -26,6 +26,8 @@ const (
 	Evict Step = iota
 	// PostDrain is a NodeDrain's reboot, update, Node deletion or destruction.
 	PostDrain
+	// Forecast is the part of PostDrain that can be known before the drain has started, for `nodekeeper plan`.
+	Forecast
 	// Fence adds the out-of-service taint.
 	Fence
 	// ForceDelete deletes a pod that must not run twice.
@@ -50,8 +52,9 @@ var rules = map[Step][]rule{
 	Evict: {(*check).rolloutIsWell, (*check).groupStillWantsIt, (*check).withinBudget},
 	PostDrain: {
 		(*check).rolloutIsWell, (*check).groupStillWantsIt, (*check).onlyActionOnNode, (*check).noStatefulPodIsAtRisk,
-		(*check).nodeIsEmpty, (*check).withinBudget, (*check).machineIsNotShared, (*check).majoritySurvives,
+		(*check).noLatePods, (*check).noSkippedPods, (*check).withinBudget, (*check).machineIsNotShared, (*check).majoritySurvives,
 	},
+	Forecast:    {(*check).noSkippedPods, (*check).machineIsNotShared, (*check).majoritySurvives},
 	Fence:       {(*check).provenOff},
 	ForceDelete: {(*check).provenOff},
 	Free:        {(*check).deletedAndProvenOff},

@@ -52,10 +52,13 @@ type Sink struct {
 	log      *slog.Logger
 }
 
+// ErrNoSink means that there is nowhere to send events.
+var ErrNoSink = errors.New("K_SINK is not set: give it the URL of a Broker or of `nodekeeper serve`, or use `nodekeeper run`")
+
 // NewSink returns the sink that the settings describe.
 func NewSink(s settings.Settings, log *slog.Logger) (*Sink, error) {
 	if s.Sink == "" {
-		return nil, errors.New("K_SINK is not set: give it the URL of a Broker or of `nodekeeper serve`, or use `nodekeeper run`")
+		return nil, ErrNoSink
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 4 * workers, IdleConnTimeout: time.Minute}
 	if s.SinkCACerts != "" {

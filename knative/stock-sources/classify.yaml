@@ -17,9 +17,6 @@ spec:
       containers:
       - args:
         - classify
-        env:
-        - name: K_SINK
-          value: http://broker-ingress.knative-eventing.svc.cluster.local/nodekeeper/nodekeeper
         envFrom:
         - configMapRef:
             name: nodekeeper-settings

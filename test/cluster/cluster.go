@@ -52,6 +52,8 @@ type Options struct {
 	Audit bool
 	// Uncached serves lists straight from etcd. With few objects that is faster than waiting for the watch cache.
 	Uncached bool
+	// CacheReads repeats the answer to a read until the next write, whoever asks. It cannot be used with Live.
+	CacheReads bool
 	// Empty leaves out nodekeeper's CRDs and roles.
 	Empty bool
 }
@@ -66,7 +68,8 @@ type Cluster struct {
 	Dir       string
 	APIServer *Process
 
-	etcd string
+	etcd  string
+	reads readCache
 }
 
 // Start starts a control plane that stops when t ends.
@@ -79,6 +82,11 @@ func Start(t T, o Options) *Cluster {
 	}
 	if !o.Empty {
 		c.Install(t)
+	}
+	if o.CacheReads {
+		c.reads.answers = map[string]map[string]cachedAnswer{}
+		c.Config.Wrap(c.reads.wrap)
+		c.connect(t)
 	}
 	if o.Live {
 		Eventually(t, "the controller manager to start", func() bool {
@@ -115,10 +123,15 @@ func (c *Cluster) startAPIServer(t T, o Options) {
 		// These wait for controllers that are not running.
 		args = append(args, "--disable-admission-plugins", "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection")
 	}
+	var env []string
+	if o.Uncached {
+		// Such a server holds little, so most of its time would go to collecting garbage and to queuing requests fairly.
+		args, env = append(args, "--enable-priority-and-fairness=false"), []string{"GOGC=400"}
+	}
 	if o.Audit {
 		args = append(args, "--audit-policy-file", c.file(t, "audit.yaml", auditPolicy), "--audit-log-path", c.auditLog(), "--audit-log-maxsize", "2000")
 	}
-	c.APIServer = Run(t, c.Dir, nil, apiserver, args...)
+	c.APIServer = Run(t, c.Dir, env, apiserver, args...)
 
 	c.Config = &rest.Config{Host: fmt.Sprintf("https://127.0.0.1:%d", port), BearerToken: token, QPS: -1, WarningHandler: rest.NoWarnings{}}
 	Eventually(t, "the API server's certificate", func() bool {

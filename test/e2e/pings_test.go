@@ -1,9 +1,13 @@
 package e2e
 
 import (
+	"net/http"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/test/stage"
@@ -22,4 +26,13 @@ func TestStoryWithOnlyPings(t *testing.T) {
 			}
 		})
 	})
+}
+
+// A SinkBinding leaves K_SINK unset until its Broker is Ready, and Knative restarts a Revision that exits for ten minutes.
+func TestClassifyStaysUpWithoutASink(t *testing.T) {
+	classify := inert(t).Start("nodekeeper-source", nil, "classify")
+	answer, err := stage.Post(classify.URL, source.Ping, "")
+	require.NoError(t, err)
+	assert.Equal(t, http.StatusServiceUnavailable, answer.Status)
+	assert.Contains(t, answer.Body, "K_SINK is not set")
 }

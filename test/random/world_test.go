@@ -64,7 +64,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
-	w := &world{Rig: rig.New(t), t: t, rand: rand.New(rand.NewPCG(seed, 0)), machines: map[string]*machine{}}
+	w := &world{Rig: rig.On(t, sharedCluster(t)), t: t, rand: rand.New(rand.NewPCG(seed, 0)), machines: map[string]*machine{}}
 	w.checker = checker{checked: checked, size: map[string]int{}, inFlight: map[string]string{}, broken: map[string]time.Time{}, repairs: map[string]time.Time{}}
 	w.Epoch, w.Intercept = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC), w.intercept
 	w.Settings.MaxUnavailable, w.Settings.Repair, w.Settings.AutoFence = intstr.FromInt32(pick[int32](w, 1, 1, 2, 3)), !w.oneIn(3), !w.oneIn(4)

@@ -60,7 +60,13 @@ var accounts = map[*cluster.Cluster]map[string]*rest.Config{}
 // New returns a rig on the package's shared API server, emptied.
 func New(t testing.TB) *Rig {
 	t.Helper()
-	r := &Rig{Cluster: cluster.Shared(t, cluster.Options{Uncached: true}), Cloud: cloud.New(cloud.Hooks{}), Settings: function.DefaultSettings(), Skew: map[string]time.Duration{}, t: t}
+	return On(t, cluster.Shared(t, cluster.Options{Uncached: true}))
+}
+
+// On returns a rig on that API server.
+func On(t testing.TB, c *cluster.Cluster) *Rig {
+	t.Helper()
+	r := &Rig{Cluster: c, Cloud: cloud.New(cloud.Hooks{}), Settings: function.DefaultSettings(), Skew: map[string]time.Duration{}, t: t}
 	if accounts[r.Cluster] == nil {
 		accounts[r.Cluster] = map[string]*rest.Config{}
 	}
@@ -102,10 +108,6 @@ func (r *Rig) send(req *http.Request, send func() (*http.Response, error)) (*htt
 	return send()
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
-
 // Connect returns a new client with the account of a function, or of "source" or "guard".
 func (r *Rig) Connect(name string) *kube.Client {
 	r.mu.Lock()
@@ -116,7 +118,7 @@ func (r *Rig) Connect(name string) *kube.Client {
 	r.mu.Unlock()
 	if name != "source" {
 		cfg.Wrap(func(next http.RoundTripper) http.RoundTripper {
-			return roundTripper(func(req *http.Request) (*http.Response, error) {
+			return cluster.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
 				return r.send(req, func() (*http.Response, error) { return next.RoundTrip(req) })
 			})
 		})

@@ -245,6 +245,9 @@ type Finish struct {
 	// BootID is the node's boot ID beforehand.
 	// +optional
 	BootID string `json:"bootID,omitempty"`
+	// RebootRequest is the request that the group's rebootWhen condition was making beforehand, or empty if it made none.
+	// +optional
+	RebootRequest *string `json:"rebootRequest,omitempty"`
 	// ByPod says that a one-shot pod does the work, not the provider.
 	// +optional
 	ByPod bool `json:"byPod,omitempty"`

@@ -125,6 +125,11 @@ func (in *FailoverPolicySpec) DeepCopy() *FailoverPolicySpec {
 func (in *Finish) DeepCopyInto(out *Finish) {
 	*out = *in
 	in.Deadline.DeepCopyInto(&out.Deadline)
+	if in.RebootRequest != nil {
+		in, out := &in.RebootRequest, &out.RebootRequest
+		*out = new(string)
+		**out = **in
+	}
 	if in.AttemptedAt != nil {
 		in, out := &in.AttemptedAt, &out.AttemptedAt
 		*out = (*in).DeepCopy()
