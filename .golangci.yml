@@ -33,7 +33,7 @@ linters:
       require-specific: true
     # A package imports only from the layers before its own:
     #   internal/text < pkg/apis < pkg/event < pkg/provider < pkg/function < internal/... < pkg/guard
-    #   < functions/NAME < functions < internal/{app,cli,generate} < cmd, deploy < test
+    #   < functions/NAME < functions < internal/{app,cli,hosted} < pkg/nodekeeper, cmd, deploy, hack < test
     depguard:
       rules:
         product:
@@ -68,15 +68,15 @@ linters:
             - github.com/nodekeeper/nodekeeper/pkg/provider
           deny: *ours
         internal:
-          files: ["!$test", "**/internal/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/generate/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/hosted/**", "!**/pkg/nodekeeper/**"]
           deny:
             - {pkg: github.com/nodekeeper/nodekeeper/pkg/guard, desc: that is a later layer}
         below-the-table:
-          files: ["!$test", "**/internal/**", "**/pkg/**", "**/functions/*/*.go", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/generate/**"]
+          files: ["!$test", "**/internal/**", "**/pkg/**", "**/functions/*/*.go", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/hosted/**", "!**/pkg/nodekeeper/**"]
           deny:
             - {pkg: github.com/nodekeeper/nodekeeper/functions, desc: that is a later layer or a sibling}
         below-the-wiring:
-          files: ["!$test", "**/internal/**", "**/pkg/**", "**/functions/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/generate/**"]
+          files: ["!$test", "**/internal/**", "**/pkg/**", "**/functions/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/hosted/**", "!**/pkg/nodekeeper/**"]
           deny:
             - {pkg: github.com/nodekeeper/nodekeeper/internal/app, desc: that is a later layer}
             - {pkg: github.com/nodekeeper/nodekeeper/internal/cli, desc: that is a later layer}

@@ -61,7 +61,7 @@ bench-nodes: ## Measure a workload's outage on real nodes, beside Kubernetes alo
 node-programs: $(addprefix $(TOOLS)/,etcd kubelet coredns crane)
 install-programs: $(TOOLS)/kube-apiserver $(TOOLS)/ko $(RELEASED)
 
-test-faults: $(CONTROL_PLANE) ## Try every crash point, failed call and muddled event, and print the counts
+test-faults: $(CONTROL_PLANE) ## Try every crash point, failed call and lost or repeated event, and print the counts
 	TEST_FAULTS=all go test -count=1 -timeout 60m -v ./test/faults | grep --line-buffered -vE '^ *(=== |--- PASS)' | tee bin/faults.log
 	@grep -q '^ok' bin/faults.log
 
@@ -82,11 +82,12 @@ bench-scale: build $(CONTROL_PLANE) ## Measure at 500 and at 5,000 nodes
 
 generate: $(TOOLS)/controller-gen ## Remake the CRDs, roles, Knative objects and reference
 	controller-gen object crd paths=./pkg/apis/... output:crd:dir=deploy/crds
-	go run ./internal/generate
+	go run ./hack/generate
 
 lint: $(TOOLS)/golangci-lint ## Run go vet and golangci-lint
 	go vet -tags nodes ./...
 	golangci-lint run
+	cd examples/rack && go vet ./... && golangci-lint run
 
 compat: $(TOOLS)/apidiff $(RELEASED) ## Check that no exported Go name of the last release is lost or changed
 	test/compat/apidiff.sh $(RELEASED)
@@ -94,6 +95,7 @@ compat: $(TOOLS)/apidiff $(RELEASED) ## Check that no exported Go name of the la
 presubmit: generate lint compat test ## All that CI checks; fails if a generated file or a go.mod is stale
 	go mod tidy -diff
 	cd test/tools && go mod tidy -diff
+	cd examples/rack && go mod tidy -diff
 	@test -z "$$(git status --porcelain)" || { git status --short; echo "these files are stale or not committed"; exit 1; }
 
 $(addprefix $(TOOLS)/,kube-apiserver kubelet coredns moto_server promtool):

@@ -16,7 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // sink stands in for a Broker.
@@ -49,13 +49,13 @@ func (s *sink) events() (events []string) {
 }
 
 // classify starts it as the overlay does, with no provider and so with no periodic checks.
-func classify(t *testing.T, s *stage.Stage, broker *sink) *stage.Instance {
+func classify(t *testing.T, s *simulation.Simulation, broker *sink) *simulation.Instance {
 	pod := podOf(t, render(t, "knative/stock-sources").of(knativeService).named("nodekeeper-classify")[0])
 	return s.Start(pod.ServiceAccountName, []string{"K_SINK=" + broker.URL, "NODEKEEPER_PROVIDER=none"}, pod.Containers[0].Args...)
 }
 
 // replay posts an event that a real ApiServerSource sent. All are about the node worker-4.
-func replay(t *testing.T, url, path string) stage.Answer {
+func replay(t *testing.T, url, path string) simulation.Answer {
 	t.Helper()
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
@@ -68,7 +68,7 @@ func replay(t *testing.T, url, path string) stage.Answer {
 	for name, value := range recorded.Headers {
 		headers = append(headers, name, value)
 	}
-	answer, err := stage.Post(url, "", string(recorded.Body), headers...)
+	answer, err := simulation.Post(url, "", string(recorded.Body), headers...)
 	require.NoError(t, err)
 	return answer
 }
@@ -107,7 +107,7 @@ func goneRecord(name string) *v1alpha1.NodeMachine {
 func TestAPingFindsWhatNoEventToldOf(t *testing.T) {
 	s, broker := inert(t), newSink(t, http.StatusAccepted)
 	s.Add(t, build.Node("new"), goneRecord("gone"), build.Drain("by-hand", "new", v1alpha1.NodeDrainSpec{}))
-	_, err := stage.Post(classify(t, s, broker).URL, source.Ping, "")
+	_, err := simulation.Post(classify(t, s, broker).URL, source.Ping, "")
 	require.NoError(t, err)
 	assert.ElementsMatch(t, []string{"node-changed new", "node-deleted gone", "drain-requested new"}, broker.events())
 }
@@ -118,7 +118,7 @@ func TestClassifyAsksForAnotherTryOnlyWhenOneCanHelp(t *testing.T) {
 	url := classify(t, s, newSink(t, http.StatusBadGateway)).URL
 	assert.Equal(t, http.StatusServiceUnavailable, replay(t, url, "testdata/apiserversource/ref-update.json").Status)
 	for _, data := range []string{`[]`, `{"name": "worker-4"}`, `{"kind": "Node", "name": "not a name"}`} {
-		answer, err := stage.Post(url, "dev.knative.apiserver.ref.update", data)
+		answer, err := simulation.Post(url, "dev.knative.apiserver.ref.update", data)
 		require.NoError(t, err)
 		assert.Equal(t, http.StatusBadRequest, answer.Status, data)
 	}

@@ -30,7 +30,7 @@ deploy: manifest ## Push to IMAGE, and install in kubectl's current cluster
 deploy-knative: manifest ## The same, as Knative Services; OVERLAY chooses the variant
 	kubectl apply --server-side --force-conflicts --filename $(DIST)/nodekeeper.yaml
 
-undeploy: ## Give every node back, then remove nodekeeper; for Knative, name the OVERLAY
+undeploy: ## Release every node, then remove nodekeeper; for Knative, name the OVERLAY
 	deploy/uninstall.sh $(OVERLAY)
 
 lambda: ## Build dist/lambda.zip, for AWS Lambda

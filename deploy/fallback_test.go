@@ -18,11 +18,11 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // startSource starts the source with an overlay's arguments, account and roles.
-func startSource(t *testing.T, s *stage.Stage, overlay, sinkURL string) *stage.Instance {
+func startSource(t *testing.T, s *simulation.Simulation, overlay, sinkURL string) *simulation.Instance {
 	m := render(t, overlay)
 	cluster.Binary(t)
 	lent := m.where(func(obj *unstructured.Unstructured) bool {
@@ -38,7 +38,7 @@ func startSource(t *testing.T, s *stage.Stage, overlay, sinkURL string) *stage.I
 	return s.Start(pod.ServiceAccountName, []string{"K_SINK=" + sinkURL}, pod.Containers[0].Args...)
 }
 
-func awaitFailover(t *testing.T, s *stage.Stage, pod *corev1.Pod) {
+func awaitFailover(t *testing.T, s *simulation.Simulation, pod *corev1.Pod) {
 	s.AwaitNode(pod.Spec.NodeName, "to be fenced", func(n *corev1.Node) bool {
 		return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
 	})

@@ -20,7 +20,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 const knativeService = "Service.serving.knative.dev"
@@ -168,7 +168,7 @@ func TestADeadLetterIsLoggedWithWhyItDied(t *testing.T) {
 	s := inert(t)
 	pod := podOf(t, render(t, "knative/default").of(knativeService).named("nodekeeper-deadletter")[0])
 	log := s.Start(pod.ServiceAccountName, nil, pod.Containers[0].Args...)
-	answer, err := stage.Post(log.URL, event.NodeNotReady, `{"node": "NOT A NAME"}`, "Ce-Knativeerrorcode", "400")
+	answer, err := simulation.Post(log.URL, event.NodeNotReady, `{"node": "NOT A NAME"}`, "Ce-Knativeerrorcode", "400")
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusNoContent, answer.Status)
 	assert.Contains(t, log.Log(), `"type":"io.nodekeeper.node-not-ready","subject":"","extensions":{"knativeerrorcode":"400"},"data":"{\"node\": \"NOT A NAME\"}"`)

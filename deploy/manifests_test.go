@@ -24,15 +24,15 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/settings"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-// inert returns a stage on the package's API server, emptied. No controller or kubelet runs.
-func inert(t *testing.T) *stage.Stage {
+// inert returns a simulation on the package's API server, emptied. No controller or kubelet runs.
+func inert(t *testing.T) *simulation.Simulation {
 	t.Helper()
-	return stage.New(t, cluster.Shared(t, cluster.Options{}))
+	return simulation.New(t, cluster.Shared(t, cluster.Options{}))
 }
 
 const (

@@ -20,13 +20,13 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
-func leads(i *stage.Instance) bool { return strings.Contains(i.Log(), `"msg":"leading"`) }
+func leads(i *simulation.Instance) bool { return strings.Contains(i.Log(), `"msg":"leading"`) }
 
 // pair starts two replicas of `run`.
-func pair(t *testing.T, s *stage.Stage, lease string) (leader, standby *stage.Instance) {
+func pair(t *testing.T, s *simulation.Simulation, lease string) (leader, standby *simulation.Instance) {
 	leader = s.Run("NODEKEEPER_LEASE_DURATION=" + lease)
 	cluster.Eventually(t, "the first to lead", func() bool { return leads(leader) })
 	return leader, s.Run("NODEKEEPER_LEASE_DURATION=" + lease)
@@ -64,7 +64,7 @@ const guardHost = "nodekeeper-guard.nodekeeper.svc"
 var guardMeta = metav1.ObjectMeta{Namespace: cluster.Namespace, Name: "nodekeeper-guard"}
 
 // awaitTrusted waits until a guard serves a certificate that the API server would accept, and that is as wanted.
-func awaitTrusted(t *testing.T, s *stage.Stage, guard *stage.Instance, wanted func(*x509.Certificate) bool) (served *x509.Certificate) {
+func awaitTrusted(t *testing.T, s *simulation.Simulation, guard *simulation.Instance, wanted func(*x509.Certificate) bool) (served *x509.Certificate) {
 	t.Helper()
 	cluster.Eventually(t, "the guard's certificate", func() bool {
 		guard.MustBeRunning(t)
@@ -82,7 +82,7 @@ func awaitTrusted(t *testing.T, s *stage.Stage, guard *stage.Instance, wanted fu
 	return served
 }
 
-func webhookParts(t *testing.T, s *stage.Stage) *corev1.Secret {
+func webhookParts(t *testing.T, s *simulation.Simulation) *corev1.Secret {
 	secret := &corev1.Secret{ObjectMeta: guardMeta}
 	s.Remove(t, secret)
 	apply(t, s.Cluster, render(t, standalone).of("Secret", "ValidatingWebhookConfiguration.admissionregistration.k8s.io"))
@@ -120,7 +120,7 @@ func TestTheGuardRenewsACertificateThatIsAboutToExpire(t *testing.T) {
 
 func TestUninstallingLeavesNothingCordonedOrBlocked(t *testing.T) {
 	cluster.Binary(t)
-	s := stage.New(t, cluster.Start(t, cluster.Options{Live: true}))
+	s := simulation.New(t, cluster.Start(t, cluster.Options{Live: true}))
 	s.Kubectl(t, "apply", "--server-side", "--kustomize", cluster.Path(standalone))
 	s.Nodes([]string{"worker-1"}, build.Label("pool", "workers"))
 	node, drain := build.Node("worker-1"), build.Drain("by-hand", "worker-1", v1alpha1.NodeDrainSpec{})
@@ -139,7 +139,7 @@ func TestUninstallingLeavesNothingCordonedOrBlocked(t *testing.T) {
 	run.Stop(t)
 	out, err := uninstall("0")
 	require.Error(t, err)
-	assert.Contains(t, out, "nodekeeper stays installed, because it has not given back: worker-1. Ask `nodekeeper why NODE`.")
+	assert.Contains(t, out, "nodekeeper stays installed, because it has not released: worker-1. Ask `nodekeeper why NODE`.")
 	assert.True(t, s.Has(t, deployment))
 
 	s.Run()

@@ -3,16 +3,15 @@ package main
 
 import (
 	"context"
-	"os"
-	"os/signal"
-	"syscall"
 
-	"github.com/nodekeeper/nodekeeper/internal/cli"
+	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper"
+	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/aws"
+	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/azure"
+	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal finishes the steps in hand. A second one ends the process at once.
-	context.AfterFunc(ctx, stop)
-	os.Exit(cli.Main(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr))
+	nodekeeper.Main(nodekeeper.Options{
+		Providers: map[string]func(context.Context) (provider.Provider, error){"aws": aws.New, "azure": azure.New},
+	})
 }

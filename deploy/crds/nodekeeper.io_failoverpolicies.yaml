@@ -66,8 +66,9 @@ spec:
               requirePowerOff:
                 default: Stateful
                 description: |-
-                  RequirePowerOff says which pods wait for proof that the machine is off: Stateful (those of a
-                  StatefulSet or with a persistent volume), Always, or Never, which risks two copies running at once.
+                  RequirePowerOff says which pods wait for proof that the machine is off: Stateful (those with a persistent volume, or whose
+                  controller may give them a fixed identity, as a StatefulSet does), Always, or Never, which risks two copies running at
+                  once.
                 enum:
                 - Stateful
                 - Always

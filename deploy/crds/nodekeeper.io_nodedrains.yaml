@@ -44,7 +44,7 @@ spec:
       openAPIV3Schema:
         description: |-
           NodeDrain is a request to empty a node. It runs once, against the Node that it first saw.
-          Deleting it gives the node back.
+          Deleting it releases the node.
         properties:
           apiVersion:
             description: |-
@@ -109,8 +109,8 @@ spec:
               onTimeout:
                 default: Stay
                 description: |-
-                  OnTimeout is what happens then: Stay leaves the node cordoned, Release gives it back, and
-                  Force deletes the pods that are left, whatever their disruption budgets say.
+                  OnTimeout is what happens when time runs out: Stay leaves the node cordoned, Release uncordons it, and Force deletes the
+                  pods that are left, whatever their PodDisruptionBudgets say.
                 enum:
                 - Stay
                 - Release
@@ -212,8 +212,8 @@ spec:
               then:
                 default: Hold
                 description: |-
-                  Then is what follows: Hold keeps the node cordoned until this object is deleted; Reboot and Update
-                  give it back when it is Ready again; DeleteNode deletes the Node; Destroy removes the machine.
+                  Then is the post-drain action. Hold keeps the node cordoned until this object is deleted; Reboot and Update uncordon it
+                  when it is Ready again; DeleteNode deletes the Node; Destroy removes the machine.
                 enum:
                 - Hold
                 - Reboot
@@ -233,8 +233,8 @@ spec:
                     > duration('0s')
               urgent:
                 description: |-
-                  Urgent starts the drain without waiting for a slot, and overrides other tools' opt-outs.
-                  It never overrides a disruption budget.
+                  Urgent starts the drain without waiting for a slot in the node budget, and overrides other tools' opt-outs. It never
+                  overrides a PodDisruptionBudget.
                 type: boolean
             required:
             - nodeName
@@ -265,8 +265,8 @@ spec:
               way.
             properties:
               blockers:
-                description: Blockers is what the drain waits for, with what needs
-                  a person first. At most 20 are listed.
+                description: Blockers says in words what the drain waits for, with
+                  what needs a person first. At most 20 are listed.
                 items:
                   description: Blocker is one thing in a drain's way.
                   properties:
@@ -294,7 +294,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
-                description: Conditions holds Drained and, for a `then`, Completed.
+                description: Conditions holds Drained and, with a post-drain action,
+                  Completed.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -354,7 +355,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               finish:
-                description: Finish is the progress of the `then`.
+                description: Finish is the progress of the post-drain action.
                 properties:
                   accepted:
                     description: Accepted says that the request was taken, so it is
@@ -373,7 +374,7 @@ spec:
                       the provider.
                     type: boolean
                   deadline:
-                    description: Deadline is when the `then` fails if it has not been
+                    description: Deadline is when the action fails if it has not been
                       proven done.
                     format: date-time
                     type: string
@@ -427,7 +428,7 @@ spec:
                 type: string
               phase:
                 description: Phase is Queued, Draining, Drained or TimedOut; and,
-                  for a `then`, Finishing, Completed or Failed.
+                  with a post-drain action, Finishing, Completed or Failed.
                 enum:
                 - Queued
                 - Draining
@@ -446,16 +447,36 @@ spec:
                   move.
                 format: int32
                 type: integer
+              refusedEvictions:
+                description: RefusedEvictions lists the pods whose last eviction the
+                  API server refused. At most 20 are listed.
+                items:
+                  description: RefusedEviction is an eviction that the API server
+                    did not accept.
+                  properties:
+                    cause:
+                      description: Cause is the API server's answer.
+                      type: string
+                    pod:
+                      description: Pod is the pod's namespace and name, such as "shop/web-0".
+                      type: string
+                  required:
+                  - cause
+                  - pod
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               roll:
-                description: Roll tells the pods that were on the node from those
-                  that came back.
+                description: Roll is a snapshot of the pods on the node, which tells
+                  them from pods that come back.
                 properties:
                   newest:
                     description: Newest is when the youngest pod was created.
                     format: date-time
                     type: string
                   round:
-                    description: Round counts the roll calls taken.
+                    description: Round counts the snapshots taken, one for each round
+                      of evictions.
                     format: int32
                     type: integer
                   uids:
@@ -471,6 +492,18 @@ spec:
               startedAt:
                 description: StartedAt is when the node was cordoned.
                 format: date-time
+                type: string
+              waitingFor:
+                description: |-
+                  WaitingFor is what the drain needs before it can cordon its node, if anything: Slot, Cluster (a remote
+                  one), Provider, MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
+                enum:
+                - Slot
+                - Cluster
+                - Provider
+                - MarksAnnotation
+                - LedgerWrite
+                - NodeWrite
                 type: string
             type: object
         required:

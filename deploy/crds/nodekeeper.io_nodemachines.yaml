@@ -99,10 +99,10 @@ spec:
               providerID:
                 description: ProviderID is the Node's spec.providerID.
                 type: string
-              shutdownSilence:
+              shutdownOutage:
                 description: |-
-                  ShutdownSilence identifies the outage in which the cloud controller's shutdown taint was first seen, by the
-                  node's last heartbeat. The taint is proof of power-off only until the node is heard from again.
+                  ShutdownOutage identifies the outage in which the cloud controller's shutdown taint was first seen, by the
+                  node's last heartbeat. The taint is proof of power-off only until the node's next heartbeat.
                 type: string
             required:
             - nodeUID
@@ -196,7 +196,7 @@ spec:
               silence:
                 description: |-
                   Silence identifies the outage in which the state was seen, by the node's last heartbeat.
-                  The state is proof of power-off only until the node is heard from again.
+                  The state is proof of power-off only until the node's next heartbeat.
                 type: string
               since:
                 description: Since is when the state was first seen.

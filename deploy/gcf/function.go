@@ -11,7 +11,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
 
-	"github.com/nodekeeper/nodekeeper/deploy/hosted"
+	"github.com/nodekeeper/nodekeeper/internal/hosted"
 )
 
 // A bad setting ends the process here, so that it fails the deployment and not the first event.

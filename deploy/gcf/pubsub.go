@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/nodekeeper/nodekeeper/deploy/hosted"
+	"github.com/nodekeeper/nodekeeper/internal/hosted"
 )
 
 const (

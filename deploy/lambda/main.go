@@ -7,7 +7,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"github.com/nodekeeper/nodekeeper/deploy/hosted"
+	"github.com/nodekeeper/nodekeeper/internal/hosted"
 )
 
 func main() {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"github.com/nodekeeper/nodekeeper/deploy/hosted"
+	"github.com/nodekeeper/nodekeeper/internal/hosted"
 )
 
 // router tells Lambda's kinds of invocation apart by their shape, since nothing else does.
@@ -52,7 +52,7 @@ func (r router) serveURL(ctx context.Context, in events.LambdaFunctionURLRequest
 	return out, nil
 }
 
-// serveBatch names the messages to deliver again. It takes them side by side: no function depends on their order.
+// serveBatch names the messages to deliver again. It takes them in parallel: no function depends on their order.
 func (r router) serveBatch(ctx context.Context, batch []events.SQSMessage) events.SQSEventResponse {
 	failures := make([]error, len(batch))
 	var running sync.WaitGroup

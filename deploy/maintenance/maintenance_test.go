@@ -18,7 +18,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -107,7 +107,7 @@ func overlay(t *testing.T) string {
 }
 
 func TestThePodsAreAdmittedOnlyWithTheWholeComponent(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Settings.ProviderName, r.Settings.MaxUnavailable = "", intstr.FromString("100%")
 	r.Nodes("n1", "n2", "n3")
 

@@ -31,7 +31,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The provider has no machine for the Ready node {{ $labels.node }}. Mend the inventory.
+          summary: The provider has no machine for the Ready node {{ $labels.node }}. Fix the inventory.
       - alert: NodekeeperDrainNeedsAPerson
         expr: >-
           max by (drain) (

@@ -14,7 +14,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -25,7 +24,7 @@ func New(env function.Env) function.Function {
 	c := cleaner{env}
 	return function.Function{
 		Name:    "cleanup",
-		Summary: "Frees a deleted Node's pods and volumes on proof of power-off. Then removes its record, and nodekeeper's own finished drains of it.",
+		Summary: "Frees a deleted Node's pods and volumes on proof of power-off. Then removes its NodeMachine, and nodekeeper's own finished drains of it.",
 		Takes:   []event.Type{event.NodeDeleted},
 		About:   function.Node,
 		Remote:  true,
@@ -78,7 +77,7 @@ func (c cleaner) decide(s state, now time.Time) function.Plan {
 		if (s.node != nil && s.node.UID == uid) || obj.GetDeletionTimestamp() != nil {
 			return
 		}
-		action := step.Delete("remove", obj, "its Node is gone")
+		action := function.Delete("remove", obj, "its Node is gone")
 		action.Independent = true
 		plan.Actions = append(plan.Actions, action)
 		plan.About = event.Data{Node: s.about.Node, NodeUID: uid}
@@ -91,7 +90,7 @@ func (c cleaner) decide(s state, now time.Time) function.Plan {
 		// finish has yet to complete a hook that is still on its drain.
 		hooked := metav1.HasAnnotation(d.ObjectMeta, v1alpha1.AnnotationHook) && c.HasProvider() && c.Cluster == ""
 		// A drain that broke its node is what keeps its group's rollout stopped.
-		if drains.Own(d) && drains.Ended(d) && !hooked && !drains.BrokeNode(d, false) {
+		if drains.Own(d) && drains.Finished(d) && !hooked && !drains.BrokeNode(d, false) {
 			remove(d, drains.About(d).NodeUID)
 		}
 	}

@@ -11,13 +11,13 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
 func TestTheRecordGoesWithItsNodeAndOnlyThen(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1", "n2")
 	r.Settle("record")
 	assert.Equal(t, "nothing to do: nothing is left of a deleted Node", r.Step("cleanup", "n1").Reason, "a forged event")
@@ -28,13 +28,13 @@ func TestTheRecordGoesWithItsNodeAndOnlyThen(t *testing.T) {
 }
 
 func TestANewNodeOfTheSameNameGetsARecordOfItsOwn(t *testing.T) {
-	r, record := rig.New(t), build.Record("n1")
+	r, record := functiontest.New(t), build.Record("n1")
 	r.Nodes("n1")
 	r.Settle("record", "remedy")
 	r.Remove(t, build.Node("n1"))
 	r.Nodes("n1")
-	assert.Equal(t, "waiting: cleanup has yet to remove the record of an earlier Node of this name", r.Step("record", "n1").Reason)
-	assert.Equal(t, "waiting: the Node has no record yet", r.Step("remedy", "n1").Reason)
+	assert.Equal(t, "waiting: cleanup has yet to remove the NodeMachine of an earlier Node of this name", r.Step("record", "n1").Reason)
+	assert.Equal(t, "waiting: the Node has no NodeMachine yet", r.Step("remedy", "n1").Reason)
 
 	assert.Equal(t, []string{"remove NodeMachine n1", "create NodeMachine n1"}, r.Settle("cleanup", "record"))
 	r.Load(t, record)
@@ -43,7 +43,7 @@ func TestANewNodeOfTheSameNameGetsARecordOfItsOwn(t *testing.T) {
 }
 
 func TestARecordMadeDuringTheStepIsSpared(t *testing.T) {
-	r, newer := rig.New(t), build.Record("n1")
+	r, newer := functiontest.New(t), build.Record("n1")
 	r.Nodes("n1")
 	r.Settle("record")
 	r.Remove(t, build.Node("n1"))
@@ -60,7 +60,7 @@ func TestARecordMadeDuringTheStepIsSpared(t *testing.T) {
 }
 
 func TestAProxys404IsNotANodeThatIsGone(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1")
 	r.Settle("record")
 	r.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
@@ -75,8 +75,8 @@ func TestAProxys404IsNotANodeThatIsGone(t *testing.T) {
 	assert.True(t, r.Has(t, build.Record("n1")))
 }
 
-func TestOnlyOurOwnFinishedDrainsAreTidiedAway(t *testing.T) {
-	r := rig.New(t)
+func TestOnlyOurOwnFinishedDrainsAreDeleted(t *testing.T) {
+	r := functiontest.New(t)
 	r.Nodes("n1")
 	uid := r.Node("n1").UID
 	drain := func(name, cause string, phase v1alpha1.Phase) *v1alpha1.NodeDrain {

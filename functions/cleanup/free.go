@@ -7,7 +7,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -19,12 +18,12 @@ func free(d *nodes.Deleted, now time.Time) function.Plan {
 	}
 	plan, evidence := function.Plan{Object: d.Node, About: nodes.About(d.Node)}, "its Node is deleted, and "+string(proof)
 	for _, pod := range d.Pods {
-		plan.Actions = append(plan.Actions, step.Delete("force-delete", pod, evidence, client.GracePeriodSeconds(0)))
+		plan.Actions = append(plan.Actions, function.Delete("force-delete", pod, evidence, client.GracePeriodSeconds(0)))
 	}
 	// Kubernetes would attach a volume again for a pod that is still bound to the node.
 	if len(d.Pods) == 0 {
 		for _, attachment := range d.Attachments {
-			plan.Actions = append(plan.Actions, step.Delete("delete", attachment, evidence))
+			plan.Actions = append(plan.Actions, function.Delete("delete", attachment, evidence))
 		}
 	}
 	for i, action := range plan.Actions {

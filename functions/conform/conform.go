@@ -13,7 +13,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -69,7 +68,7 @@ func decide(s state, _ time.Time) function.Plan {
 	after, conflicts := groups.Conform(group, s.node)
 	plan := function.Plan{
 		Object: s.node, About: nodes.About(s.node), Idle: "the node has its group's labels and taints",
-		Actions: step.Patch("conform", s.node, after, evidence),
+		Actions: function.Patch("conform", s.node, after, evidence),
 	}
 	if len(conflicts) > 0 {
 		plan.Waiting = []string{"someone else has set " + text.List(conflicts) + " to another value: remove theirs to get the group's"}

@@ -11,7 +11,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -29,7 +29,7 @@ func gpuGroup() *v1alpha1.NodeGroup {
 }
 
 func TestNodesGetTheirGroupsLabelsAndTaintsOnce(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Put(gpuGroup(), build.Node("n1", inPool), build.Node("cp", inPool, build.ControlPlane), build.Node("other"))
 
 	assert.ElementsMatch(t, []string{"conform Node cp", "conform Node n1"}, r.Settle("conform"))
@@ -49,7 +49,7 @@ func TestNodesGetTheirGroupsLabelsAndTaintsOnce(t *testing.T) {
 // Nodes outlive releases, so this text must stay readable by every later one.
 func TestTheStoredFormatOfTheConformedAnnotation(t *testing.T) {
 	const stored = `{"labels":{"nodekeeper.io/group":"gpu","nodekeeper.io/tier":"worker","team":"ml"},"taints":[{"key":"gpu","value":"only","effect":"NoSchedule"}]}`
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Put(gpuGroup(), build.Node("written", inPool), build.Node("read", build.Annotation("nodekeeper.io/conformed", stored),
 		build.Label("team", "ml"), build.With(func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{gpuTaint} })))
 	r.Settle("conform")
@@ -60,7 +60,7 @@ func TestTheStoredFormatOfTheConformedAnnotation(t *testing.T) {
 }
 
 func TestWhatLeavesTheSpecLeavesTheNodes(t *testing.T) {
-	r, group := rig.New(t), gpuGroup()
+	r, group := functiontest.New(t), gpuGroup()
 	r.Put(group, build.Node("n1", inPool, build.Taint(theirs.Key, theirs.Effect)))
 	before := r.Node("n1")
 	r.Settle("conform")
@@ -79,7 +79,7 @@ func TestWhatLeavesTheSpecLeavesTheNodes(t *testing.T) {
 }
 
 func TestWhatOthersSetIsNeverTouched(t *testing.T) {
-	r, group := rig.New(t), gpuGroup()
+	r, group := functiontest.New(t), gpuGroup()
 	r.Put(group,
 		build.Node("same", inPool, build.Label("team", "ml"), build.With(func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{gpuTaint} })),
 		build.Node("differs", inPool, build.Label("team", "web"), build.Taint("gpu", gpuTaint.Effect)),
@@ -103,7 +103,7 @@ func TestWhatOthersSetIsNeverTouched(t *testing.T) {
 }
 
 func TestAConcurrentChangeIsNeverOverwritten(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Put(gpuGroup(), build.Node("n1", inPool))
 	r.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		if req.Method == http.MethodPatch {
@@ -117,7 +117,7 @@ func TestAConcurrentChangeIsNeverOverwritten(t *testing.T) {
 }
 
 func TestTheOlderGroupWinsAndTheOtherSaysSo(t *testing.T) {
-	r, older := rig.New(t), gpuGroup()
+	r, older := functiontest.New(t), gpuGroup()
 	younger := build.Group("all", v1alpha1.NodeGroupSpec{Selector: older.Spec.Selector})
 	r.Put(older, build.Node("n1", inPool))
 	cluster.Eventually(t, "a group that is younger by a whole second", func() bool {
@@ -134,7 +134,7 @@ func TestTheOlderGroupWinsAndTheOtherSaysSo(t *testing.T) {
 }
 
 func TestAGroupKeepsANodeThatItsOwnLabelWouldExclude(t *testing.T) {
-	r, group := rig.New(t), gpuGroup()
+	r, group := functiontest.New(t), gpuGroup()
 	group.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: "team", Operator: metav1.LabelSelectorOpDoesNotExist}}
 	r.Put(group, build.Node("n1", inPool), build.Node("n2", inPool, build.Label("team", "web")))
 	assert.Equal(t, []string{"conform Node n1"}, r.Settle("conform"))
@@ -144,7 +144,7 @@ func TestAGroupKeepsANodeThatItsOwnLabelWouldExclude(t *testing.T) {
 }
 
 func TestAMistakeInTheSelectorStripsNoNode(t *testing.T) {
-	r, group := rig.New(t), gpuGroup()
+	r, group := functiontest.New(t), gpuGroup()
 	r.Put(group, build.Node("n1", inPool))
 	r.Settle("conform")
 	r.Edit(t, group, func() { group.Spec.Selector.MatchLabels["pool"] = "not a value" })

@@ -11,14 +11,13 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// pass is one decision in the making: the state, and the status that will be written.
-type pass struct {
+// decision holds the state that was read, and the status that will be written.
+type decision struct {
 	state
 	now    time.Time
 	status *v1alpha1.NodeDrainStatus
@@ -29,42 +28,47 @@ func (f drainer) decide(s state, now time.Time) function.Plan {
 	if s.drain == nil || s.drain.DeletionTimestamp != nil {
 		return function.Idle("this instance has no such NodeDrain")
 	}
-	p := &pass{state: s, now: now, writer: drains.NewWriter(s.drain)}
+	p := &decision{state: s, now: now, writer: drains.NewWriter(s.drain)}
 	p.drain = drains.Resumed(s.drain, now)
 	p.status = p.drain.Status.DeepCopy()
-	p.status.Phase = drains.Phase(s.drain)
+	p.status.Phase, p.status.WaitingFor, p.status.RefusedEvictions = drains.Phase(s.drain), "", nil
 	plan := p.byPhase()
-	if s.standing.Entries != nil {
-		plan.Actions = append(plan.Actions, s.budget.Ledger.Swap(s.standing.Entries, "there is room for "+s.node.Name+", now that it is Ready"))
+	if s.rechecked.Entries != nil {
+		plan.Actions = append(plan.Actions, s.budget.Ledger.Swap(s.rechecked.Entries, "there is room for "+s.node.Name+", now that it is Ready"))
 	}
 	plan.Object, plan.About = s.drain, drains.About(s.drain)
 	return plan
 }
 
-func (p *pass) byPhase() function.Plan {
+func (p *decision) byPhase() function.Plan {
 	switch phase := p.status.Phase; {
-	case drains.Reprieved(p.drain, p.now):
+	case drains.Extended(p.drain, p.now):
 		p.status.Phase, p.status.Blockers, p.status.Roll = v1alpha1.PhaseQueued, nil, nil
 		return function.Plan{Actions: p.writer.Set(p.status, "its timeout or onTimeout has changed")}
-	case p.standing.Displaced:
+	case p.rechecked.Displaced:
 		return p.requeue()
-	case p.node != nil && drains.ThenIsDue(p.drain) && p.node.Spec.Unschedulable && len(p.pods.Late(p.now)) > 0:
+	case p.node != nil && drains.StateOf(p.drain) == drains.ActionDue && p.node.Spec.Unschedulable && len(p.pods.Late(p.now)) > 0:
 		p.status.Blockers = nil
 		p.setDraining()
 		return function.Plan{Actions: p.writer.Set(p.status, "the node has pods again")}
 	case phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining:
 		return function.Idle("the drain is %s", phase)
 	case p.unreachable != nil:
-		return p.writer.Wait(p.status, unreachable(p.drain.Spec.Cluster, p.unreachable))
+		return p.waitFor(v1alpha1.WaitingForCluster, unreachable(p.drain.Spec.Cluster, p.unreachable))
 	case p.node == nil:
 		return p.nodeGone()
 	case phase == v1alpha1.PhaseQueued:
 		return p.start()
 	}
-	return p.empty()
+	return p.draining()
 }
 
-func (p *pass) nodeGone() function.Plan {
+func (p *decision) waitFor(what v1alpha1.WaitingFor, blocker v1alpha1.Blocker) function.Plan {
+	p.status.WaitingFor = what
+	return p.writer.Wait(p.status, blocker)
+}
+
+func (p *decision) nodeGone() function.Plan {
 	if p.status.StartedAt != nil {
 		return p.drained(drains.ReasonNodeGone, "the Node has been deleted")
 	}
@@ -81,9 +85,9 @@ func (p *pass) nodeGone() function.Plan {
 	return function.Plan{Actions: p.writer.Set(p.status, message)}
 }
 
-func (p *pass) drained(reason, message string) function.Plan {
+func (p *decision) drained(reason, message string) function.Plan {
 	p.status.Phase, p.status.Blockers, p.status.PodsLeft = v1alpha1.PhaseDrained, nil, new(int32(0))
-	// Before a post-drain action, the roll tells a late pod from one that keeps coming back.
+	// Before a post-drain action, the snapshot in status.roll tells a late pod from one that keeps coming back.
 	if p.drain.Spec.Then == v1alpha1.ThenHold {
 		p.status.Roll = nil
 	}
@@ -91,25 +95,28 @@ func (p *pass) drained(reason, message string) function.Plan {
 	return function.Plan{Actions: p.writer.Set(p.status, message)}
 }
 
-// start pins the Node, enters the ledger, cordons and says Draining, in that order: a crash
-// after any of them leaves a state from which the same decision goes on.
-func (p *pass) start() function.Plan {
-	outlook := p.means.Outlook(p.drain, p.node)
+// start records the UID of the Node, takes a slot in the ledger, cordons the node and sets the phase to Draining. After a
+// crash at any point in that order, the same decision continues from there.
+func (p *decision) start() function.Plan {
+	feasibility := p.prerequisites.Feasibility(p.drain, p.node)
 	if err := eviction.Validate(p.drain.Spec); err != nil {
-		outlook.Refused = text.Cause(err)
+		feasibility.Refused = text.Cause(err)
 	}
-	p.status.NodeUID, p.status.KubeletVersion = p.node.UID, outlook.Version
-	if outlook.Settle(p.status, p.now) {
-		return function.Plan{Actions: p.writer.Set(p.status, outlook.Done+outlook.Refused)}
+	p.status.NodeUID, p.status.KubeletVersion = p.node.UID, feasibility.Version
+	if feasibility.Settle(p.status, p.now) {
+		return function.Plan{Actions: p.writer.Set(p.status, feasibility.Done+feasibility.Refused)}
 	}
 	drains.SetCondition(p.status, v1alpha1.ConditionDrained, false, "Queued", "the drain has not started", p.now)
-	if outlook.Unknown != "" {
-		return p.writer.Wait(p.status, outlook.Blocker(p.node))
+	if feasibility.Unknown != "" {
+		return p.waitFor(v1alpha1.WaitingForProvider, feasibility.Blocker(p.node))
 	}
-	cordon, blocker := p.cordon()
+	cordon, damage := p.cordon()
+	if damage != nil {
+		return p.waitFor(v1alpha1.WaitingForMarksAnnotation, *damage)
+	}
 	admission := p.budget.Admit(p.drain, p.now)
-	if blocker = cmp.Or(blocker, admission.Blocker); blocker != nil {
-		plan := p.writer.Wait(p.status, *blocker)
+	if admission.Blocker != nil {
+		plan := p.waitFor(v1alpha1.WaitingForSlot, *admission.Blocker)
 		plan.Actions, plan.Again = append(plan.Actions, p.uncordon()...), admission.Again
 		return plan
 	}
@@ -119,7 +126,7 @@ func (p *pass) start() function.Plan {
 		pin = p.writer.Set(p.status, "it is for the Node with the UID "+string(p.node.UID))
 	}
 	if admission.Entries != nil {
-		enter = p.explained(p.budget.Ledger.Swap(admission.Entries, "there is a slot for "+p.node.Name))
+		enter = p.reportRefusal(v1alpha1.WaitingForLedgerWrite, p.budget.Ledger.Swap(admission.Entries, "there is a slot for "+p.node.Name))
 	}
 	p.status.Blockers = nil
 	p.status.StartedAt = cmp.Or(p.status.StartedAt, new(metav1.NewTime(p.now).Rfc3339Copy()))
@@ -127,13 +134,13 @@ func (p *pass) start() function.Plan {
 	return function.Plan{Actions: slices.Concat(pin, enter, cordon, p.writer.Set(p.status, "the node is cordoned"))}
 }
 
-func (p *pass) setDraining() {
+func (p *decision) setDraining() {
 	p.status.Phase = v1alpha1.PhaseDraining
 	drains.SetCondition(p.status, v1alpha1.ConditionDrained, false, "Draining", "pods are being evicted", p.now)
 }
 
-// requeue starts the drain afresh. If the step is cut short after the status, start does the uncordoning.
-func (p *pass) requeue() function.Plan {
+// requeue puts the drain back in the queue. If the step ends after the status is written, the next one uncordons the node.
+func (p *decision) requeue() function.Plan {
 	*p.status = v1alpha1.NodeDrainStatus{
 		Phase: v1alpha1.PhaseQueued, NodeUID: p.status.NodeUID, KubeletVersion: p.status.KubeletVersion, Conditions: p.status.Conditions,
 	}
@@ -145,19 +152,19 @@ func (p *pass) requeue() function.Plan {
 }
 
 // uncordon returns the action, if one is needed, that takes the marks of a drain with no slot off its node.
-func (p *pass) uncordon() []function.Action {
+func (p *decision) uncordon() []function.Action {
 	after, _, err := nodes.Release(p.node, func(h nodes.Holder) bool { return h == drains.Holder(p.drain) })
 	if err != nil || p.status.StartedAt != nil {
 		return nil
 	}
-	return step.Patch("uncordon", p.node, after, "NodeDrain "+p.drain.Name+" waits for a slot")
+	return function.Patch("uncordon", p.node, after, "NodeDrain "+p.drain.Name+" waits for a slot")
 }
 
 // cordon returns the action, if one is needed, that takes the node out of scheduling and load balancing.
-func (p *pass) cordon() ([]function.Action, *v1alpha1.Blocker) {
-	after, err := nodes.Hold(p.node, drains.Holder(p.drain), p.now, nodes.Cordon, nodes.NoTraffic)
+func (p *decision) cordon() ([]function.Action, *v1alpha1.Blocker) {
+	after, err := nodes.Hold(p.node, drains.Holder(p.drain), p.now, nodes.Cordon, nodes.ExcludeFromLoadBalancers)
 	if err != nil {
-		return nil, &v1alpha1.Blocker{Reason: reasonMarksDamaged, Object: "Node " + p.node.Name, Message: text.Cut(err.Error(), 600)}
+		return nil, &v1alpha1.Blocker{Reason: "MarksDamaged", Object: "Node " + p.node.Name, Message: text.Cut(err.Error(), 600)}
 	}
-	return p.explained(step.Patch("cordon", p.node, after, "NodeDrain "+p.drain.Name+" asks for it")...), nil
+	return p.reportRefusal(v1alpha1.WaitingForNodeWrite, function.Patch("cordon", p.node, after, "NodeDrain "+p.drain.Name+" asks for it")...), nil
 }

@@ -1,4 +1,4 @@
-// Package drain takes a slot in the budget, cordons a node, and evicts what may go now.
+// Package drain takes a slot in the node budget, cordons a node, and evicts the pods that may be evicted now.
 package drain
 
 import (
@@ -17,7 +17,7 @@ import (
 func New(env function.Env) function.Function {
 	return function.Function{
 		Name:    "drain",
-		Summary: "Takes a slot in the budget, cordons the node, evicts what may go now, and reports.",
+		Summary: "Takes a slot in the node budget, cordons the node, evicts the pods that may go now, and writes the status.",
 		Takes:   []event.Type{event.DrainRequested},
 		About:   function.Drain,
 		Remote:  true,

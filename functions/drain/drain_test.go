@@ -17,7 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -27,14 +27,14 @@ type (
 	sender = func() (*http.Response, error)
 )
 
-// world is a rig with the node n1.
+// world is a harness with the node n1.
 type world struct {
-	*rig.Rig
+	*functiontest.Harness
 	t *testing.T
 }
 
 func newWorld(t *testing.T, pods ...*corev1.Pod) world {
-	w := world{rig.New(t), t}
+	w := world{functiontest.New(t), t}
 	w.Nodes("n1")
 	for _, pod := range pods {
 		w.Put(pod)
@@ -133,7 +133,7 @@ func (w world) attach(volume string) *storagev1.VolumeAttachment {
 	return attachment
 }
 
-func TestADrainCordonsEvictsAndIsGivenBack(t *testing.T) {
+func TestADrainCordonsEvictsAndIsReleased(t *testing.T) {
 	w := newWorld(t, pod("web-1"), pod("agent-1", build.Daemon), pod("etcd-1", build.Mirror), pod("job-1", build.Succeeded), build.Pod("web-2", "n2"))
 
 	assert.Equal(t, []string{
@@ -219,7 +219,7 @@ func TestUrgentOverridesOptOutsButNeverABudgetOrABarePod(t *testing.T) {
 		Message: "pod default/train-1 opts out with karpenter.sh/do-not-disrupt=true", Fix: "wait for it to finish, remove that mark, or set spec.urgent",
 	}, {
 		Reason: "DisruptionBudget", Object: "PodDisruptionBudget default/web", Owner: "ReplicaSet default/web",
-		Message: "disruption budget default/web allows no more evictions now: it needs 2 of 3 pods Ready", Fix: "its other pods must become Ready",
+		Message: "PDB default/web allows no more evictions now: it needs 2 of 3 pods Ready", Fix: "its other pods must become Ready",
 	}}, w.status("d").Blockers)
 
 	w.edit("d", func(s *spec) { s.Urgent = true })
@@ -254,7 +254,7 @@ func TestALabelThatDoesNotStickHoldsUpNoEviction(t *testing.T) {
 }
 
 func TestAMissingNodeIsDrainedAndALaterOneIsLeftAlone(t *testing.T) {
-	w := world{rig.New(t), t}
+	w := world{functiontest.New(t), t}
 	w.drain(spec{})
 	assert.Equal(t, "True NodeNotFound: there is no Node n1", w.condition())
 	w.Nodes("n1")

@@ -3,7 +3,6 @@ package drain
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -17,8 +16,9 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/metrics"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -31,41 +31,48 @@ const (
 	recheckEvery = 100 * time.Millisecond
 )
 
-// volley is one step's evictions, and how each was answered.
-type volley struct {
+// evictionBatch is one step's evictions, and how each was answered.
+type evictionBatch struct {
 	check safety.Request
 
 	mu        sync.Mutex
-	refusals  map[string]v1alpha1.Blocker
+	refusals  map[*corev1.Pod]string
 	checked   time.Time
 	cancelled bool
 }
 
-// evict stores the roll, evicts side by side, and then reports with the refusals that it met.
-func (p *pass) evict(going []eviction.Verdict, blockers []v1alpha1.Blocker, roll *v1alpha1.Roll) function.Plan {
-	v := &volley{check: p.check, refusals: map[string]v1alpha1.Blocker{}}
-	// A pod that was refused before goes last, so that slow refusals cannot starve the others.
+// evict stores the snapshot of the pods, evicts in parallel, and then writes the status with any refusals.
+func (p *decision) evict(going []eviction.Verdict, blockers []v1alpha1.Blocker, snapshot *v1alpha1.Roll) function.Plan {
+	b := &evictionBatch{check: p.check, refusals: map[*corev1.Pod]string{}}
+	// A pod that was refused before goes last, so that slow refusals cannot delay the others.
 	var fresh, again []function.Action
 	for _, verdict := range going {
-		refusal := p.pods.Refusal(verdict.Pod)
-		if refusal == nil {
-			fresh = append(fresh, v.action(verdict, p.pods.Forced))
+		cause, refused := p.pods.Refusal(verdict.Pod)
+		if !refused {
+			fresh = append(fresh, b.action(verdict, p.pods.Forced))
 			continue
 		}
-		v.refusals[refusal.Object] = *refusal
-		again = append(again, v.action(verdict, p.pods.Forced))
+		b.refusals[verdict.Pod] = cause
+		again = append(again, b.action(verdict, p.pods.Forced))
 	}
 
 	var before []function.Action
-	if roll != p.pods.Roll || !p.status.ForcedAt.Equal(p.drain.Status.ForcedAt) {
-		p.status.Roll = roll
+	if snapshot != p.pods.Snapshot || !p.status.ForcedAt.Equal(p.drain.Status.ForcedAt) {
+		p.status.Roll, p.status.RefusedEvictions = snapshot, p.pods.Refused
 		before = p.writer.Set(p.status, text.Count(int(*p.status.PodsLeft), "pod")+" to move")
 	}
-	report := step.New("report on", p.drain, text.Count(int(*p.status.PodsLeft), "pod")+" left", func(ctx context.Context, c client.Client) error {
-		if v.cancelled {
+	report := function.NewAction("report on", p.drain, text.Count(int(*p.status.PodsLeft), "pod")+" left", func(ctx context.Context, c client.Client) error {
+		if b.cancelled {
 			return function.DeclinedError("")
 		}
-		p.status.Blockers = eviction.Sort(slices.AppendSeq(blockers, maps.Values(v.refusals)))
+		var refused []v1alpha1.RefusedEviction
+		for _, verdict := range going {
+			if cause, ok := b.refusals[verdict.Pod]; ok {
+				refused = append(refused, v1alpha1.RefusedEviction{Pod: pods.Name(verdict.Pod), Cause: cause})
+				blockers = append(blockers, eviction.Refused(verdict.Pod, cause))
+			}
+		}
+		p.status.Blockers, p.status.RefusedEvictions = eviction.Sort(blockers), refused[:min(len(refused), eviction.MaxListed)]
 		return p.writer.Write(ctx, c, p.status)
 	})
 	report.Report = true
@@ -75,59 +82,59 @@ func (p *pass) evict(going []eviction.Verdict, blockers []v1alpha1.Blocker, roll
 	}
 }
 
-func (v *volley) action(verdict eviction.Verdict, forced bool) function.Action {
+func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.Action {
 	pod := verdict.Pod
 	options := &metav1.DeleteOptions{
 		Preconditions:      metav1.NewUIDPreconditions(string(pod.UID)),
-		GracePeriodSeconds: eviction.GracePeriod(v.check.Drain.Spec, v.check.Node, pod),
+		GracePeriodSeconds: eviction.GracePeriod(b.check.Drain.Spec, b.check.Node, pod),
 	}
-	verb, evidence := "evict", ""
+	verb, evidence, counter := "evict", "", metrics.Evictions
 	send := func(ctx context.Context, c client.Client) error {
 		return c.SubResource("eviction").Create(ctx, pod, &policyv1.Eviction{
 			ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: options,
 		})
 	}
 	if forced {
-		verb, evidence = "delete", "time ran out, and onTimeout is Force"
+		verb, evidence, counter = "delete", "time ran out, and onTimeout is Force", metrics.ForcedDeletions
 		send = func(ctx context.Context, c client.Client) error {
 			return c.Delete(ctx, pod, &client.DeleteOptions{Preconditions: options.Preconditions, GracePeriodSeconds: options.GracePeriodSeconds})
 		}
 	}
-	action := step.New(verb, pod, evidence, func(ctx context.Context, c client.Client) error {
-		if ctx.Err() != nil || !v.stillWanted(ctx, c) {
+	action := function.NewAction(verb, pod, evidence, func(ctx context.Context, c client.Client) error {
+		if ctx.Err() != nil || !b.stillWanted(ctx, c) {
 			return function.DeclinedError("")
 		}
 		ctx, cancel := context.WithTimeout(ctx, evictionLimit)
 		defer cancel()
-		return v.note(pod, send(ctx, c))
+		return b.note(pod, send(ctx, c))
 	})
 	action.Independent = true
-	if verdict.Budget != nil {
-		action.Basis += verdict.Budget.ResourceVersion
+	if verdict.PDB != nil {
+		action.Basis += verdict.PDB.ResourceVersion
 	}
-	return action
+	return metrics.Count(counter, action)
 }
 
-// stillWanted repeats the safety check during a long volley. The step's own check covers the first evictions.
-func (v *volley) stillWanted(ctx context.Context, r client.Reader) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.checked.IsZero() {
-		v.checked = time.Now()
+// stillWanted repeats the safety check during a long batch. The step's own check covers the first evictions.
+func (b *evictionBatch) stillWanted(ctx context.Context, r client.Reader) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.checked.IsZero() {
+		b.checked = time.Now()
 	}
-	if !v.cancelled && time.Since(v.checked) > recheckEvery {
-		hold, err := v.check.Recheck(ctx, r)
-		v.cancelled = hold != nil || err != nil
-		v.checked = time.Now()
+	if !b.cancelled && time.Since(b.checked) > recheckEvery {
+		hold, err := b.check.Recheck(ctx, r)
+		b.cancelled = hold != nil || err != nil
+		b.checked = time.Now()
 	}
-	return !v.cancelled
+	return !b.cancelled
 }
 
 // note turns an answer into a blocker. No answer fails the step: the other pods go on.
-func (v *volley) note(pod *corev1.Pod, err error) error {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	delete(v.refusals, kube.Name(pod))
+func (b *evictionBatch) note(pod *corev1.Pod, err error) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.refusals, pod)
 	switch {
 	case err == nil:
 		return nil
@@ -136,7 +143,6 @@ func (v *volley) note(pod *corev1.Pod, err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("the API server did not answer in time")
 	}
-	refusal := eviction.Refused(pod, text.Cause(err))
-	v.refusals[refusal.Object] = refusal
-	return function.DeclinedError(refusal.Message)
+	b.refusals[pod] = text.Cause(err)
+	return function.DeclinedError(eviction.Refused(pod, text.Cause(err)).Message)
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // justBefore runs change once, as the first request that matches is about to be sent.
@@ -50,7 +50,7 @@ func TestAPodInTwoBudgetsNamesBothAndTheOthersGo(t *testing.T) {
 	assert.Equal(t, []string{"api-1"}, w.ShutDown())
 	w.settle()
 	assert.Equal(t, []string{
-		"OverlappingBudgets: pod default/web-1 is in more than one disruption budget (one, two), so Kubernetes will not evict it",
+		"OverlappingBudgets: pod default/web-1 is in more than one PDB (one, two), so Kubernetes will not evict it",
 	}, w.blockers("d"))
 }
 
@@ -158,7 +158,7 @@ func TestAnEventAfterTheNodeHasGoneGets204AndWritesNothing(t *testing.T) {
 	server := httptest.NewServer(w.Handler("drain"))
 	defer server.Close()
 	w.Writes()
-	answer, err := stage.Post(server.URL, event.DrainRequested, `{"drain":"d","node":"n1"}`)
+	answer, err := simulation.Post(server.URL, event.DrainRequested, `{"drain":"d","node":"n1"}`)
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusNoContent, answer.Status)
 	assert.Empty(t, w.Writes())
@@ -173,7 +173,7 @@ func TestAStaleBudgetIsAskedOnceAndNotSleptOn(t *testing.T) {
 	})
 	w.settle()
 	assert.Equal(t, 1, w.evictions(), "client-go would sleep and send it again")
-	assert.Equal(t, []string{"BudgetStale: disruption budget default/web has a status that is out of date"}, w.blockers("d"))
+	assert.Equal(t, []string{"BudgetStale: PDB default/web has a status that is out of date"}, w.blockers("d"))
 }
 
 func TestWhateverAnswersAnEvictionTheOtherPodsGo(t *testing.T) {

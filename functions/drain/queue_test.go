@@ -14,7 +14,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 const ledgerName = "nodekeeper-ledger"
@@ -36,7 +36,7 @@ func TestAQueuedDrainNamesWhoHasTheSlotAndItsClockHasNotStarted(t *testing.T) {
 	assert.Empty(t, w.settle())
 	assert.Equal(t, []v1alpha1.Blocker{{
 		Reason: "NoSlot", Message: "the cluster may have 1 node out at once, and has n1 (NodeDrain d)",
-		Fix: "give a node back, raise NODEKEEPER_MAX_UNAVAILABLE, or set spec.urgent",
+		Fix: "release a node, raise NODEKEEPER_MAX_UNAVAILABLE, or set spec.urgent",
 	}}, w.status("next").Blockers)
 
 	w.Advance(2 * time.Hour)
@@ -46,7 +46,7 @@ func TestAQueuedDrainNamesWhoHasTheSlotAndItsClockHasNotStarted(t *testing.T) {
 }
 
 func TestStepsAtOnceNeverShareASlot(t *testing.T) {
-	w, names := newWorld(t), stage.Names("m", 8)
+	w, names := newWorld(t), simulation.Names("m", 8)
 	w.Nodes(names...)
 	w.Settings.MaxUnavailable = intstr.FromInt32(2)
 	var steps sync.WaitGroup
@@ -62,7 +62,7 @@ func TestStepsAtOnceNeverShareASlot(t *testing.T) {
 
 func TestAPoolCordonedByHandDrainsAFewAtATime(t *testing.T) {
 	w := newWorld(t)
-	for _, name := range stage.Names("m", 3) {
+	for _, name := range simulation.Names("m", 3) {
 		w.Put(build.Node(name, build.Cordoned), build.Drain(name, name, spec{}))
 	}
 	w.settle()
@@ -76,7 +76,7 @@ func TestAGroupsOwnLimitIsRead(t *testing.T) {
 	w := newWorld(t)
 	w.Settings.MaxUnavailable = intstr.FromString("100%")
 	w.Put(build.Group("db", v1alpha1.NodeGroupSpec{}))
-	for _, name := range stage.Names("db", 2) {
+	for _, name := range simulation.Names("db", 2) {
 		w.Put(build.Node(name, build.Label("pool", "db")), build.Drain(name, name, spec{}))
 	}
 	w.settle()

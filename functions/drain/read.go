@@ -26,10 +26,10 @@ type state struct {
 	unreachable error
 
 	// While queued.
-	means drains.Means
+	prerequisites drains.Prerequisites
 	// budget is also read later, for a drain that may have lost its slot. standing is then its answer.
-	budget   budget.State
-	standing budget.Standing
+	budget    budget.State
+	rechecked budget.Rechecked
 
 	// While draining.
 	check safety.Request
@@ -52,14 +52,14 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 			return s, err
 		}
 	}
-	if phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining && !drains.ThenIsDue(s.drain) && !provisional {
+	if phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining && drains.StateOf(s.drain) != drains.ActionDue && !provisional {
 		return s, nil
 	}
 	s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
 	switch {
 	case s.node == nil:
 	case phase == v1alpha1.PhaseQueued:
-		if s.means, err = drains.ReadMeans(ctx, r, f.Env, s.drain, s.node); err == nil {
+		if s.prerequisites, err = drains.ReadPrerequisites(ctx, r, f.Env, s.drain, s.node); err == nil {
 			s.budget, err = budget.Read(ctx, r, f.Settings)
 		}
 	default:
@@ -84,7 +84,7 @@ func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state, pro
 	}
 	if nodes.Ready(s.node) && (provisional || s.drain.Status.HeldSince != nil) {
 		s.budget, err = budget.Read(ctx, r, f.Settings)
-		s.standing = s.budget.Recheck(s.drain)
+		s.rechecked = s.budget.Recheck(s.drain)
 	}
 	return err
 }
@@ -95,12 +95,12 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 		s.attached, err = readAttached(ctx, r, s.node, s.pods.Pods)
 		return err
 	}
-	if s.pods.Roll == nil {
+	if s.pods.Snapshot == nil {
 		if s.peers, err = drains.List(ctx, r, f.Cluster); err != nil {
 			return err
 		}
 	}
-	if s.pods.Budgets, err = eviction.ReadBudgets(ctx, r, moving); err != nil {
+	if s.pods.PDBs, err = eviction.ReadPDBs(ctx, r, moving); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(moving, func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil }) {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -25,26 +26,26 @@ func decide(s state, now time.Time) function.Plan {
 	case nodes.Ready(s.node):
 		return function.Idle("the node is Ready")
 	}
-	if until := s.plannedUntil; now.Before(until) && !nodes.HasWord(s.node) {
+	if until := s.plannedUntil; now.Before(until) && !nodes.HasFenceConfirmation(s.node) {
 		return function.Wait(until, "the node is in a planned outage until %s", text.Time(until))
 	}
 	if len(s.candidates) > 0 && len(nodes.FailureTaints(s.node)) == 0 {
 		return function.Wait(time.Time{}, "Kubernetes has not yet tainted the node NoSchedule, so a deleted pod could land on it again")
 	}
-	plan := s.sweep(now)
+	plan := s.decidePods(now)
 	plan.Object, plan.About, plan.Idle = s.node, nodes.About(s.node), "no FailoverPolicy selects a pod on the node"
 	return plan
 }
 
-func (s state) sweep(now time.Time) (plan function.Plan) {
-	proof, roll := s.evidence.Proof(now), rollOf(s.node)
+func (s state) decidePods(now time.Time) (plan function.Plan) {
+	proof, snapshot := s.evidence.Proof(now), snapshotOf(s.node)
 	held := map[string][]*corev1.Pod{}
 	var early []*corev1.Pod
-	needsRoll := false
+	needsSnapshot := false
 	for _, c := range s.candidates {
-		policy, due := s.consent(c, proof, now)
+		policy, due := s.earliestPolicy(c, proof, now)
 		switch {
-		case roll != nil && s.mayReturn(c.pod) && !pods.OnRoll(roll, c.pod):
+		case snapshot != nil && s.mayReturn(c.pod) && !pods.InSnapshot(snapshot, c.pod):
 			reason := "came back to the failed node: stop " + pods.Owner(c.pod) + " from tolerating its taints or naming it"
 			held[reason] = append(held[reason], c.pod)
 		case policy == nil:
@@ -62,11 +63,11 @@ func (s state) sweep(now time.Time) (plan function.Plan) {
 				action = safety.Request{Step: safety.ForceDelete, Node: s.node, Now: now}.Guard(action, nil)
 			}
 			plan.Actions = append(plan.Actions, action)
-			needsRoll = needsRoll || s.mayReturn(c.pod)
+			needsSnapshot = needsSnapshot || s.mayReturn(c.pod)
 		}
 	}
-	if roll == nil && needsRoll {
-		plan.Actions = append(s.callRoll(), plan.Actions...)
+	if snapshot == nil && needsSnapshot {
+		plan.Actions = append(s.storeSnapshot(), plan.Actions...)
 	}
 	for _, reason := range slices.Sorted(maps.Keys(held)) {
 		plan.Waiting = append(plan.Waiting, text.List(pods.Names(held[reason]))+" "+reason)
@@ -81,8 +82,8 @@ func (s state) sweep(now time.Time) (plan function.Plan) {
 	return plan
 }
 
-// consent returns the policy that lets the pod go soonest, and when. It is nil if all need a proof that is missing.
-func (s state) consent(c candidate, proof nodes.Proof, now time.Time) (soonest *v1alpha1.FailoverPolicy, due time.Time) {
+// earliestPolicy returns the policy that lets the pod be deleted soonest, and when. It is nil if all need a proof that is missing.
+func (s state) earliestPolicy(c candidate, proof nodes.Proof, now time.Time) (soonest *v1alpha1.FailoverPolicy, due time.Time) {
 	for _, p := range c.policies {
 		if proof == "" && needsProof(p, c.pod) {
 			continue
@@ -110,11 +111,12 @@ func (s state) mayReturn(pod *corev1.Pod) bool {
 	return pods.Tolerates(pod, nodes.FailureTaints(s.node)...) || !pods.Has(pod, corev1.PodScheduled) || !nodes.Unreachable(s.node)
 }
 
-// callRoll also notes the pods that no policy selects, since one may be written during the outage.
-func (s state) callRoll() []function.Action {
+// storeSnapshot records which pods are on the node now, to tell them from pods that come back. It includes those that no
+// policy selects, since a policy may be written during the outage.
+func (s state) storeSnapshot() []function.Action {
 	after := s.node.DeepCopy()
-	nodes.Annotate(after, v1alpha1.AnnotationFailoverRoll, storedRoll{Roll: *pods.CallRoll(nil, s.pods), Outage: outage(s.node)})
-	actions := step.Patch("note the pods of", s.node, after, "some may come back")
+	nodes.Annotate(after, v1alpha1.AnnotationFailoverRoll, storedSnapshot{Roll: *pods.TakeSnapshot(nil, s.pods), Outage: outage(s.node)})
+	actions := function.Patch("note the pods of", s.node, after, "some may come back")
 	actions[0].Report = true
 	return actions
 }
@@ -124,7 +126,7 @@ func forceDelete(pod *corev1.Pod, policy *v1alpha1.FailoverPolicy, node *corev1.
 	if proof != "" {
 		evidence += "; " + string(proof)
 	}
-	action := step.Delete("force-delete", pod, evidence, client.GracePeriodSeconds(0))
+	action := function.Delete("force-delete", pod, evidence, client.GracePeriodSeconds(0))
 	action.Independent = true
-	return action
+	return metrics.Count(metrics.Failovers, action)
 }

@@ -104,15 +104,15 @@ func canFailOver(pod *corev1.Pod) bool {
 	return pods.Movable(pod) && !pods.Bare(pod) && !pods.ForceDeleted(pod)
 }
 
-// storedRoll is the content of the failover-roll annotation.
-type storedRoll struct {
+// storedSnapshot is the content of the failover-roll annotation.
+type storedSnapshot struct {
 	v1alpha1.Roll `json:",inline"`
-	// Outage is when the node stopped being Ready. A roll from an earlier outage is ignored.
+	// Outage is when the node stopped being Ready. A snapshot from an earlier outage is ignored.
 	Outage string `json:"outage"`
 }
 
-func rollOf(node *corev1.Node) *v1alpha1.Roll {
-	var stored storedRoll
+func snapshotOf(node *corev1.Node) *v1alpha1.Roll {
+	var stored storedSnapshot
 	if json.Unmarshal([]byte(node.Annotations[v1alpha1.AnnotationFailoverRoll]), &stored) != nil || stored.Outage != outage(node) {
 		return nil
 	}

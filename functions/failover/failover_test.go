@@ -21,8 +21,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -30,18 +30,20 @@ func TestMain(m *testing.M) { cluster.Main(m) }
 const advice = "if you know that the machine is off, run `nodekeeper fence n1`"
 
 // start returns three healthy nodes, and a policy for the app web that waits for nothing but proof.
-func start(t *testing.T, objects ...client.Object) *rig.Rig {
+func start(t *testing.T, objects ...client.Object) *functiontest.Harness {
 	t.Helper()
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1", "n2", "n3")
 	r.Put(append(objects, build.Policy("web", 0, v1alpha1.PowerOffStateful))...)
 	return r
 }
 
-func note(r *rig.Rig) string { return r.Node("n1").Annotations["waiting.nodekeeper.io/failover"] }
+func note(r *functiontest.Harness) string {
+	return r.Node("n1").Annotations["waiting.nodekeeper.io/failover"]
+}
 
 // before runs change once, just before the first request with that method is sent.
-func before(r *rig.Rig, method string, change func()) {
+func before(r *functiontest.Harness, method string, change func()) {
 	once := sync.OnceFunc(change)
 	r.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		if req.Method == method {
@@ -51,7 +53,7 @@ func before(r *rig.Rig, method string, change func()) {
 	}
 }
 
-func failRequests(r *rig.Rig, method, path string) {
+func failRequests(r *functiontest.Harness, method, path string) {
 	r.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		if req.Method == method && req.URL.Path == path {
 			return nil, errors.New("no answer")
@@ -104,7 +106,7 @@ func TestAnEventAboutAnEarlierNodeOfTheNameDoesNothing(t *testing.T) {
 	server := httptest.NewServer(r.Handler("failover"))
 	defer server.Close()
 
-	answer, err := stage.Post(server.URL, event.NodeNotReady, `{"node": "n1", "nodeUID": "earlier"}`)
+	answer, err := simulation.Post(server.URL, event.NodeNotReady, `{"node": "n1", "nodeUID": "earlier"}`)
 	require.NoError(t, err)
 	assert.Equal(t, "nothing to do: there is no such Node", answer.Header.Get(function.ReasonHeader))
 	assert.Equal(t, []string{"web-1"}, r.Running())
@@ -205,13 +207,13 @@ func TestAnAPIServerThatIsDownGets503AndThenServiceResumes(t *testing.T) {
 	defer server.Close()
 
 	failRequests(r, http.MethodGet, "/api/v1/nodes/n1")
-	answer, err := stage.Post(server.URL, event.NodeNotReady, `{"node": "n1"}`)
+	answer, err := simulation.Post(server.URL, event.NodeNotReady, `{"node": "n1"}`)
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusServiceUnavailable, answer.Status)
 	assert.Contains(t, answer.Body, "failover: reading Node n1: ")
 
 	r.Intercept = nil
-	answer, err = stage.Post(server.URL, event.NodeNotReady, `{"node": "n1"}`)
+	answer, err = simulation.Post(server.URL, event.NodeNotReady, `{"node": "n1"}`)
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusOK, answer.Status)
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
+	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -72,7 +72,7 @@ func (f fencer) decide(s state, now time.Time) function.Plan {
 		return function.Wait(e.AliveUntil, "the kubelet is still renewing its Lease, so the machine is not off")
 	}
 	switch proof := e.Proof(now); {
-	case proof == nodes.ByPerson:
+	case proof == nodes.ManuallyConfirmed:
 	case now.Before(until):
 		return function.Wait(until, "the node is in a planned outage until %s", text.Time(until))
 	case proof == "":
@@ -89,9 +89,9 @@ func (f fencer) taint(e nodes.Evidence, now time.Time) function.Plan {
 		return function.Wait(time.Time{}, "%v", err)
 	}
 	proof := e.Proof(now)
-	taint := safety.Request{Step: safety.Fence, Node: e.Node, Now: now}.Guard(step.Patch("fence", e.Node, after, string(proof))[0], nil)
-	plan := function.Plan{Object: e.Node, About: nodes.About(e.Node), Actions: []function.Action{taint}}
-	if proof != nodes.ByStopped && proof != nodes.ByVanished {
+	taint := safety.Request{Step: safety.Fence, Node: e.Node, Now: now}.Guard(function.Patch("fence", e.Node, after, string(proof))[0], nil)
+	plan := function.Plan{Object: e.Node, About: nodes.About(e.Node), Actions: []function.Action{metrics.Count(metrics.Fences, taint)}}
+	if proof != nodes.ProviderStopped && proof != nodes.ProviderGone {
 		return plan
 	}
 	return machines.Confirm(plan, f.Provider, e.Node, provider.Stopped, provider.Gone)

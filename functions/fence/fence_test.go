@@ -16,7 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -24,14 +24,16 @@ func TestMain(m *testing.M) { cluster.Main(m) }
 const advice = "if you know that the machine is off, run `nodekeeper fence n1`"
 
 var (
-	fenced = []string{"fence Node n1"}
-	word   = build.With(func(n *corev1.Node) { nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.WordOn(n, "ada")) })
+	fenced       = []string{"fence Node n1"}
+	confirmation = build.With(func(n *corev1.Node) {
+		nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.NewFenceConfirmation(n, "ada"))
+	})
 )
 
 // failed returns three nodes, of which n1 has failed and is on record with its machine in that state.
-func failed(t *testing.T, state provider.State) *rig.Rig {
+func failed(t *testing.T, state provider.State) *functiontest.Harness {
 	t.Helper()
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1", "n2", "n3")
 	r.Step("record", "n1")
 	r.Step("remedy", "n1")
@@ -42,7 +44,7 @@ func failed(t *testing.T, state provider.State) *rig.Rig {
 	return r
 }
 
-func outOfService(r *rig.Rig) (taints []string) {
+func outOfService(r *functiontest.Harness) (taints []string) {
 	for _, taint := range r.Node("n1").Spec.Taints {
 		if taint.Key == v1alpha1.TaintOutOfService {
 			taints = append(taints, taint.ToString())
@@ -58,7 +60,7 @@ func TestEachKindOfProofFencesTheNodeOnce(t *testing.T) {
 	}{
 		"the provider says that the machine is stopped":           {provider.Stopped, nil},
 		"the provider says that the machine is gone":              {provider.Gone, nil},
-		"a person says that the machine is off":                   {provider.Running, []build.Option{word}},
+		"a user has confirmed that the machine is off":            {provider.Running, []build.Option{confirmation}},
 		"the cloud controller says that the machine is shut down": {provider.Changing, []build.Option{build.Taint("node.cloudprovider.kubernetes.io/shutdown", corev1.TaintEffectNoSchedule)}},
 	} {
 		t.Run(proof, func(t *testing.T) {
@@ -104,9 +106,9 @@ func TestANodeThatRecoversDuringTheStepIsNotFenced(t *testing.T) {
 	assert.Empty(t, outOfService(r))
 }
 
-func TestALiveLeaseOutranksEvenAPersonsWord(t *testing.T) {
+func TestALiveLeaseOutranksEvenAManualConfirmation(t *testing.T) {
 	r := failed(t, provider.Stopped)
-	r.EditNode("n1", word)
+	r.EditNode("n1", confirmation)
 	r.RenewLease("n1", time.Minute)
 	assert.Equal(t, "waiting: the kubelet is still renewing its Lease, so the machine is not off", r.Step("fence", "n1").Reason)
 	r.Advance(time.Minute)
@@ -117,7 +119,7 @@ func TestWithAutomaticFencingOffOnlyAPersonFences(t *testing.T) {
 	r := failed(t, provider.Stopped)
 	r.Settings.AutoFence = false
 	assert.Equal(t, "waiting: the provider says that the machine is stopped, but automatic fencing is off: "+advice, r.Step("fence", "n1").Reason)
-	r.EditNode("n1", word)
+	r.EditNode("n1", confirmation)
 	assert.Equal(t, fenced, r.Settle("fence"))
 }
 
@@ -125,17 +127,17 @@ func TestInAPlannedOutageOnlyAPersonFences(t *testing.T) {
 	r := failed(t, provider.Stopped)
 	until := r.PlanOutage("n1", time.Hour)
 	assert.Equal(t, "waiting: the node is in a planned outage until "+until, r.Step("fence", "n1").Reason)
-	r.EditNode("n1", word)
+	r.EditNode("n1", confirmation)
 	assert.Equal(t, fenced, r.Settle("fence"))
 }
 
-func TestOnBareMetalAWordGivenDuringShutdownFreesTheStatefulPod(t *testing.T) {
-	r := rig.New(t)
+func TestOnBareMetalAConfirmationGivenDuringShutdownFreesTheStatefulPod(t *testing.T) {
+	r := functiontest.New(t)
 	r.Settings.ProviderName = ""
 	r.Nodes("n1", "n2", "n3")
 	r.Put(build.Policy("db", time.Hour, v1alpha1.PowerOffStateful), build.Pod("db-0", "n1", build.Stateful))
 	r.SetReady("n1", corev1.ConditionFalse)
-	r.EditNode("n1", word)
+	r.EditNode("n1", confirmation)
 	r.Advance(time.Minute)
 	r.Fail("n1")
 	assert.Subset(t, r.Settle("fence", "failover"), []string{"fence Node n1", "force-delete Pod default/db-0"})
@@ -144,7 +146,7 @@ func TestOnBareMetalAWordGivenDuringShutdownFreesTheStatefulPod(t *testing.T) {
 func TestTheTaintAndTheNotesComeOffOnlyWhenTheNodeIsReady(t *testing.T) {
 	r := failed(t, provider.Running)
 	r.Put(build.Policy("db", 0, v1alpha1.PowerOffStateful), build.Pod("db-0", "n1", build.Stateful, build.Tolerant))
-	r.EditNode("n1", word, build.Annotation("example.com/theirs", "stays"), build.Taint("example.com/theirs", corev1.TaintEffectNoExecute))
+	r.EditNode("n1", confirmation, build.Annotation("example.com/theirs", "stays"), build.Taint("example.com/theirs", corev1.TaintEffectNoExecute))
 	r.Settle("fence", "failover")
 	r.Put(build.Pod("db-0", "n1", build.Stateful, build.Tolerant))
 	r.Settle("failover")

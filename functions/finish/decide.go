@@ -11,7 +11,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -19,8 +18,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// pass is one decision in the making: the state, and the status that will be written.
-type pass struct {
+// decision holds the state that was read, and the status that will be written.
+type decision struct {
 	finisher
 	state
 	now    time.Time
@@ -32,11 +31,11 @@ func (f finisher) decide(s state, now time.Time) function.Plan {
 	if s.drain == nil {
 		return function.Idle("this instance has no such NodeDrain")
 	}
-	p := &pass{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, now).Status, writer: drains.NewWriter(s.drain)}
+	p := &decision{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, now).Status, writer: drains.NewWriter(s.drain)}
 	var plan function.Plan
 	switch {
-	case !inHand(s.drain):
-		plan = p.tidy()
+	case !hasAction(s.drain):
+		plan = p.cleanUp()
 	case s.node == nil:
 		plan = p.nodeGone()
 	case s.drain.Status.Finish == nil:
@@ -48,21 +47,21 @@ func (f finisher) decide(s state, now time.Time) function.Plan {
 	return plan
 }
 
-func (p *pass) complete(reason, proof string) function.Plan {
+func (p *decision) complete(reason, proof string) function.Plan {
 	drains.Complete(p.status, reason, proof, p.now)
 	return function.Plan{Actions: p.writer.Set(p.status, proof)}
 }
 
-func (p *pass) fail(reason, cause string) function.Plan {
+func (p *decision) fail(reason, cause string) function.Plan {
 	drains.Fail(p.status, reason, cause, p.now)
 	return function.Plan{Actions: p.writer.Set(p.status, cause)}
 }
 
-func (p *pass) wait(reason, message, fix string) function.Plan {
-	return p.writer.Wait(p.status, v1alpha1.Blocker{Reason: reason, Object: kube.Name(p.node), Message: message, Fix: fix})
+func (p *decision) wait(reason, message, fix string) function.Plan {
+	return p.writer.Wait(p.status, v1alpha1.Blocker{Reason: reason, Object: text.Object(p.node), Message: message, Fix: fix})
 }
 
-func (p *pass) nodeGone() function.Plan {
+func (p *decision) nodeGone() function.Plan {
 	then, finish := p.drain.Spec.Then, p.status.Finish
 	switch asked := then == v1alpha1.ThenDestroy && finish != nil && finish.AttemptedAt != nil; {
 	case asked && !finish.Accepted && finish.LastError != "":
@@ -77,14 +76,14 @@ func (p *pass) nodeGone() function.Plan {
 	return p.fail("NodeGone", fmt.Sprintf("the Node was deleted before the %s was done; nothing more was done to its machine", then))
 }
 
-// begin keeps the drain from being deleted under the action, warns other tools off, and only then says Finishing.
-func (p *pass) begin() function.Plan {
-	outlook := p.means.Outlook(p.drain, p.node)
+// begin adds the finalizer, marks the node so that other tools leave it alone, and only then sets the phase to Finishing.
+func (p *decision) begin() function.Plan {
+	feasibility := p.prerequisites.Feasibility(p.drain, p.node)
 	switch {
-	case outlook.Settle(p.status, p.now):
-		return function.Plan{Actions: p.writer.Set(p.status, outlook.Done+outlook.Refused)}
-	case outlook.Unknown != "":
-		return p.writer.Wait(p.status, outlook.Blocker(p.node))
+	case feasibility.Settle(p.status, p.now):
+		return function.Plan{Actions: p.writer.Set(p.status, feasibility.Done+feasibility.Refused)}
+	case feasibility.Unknown != "":
+		return p.writer.Wait(p.status, feasibility.Blocker(p.node))
 	case !p.node.Spec.Unschedulable:
 		return p.uncordoned()
 	case p.hold != nil:
@@ -101,22 +100,22 @@ func (p *pass) begin() function.Plan {
 	}
 	controllerutil.AddFinalizer(p.writer.Drain, v1alpha1.FinalizerFinishing)
 	p.status.Phase, p.status.Blockers = v1alpha1.PhaseFinishing, nil
-	p.status.Finish = &v1alpha1.Finish{Deadline: deadline, BootID: p.node.Status.NodeInfo.BootID, ByPod: outlook.ByPod}
-	if p.means.Group != nil {
-		p.status.Finish.RebootRequest = new(groups.ConditionRequest(p.means.Group, p.node))
+	p.status.Finish = &v1alpha1.Finish{Deadline: deadline, BootID: p.node.Status.NodeInfo.BootID, ByPod: feasibility.ByPod}
+	if p.prerequisites.Group != nil {
+		p.status.Finish.RebootRequest = new(groups.ConditionRequest(p.prerequisites.Group, p.node))
 	}
 	return function.Plan{Actions: slices.Concat(
-		step.Patch("hold", p.drain, p.writer.Drain, "its node must stay out while the action is in flight"),
-		step.Patch("mark", p.node, marked, "other tools must leave it alone"),
+		function.Patch("hold", p.drain, p.writer.Drain, "its node must stay out while the action is in flight"),
+		function.Patch("mark", p.node, marked, "other tools must leave it alone"),
 		p.writer.Set(p.status, "the node is drained, and "+string(p.drain.Spec.Then)+" is next"),
 	)}
 }
 
 // held waits on the safety check. If nothing has been sent, the drain goes back to Drained, where it can still be
 // withdrawn, queued again or made to evict a late pod. Of two drains that are in each other's way, the older one stays.
-func (p *pass) held() function.Plan {
-	rival := p.hold.Rival
-	if goesFirst := rival != nil && !drains.Sent(rival) && drains.ByAge(p.drain, rival) < 0; !drains.Sent(p.drain) && !goesFirst {
+func (p *decision) held() function.Plan {
+	conflict := p.hold.Conflict
+	if goesFirst := conflict != nil && !drains.Sent(conflict) && drains.ByAge(p.drain, conflict) < 0; !drains.Sent(p.drain) && !goesFirst {
 		p.status.Phase, p.status.Finish = v1alpha1.PhaseDrained, nil
 	}
 	plan := p.writer.Hold(p.status, p.hold.Blocker, p.now)
@@ -125,23 +124,23 @@ func (p *pass) held() function.Plan {
 }
 
 // announceOutage returns the action that starts the planned outage. It goes just before a reboot or update is sent.
-func (p *pass) announceOutage() ([]function.Action, error) {
+func (p *decision) announceOutage() ([]function.Action, error) {
 	marked, err := nodes.Hold(p.node, drains.Holder(p.drain), p.status.Finish.Deadline.Time, nodes.Outage)
 	if err != nil || p.drain.Spec.Then == v1alpha1.ThenDestroy {
 		return nil, err
 	}
-	return step.Patch("mark", p.node, marked, "it is about to go down as planned"), nil
+	return function.Patch("mark", p.node, marked, "it is about to go down as planned"), nil
 }
 
-func (p *pass) uncordoned() function.Plan {
+func (p *decision) uncordoned() function.Plan {
 	return p.fail("Uncordoned", "someone uncordoned the node after it was drained, so it may have pods again")
 }
 
-// follow looks for proof first, so that an action which ends just at its deadline still counts.
-func (p *pass) follow() function.Plan {
+// follow checks on an action that has begun. It looks for proof first, so that one which ends just at its deadline still counts.
+func (p *decision) follow() function.Plan {
 	finish := p.status.Finish
 	started := drains.Sent(p.drain) || p.underWay()
-	happened, lacking := p.happened(), groups.Lacks(p.means.Group, p.node)
+	happened, lacking := p.happened(), groups.MissingConditions(p.prerequisites.Group, p.node)
 	switch {
 	case happened != "" && len(lacking) == 0:
 		return p.complete("Proven", happened+", and the node is Ready")
@@ -174,7 +173,7 @@ func (p *pass) follow() function.Plan {
 }
 
 // happened returns the proof of a reboot or an update, or "".
-func (p *pass) happened() string {
+func (p *decision) happened() string {
 	switch info := p.node.Status.NodeInfo; {
 	case p.drain.Spec.Then == v1alpha1.ThenReboot && info.BootID != "" && info.BootID != p.status.Finish.BootID:
 		return "the boot ID has changed"
@@ -184,7 +183,7 @@ func (p *pass) happened() string {
 	return ""
 }
 
-func (p *pass) overdue() function.Plan {
+func (p *decision) overdue() function.Plan {
 	cause := fmt.Sprintf("the %s was not proven done by %s", p.drain.Spec.Then, text.Time(p.status.Finish.Deadline.Time))
 	if len(p.status.Blockers) > 0 {
 		cause += ": " + p.status.Blockers[0].Message
@@ -192,31 +191,31 @@ func (p *pass) overdue() function.Plan {
 	return p.fail("DeadlineExceeded", cause)
 }
 
-func (p *pass) deleteNode() function.Plan {
+func (p *decision) deleteNode() function.Plan {
 	if p.deleting() {
-		return p.wait("NodeTerminating", "the Node is being deleted", "see to its finalizers: "+text.List(p.node.Finalizers))
+		return p.wait("NodeTerminating", "the Node is being deleted", "check its finalizers: "+text.List(p.node.Finalizers))
 	}
 	allowed, err := nodes.Hold(p.node, drains.Holder(p.drain), p.now, nodes.AllowDelete)
 	if err != nil {
 		return p.wait("MarksDamaged", text.Cause(err), "")
 	}
 	remove := step.DeleteUnchanged("delete", allowed, "it is drained")
-	return function.Plan{Actions: append(step.Patch("exempt", p.node, allowed, "the guard must let it be deleted"), p.check.Guard(p.failIfForbidden(remove), nil))}
+	return function.Plan{Actions: append(function.Patch("exempt", p.node, allowed, "the guard must let it be deleted"), p.check.Guard(p.failIfForbidden(remove), nil))}
 }
 
-// tidy is for a drain that this function is done with, or never had anything to do for.
-func (p *pass) tidy() function.Plan {
+// cleanUp removes the one-shot pod and the finalizer of a drain that has no action in flight, and completes its lifecycle hook.
+func (p *decision) cleanUp() function.Plan {
 	plan := function.Idle("the drain is %s, with nothing to finish", drains.Phase(p.drain))
 	// A pod that has failed is kept for its log, and goes with the NodeDrain. Any other could still act.
 	if pod := p.oneShot; pod != nil && pod.DeletionTimestamp == nil && (p.status.Phase == v1alpha1.PhaseCompleted || pod.Status.Phase != corev1.PodFailed) {
-		plan.Actions = append(plan.Actions, step.Delete("remove", pod, "its NodeDrain is "+string(p.status.Phase)))
+		plan.Actions = append(plan.Actions, function.Delete("remove", pod, "its NodeDrain is "+string(p.status.Phase)))
 	}
 	after := p.writer.Drain
 	controllerutil.RemoveFinalizer(after, v1alpha1.FinalizerFinishing)
-	if metav1.HasAnnotation(after.ObjectMeta, v1alpha1.AnnotationHook) && drains.Ended(p.drain) && p.HasProvider() {
+	if metav1.HasAnnotation(after.ObjectMeta, v1alpha1.AnnotationHook) && drains.Finished(p.drain) && p.HasProvider() {
 		plan.Actions = append(plan.Actions, p.completeHook()...)
 		delete(after.Annotations, v1alpha1.AnnotationHook)
 	}
-	plan.Actions = append(plan.Actions, step.Patch("let go of", p.drain, after, "nothing is in flight")...)
+	plan.Actions = append(plan.Actions, function.Patch("let go of", p.drain, after, "nothing is in flight")...)
 	return plan
 }

@@ -1,4 +1,4 @@
-// Package finish carries out a drained NodeDrain's `then`, and checks that it has happened.
+// Package finish carries out a NodeDrain's post-drain action (spec.then), and checks that it has happened.
 package finish
 
 import (
@@ -52,9 +52,9 @@ func New(env function.Env) function.Function {
 type finisher struct{ function.Env }
 
 type state struct {
-	drain *v1alpha1.NodeDrain
-	node  *corev1.Node
-	means drains.Means
+	drain         *v1alpha1.NodeDrain
+	node          *corev1.Node
+	prerequisites drains.Prerequisites
 	// oneShot is the pod that reboots or updates the node, if it exists.
 	oneShot *corev1.Pod
 	// hold is the safety check's objection, while there is a request to send.
@@ -66,7 +66,7 @@ type state struct {
 
 func (f finisher) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
 	s, err := f.read(ctx, r, req.Data)
-	if err == nil && s.node != nil && inHand(s.drain) && !s.underWay() {
+	if err == nil && s.node != nil && hasAction(s.drain) && !s.underWay() {
 		s.check = safety.Request{Env: f.Env, Step: safety.PostDrain, Node: s.node, Drain: s.drain, Now: now}
 		s.hold, err = s.check.Check(ctx, r)
 	}
@@ -95,19 +95,20 @@ func (f finisher) read(ctx context.Context, r client.Reader, about event.Data) (
 			return s, err
 		}
 	}
-	if !inHand(s.drain) && !metav1.HasAnnotation(s.drain.ObjectMeta, v1alpha1.AnnotationHook) {
+	if !hasAction(s.drain) && !metav1.HasAnnotation(s.drain.ObjectMeta, v1alpha1.AnnotationHook) {
 		return s, nil
 	}
 	switch s.node, err = nodes.Find(ctx, r, drains.About(s.drain)); {
 	case s.node != nil:
-		s.means, err = drains.ReadMeans(ctx, r, f.Env, s.drain, s.node)
+		s.prerequisites, err = drains.ReadPrerequisites(ctx, r, f.Env, s.drain, s.node)
 	case err == nil:
 		s.members, err = controlplane.Read(ctx, r, f.Namespace)
 	}
 	return s, err
 }
 
-// inHand reports whether the drain's phase is this function's, with work still to do.
-func inHand(d *v1alpha1.NodeDrain) bool {
-	return d.Status.Phase == v1alpha1.PhaseFinishing || (drains.ThenIsDue(d) && d.DeletionTimestamp == nil)
+// hasAction reports whether the drain's post-drain action is due or in flight.
+func hasAction(d *v1alpha1.NodeDrain) bool {
+	state := drains.StateOf(d)
+	return state == drains.ActionDue || state == drains.Finishing
 }

@@ -16,39 +16,39 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-// scene is the node n1 in the pool g, two bystanders, and the NodeDrain d once it is requested.
-type scene struct {
-	*rig.Rig
+// fixture is the node n1 in the pool g, two bystanders, and the NodeDrain d once it is requested.
+type fixture struct {
+	*functiontest.Harness
 	t *testing.T
 }
 
-func newScene(t *testing.T, options ...build.Option) scene {
-	s := scene{rig.New(t), t}
+func newFixture(t *testing.T, options ...build.Option) fixture {
+	s := fixture{functiontest.New(t), t}
 	s.Put(build.Node("n1", append(options, build.Label("pool", "g"))...))
 	s.Nodes("n2", "n3")
 	return s
 }
 
 // request takes the drain as far as it goes without finish.
-func (s scene) request(spec v1alpha1.NodeDrainSpec) {
+func (s fixture) request(spec v1alpha1.NodeDrainSpec) {
 	spec.NodeUID = s.Node("n1").UID
 	s.Put(build.Drain("d", "n1", spec))
 	s.Settle("record", "remedy", "drain")
 }
 
-func (s scene) drain() *v1alpha1.NodeDrain {
+func (s fixture) drain() *v1alpha1.NodeDrain {
 	d := build.Drain("d", "", v1alpha1.NodeDrainSpec{})
 	s.Load(s.t, d)
 	return d
 }
 
 // expect settles, and checks the drain's phase and the message of its blocker.
-func (s scene) expect(phase v1alpha1.Phase, message string) {
+func (s fixture) expect(phase v1alpha1.Phase, message string) {
 	s.t.Helper()
 	s.Settle()
 	status, blocker := s.drain().Status, ""
@@ -59,10 +59,10 @@ func (s scene) expect(phase v1alpha1.Phase, message string) {
 	require.Equal(s.t, phase, status.Phase)
 }
 
-func (s scene) oneShots() []corev1.Pod { return s.Pods(s.t, client.InNamespace(cluster.Namespace)) }
+func (s fixture) oneShots() []corev1.Pod { return s.Pods(s.t, client.InNamespace(cluster.Namespace)) }
 
 // lose fails each request whose path ends so, before or after it takes effect.
-func (s scene) lose(suffix string, takesEffect bool) {
+func (s fixture) lose(suffix string, takesEffect bool) {
 	s.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		if req.Method == http.MethodGet || !strings.HasSuffix(req.URL.Path, suffix) {
 			return send()
@@ -77,7 +77,7 @@ func (s scene) lose(suffix string, takesEffect bool) {
 }
 
 // loseOnce has finish begin, and fail at its request.
-func (s scene) loseOnce(suffix string, takesEffect bool) {
+func (s fixture) loseOnce(suffix string, takesEffect bool) {
 	s.t.Helper()
 	s.Step("finish", "d")
 	s.lose(suffix, takesEffect)
@@ -86,7 +86,7 @@ func (s scene) loseOnce(suffix string, takesEffect bool) {
 }
 
 func TestAThenThatCannotBeDoneFailsBeforeTheCordon(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.Settings.ProviderName = ""
 	for want, spec := range map[string]v1alpha1.NodeDrainSpec{
 		"Reboot needs the PodTemplate nodekeeper/nodekeeper-reboot: add the component deploy/maintenance":       {Then: "Reboot"},
@@ -104,7 +104,7 @@ func TestAThenThatCannotBeDoneFailsBeforeTheCordon(t *testing.T) {
 }
 
 func TestDeleteNodeExemptsTheNodeFromTheGuardAndKeepsTheMachine(t *testing.T) {
-	s := newScene(t, build.Finalizer("example.com/slow"))
+	s := newFixture(t, build.Finalizer("example.com/slow"))
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDeleteNode})
 	s.expect(v1alpha1.PhaseFinishing, "the Node is being deleted")
 	assert.Equal(t, "true", s.Node("n1").Annotations[v1alpha1.AnnotationAllowDelete])
@@ -115,7 +115,7 @@ func TestDeleteNodeExemptsTheNodeFromTheGuardAndKeepsTheMachine(t *testing.T) {
 }
 
 func TestDeleteNodeLeavesAStatefulPodThatMayStillRun(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.Put(build.Pod("db-0", "n1", build.Stateful))
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDeleteNode, SkipPods: build.App("db")})
 	s.expect(v1alpha1.PhaseDrained, "default/db-0 could run twice if the Node were deleted (safety promise 5)")
@@ -125,7 +125,7 @@ func TestDeleteNodeLeavesAStatefulPodThatMayStillRun(t *testing.T) {
 const destroying = "the machine is being destroyed, and the Node has yet to be reaped"
 
 func TestDestroyRemovesAnUnreachableMachineAndCompletesOnceItIsReaped(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.Fail("n1")
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy})
 	s.expect(v1alpha1.PhaseFinishing, destroying)
@@ -137,7 +137,7 @@ func TestDestroyRemovesAnUnreachableMachineAndCompletesOnceItIsReaped(t *testing
 }
 
 func TestDestroyGoesThroughThePoolOfAGroupWithASize(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.Put(build.Group("g", v1alpha1.NodeGroupSpec{Size: new(int32(1)), Paused: true}))
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy})
 	s.expect(v1alpha1.PhaseFinishing, destroying)
@@ -145,7 +145,7 @@ func TestDestroyGoesThroughThePoolOfAGroupWithASize(t *testing.T) {
 }
 
 func TestDestroySparesALaterNodeOfTheSameName(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy})
 	s.Step("finish", "d")
 	s.Remove(t, s.Node("n1"))
@@ -155,7 +155,7 @@ func TestDestroySparesALaterNodeOfTheSameName(t *testing.T) {
 }
 
 func TestDestroyDoesNotClaimAMachineThatTheProviderFailedToDelete(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy})
 	s.loseOnce("/delete", false)
 	s.Remove(t, s.Node("n1"))
@@ -163,7 +163,7 @@ func TestDestroyDoesNotClaimAMachineThatTheProviderFailedToDelete(t *testing.T) 
 }
 
 func TestDestroyWhoseAnswerWasLostCompletes(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy})
 	s.loseOnce("/delete", true)
 	s.Fail("n1")
@@ -173,7 +173,7 @@ func TestDestroyWhoseAnswerWasLostCompletes(t *testing.T) {
 }
 
 func TestNothingIsDoneToANodeThatSomeoneHasUncordoned(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy})
 	s.Step("finish", "d")
 	s.EditNode("n1", build.With(func(n *corev1.Node) { n.Spec.Unschedulable = false }))
@@ -182,7 +182,7 @@ func TestNothingIsDoneToANodeThatSomeoneHasUncordoned(t *testing.T) {
 }
 
 func TestAPlannedOutageIsLeftAloneUntilItsDeadline(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.Settings.Repair = true
 	s.Put(build.Pod("web-1", "n1"), build.Policy("web", 0, ""))
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot, SkipPods: build.App("web")})

@@ -16,18 +16,18 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 // hooked is a drain that waits for a pod, and the provider whose termination waits for that drain.
 type hooked struct {
-	scene
+	fixture
 	answer error
 	calls  []string
 }
 
 func newHooked(t *testing.T) *hooked {
-	h := &hooked{scene: newScene(t)}
+	h := &hooked{fixture: newFixture(t)}
 	d := build.Drain("d", "n1", v1alpha1.NodeDrainSpec{})
 	build.Annotation(v1alpha1.AnnotationHook, `{"pool":"asg","name":"drain","token":"t-1"}`)(d)
 	h.Put(build.Pod("web-1", "n1"), d)
@@ -65,7 +65,7 @@ func TestALifecycleHookIsCompletedOnceWhenTheDrainEnds(t *testing.T) {
 			h := newHooked(t)
 			tc.end(h)
 			h.Settle("drain")
-			assert.Equal(t, []rig.Event{{Function: "finish", Subject: "d"}}, h.Due("finish"))
+			assert.Equal(t, []functiontest.Event{{Function: "finish", Subject: "d"}}, h.Due("finish"))
 			require.NoError(t, h.finish())
 			require.NoError(t, h.finish())
 			assert.Equal(t, []string{tc.want}, h.calls)

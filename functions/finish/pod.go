@@ -15,7 +15,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -27,7 +26,7 @@ func oneShotName(d *v1alpha1.NodeDrain) string {
 }
 
 // byPod runs the template's pod on the node, once.
-func (p *pass) byPod() function.Plan {
+func (p *decision) byPod() function.Plan {
 	pod, then := p.oneShot, p.drain.Spec.Then
 	logs := "see `kubectl logs -n " + p.Namespace + " " + oneShotName(p.drain) + "`"
 	accept := p.accept("its pod exists")
@@ -35,14 +34,14 @@ func (p *pass) byPod() function.Plan {
 	switch {
 	case pod == nil && p.status.Finish.Accepted:
 		return p.wait("PodGone", "the one-shot pod is gone, and the "+string(then)+" has not shown yet", p.abandonAdvice())
-	case pod == nil && p.means.Template == nil:
+	case pod == nil && p.prerequisites.Template == nil:
 		return p.fail("CannotBeDone", "the PodTemplate has been deleted")
 	case pod == nil:
 		outage, err := p.announceOutage()
 		if err != nil {
 			return p.wait("MarksDamaged", text.Cause(err), "")
 		}
-		create := step.Create(p.newOneShot(), "NodeDrain "+p.drain.Name+" has emptied the node")
+		create := function.Create(p.newOneShot(), "NodeDrain "+p.drain.Name+" has emptied the node")
 		return function.Plan{Actions: slices.Concat(outage, p.writer.Set(p.status, "it is no longer held"), []function.Action{p.check.Guard(andThen(p.failIfForbidden(create), accept), nil)})}
 	case !p.status.Finish.Accepted:
 		return function.Plan{Actions: []function.Action{accept}}
@@ -70,7 +69,7 @@ func andThen(first, second function.Action) function.Action {
 const rebootShowsWithin = time.Minute
 
 // rebootPodFailed fails the drain only once the node has plainly stayed up, because a reboot kills the pod that asked for it.
-func (p *pass) rebootPodFailed(logs string) function.Plan {
+func (p *decision) rebootPodFailed(logs string) function.Plan {
 	finish := p.status.Finish
 	finish.PodFailedAt = cmp.Or(finish.PodFailedAt, new(metav1.NewTime(p.now).Rfc3339Copy()))
 	due := finish.PodFailedAt.Add(rebootShowsWithin)
@@ -84,7 +83,7 @@ func (p *pass) rebootPodFailed(logs string) function.Plan {
 	return plan
 }
 
-func (p *pass) abandonAdvice() string {
+func (p *decision) abandonAdvice() string {
 	return "give up with `nodekeeper release " + p.node.Name + " --abandon`"
 }
 
@@ -113,8 +112,8 @@ func describe(pod *corev1.Pod) string {
 }
 
 // newOneShot takes all that runs from the template. The request supplies only values, as environment variables.
-func (p *pass) newOneShot() *corev1.Pod {
-	template := p.means.Template.Template.DeepCopy()
+func (p *decision) newOneShot() *corev1.Pod {
+	template := p.prerequisites.Template.Template.DeepCopy()
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: p.Namespace, Name: oneShotName(p.drain), Labels: template.Labels, Annotations: template.Annotations,

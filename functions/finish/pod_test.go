@@ -14,9 +14,9 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 )
 
-// rebootingByPod returns a scene whose reboot pod has been created.
-func rebootingByPod(t *testing.T) (scene, *corev1.Pod) {
-	s := newScene(t)
+// rebootingByPod returns a fixture whose reboot pod has been created.
+func rebootingByPod(t *testing.T) (fixture, *corev1.Pod) {
+	s := newFixture(t)
 	s.Cloud.Set(cloud.Machine{Name: "n1", Cannot: []provider.Operation{provider.Restart}})
 	s.Put(build.PodTemplate("nodekeeper-reboot"))
 	s.request(reboot)
@@ -25,7 +25,7 @@ func rebootingByPod(t *testing.T) (scene, *corev1.Pod) {
 	return s, &s.oneShots()[0]
 }
 
-func (s scene) exit(pod *corev1.Pod, code int32, message string) {
+func (s fixture) exit(pod *corev1.Pod, code int32, message string) {
 	s.EditStatus(s.t, pod, func() {
 		pod.Status.Phase = corev1.PodFailed
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", State: corev1.ContainerState{

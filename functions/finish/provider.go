@@ -16,7 +16,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/step"
@@ -34,7 +33,7 @@ const (
 )
 
 // byProvider asks for a restart or a deletion, once it has recorded that it is about to.
-func (p *pass) byProvider() function.Plan {
+func (p *decision) byProvider() function.Plan {
 	finish, reboot := p.status.Finish, p.drain.Spec.Then == v1alpha1.ThenReboot
 	attempted := finish.AttemptedAt != nil
 	verb, backoff, call := "destroy", destroyBackoff, p.destroy
@@ -46,7 +45,7 @@ func (p *pass) byProvider() function.Plan {
 		return p.wait("Destroying", "the machine is being destroyed, and the Node has yet to be reaped", "")
 	case finish.Accepted:
 		return p.wait("Rebooting", "a restart was requested, and the boot ID has not changed yet", "")
-	case attempted && !reboot && p.means.Record != nil && p.means.Record.Status.State == v1alpha1.MachineGone:
+	case attempted && !reboot && p.prerequisites.Record != nil && p.prerequisites.Record.Status.State == v1alpha1.MachineGone:
 		return function.Plan{Actions: []function.Action{p.accept("its machine is gone")}}
 	// Only a node that is Ready on its old boot shows that a restart did not get through.
 	case attempted && reboot && !nodes.Ready(p.node):
@@ -74,34 +73,34 @@ func (p *pass) byProvider() function.Plan {
 	// The blocker goes in with the attempt, so that saying it later cannot race with a call in flight.
 	p.status.Blockers = []v1alpha1.Blocker{p.askedAgain(backoff)}
 	attempt := p.writer.Set(p.status, "the provider is about to be asked")
-	send := step.New(verb, p.node, "NodeDrain "+p.drain.Name+" has emptied it", func(ctx context.Context, c client.Client) error {
+	send := function.NewAction(verb, p.node, "NodeDrain "+p.drain.Name+" has emptied it", func(ctx context.Context, c client.Client) error {
 		return p.recordAnswer(ctx, c, call(ctx))
 	})
 	undo := func(ctx context.Context, c client.Client) error { return p.writer.Write(ctx, c, unsent) }
 	return function.Plan{Actions: append(slices.Concat(outage, attempt), p.check.Guard(send, undo))}
 }
 
-func (p *pass) askedAgain(backoff time.Duration) v1alpha1.Blocker {
+func (p *decision) askedAgain(backoff time.Duration) v1alpha1.Blocker {
 	return p.unanswered("it is asked again at " + text.Time(p.status.Finish.AttemptedAt.Add(backoff)) + " if nothing comes of it")
 }
 
-func (p *pass) unanswered(next string) v1alpha1.Blocker {
-	blocker := v1alpha1.Blocker{Reason: "ProviderAsked", Object: kube.Name(p.node), Message: "the provider has not answered", Fix: next}
+func (p *decision) unanswered(next string) v1alpha1.Blocker {
+	blocker := v1alpha1.Blocker{Reason: "ProviderAsked", Object: text.Object(p.node), Message: "the provider has not answered", Fix: next}
 	if cause := p.status.Finish.LastError; cause != "" {
 		blocker.Reason, blocker.Message = "ProviderError", "the provider failed: "+cause
 	}
 	return blocker
 }
 
-func (p *pass) restart(ctx context.Context) error {
+func (p *decision) restart(ctx context.Context) error {
 	return machines.Do(ctx, p.Provider, provider.Restart, p.node)
 }
 
 // destroy goes through the pool of a group that nodekeeper sizes, or the provider would replace the machine by itself.
-func (p *pass) destroy(ctx context.Context) error {
-	if scaler, ok := p.Provider.(provider.Scaler); ok && p.means.Group != nil && p.means.Group.Spec.Size != nil {
+func (p *decision) destroy(ctx context.Context) error {
+	if scaler, ok := p.Provider.(provider.Scaler); ok && p.prerequisites.Group != nil && p.prerequisites.Group.Spec.Size != nil {
 		err := machines.Call(ctx, "Remove", func(ctx context.Context) error {
-			return scaler.Remove(ctx, groups.Pool(p.means.Group), machines.Ref(p.node))
+			return scaler.Remove(ctx, groups.Pool(p.prerequisites.Group), machines.Ref(p.node))
 		})
 		if !errors.Is(err, provider.ErrNotMine) {
 			return err
@@ -114,7 +113,7 @@ func isRefusal(err error) bool {
 	return errors.Is(err, provider.ErrRefused) || errors.Is(err, provider.ErrNotMine)
 }
 
-func (p *pass) recordAnswer(ctx context.Context, c client.Client, answer error) error {
+func (p *decision) recordAnswer(ctx context.Context, c client.Client, answer error) error {
 	switch {
 	case answer == nil:
 		return p.accepted(ctx, c)
@@ -126,22 +125,22 @@ func (p *pass) recordAnswer(ctx context.Context, c client.Client, answer error) 
 }
 
 // accept records, on other evidence than an answer, that the request was taken.
-func (p *pass) accept(evidence string) function.Action {
-	action := step.New("report on", p.drain, evidence, p.accepted)
+func (p *decision) accept(evidence string) function.Action {
+	action := function.NewAction("report on", p.drain, evidence, p.accepted)
 	action.Report = true
 	return action
 }
 
-func (p *pass) accepted(ctx context.Context, c client.Client) error {
+func (p *decision) accepted(ctx context.Context, c client.Client) error {
 	return p.mergeFinish(ctx, c, v1alpha1.Finish{Accepted: true})
 }
 
-func (p *pass) mergeFinish(ctx context.Context, c client.Client, news v1alpha1.Finish) error {
-	news.Deadline = p.status.Finish.Deadline
-	return step.MergeStatus(ctx, c, p.writer.Drain, v1alpha1.NodeDrainStatus{Finish: &news})
+func (p *decision) mergeFinish(ctx context.Context, c client.Client, update v1alpha1.Finish) error {
+	update.Deadline = p.status.Finish.Deadline
+	return step.MergeStatus(ctx, c, p.writer.Drain, v1alpha1.NodeDrainStatus{Finish: &update})
 }
 
-func (p *pass) refused(ctx context.Context, c client.Client, refusal error) error {
+func (p *decision) refused(ctx context.Context, c client.Client, refusal error) error {
 	drains.Fail(p.status, "Refused", text.Cause(refusal), p.now)
 	if err := p.writer.Write(ctx, c, p.status); err != nil {
 		return err
@@ -150,7 +149,7 @@ func (p *pass) refused(ctx context.Context, c client.Client, refusal error) erro
 }
 
 // failIfForbidden fails the drain when admission turns the action down, so that a person is told and it is not tried for ever.
-func (p *pass) failIfForbidden(action function.Action) function.Action {
+func (p *decision) failIfForbidden(action function.Action) function.Action {
 	do := action.Do
 	action.Do = func(ctx context.Context, c client.Client) error {
 		err := do(ctx, c)
@@ -163,7 +162,7 @@ func (p *pass) failIfForbidden(action function.Action) function.Action {
 }
 
 // completeHook lets a cloud go on with the termination that it paused for this drain.
-func (p *pass) completeHook() []function.Action {
+func (p *decision) completeHook() []function.Action {
 	var hook provider.Hook
 	if json.Unmarshal([]byte(p.drain.Annotations[v1alpha1.AnnotationHook]), &hook) != nil || (p.node == nil && hook.Token == "") {
 		return nil
@@ -171,7 +170,7 @@ func (p *pass) completeHook() []function.Action {
 	// A token identifies the termination by itself, so it can go on even if the Node has been deleted.
 	node := cmp.Or(p.node, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: p.drain.Spec.NodeName}})
 	evidence := "the drain is " + string(p.status.Phase)
-	return []function.Action{step.New("complete the lifecycle hook of", node, evidence, func(ctx context.Context, _ client.Client) error {
+	return []function.Action{function.NewAction("complete the lifecycle hook of", node, evidence, func(ctx context.Context, _ client.Client) error {
 		completer, ok := p.Provider.(provider.HookCompleter)
 		if !ok {
 			return function.DeclinedError("the provider has no lifecycle hooks")

@@ -21,7 +21,7 @@ const rebooting = "a restart was requested, and the boot ID has not changed yet"
 var reboot = v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot}
 
 func TestARebootCompletesOnANewBootReadyAndTheGroupsConditions(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.Put(build.PodTemplate("nodekeeper-reboot"), build.Group("g", v1alpha1.NodeGroupSpec{ReadyWhen: []corev1.NodeConditionType{"Firewall"}}))
 	s.request(reboot)
 	s.expect(v1alpha1.PhaseFinishing, rebooting)
@@ -46,7 +46,7 @@ func TestARebootCompletesOnANewBootReadyAndTheGroupsConditions(t *testing.T) {
 }
 
 func TestEightStepsAtOnceRebootOnce(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.request(reboot)
 	s.Step("finish", "d")
 	var steps sync.WaitGroup
@@ -60,7 +60,7 @@ func TestEightStepsAtOnceRebootOnce(t *testing.T) {
 func TestARestartWhoseAnswerWasLostIsNotRepeated(t *testing.T) {
 	for name, downBefore := range map[string]bool{"the node goes down": false, "the node was down already": true} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t)
+			s := newFixture(t)
 			if downBefore {
 				s.Fail("n1")
 				s.Advance(time.Minute)
@@ -81,7 +81,7 @@ func TestARestartWhoseAnswerWasLostIsNotRepeated(t *testing.T) {
 }
 
 func TestACrashBeforeTheRestartCostsOneBackOffAndSaysSo(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.request(reboot)
 	s.loseOnce("/d/status", true)
 	s.Advance(4 * time.Minute)
@@ -94,7 +94,7 @@ func TestACrashBeforeTheRestartCostsOneBackOffAndSaysSo(t *testing.T) {
 }
 
 func TestARequestForAnEarlierBootDoesNothing(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot, BootID: "boot-0"})
 	s.Boot("n1")
 	s.expect(v1alpha1.PhaseCompleted, "")
@@ -102,7 +102,7 @@ func TestARequestForAnEarlierBootDoesNothing(t *testing.T) {
 }
 
 func TestARefusedRestartLeavesTheNodeOut(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.request(reboot)
 	s.Cloud.Fail(http.StatusForbidden)
 	s.Settle("finish", "release")
@@ -111,8 +111,8 @@ func TestARefusedRestartLeavesTheNodeOut(t *testing.T) {
 	assert.True(t, s.Node("n1").Spec.Unschedulable)
 }
 
-func TestDeletingTheDrainGivesTheNodeBackOnlyAfterTheReboot(t *testing.T) {
-	s := newScene(t)
+func TestDeletingTheDrainReleasesTheNodeOnlyAfterTheReboot(t *testing.T) {
+	s := newFixture(t)
 	s.request(reboot)
 	s.expect(v1alpha1.PhaseFinishing, rebooting)
 	d := s.drain()
@@ -127,7 +127,7 @@ func TestDeletingTheDrainGivesTheNodeBackOnlyAfterTheReboot(t *testing.T) {
 }
 
 func TestWhereTheProviderCannotRestartOnePodDoes(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.Cloud.Set(cloud.Machine{Name: "n1", Cannot: []provider.Operation{provider.Restart}})
 	s.Put(build.PodTemplate("nodekeeper-reboot"))
 	s.request(reboot)
@@ -151,9 +151,9 @@ func TestWhereTheProviderCannotRestartOnePodDoes(t *testing.T) {
 	assert.Empty(t, s.Operations())
 }
 
-// updating returns a scene whose update pod has been created.
-func updating(t *testing.T) (scene, *corev1.Pod) {
-	s := newScene(t)
+// updating returns a fixture whose update pod has been created.
+func updating(t *testing.T) (fixture, *corev1.Pod) {
+	s := newFixture(t)
 	s.Put(build.PodTemplate("nodekeeper-update"), build.Group("g", v1alpha1.NodeGroupSpec{KubeletVersion: "v1.33.6", Paused: true}))
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate})
 	s.Settle()

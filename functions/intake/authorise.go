@@ -16,7 +16,7 @@ import (
 
 // authorise returns the caller's name, if they could have created the NodeDrain themselves.
 // Reviews are created but store nothing, so they count as reads.
-func (c clerk) authorise(ctx context.Context, r client.Reader, token string) (string, error) {
+func (c intake) authorise(ctx context.Context, r client.Reader, token string) (string, error) {
 	if c.TrustPlatform {
 		return "the platform", nil
 	}

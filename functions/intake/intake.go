@@ -1,5 +1,5 @@
-// Package intake turns a request from outside, or a cloud's notice, into a NodeDrain.
-// It is the one function that takes an event's word, so it checks who is speaking.
+// Package intake turns a request from outside, or a cloud's notice, into a NodeDrain. It is the one function that acts on
+// what an event says, so it authorises the caller.
 package intake
 
 import (
@@ -20,7 +20,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -42,20 +41,20 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "subjectaccessreviews"),
 			kube.Allow("create", "events"),
 		},
-		Plan: clerk{env}.plan,
+		Plan: intake{env}.plan,
 	}
 }
 
-type clerk struct{ function.Env }
+type intake struct{ function.Env }
 
-// wish is a drain that someone wants. It has no node if there is rightly nothing to do.
-type wish struct {
+// drainRequest is the drain that an event asks for. Its node is nil if the event needs no drain, and why then says so.
+type drainRequest struct {
 	node  *corev1.Node
 	drain *v1alpha1.NodeDrain
 	why   string
 }
 
-func (c clerk) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+func (c intake) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
 	caller, err := c.authorise(ctx, r, req.Token)
 	if err != nil {
 		return function.Plan{}, err
@@ -75,7 +74,7 @@ func (c clerk) plan(ctx context.Context, r client.Reader, req function.Request, 
 	}
 	return function.Plan{
 		Object: w.drain, About: drains.About(w.drain),
-		Actions: []function.Action{step.Create(w.drain, w.why+", by way of "+caller)},
+		Actions: []function.Action{function.Create(w.drain, w.why+", by way of "+caller)},
 	}, nil
 }
 
@@ -85,28 +84,28 @@ type options struct {
 	Urgent bool          `json:"urgent"`
 }
 
-func (c clerk) readRequest(ctx context.Context, r client.Reader, req function.Request, now time.Time) (wish, error) {
+func (c intake) readRequest(ctx context.Context, r client.Reader, req function.Request, now time.Time) (drainRequest, error) {
 	var o options
 	if data := req.Event.Data(); strings.TrimSpace(string(data)) != "" {
 		if err := json.Unmarshal(data, &o); err != nil {
-			return wish{}, function.Refuse(http.StatusBadRequest, "data.then must be a string, and data.urgent true or false: %v", err)
+			return drainRequest{}, function.Refuse(http.StatusBadRequest, "data.then must be a string, and data.urgent true or false: %v", err)
 		}
 	}
 	i := slices.IndexFunc(c.IntakeThen, func(t v1alpha1.Then) bool {
 		return strings.EqualFold(string(t), string(cmp.Or(o.Then, v1alpha1.ThenHold)))
 	})
 	if i < 0 {
-		return wish{}, function.Refuse(http.StatusForbidden, "outside requests may not ask for %.40q: NODEKEEPER_INTAKE_THEN allows %v", o.Then, c.IntakeThen)
+		return drainRequest{}, function.Refuse(http.StatusForbidden, "outside requests may not ask for %.40q: NODEKEEPER_INTAKE_THEN allows %v", o.Then, c.IntakeThen)
 	}
 	node, err := nodes.Find(ctx, r, req.Data)
 	if err != nil {
-		return wish{}, err
+		return drainRequest{}, err
 	}
 	if node == nil {
-		return wish{}, unknownNode(ctx, r, req.Data)
+		return drainRequest{}, unknownNode(ctx, r, req.Data)
 	}
 	if err := c.checkAge(req.Event.Time(), node, now); err != nil {
-		return wish{}, err
+		return drainRequest{}, err
 	}
 	spec := v1alpha1.NodeDrainSpec{Then: c.IntakeThen[i], Urgent: o.Urgent}
 	// Any number of requests to hold a node are one drain, but each request for a reboot is its own.
@@ -114,19 +113,19 @@ func (c clerk) readRequest(ctx context.Context, r client.Reader, req function.Re
 	if spec.Then == v1alpha1.ThenReboot || spec.Then == v1alpha1.ThenUpdate {
 		occasion += req.Event.Source() + "\n" + req.Event.ID()
 	}
-	return wish{node, drains.New(node, "request", occasion, spec), text.Cut(req.Event.Source(), 100) + " asked for it"}, nil
+	return drainRequest{node, drains.New(node, "request", occasion, spec), text.Cut(req.Event.Source(), 100) + " asked for it"}, nil
 }
 
 func unknownNode(ctx context.Context, r client.Reader, about event.Data) error {
-	census, err := nodes.RecentCensus(ctx, r)
-	if _, named := census[about.Node]; named && about.NodeUID != "" {
+	states, err := nodes.RecentStates(ctx, r)
+	if _, named := states[about.Node]; named && about.NodeUID != "" {
 		return function.Refuse(http.StatusBadRequest, "the Node %s no longer has the UID %.64s", about.Node, about.NodeUID)
 	}
-	return cmp.Or(err, function.Refuse(http.StatusBadRequest, "there is no Node %s%s", about.Node, text.Suggest(about.Node, slices.Collect(maps.Keys(census)))))
+	return cmp.Or(err, function.Refuse(http.StatusBadRequest, "there is no Node %s%s", about.Node, text.Suggest(about.Node, slices.Collect(maps.Keys(states)))))
 }
 
 // checkAge refuses an event that a queue has kept too long, or that was about an earlier Node of this name.
-func (c clerk) checkAge(sent time.Time, node *corev1.Node, now time.Time) error {
+func (c intake) checkAge(sent time.Time, node *corev1.Node, now time.Time) error {
 	const clockSkew = time.Minute
 	switch {
 	case sent.IsZero():

@@ -21,21 +21,21 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-// trusting returns a rig whose intake leaves callers to the platform, with the node worker-1.
-func trusting(t *testing.T) *rig.Rig {
-	r := rig.New(t)
+// trusting returns a harness whose intake leaves callers to the platform, with the node worker-1.
+func trusting(t *testing.T) *functiontest.Harness {
+	r := functiontest.New(t)
 	r.Settings.TrustPlatform = true
 	r.Nodes("worker-1")
 	return r
 }
 
 // send posts an event. Headers are further names and values, in turn.
-func send(r *rig.Rig, t event.Type, data string, headers ...string) *httptest.ResponseRecorder {
+func send(r *functiontest.Harness, t event.Type, data string, headers ...string) *httptest.ResponseRecorder {
 	req := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(data))
 	headers = append([]string{"Ce-Specversion", "1.0", "Ce-Id", "1", "Ce-Source", "pager", "Ce-Type", string(t), "Content-Type", "application/json"}, headers...)
 	for i := 0; i < len(headers); i += 2 {
@@ -46,18 +46,18 @@ func send(r *rig.Rig, t event.Type, data string, headers ...string) *httptest.Re
 	return answer
 }
 
-func ask(r *rig.Rig, data string, headers ...string) *httptest.ResponseRecorder {
+func ask(r *functiontest.Harness, data string, headers ...string) *httptest.ResponseRecorder {
 	return send(r, event.DrainRequested, data, headers...)
 }
 
-func drains(t *testing.T, r *rig.Rig) []v1alpha1.NodeDrain {
+func drains(t *testing.T, r *functiontest.Harness) []v1alpha1.NodeDrain {
 	t.Helper()
 	var list v1alpha1.NodeDrainList
 	require.NoError(t, r.List(t.Context(), &list))
 	return list.Items
 }
 
-func onlyDrain(t *testing.T, r *rig.Rig) v1alpha1.NodeDrain {
+func onlyDrain(t *testing.T, r *functiontest.Harness) v1alpha1.NodeDrain {
 	t.Helper()
 	all := drains(t, r)
 	require.Len(t, all, 1)
@@ -71,7 +71,7 @@ func assertRefused(t *testing.T, answer *httptest.ResponseRecorder, status int, 
 }
 
 // caller makes an account with the roles, and returns its Authorization header.
-func caller(t *testing.T, r *rig.Rig, name string, roles ...string) string {
+func caller(t *testing.T, r *functiontest.Harness, name string, roles ...string) string {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: name}}
 	r.Remove(t, account)
 	r.Add(t, account)
@@ -87,7 +87,7 @@ func caller(t *testing.T, r *rig.Rig, name string, roles ...string) string {
 }
 
 func TestARequesterGetsADrainAndItsName(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("worker-1")
 	token := caller(t, r, "pager", "nodekeeper-requester")
 
@@ -111,8 +111,8 @@ func TestARequesterGetsADrainAndItsName(t *testing.T) {
 	assert.Equal(t, "nothing to do: NodeDrain "+d.Name+" already exists", again.Header().Get(function.ReasonHeader))
 }
 
-func TestOnlyThoseWhoMayCreateDrainsAreHeard(t *testing.T) {
-	r := rig.New(t)
+func TestOnlyThoseWhoMayCreateDrainsAreServed(t *testing.T) {
+	r := functiontest.New(t)
 	r.Put(build.Node("worker-1", onInstance("i-0abc")))
 	idle := caller(t, r, "idle")
 	for kind, data := range map[event.Type]string{
@@ -130,7 +130,7 @@ func TestOnlyThoseWhoMayCreateDrainsAreHeard(t *testing.T) {
 
 func TestAReviewThatFailsLetsNobodyIn(t *testing.T) {
 	for _, review := range []string{"tokenreviews", "subjectaccessreviews"} {
-		r := rig.New(t)
+		r := functiontest.New(t)
 		r.Nodes("worker-1")
 		r.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 			if strings.HasSuffix(req.URL.Path, review) {

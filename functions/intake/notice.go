@@ -66,26 +66,26 @@ func parseNotice(data []byte) (n notice, err error) {
 	return n, nil
 }
 
-func (c clerk) readNotice(ctx context.Context, r client.Reader, req function.Request, now time.Time) (wish, error) {
+func (c intake) readNotice(ctx context.Context, r client.Reader, req function.Request, now time.Time) (drainRequest, error) {
 	n, err := parseNotice(req.Event.Data())
 	if err != nil || causes[n.Type] == "" {
-		return wish{why: "this kind of notice calls for no drain"}, err
+		return drainRequest{why: "this kind of notice calls for no drain"}, err
 	}
 	node, err := nodeOfInstance(ctx, r, n.instance())
 	switch {
 	case node == nil:
 		// An account's notices are for all of its instances, so this is routine and not for a dead-letter queue.
-		return wish{why: "no Node of this cluster is instance " + n.instance()}, err
+		return drainRequest{why: "no Node of this cluster is instance " + n.instance()}, err
 	case slices.Contains(node.Finalizers, nodes.KarpenterFinalizer), metav1.HasLabel(node.ObjectMeta, "karpenter.sh/nodepool"):
-		return wish{why: "Karpenter manages " + node.Name + ", and handles its notices"}, nil
+		return drainRequest{why: "Karpenter manages " + node.Name + ", and handles its notices"}, nil
 	}
 	if err := c.checkAge(n.Time, node, now); err != nil {
-		return wish{}, err
+		return drainRequest{}, err
 	}
-	return wish{node, n.drain(node, now), n.Type + " for " + n.instance()}, nil
+	return drainRequest{node, n.drain(node, now), n.Type + " for " + n.instance()}, nil
 }
 
-// drain is urgent where the machine is going whatever happens. A rebalance is only advice, so it takes its turn.
+// drain is urgent if the machine is going to be terminated anyway. A rebalance is only advice, so it waits for a slot.
 func (n notice) drain(node *corev1.Node, now time.Time) *v1alpha1.NodeDrain {
 	cause := causes[n.Type]
 	d := drains.New(node, cause, n.Detail.Token, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold, Urgent: cause != "rebalance"})

@@ -16,7 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 const (
@@ -33,8 +33,8 @@ func onInstance(id string) build.Option {
 	return build.With(func(n *corev1.Node) { n.Spec.ProviderID = "aws:///eu-west-1a/" + id })
 }
 
-// onAWS returns a rig in which the node ec2 is the instance i-0abc.
-func onAWS(t *testing.T, options ...build.Option) *rig.Rig {
+// onAWS returns a harness in which the node ec2 is the instance i-0abc.
+func onAWS(t *testing.T, options ...build.Option) *functiontest.Harness {
 	r := trusting(t)
 	r.Put(build.Node("alike", onInstance("i-0abcd")), build.Node("ec2", append(options, onInstance("i-0abc"))...))
 	return r

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
+	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
@@ -107,7 +108,7 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	}
 	due, proof := since.Add(f.ReapAfter), s.Proof(now)
 	fenced := nodes.HasTaint(s.Node, v1alpha1.TaintOutOfService)
-	fencing := proof != "" && (f.AutoFence || fenced || proof == nodes.ByPerson) && len(s.stateful)+len(s.Node.Status.VolumesAttached) > 0
+	fencing := proof != "" && (f.AutoFence || fenced || proof == nodes.ManuallyConfirmed) && len(s.stateful)+len(s.Node.Status.VolumesAttached) > 0
 	freed := s.fencingFrom(due).Add(fenceWait)
 
 	switch {
@@ -122,8 +123,8 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 		return function.Wait(since.Add(stormWait), "%s, so the Node stays until %s", s.brake, text.Time(since.Add(stormWait)))
 	case now.Before(due):
 		return function.Wait(due, "the machine is gone, and the Node will be deleted at %s", text.Time(due))
-	case fencing && !fenced && proof == nodes.ByPerson:
-		// A person's word bears no time to count from.
+	case fencing && !fenced && proof == nodes.ManuallyConfirmed:
+		// A manual fence confirmation has no timestamp, so this wait has no deadline.
 		return function.Wait(time.Time{}, "%s, and the function fence has yet to taint the node", proof)
 	case fencing && now.Before(freed):
 		return function.Wait(freed, "fencing has until %s to free the node's volumes", text.Time(freed))
@@ -131,7 +132,7 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	// The resourceVersion is what makes "never while it is Ready" hold to the last moment.
 	evidence := fmt.Sprintf("it has not been Ready, and its machine has been gone, since %s", text.Time(since))
 	check := safety.Request{Step: safety.Reap, Node: s.Node, Now: now}
-	return function.Plan{Actions: []function.Action{check.Guard(step.DeleteUnchanged("reap", s.Node, evidence), nil)}}
+	return function.Plan{Actions: []function.Action{check.Guard(metrics.Count(metrics.Reaps, step.DeleteUnchanged("reap", s.Node, evidence)), nil)}}
 }
 
 // fencingFrom returns when the wait for the volumes begins. The proof, and so the taint, may come long after the Node was due.

@@ -15,7 +15,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -23,28 +23,28 @@ func TestMain(m *testing.M) { cluster.Main(m) }
 const reaped = "reap Node n1"
 
 // known returns nodes whose machines the provider has reported.
-func known(t *testing.T, names ...string) *rig.Rig {
+func known(t *testing.T, names ...string) *functiontest.Harness {
 	t.Helper()
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes(names...)
 	r.Settle("record", "remedy")
 	return r
 }
 
 // lose makes a node fail and its machine vanish, and lets remedy see that.
-func lose(r *rig.Rig, name string) {
+func lose(r *functiontest.Harness, name string) {
 	r.Fail(name)
 	r.Machine(name, provider.Gone)
 	r.Step("remedy", name)
 }
 
 // reason lets reap do all that it will, and returns why it has kept n1.
-func reason(r *rig.Rig) string {
+func reason(r *functiontest.Harness) string {
 	r.Settle("reap")
 	return r.Node("n1").Annotations["waiting.nodekeeper.io/reap"]
 }
 
-func goneFor(t *testing.T, r *rig.Rig, d time.Duration) string {
+func goneFor(t *testing.T, r *functiontest.Harness, d time.Duration) string {
 	t.Helper()
 	record := build.Record("n1")
 	r.Load(t, record)
@@ -66,7 +66,7 @@ func TestANodeIsDeletedAMinuteAfterItsMachineHasGone(t *testing.T) {
 }
 
 func TestAReadyOrphanIsReportedAndHoldsUpNothingElse(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Settings.ProviderName = "static"
 	r.Nodes("n1", "n2", "orphan")
 	r.Put(build.Inventory("n2"))
@@ -75,7 +75,7 @@ func TestAReadyOrphanIsReportedAndHoldsUpNothingElse(t *testing.T) {
 	r.Advance(time.Hour)
 	assert.Contains(t, r.Settle(), reaped)
 
-	const message = "the node is Ready, yet the provider has no machine for it: mend the inventory or the provider's settings"
+	const message = "the node is Ready, yet the provider has no machine for it: fix the inventory or the provider's settings"
 	record := build.Record("orphan")
 	r.Load(t, record)
 	assert.Equal(t, message, record.Status.Message)
@@ -84,13 +84,13 @@ func TestAReadyOrphanIsReportedAndHoldsUpNothingElse(t *testing.T) {
 }
 
 func TestNothingIsReapedWithoutAClearAnswer(t *testing.T) {
-	for name, arrange := range map[string]func(*rig.Rig){
-		"the cloud API fails":      func(r *rig.Rig) { r.Cloud.Fail(http.StatusInternalServerError) },
-		"a proxy answers 404":      func(r *rig.Rig) { r.Cloud.Fail(http.StatusNotFound) },
-		"there is no provider":     func(r *rig.Rig) { r.Settings.ProviderName = "" },
-		"the inventory is missing": func(r *rig.Rig) { r.Settings.ProviderName = "static" },
-		"the inventory is empty":   func(r *rig.Rig) { r.Settings.ProviderName = "static"; r.Put(build.Inventory()) },
-		"the inventory is another cluster's": func(r *rig.Rig) {
+	for name, arrange := range map[string]func(*functiontest.Harness){
+		"the cloud API fails":      func(r *functiontest.Harness) { r.Cloud.Fail(http.StatusInternalServerError) },
+		"a proxy answers 404":      func(r *functiontest.Harness) { r.Cloud.Fail(http.StatusNotFound) },
+		"there is no provider":     func(r *functiontest.Harness) { r.Settings.ProviderName = "" },
+		"the inventory is missing": func(r *functiontest.Harness) { r.Settings.ProviderName = "static" },
+		"the inventory is empty":   func(r *functiontest.Harness) { r.Settings.ProviderName = "static"; r.Put(build.Inventory()) },
+		"the inventory is another cluster's": func(r *functiontest.Harness) {
 			r.Settings.ProviderName = "static"
 			r.Put(build.Inventory("elsewhere-1"))
 		},
@@ -165,8 +165,8 @@ func TestFencingGetsABoundedTimeToFreeTheVolumes(t *testing.T) {
 	assert.Equal(t, []string{reaped}, r.Settle("reap"))
 }
 
-func TestAMachineNeverReportedIsNoProofAndALateWordStillGetsItsFence(t *testing.T) {
-	r := rig.New(t)
+func TestAMachineNeverReportedIsNoProofAndALateConfirmationStillGetsItsFence(t *testing.T) {
+	r := functiontest.New(t)
 	r.Nodes("n1", "n2", "n3")
 	r.Put(build.Pod("db-0", "n1", build.Claim("data")))
 	r.Report("n1", func(s *corev1.NodeStatus) { s.VolumesAttached = []corev1.AttachedVolume{{Name: "data"}} })
@@ -176,8 +176,10 @@ func TestAMachineNeverReportedIsNoProofAndALateWordStillGetsItsFence(t *testing.
 	assert.Equal(t, "default/db-0 must not run twice, and there is no proof of power-off: "+
 		"if you know that the machine is off, run `nodekeeper fence n1` (safety promise 5)", reason(r))
 
-	r.EditNode("n1", build.With(func(n *corev1.Node) { nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.WordOn(n, "ada")) }))
-	assert.Equal(t, "a person says that the machine is off, and the function fence has yet to taint the node", reason(r))
+	r.EditNode("n1", build.With(func(n *corev1.Node) {
+		nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.NewFenceConfirmation(n, "ada"))
+	}))
+	assert.Equal(t, "a user has confirmed that the machine is off, and the function fence has yet to taint the node", reason(r))
 	r.Step("fence", "n1")
 	r.Remove(t, build.Pod("db-0", ""))
 	assert.Contains(t, reason(r), "fencing has until ")

@@ -15,7 +15,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -86,7 +85,7 @@ func (s state) spec(now time.Time) v1alpha1.NodeMachineSpec {
 		spec.NotReady = &v1alpha1.NotReady{Since: metav1.NewTime(now).Rfc3339Copy(), Transition: transition}
 	}
 	if nodes.HasTaint(s.node, nodes.TaintShutdown) {
-		spec.ShutdownSilence = cmp.Or(was.ShutdownSilence, nodes.Silence(s.node))
+		spec.ShutdownOutage = cmp.Or(was.ShutdownOutage, nodes.OutageID(s.node))
 	}
 	return spec
 }
@@ -96,17 +95,17 @@ func decide(s state, now time.Time) function.Plan {
 		return function.Idle("there is no such Node")
 	}
 	spec := s.spec(now)
-	plan := function.Plan{Object: s.node, About: nodes.About(s.node), Idle: "the record is up to date"}
+	plan := function.Plan{Object: s.node, About: nodes.About(s.node), Idle: "the NodeMachine is up to date"}
 	switch {
 	case s.record == nil:
 		record := &v1alpha1.NodeMachine{ObjectMeta: metav1.ObjectMeta{Name: s.node.Name}, Spec: spec}
-		plan.Actions = []function.Action{step.Create(record, "the Node has no record")}
+		plan.Actions = []function.Action{function.Create(record, "the Node has no NodeMachine")}
 	case s.record.Spec.NodeUID != s.node.UID:
-		plan.Waiting = []string{"cleanup has yet to remove the record of an earlier Node of this name"}
+		plan.Waiting = []string{"cleanup has yet to remove the NodeMachine of an earlier Node of this name"}
 	case !equality.Semantic.DeepEqual(s.record.Spec, spec):
 		after := s.record.DeepCopy()
 		after.Spec = spec
-		plan.Actions = step.Patch("update", s.record, after, "the Node has changed")
+		plan.Actions = function.Patch("update", s.record, after, "the Node has changed")
 		// Kubernetes already leaves an Event when a node's readiness changes.
 		plan.Actions[0].Report = true
 	}

@@ -8,13 +8,13 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
 func TestTheRecordFollowsTheNode(t *testing.T) {
-	r, record := rig.New(t), build.Record("n1")
+	r, record := functiontest.New(t), build.Record("n1")
 	r.Put(build.Node("n1", build.Label("kubernetes.io/hostname", "host-1")))
 
 	assert.Equal(t, []string{"create NodeMachine n1"}, r.Step("record", "n1").Did())
@@ -33,7 +33,7 @@ func TestTheRecordFollowsTheNode(t *testing.T) {
 }
 
 func TestAReadyNodeThatIsTaintedUnreachableIsRecordedAsFailing(t *testing.T) {
-	r, record := rig.New(t), build.Record("n1")
+	r, record := functiontest.New(t), build.Record("n1")
 	r.Put(build.Node("n1", build.Label("kubernetes.io/hostname", ""), build.Taint("node.kubernetes.io/unreachable", "NoExecute")))
 	r.Settle("record")
 	r.Load(t, record)
@@ -42,7 +42,7 @@ func TestAReadyNodeThatIsTaintedUnreachableIsRecordedAsFailing(t *testing.T) {
 }
 
 func TestARecordThatSomeoneDeletesIsMadeAgainButNotForANodeThatIsGone(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1", "n2")
 	r.Settle("record")
 	r.Remove(t, build.Record("n1"), build.Record("n2"), build.Node("n2"))

@@ -17,7 +17,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -62,7 +61,7 @@ func (f releaser) decide(s state, _ time.Time) function.Plan {
 		return function.Idle("there is no such Node")
 	}
 	var holding []string
-	after, lifted, err := nodes.Release(s.node, func(h nodes.Holder) bool {
+	after, removed, err := nodes.Release(s.node, func(h nodes.Holder) bool {
 		reason := f.holds(s, h)
 		if reason != "" {
 			holding = append(holding, reason)
@@ -73,36 +72,38 @@ func (f releaser) decide(s state, _ time.Time) function.Plan {
 		return function.Wait(time.Time{}, "%v", err)
 	}
 	if f.Cluster == "" && nodes.Ready(s.node) {
-		maps.DeleteFunc(after.Annotations, func(key, _ string) bool { return isAboutOutage(key) })
+		maps.DeleteFunc(after.Annotations, func(key, _ string) bool { return isOutageAnnotation(key) })
 	}
 	var names []string
-	for _, m := range lifted {
+	for _, m := range removed {
 		names = append(names, string(m))
 	}
-	evidence := "nothing holds " + cmp.Or(text.List(names), "some of its notes") + " any more"
+	evidence := "nothing holds " + cmp.Or(text.List(names), "some of its annotations") + " any more"
 	return function.Plan{
 		Object: s.node, About: nodes.About(s.node), Idle: "the node has no mark of nodekeeper's",
-		Actions: step.Patch("release", s.node, after, evidence),
+		Actions: function.Patch("release", s.node, after, evidence),
 		Waiting: slices.Compact(slices.Sorted(slices.Values(holding))),
 	}
 }
 
 // holds says why a holder still needs its marks, or is "" if it does not.
 func (f releaser) holds(s state, h nodes.Holder) string {
-	// The marks of a drain that a person has overruled go at once, or the next cordon by hand would pass for ours.
-	keepsNode := func(d *v1alpha1.NodeDrain) bool { return d.UID == h.UID && drains.Keeps(d, s.node.Spec.Unschedulable) }
+	// If someone has uncordoned a drained node, its marks are removed at once. Otherwise their next cordon would be taken for nodekeeper's.
+	keepsNode := func(d *v1alpha1.NodeDrain) bool {
+		return d.UID == h.UID && drains.HoldsNode(d, s.node.Spec.Unschedulable)
+	}
 	switch {
 	case h.Cluster != f.Cluster:
 		return "another instance of nodekeeper holds the node"
 	case h.Fence && !nodes.Ready(s.node):
 		return "the node stays out of service until it is Ready"
 	case slices.ContainsFunc(s.drains, keepsNode):
-		return "NodeDrain " + h.Drain + " holds the node: delete it to give the node back"
+		return "NodeDrain " + h.Drain + " holds the node: delete it to release the node"
 	}
 	return ""
 }
 
-func isAboutOutage(annotation string) bool {
+func isOutageAnnotation(annotation string) bool {
 	return annotation == v1alpha1.AnnotationPoweredOff || annotation == v1alpha1.AnnotationFailoverRoll ||
 		strings.HasPrefix(annotation, v1alpha1.AnnotationPrefixWaiting)
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-func drained(t *testing.T, options ...build.Option) (*rig.Rig, *v1alpha1.NodeDrain) {
-	r, d := rig.New(t), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{})
+func drained(t *testing.T, options ...build.Option) (*functiontest.Harness, *v1alpha1.NodeDrain) {
+	r, d := functiontest.New(t), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{})
 	r.Put(build.Node("n1", options...), d)
 	r.Settle("drain")
 	return r, d
@@ -25,7 +25,7 @@ func marks(value string) build.Option { return build.Annotation("nodekeeper.io/m
 
 // This literal is in clusters. Every later release must read it.
 func TestEveryStoredMarkComesOff(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Put(build.Node("n1", marks(`{
 		"allow-delete":[{"drain":"d","uid":"1"}], "cordon":[{"drain":"d","uid":"1"},{"drain":"e","uid":"2"}],
 		"exclude-from-load-balancers":[{"drain":"d","uid":"1"}], "exclude-from-remediation":[{"drain":"d","uid":"1"}],
@@ -56,7 +56,7 @@ func TestOthersLabelsAndTaintsStay(t *testing.T) {
 func TestAHeldNodeSaysWhatWouldFreeIt(t *testing.T) {
 	r, _ := drained(t)
 	r.Writes()
-	assert.Equal(t, "waiting: NodeDrain d holds the node: delete it to give the node back", r.Step("release", "n1").Reason)
+	assert.Equal(t, "waiting: NodeDrain d holds the node: delete it to release the node", r.Step("release", "n1").Reason)
 	assert.Empty(t, r.Writes())
 }
 
@@ -67,7 +67,7 @@ func TestANewDrainOfTheSameNameIsAnotherHolder(t *testing.T) {
 	assert.Equal(t, []string{"release Node n1"}, r.Settle("release"))
 }
 
-func TestUncordoningByHandOverrulesADrainAtRest(t *testing.T) {
+func TestUncordoningByHandOverrulesAFinishedDrain(t *testing.T) {
 	r, d := drained(t)
 	r.EditNode("n1", build.With(func(n *corev1.Node) { n.Spec.Unschedulable = false }))
 	r.Settle("drain", "release")
@@ -85,7 +85,7 @@ func TestMarksThatCannotBeJudgedStay(t *testing.T) {
 		`{"out-of-service":[{"fence":true}]}`:                   "the node stays out of service until it is Ready",
 		`cordon`:                                                "the annotation nodekeeper.io/marks of Node n1 is damaged",
 	} {
-		r := rig.New(t)
+		r := functiontest.New(t)
 		r.Put(build.Node("n1", build.Cordoned, marks(value)))
 		r.Fail("n1")
 		assert.Contains(t, r.Step("release", "n1").Reason, "waiting: "+want)
@@ -94,7 +94,7 @@ func TestMarksThatCannotBeJudgedStay(t *testing.T) {
 }
 
 func TestNotesOnAnOutageGoWhenTheNodeIsReady(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Put(build.Node("n1", build.Annotation(v1alpha1.AnnotationPoweredOff, "x"), build.Annotation(v1alpha1.AnnotationPrefixWaiting+"reap", "x"),
 		build.Annotation("example.invalid/note", "theirs")))
 	r.Fail("n1")

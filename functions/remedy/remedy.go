@@ -18,7 +18,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -27,7 +26,7 @@ import (
 
 // New returns the function.
 func New(env function.Env) function.Function {
-	m := medic{Env: env, inventory: &static.Inventory{Namespace: env.Namespace}}
+	m := repairer{Env: env, inventory: &static.Inventory{Namespace: env.Namespace}}
 	return function.Function{
 		Name:         "remedy",
 		Summary:      "Asks the provider about a machine, records what has changed, and repairs it.",
@@ -48,11 +47,11 @@ func New(env function.Env) function.Function {
 			kube.Allow("update", "configmaps", repairLedger),
 			kube.Allow("create", "configmaps"),
 		},
-		Plan: function.Steps(m.read, m.decide),
+		Plan: m.plan,
 	}
 }
 
-type medic struct {
+type repairer struct {
 	function.Env
 	inventory *static.Inventory
 }
@@ -66,8 +65,8 @@ type state struct {
 	listed provider.State
 }
 
-// findings is what the provider answered, and what a repair would have to respect.
-type findings struct {
+// observation is what the provider answered, and what a repair would have to respect.
+type observation struct {
 	state
 	machine    provider.Machine
 	operations []string
@@ -75,13 +74,13 @@ type findings struct {
 	err        error
 
 	repairs ledger.Ledger[repairEntry]
-	// unwell holds the nodes in that ledger whose repair has not helped yet.
-	unwell sets.Set[string]
+	// stillFailing holds the nodes in that ledger whose repair has not helped yet.
+	stillFailing sets.Set[string]
 	// hold is the safety check's objection to the operation that is due.
 	hold *safety.Hold
 }
 
-func (m medic) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
+func (m repairer) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
 	if !m.HasProvider() {
 		return s, nil
 	}
@@ -99,7 +98,7 @@ func (m medic) read(ctx context.Context, r client.Reader, about event.Data) (s s
 }
 
 // readDeleted finds a deleted Node whose pods or volumes wait for proof that its machine is off.
-func (m medic) readDeleted(ctx context.Context, r client.Reader, about event.Data) (state, error) {
+func (m repairer) readDeleted(ctx context.Context, r client.Reader, about event.Data) (state, error) {
 	record, err := kube.Find[v1alpha1.NodeMachine](ctx, r, "", about.Node)
 	if record == nil || (about.NodeUID != "" && about.NodeUID != record.Spec.NodeUID) {
 		return state{}, err
@@ -111,60 +110,83 @@ func (m medic) readDeleted(ctx context.Context, r client.Reader, about event.Dat
 	return state{node: deleted.Node, record: record, deleted: true}, nil
 }
 
-// decide only says when to ask. What to do is decided from the answer, by treat.
-func (m medic) decide(s state, now time.Time) function.Plan {
+// plan is a look-up, followed by the operation that is due if the provider gives the answer that it gave last time.
+// The step then asks the provider, and takes the same decision on the new answer.
+func (m repairer) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+	s, err := m.read(ctx, r, req.Data)
 	switch {
+	case err != nil:
+		return function.Plan{}, err
 	case !m.HasProvider():
-		return function.Idle("there is no provider")
+		return function.Idle("there is no provider"), nil
 	case s.node == nil:
-		return function.Idle("there is no such Node")
+		return function.Idle("there is no such Node"), nil
 	case s.record == nil:
-		return function.Wait(time.Time{}, "the Node has no record yet")
+		return function.Wait(time.Time{}, "the Node has no NodeMachine yet"), nil
 	}
 	plan, why := schedule(s, now)
-	ask := step.New("look up the machine of", s.node, why, nil)
-	ask.Basis += nodes.Silence(s.node) + s.node.Spec.ProviderID
-	plan.About, plan.Actions = nodes.About(s.node), []function.Action{ask}
-	if message := s.record.Status.Message; message != "" {
-		plan.Waiting = []string{message}
-	}
-	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
-		f, err := m.examine(ctx, r, s)
+	lookUp := function.NewAction("look up the machine of", s.node, why, nil)
+	lookUp.Basis += nodes.OutageID(s.node) + s.node.Spec.ProviderID
+	plan.About, plan.Actions = nodes.About(s.node), []function.Action{lookUp}
+	if s.record.Status.State != "" && findFailure(&s.record.Status, lookup) == nil {
+		expected, err := m.readAndDecide(ctx, r, s.lastAnswer(), now)
 		if err != nil {
 			return function.Plan{}, err
 		}
-		// The check can take a list of all Nodes, so it is made only once an operation is due.
-		plan, check := m.treat(f, now)
-		if check != nil {
-			if f.hold, err = check.Recheck(ctx, r); f.hold != nil {
-				plan, _ = m.treat(f, now)
-			}
+		plan.Waiting = expected.plan().Waiting
+		if len(expected.call) > 0 {
+			plan.Actions, plan.Optional, plan.Waiting = append(plan.Actions, expected.call...), false, nil
 		}
-		return plan, err
 	}
-	return plan
+	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
+		t, err := m.readAndDecide(ctx, r, m.ask(ctx, r, s), now)
+		if err != nil {
+			return function.Plan{}, err
+		}
+		return t.plan(), nil
+	}
+	return plan, nil
 }
 
-func (m medic) examine(ctx context.Context, r client.Reader, s state) (f findings, err error) {
-	f.state = s
-	f.machine, f.err = machines.Lookup(ctx, r, m.Provider, s.node)
-	if f.unclaimed = errors.Is(f.err, provider.ErrNotMine); f.unclaimed {
-		f.err = nil
-		return f, nil
+// lastAnswer returns the provider's answer as the NodeMachine has recorded it.
+func (s state) lastAnswer() observation {
+	last := s.record.Status
+	return observation{
+		state: s, operations: last.Operations, unclaimed: last.State == v1alpha1.MachineUnclaimed,
+		machine: provider.Machine{State: provider.State(last.State), ID: last.MachineID, Detail: last.ProviderState},
 	}
-	f.operations = machines.Operations(m.Provider, f.machine)
-	if f.err == nil && !s.deleted && (f.machine.State == provider.Failed || (m.Repair && !nodes.Ready(s.node))) {
-		err = f.readLimits(ctx, r, m.Namespace)
+}
+
+func (m repairer) ask(ctx context.Context, r client.Reader, s state) observation {
+	machine, err := machines.Lookup(ctx, r, m.Provider, s.node)
+	if errors.Is(err, provider.ErrNotMine) {
+		return observation{state: s, unclaimed: true}
 	}
-	return f, err
+	return observation{state: s, machine: machine, operations: machines.Operations(m.Provider, machine), err: err}
+}
+
+// readAndDecide reads the caps on repairs only if one could be due, and runs the safety check, which may
+// list all Nodes, only if one is.
+func (m repairer) readAndDecide(ctx context.Context, r client.Reader, f observation, now time.Time) (t *decision, err error) {
+	if f.err == nil && !f.unclaimed && !f.deleted && (f.machine.State == provider.Failed || (m.Repair && !nodes.Ready(f.node))) {
+		if err := f.readLimits(ctx, r, m.Namespace); err != nil {
+			return nil, err
+		}
+	}
+	if t = m.decide(f, now); t.check != nil {
+		if f.hold, err = t.check.Recheck(ctx, r); f.hold != nil {
+			t = m.decide(f, now)
+		}
+	}
+	return t, err
 }
 
 // readLimits reads what the caps on repairs are counted from.
-func (f *findings) readLimits(ctx context.Context, r client.Reader, namespace string) (err error) {
+func (f *observation) readLimits(ctx context.Context, r client.Reader, namespace string) (err error) {
 	if f.repairs, err = ledger.Read[repairEntry](ctx, r, namespace, repairLedger); err != nil {
 		return err
 	}
-	f.unwell = sets.New[string]()
+	f.stillFailing = sets.New[string]()
 	for _, e := range f.repairs.Entries {
 		record, err := kube.Find[v1alpha1.NodeMachine](ctx, r, "", e.Node)
 		if err != nil {
@@ -175,7 +197,7 @@ func (f *findings) readLimits(ctx context.Context, r client.Reader, namespace st
 			return err
 		}
 		if node != nil && (!nodes.Ready(node) || (e.Reapply && record != nil && findFailure(&record.Status, reapply) != nil)) {
-			f.unwell.Insert(e.Node)
+			f.stillFailing.Insert(e.Node)
 		}
 	}
 	return nil

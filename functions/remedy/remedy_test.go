@@ -19,15 +19,15 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
 // known returns n nodes, n1 and so on, whose machines are on record.
-func known(t *testing.T, n int) *rig.Rig {
+func known(t *testing.T, n int) *functiontest.Harness {
 	t.Helper()
-	r := rig.New(t)
+	r := functiontest.New(t)
 	for i := range n {
 		r.Nodes(fmt.Sprint("n", i+1))
 	}
@@ -35,15 +35,15 @@ func known(t *testing.T, n int) *rig.Rig {
 	return r
 }
 
-// after moves the clock on, takes one step on a node, and returns its record's status.
-func after(t *testing.T, r *rig.Rig, d time.Duration, name string) v1alpha1.NodeMachineStatus {
+// after moves the clock on, takes one step on a node, and returns its NodeMachine's status.
+func after(t *testing.T, r *functiontest.Harness, d time.Duration, name string) v1alpha1.NodeMachineStatus {
 	t.Helper()
 	r.Advance(d)
 	r.Step("remedy", name)
 	return status(t, r, name)
 }
 
-func status(t *testing.T, r *rig.Rig, name string) v1alpha1.NodeMachineStatus {
+func status(t *testing.T, r *functiontest.Harness, name string) v1alpha1.NodeMachineStatus {
 	t.Helper()
 	record := build.Record(name)
 	r.Load(t, record)
@@ -53,7 +53,7 @@ func status(t *testing.T, r *rig.Rig, name string) v1alpha1.NodeMachineStatus {
 func isCloud(req *http.Request) bool { return !strings.HasPrefix(req.URL.Path, "/api") }
 
 // loseOperations keeps every operation from reaching the cloud. Look-ups still do.
-func loseOperations(r *rig.Rig) {
+func loseOperations(r *functiontest.Harness) {
 	r.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		if isCloud(req) && req.Method != http.MethodGet {
 			return nil, errors.New("lost")
@@ -83,7 +83,7 @@ func TestTheRecordFollowsTheProviderAndOnlyChangesAreWritten(t *testing.T) {
 }
 
 func TestAnotherProvidersNodeIsUnclaimedNotGone(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Add(t, build.Node("n1", build.With(func(n *corev1.Node) { n.Spec.ProviderID = "metal://n1" })))
 	r.Settle("record", "remedy")
 	assert.Equal(t, v1alpha1.MachineUnclaimed, status(t, r, "n1").State)
@@ -102,7 +102,7 @@ func TestAnErrorChangesNothingButTheFailureCount(t *testing.T) {
 		now.FailedOperations = nil
 		assert.Equal(t, before, now)
 	}
-	retry := rig.Event{Function: "remedy", Subject: "n1"}
+	retry := functiontest.Event{Function: "remedy", Subject: "n1"}
 	assert.NotContains(t, r.Due("remedy"), retry, "it backs off")
 	r.Advance(2 * time.Minute)
 	assert.Contains(t, r.Due("remedy"), retry)
@@ -112,7 +112,7 @@ func TestAnErrorChangesNothingButTheFailureCount(t *testing.T) {
 }
 
 func TestAnEditOfTheInventoryDoesNotWaitForTheTimer(t *testing.T) {
-	r, inventory := rig.New(t), build.Inventory("n1", "n2")
+	r, inventory := functiontest.New(t), build.Inventory("n1", "n2")
 	r.Settings.ProviderName = "static"
 	r.Nodes("n1", "n2")
 	r.Put(inventory)

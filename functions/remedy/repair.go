@@ -33,18 +33,18 @@ type repairEntry struct {
 
 // repair restarts a running machine whose node stays not Ready. If that does not help it powers
 // the machine off, which is the proof that lets its stateful pods go.
-func (t *treatment) repair() {
+func (t *decision) repair() {
 	state, last := t.status.State, t.status.Repair
-	cycling := last != nil && last.Operation == string(provider.Restart) && state == v1alpha1.MachineStopped
+	offDuringRestart := last != nil && last.Operation == string(provider.Restart) && state == v1alpha1.MachineStopped
 	// A power-off ends a repair. If the machine is started again, what follows is a new one, under the caps.
 	started := last != nil && last.Operation == string(provider.PowerOff) && state == v1alpha1.MachineRunning && t.record.Status.State != state
 	if state == v1alpha1.MachineGone || started {
 		t.status.Repair, last = nil, nil
 	}
-	if state != v1alpha1.MachineRunning && !cycling {
+	if state != v1alpha1.MachineRunning && !offDuringRestart {
 		return
 	}
-	op := t.nextRepair(cycling)
+	op := t.nextRepair(offDuringRestart)
 	if due := t.waitingSince().Add(t.RepairAfter); t.now.Time.Before(due) {
 		t.status.Message = fmt.Sprintf("the node is not Ready; %s follows at %s unless it recovers", op, text.Time(due))
 		return
@@ -52,16 +52,16 @@ func (t *treatment) repair() {
 	switch obstacle := t.obstacle(op, last == nil); {
 	case obstacle == "":
 		t.request(op)
-	case cycling:
-		// The restart must not hold back the proof for ever.
-		t.status.Repair, t.news = nil, "the machine has stayed off since its restart"
+	case offDuringRestart:
+		// The repair ends here, because a machine that is being restarted never counts as proof of power-off.
+		t.status.Repair, t.reason = nil, "the machine has stayed off since its restart"
 	default:
 		t.status.Message = fmt.Sprintf("the node is not Ready; no %s, because %s", op, obstacle)
 	}
 }
 
 // waitingSince returns when anything last happened, so that a machine which has just been started has the time to boot.
-func (t *treatment) waitingSince() time.Time {
+func (t *decision) waitingSince() time.Time {
 	times := []time.Time{t.downSince(t.now.Time)}
 	if since := t.status.Since; since != nil {
 		times = append(times, since.Time)
@@ -73,18 +73,18 @@ func (t *treatment) waitingSince() time.Time {
 }
 
 // nextRepair returns the operation to ask for next.
-func (t *treatment) nextRepair(cycling bool) provider.Operation {
+func (t *decision) nextRepair(offDuringRestart bool) provider.Operation {
 	switch last := t.status.Repair; {
 	case last == nil && t.can(provider.Restart):
 		return provider.Restart
-	case last != nil && last.Operation == string(provider.Restart) && !last.Accepted && last.Attempts < maxRestartRequests && !cycling:
+	case last != nil && last.Operation == string(provider.Restart) && !last.Accepted && last.Attempts < maxRestartRequests && !offDuringRestart:
 		return provider.Restart
 	default:
 		return provider.PowerOff
 	}
 }
 
-func (t *treatment) request(op provider.Operation) {
+func (t *decision) request(op provider.Operation) {
 	next := &v1alpha1.Repair{Operation: string(op), Attempts: 1, AttemptedAt: t.now, BootID: t.node.Status.NodeInfo.BootID}
 	if last := t.status.Repair; last != nil && last.Operation == next.Operation {
 		next.Attempts = last.Attempts + 1
@@ -100,7 +100,7 @@ func (t *treatment) request(op provider.Operation) {
 }
 
 // enterLedger plans this repair's entry, or says which cap it would break.
-func (t *treatment) enterLedger(isReapply bool) (obstacle string) {
+func (t *decision) enterLedger(isReapply bool) (obstacle string) {
 	if t.repairs.Damage != "" {
 		return t.repairs.Damage + ": delete it"
 	}
@@ -120,7 +120,7 @@ func (t *treatment) enterLedger(isReapply bool) (obstacle string) {
 			return ""
 		}
 		kept = append(kept, e)
-		if t.unwell.Has(e.Node) && age < span && e.UID != mine.UID {
+		if t.stillFailing.Has(e.Node) && age < span && e.UID != mine.UID {
 			underWay = append(underWay, e.Node)
 		}
 		if age < time.Hour {
@@ -138,14 +138,14 @@ func (t *treatment) enterLedger(isReapply bool) (obstacle string) {
 }
 
 // endRepair credits the repair only if the boot ID shows that the restart took place.
-func (t *treatment) endRepair() {
+func (t *decision) endRepair() {
 	last := t.status.Repair
 	t.status.Repair = nil
 	switch {
 	case last == nil || !nodes.Ready(t.node):
 	case last.BootID == t.node.Status.NodeInfo.BootID:
-		t.news = "the node recovered by itself: its boot ID never changed"
+		t.reason = "the node recovered by itself: its boot ID never changed"
 	default:
-		t.news = "the node is Ready again, with a new boot ID"
+		t.reason = "the node is Ready again, with a new boot ID"
 	}
 }

@@ -17,19 +17,21 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 const patience = 5 * time.Minute
 
 var (
-	word      = build.With(func(n *corev1.Node) { nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.WordOn(n, "ada")) })
+	confirmation = build.With(func(n *corev1.Node) {
+		nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.NewFenceConfirmation(n, "ada"))
+	})
 	restarted = []string{"Restart n1"}
 	stopped   = []string{"Restart n1", "PowerOff n1"}
 )
 
 // ailing returns n nodes with repairs on, of which n1 has just failed.
-func ailing(t *testing.T, n int) *rig.Rig {
+func ailing(t *testing.T, n int) *functiontest.Harness {
 	t.Helper()
 	r := known(t, n)
 	r.Settings.Repair = true
@@ -64,7 +66,7 @@ func TestANodeThatStaysDownIsRestartedAndThenPoweredOff(t *testing.T) {
 }
 
 func TestARestartIsCreditedOnlyWithANewBootID(t *testing.T) {
-	for news, boots := range map[string]bool{"the node is Ready again, with a new boot ID": true, "the node recovered by itself: its boot ID never changed": false} {
+	for reason, boots := range map[string]bool{"the node is Ready again, with a new boot ID": true, "the node recovered by itself: its boot ID never changed": false} {
 		r := ailing(t, 2)
 		after(t, r, patience, "n1")
 		if boots {
@@ -72,7 +74,7 @@ func TestARestartIsCreditedOnlyWithANewBootID(t *testing.T) {
 		}
 		r.Recover("n1")
 		assert.Nil(t, after(t, r, 0, "n1").Repair)
-		assert.Contains(t, r.Events(t, "n1"), "Normal Remedy: update NodeMachine n1: "+news)
+		assert.Contains(t, r.Events(t, "n1"), "Normal Remedy: update NodeMachine n1: "+reason)
 	}
 }
 
@@ -153,7 +155,7 @@ func TestWhatStopsARepairIsNamed(t *testing.T) {
 		{build.Cordoned, "the node is cordoned, so someone may be working on it"},
 		{build.Taint("karpenter.sh/disrupted", corev1.TaintEffectNoSchedule), "another tool has the node (karpenter.sh/disrupted)"},
 		{build.Taint(v1alpha1.TaintOutOfService, corev1.TaintEffectNoExecute), fencing},
-		{word, fencing},
+		{confirmation, fencing},
 	} {
 		r.EditNode("n1", undo, c.node)
 		assert.Equal(t, "the node is not Ready; no Restart, because "+c.want+" (safety promise 6)", after(t, r, 0, "n1").Message)

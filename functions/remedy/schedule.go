@@ -24,7 +24,7 @@ const (
 func schedule(s state, now time.Time) (plan function.Plan, why string) {
 	status := s.record.Status
 	failed := findFailure(&status, lookup)
-	period, troubled := pace(s, now)
+	period, unhealthy := lookupPeriod(s, now)
 	renewal := renewalDue(s.node, status)
 	switch {
 	case s.listed != "" && string(s.listed) != string(status.State) && (failed == nil || s.listed != provider.Gone):
@@ -39,20 +39,20 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 		}
 		return plan, fmt.Sprintf("look-up %d failed", failed.Attempts)
 	case status.State == "":
-		return plan, "the record is new"
+		return plan, "the NodeMachine is new"
 	case status.Silence != "" && status.ConfirmedAt == nil:
 		return plan, "proof of power-off takes a second answer"
 	case !renewal.IsZero() && !now.Before(renewal):
-		return plan, "the proof of power-off is about to lapse"
-	case troubled:
+		return plan, "the proof of power-off is about to expire"
+	case unhealthy:
 		plan = machines.Every(period, s.node.UID, now)
 		plan.LookAgain(renewal)
-		return plan, "the node or its machine is not well"
+		return plan, "the node or its machine is not healthy"
 	}
 	return machines.Every(routine, s.node.UID, now), "it is checked every 2h"
 }
 
-// renewalDue returns when the proof of power-off must be renewed, or zero if there is none that could lapse.
+// renewalDue returns when the proof of power-off must be renewed, or zero if there is none that could expire.
 func renewalDue(node *corev1.Node, status v1alpha1.NodeMachineStatus) time.Time {
 	if status.ConfirmedAt == nil || nodes.HasTaint(node, v1alpha1.TaintOutOfService) {
 		return time.Time{}
@@ -64,8 +64,8 @@ func (s state) downSince(now time.Time) time.Time {
 	return nodes.Evidence{Node: s.node, Record: s.record}.DownSince(now)
 }
 
-// pace slows down as trouble ages: most of it passes within minutes, and the rest can last for weeks.
-func pace(s state, now time.Time) (period time.Duration, troubled bool) {
+// lookupPeriod gets longer as a failure gets older, because most failures end within minutes, and the others can last for weeks.
+func lookupPeriod(s state, now time.Time) (period time.Duration, unhealthy bool) {
 	status := s.record.Status
 	var since time.Time
 	if status.Since != nil && status.State != v1alpha1.MachineRunning && status.State != v1alpha1.MachineUnclaimed {

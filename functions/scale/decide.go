@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,8 +13,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
+	"github.com/nodekeeper/nodekeeper/internal/members"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -24,7 +23,7 @@ import (
 
 const (
 	// A pool is counted this often while the group is not Running, and while it is.
-	busyPoll, quietPoll = 15 * time.Second, 10 * time.Minute
+	busyPoll, idlePoll = 15 * time.Second, 10 * time.Minute
 )
 
 // decide plans from what the status remembers of the pool, and again from the provider's answer before it acts.
@@ -39,14 +38,14 @@ func (f scaler) decide(s state, now time.Time) function.Plan {
 	}
 	plan := f.plan(s, s.lastAnswer(), now)
 	if len(plan.Actions) == 0 {
-		period := quietPoll
+		period := idlePoll
 		if s.group.Status.State != v1alpha1.GroupRunning || s.group.Status.PoolError != "" {
 			period = busyPoll
 		}
 		timer := machines.Every(period, s.group.UID, now)
 		plan.Tick, plan.Optional = timer.Tick, timer.Optional
 		plan.LookAgain(timer.Again)
-		plan.Actions = []function.Action{step.New("count the machines of", s.group, "they are counted every "+text.Duration(period), nil)}
+		plan.Actions = []function.Action{function.NewAction("count the machines of", s.group, "they are counted every "+text.Duration(period), nil)}
 	}
 	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
 		pool := f.askPool(ctx, s.group)
@@ -61,18 +60,10 @@ func (f scaler) decide(s state, now time.Time) function.Plan {
 	return plan
 }
 
-// member is a node of the group.
-type member struct {
-	*corev1.Node
-	inService bool
-	// drain is the NodeDrain that has the node, or is about to. It is nil if the node is free.
-	drain *v1alpha1.NodeDrain
-	// rebooted is the completed drain that has served the node's rebootWhen condition, if that still stands.
-	rebooted *v1alpha1.NodeDrain
-}
+type member = members.Member
 
-// pass is one decision in the making.
-type pass struct {
+// decision holds the state that was read, and the status and the plan as they are built up.
+type decision struct {
 	scaler
 	state
 	now     time.Time
@@ -90,17 +81,18 @@ type pass struct {
 }
 
 func (f scaler) plan(s state, pool answer, now time.Time) function.Plan {
-	p := &pass{scaler: f, state: s, now: now, withdrawn: map[*v1alpha1.NodeDrain]bool{}, stored: s.group.DeepCopy(), status: v1alpha1.NodeGroupStatus{
+	p := &decision{scaler: f, state: s, now: now, withdrawn: map[*v1alpha1.NodeDrain]bool{}, stored: s.group.DeepCopy(), status: v1alpha1.NodeGroupStatus{
 		ObservedGeneration: s.group.Generation, ControlPlane: s.group.Status.ControlPlane,
 	}}
 	p.closed, p.plan.Again = groups.Closed(s.group, now)
-	p.muster()
+	p.members = members.Of(s.group, s.nodes, s.drains)
+	p.checkRollout()
 	if err := groups.Validate(s.group); err != nil {
 		p.wait("the group is not valid, so it changes nothing: %s", text.Cause(err))
 	} else {
-		p.tidy()
+		p.cleanUp()
 		p.size(pool)
-		p.roll()
+		p.rollOut()
 		p.noteDrains()
 		p.noteConflicts()
 	}
@@ -110,85 +102,56 @@ func (f scaler) plan(s state, pool answer, now time.Time) function.Plan {
 	return p.plan
 }
 
-func (p *pass) wait(format string, args ...any) {
+func (p *decision) wait(format string, args ...any) {
 	if reason := fmt.Sprintf(format, args...); !slices.Contains(p.plan.Waiting, reason) {
 		p.plan.Waiting = append(p.plan.Waiting, reason)
 	}
 }
 
-func (p *pass) ownsDrain(d *v1alpha1.NodeDrain) bool {
+func (p *decision) ownsDrain(d *v1alpha1.NodeDrain) bool {
 	return drains.GroupOf(d) == p.group.Name
 }
 
-// muster pairs each node with its drain, and stops the rollout at a drain that has gone wrong.
-func (p *pass) muster() {
-	byNode := map[string][]*v1alpha1.NodeDrain{}
-	for _, d := range slices.SortedFunc(slices.Values(p.drains), byName) {
-		byNode[d.Spec.NodeName] = append(byNode[d.Spec.NodeName], d)
+// checkRollout stops the rollout at a drain that has gone wrong.
+func (p *decision) checkRollout() {
+	for _, d := range slices.SortedFunc(slices.Values(p.drains), drains.ByName) {
 		isItsNode := func(n *corev1.Node) bool { return n.UID == d.Spec.NodeUID }
 		if p.ownsDrain(d) && drains.BrokeNode(d, slices.ContainsFunc(p.nodes, isItsNode)) {
 			p.stop(d)
 		}
 	}
-	for _, node := range p.nodes {
-		m := member{Node: node, inService: groups.InService(p.group, node)}
-		for _, d := range byNode[node.Name] {
-			if uid := drains.About(d).NodeUID; uid != "" && uid != node.UID {
-				continue
-			}
-			failed := d.Status.Phase == v1alpha1.PhaseFailed
-			if (failed && drains.Holds(d)) || (p.ownsDrain(d) && (failed || d.Status.Phase == v1alpha1.PhaseTimedOut)) {
+	for _, m := range p.members {
+		for _, d := range m.Drains {
+			wentWrong := d.Status.Phase == v1alpha1.PhaseFailed || d.Status.Phase == v1alpha1.PhaseTimedOut
+			if drains.StateOf(d) == drains.Failed || (p.ownsDrain(d) && wentWrong) {
 				p.stop(d)
 			}
-			// As in the budget, a drain at rest whose node is not cordoned has been overruled by hand.
-			if drains.Holds(d) && (node.Spec.Unschedulable || !drains.Ended(d)) && claim(d) > claim(m.drain) {
-				m.drain = d
-			}
-			if d.Status.Phase == v1alpha1.PhaseCompleted && p.servesCondition(d, node) {
-				m.rebooted = d
-			}
 		}
-		p.members = append(p.members, m)
 	}
 }
 
-func (p *pass) stop(d *v1alpha1.NodeDrain) {
+func (p *decision) stop(d *v1alpha1.NodeDrain) {
 	p.stopped = safety.Cite(7, drains.RolloutStopped(d)) + ": see why, then delete it"
 	p.wait("%s", p.stopped)
 }
 
-func byName(a, b *v1alpha1.NodeDrain) int { return strings.Compare(a.Name, b.Name) }
-
-// claim ranks the drains of one node by how much they say about what becomes of it.
-func claim(d *v1alpha1.NodeDrain) int {
-	switch {
-	case d == nil:
-		return 0
-	case d.Spec.Then == v1alpha1.ThenDestroy:
-		return 3
-	case drains.Ended(d):
-		return 1
-	}
-	return 2
-}
-
-// tidy removes the group's completed drains. One stays for as long as the condition that it
-// served stands, because it is the only memory of that.
-func (p *pass) tidy() {
-	for _, d := range slices.SortedFunc(slices.Values(p.drains), byName) {
+// cleanUp removes the group's completed drains. One that answered the rebootWhen condition stays while that is True, because
+// nothing else records that the node has been rebooted.
+func (p *decision) cleanUp() {
+	for _, d := range slices.SortedFunc(slices.Values(p.drains), drains.ByName) {
 		if p.ownsDrain(d) && d.Status.Phase == v1alpha1.PhaseCompleted && d.DeletionTimestamp == nil &&
-			!slices.ContainsFunc(p.members, func(m member) bool { return m.rebooted == d }) {
-			p.plan.Actions = append(p.plan.Actions, step.Delete("remove", d, "it has completed"))
+			!slices.ContainsFunc(p.members, func(m member) bool { return m.Rebooted == d }) {
+			p.plan.Actions = append(p.plan.Actions, function.Delete("remove", d, "it has completed"))
 		}
 	}
 }
 
 // noteDrains tells of the drains that hold the group up for a reason of their own.
-func (p *pass) noteDrains() {
+func (p *decision) noteDrains() {
 	for _, m := range p.members {
-		switch d := m.drain; {
+		switch d := m.Drain; {
 		case d == nil:
-		case !p.ownsDrain(d) && !m.leaving() && p.outdated(m):
+		case !p.ownsDrain(d) && !m.Leaving() && m.Needs() != "":
 			p.wait("%s has to wait until NodeDrain %s ends or is deleted", m.Name, d.Name)
 		case p.ownsDrain(d) && drains.Phase(d) == v1alpha1.PhaseQueued && len(d.Status.Blockers) > 0:
 			p.wait("NodeDrain %s is queued, because %s", d.Name, d.Status.Blockers[0].Message)
@@ -196,9 +159,9 @@ func (p *pass) noteDrains() {
 	}
 }
 
-func (p *pass) noteConflicts() {
-	for _, older := range slices.Sorted(maps.Keys(p.lost)) {
-		p.wait("the older group %s has %s: change one of the two selectors", older, text.List(p.lost[older]))
+func (p *decision) noteConflicts() {
+	for _, older := range slices.Sorted(maps.Keys(p.inOlderGroups)) {
+		p.wait("the older group %s has %s: change one of the two selectors", older, text.List(p.inOlderGroups[older]))
 	}
 	conflicts := map[string][]string{}
 	for _, m := range p.members {

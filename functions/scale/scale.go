@@ -48,8 +48,8 @@ type state struct {
 	group  *v1alpha1.NodeGroup
 	drains []*v1alpha1.NodeDrain
 	nodes  []*corev1.Node
-	// lost names, for each older group, the nodes that it has although this one selects them too.
-	lost          map[string][]string
+	// inOlderGroups names, for each older group, the nodes that it has although this one selects them too.
+	inOlderGroups map[string][]string
 	serverVersion string
 }
 
@@ -64,7 +64,7 @@ func (f scaler) read(ctx context.Context, r client.Reader, about event.Data) (s 
 	if s.drains, err = drains.List(ctx, r, ""); err != nil {
 		return s, err
 	}
-	if s.nodes, s.lost, err = groups.Members(ctx, r, all, s.group); err != nil {
+	if s.nodes, s.inOlderGroups, err = groups.Members(ctx, r, all, s.group); err != nil {
 		return s, err
 	}
 	if f.ServerVersion != nil && slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return groups.NeedsUpdate(s.group, n) }) {
@@ -73,7 +73,7 @@ func (f scaler) read(ctx context.Context, r client.Reader, about event.Data) (s 
 	return s, err
 }
 
-// errNoScaler is the pool's answer when there is nobody to ask.
+// errNoScaler stands in for the pool's answer when the provider cannot scale.
 var errNoScaler = errors.New("the provider cannot add or remove machines: remove spec.size, or set NODEKEEPER_PROVIDER to one that can")
 
 // answer is what the provider says of the group's pool.

@@ -14,7 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -30,14 +30,14 @@ func size(n int32) *int32 { return &n }
 
 func atOnce(n int32) *intstr.IntOrString { return new(intstr.FromInt32(n)) }
 
-// scene is the group g. Only its own limit holds it back, not the cluster's.
-type scene struct {
-	*rig.Rig
+// fixture is the group g. Only its own limit holds it back, not the cluster's.
+type fixture struct {
+	*functiontest.Harness
 	t *testing.T
 }
 
-func newScene(t *testing.T, groupSpec spec, names string, options ...build.Option) scene {
-	s := scene{rig.New(t), t}
+func newFixture(t *testing.T, groupSpec spec, names string, options ...build.Option) fixture {
+	s := fixture{functiontest.New(t), t}
 	s.Settings.MaxUnavailable = intstr.FromString("100%")
 	s.Put(build.Group("g", groupSpec))
 	s.join(names, options...)
@@ -45,7 +45,7 @@ func newScene(t *testing.T, groupSpec spec, names string, options ...build.Optio
 }
 
 // join adds nodes to the group. Those named cp* are of the control plane.
-func (s scene) join(names string, options ...build.Option) {
+func (s fixture) join(names string, options ...build.Option) {
 	for _, name := range strings.Fields(names) {
 		node := build.Node(name, append(slices.Clone(options), build.Label("pool", "g"))...)
 		if strings.HasPrefix(name, "cp") {
@@ -55,38 +55,38 @@ func (s scene) join(names string, options ...build.Option) {
 	}
 }
 
-func (s scene) edit(change func(*spec)) {
+func (s fixture) edit(change func(*spec)) {
 	group := build.Group("g", spec{})
 	s.Edit(s.t, group, func() { change(&group.Spec) })
 }
 
 // scale has the pool counted, as its timer would, and settles scale and the other named functions.
-func (s scene) scale(others ...string) {
+func (s fixture) scale(others ...string) {
 	s.t.Helper()
 	s.Step("scale", "g")
 	s.Settle(append(others, "scale")...)
 }
 
 // run is scale with all that carries a drain through.
-func (s scene) run() {
+func (s fixture) run() {
 	s.t.Helper()
 	s.scale("record", "remedy", "drain", "finish", "release", "reap", "cleanup")
 }
 
-func (s scene) status() v1alpha1.NodeGroupStatus {
+func (s fixture) status() v1alpha1.NodeGroupStatus {
 	group := build.Group("g", spec{})
 	s.Load(s.t, group)
 	return group.Status
 }
 
-func (s scene) drains() []v1alpha1.NodeDrain {
+func (s fixture) drains() []v1alpha1.NodeDrain {
 	var list v1alpha1.NodeDrainList
 	require.NoError(s.t, s.List(s.t.Context(), &list))
 	return list.Items
 }
 
 // out returns the drains, as "Reboot w1".
-func (s scene) out() (out []string) {
+func (s fixture) out() (out []string) {
 	for _, d := range s.drains() {
 		out = append(out, string(d.Spec.Then)+" "+d.Spec.NodeName)
 	}
@@ -94,7 +94,7 @@ func (s scene) out() (out []string) {
 }
 
 // vanish plays a destroyed machine's kubelet falling silent, until its Node is reaped.
-func (s scene) vanish(name string) {
+func (s fixture) vanish(name string) {
 	s.t.Helper()
 	s.SetReady(name, corev1.ConditionUnknown)
 	s.run()
@@ -104,7 +104,7 @@ func (s scene) vanish(name string) {
 }
 
 func TestTheStateSumsTheGroupUp(t *testing.T) {
-	s := newScene(t, spec{}, "w1 w2 w3")
+	s := newFixture(t, spec{}, "w1 w2 w3")
 	s.run()
 	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, State: "Running", Nodes: 3, Ready: 3}, s.status())
 	s.Writes()
@@ -126,7 +126,7 @@ func TestTheStateSumsTheGroupUp(t *testing.T) {
 }
 
 func TestANewNodeIsJoiningUntilItsTimeRunsOut(t *testing.T) {
-	s := newScene(t, spec{}, "w1", build.With(func(n *corev1.Node) { n.Status.Conditions[0].Status = corev1.ConditionFalse }))
+	s := newFixture(t, spec{}, "w1", build.With(func(n *corev1.Node) { n.Status.Conditions[0].Status = corev1.ConditionFalse }))
 	s.scale()
 	assert.Equal(t, v1alpha1.GroupMaintaining, s.status().State)
 	s.Advance(16 * time.Minute)

@@ -23,11 +23,11 @@ func majority(n int32) int {
 }
 
 // noteControlPlane remembers how large the control plane was. That falls only once the group has settled at its size.
-func (p *pass) noteControlPlane(f fleet, target int) {
+func (p *decision) noteControlPlane(f poolMembers, target int) {
 	var keeping, flagged int32
 	for _, m := range slices.Concat(f.keeping, f.flagged) {
 		switch {
-		case !m.controlPlane():
+		case !m.ControlPlane():
 		case groups.Flagged(m.Node):
 			flagged++
 		default:
@@ -44,31 +44,31 @@ func (p *pass) noteControlPlane(f fleet, target int) {
 	}
 }
 
-func inService(members []*member) int {
+func inService(some []*member) int {
 	n := 0
-	for _, m := range members {
-		if m.inService && !m.leaving() {
+	for _, m := range some {
+		if m.InService && !m.Leaving() {
 			n++
 		}
 	}
 	return n
 }
 
-func (p *pass) replace(f fleet, target int) {
+func (p *decision) replace(f poolMembers, target int) {
 	if len(f.flagged) > 0 && inService(f.keeping) < target {
 		p.wait("a machine is replaced only once %d others are in service", target)
 		return
 	}
 	for _, m := range f.flagged {
-		if m.drain == nil {
+		if m.Drain == nil {
 			p.destroy(m, drains.CauseReplace, "it is flagged for replacement, and enough others are in service")
 		}
 	}
 }
 
-// shed removes the surplus: workers before the control plane, and of those the unhealthy first, then from the fullest zone.
-func (p *pass) shed(f fleet, target int) {
-	if tooFar := p.grounds().ShrinksTooFar(); tooFar != "" {
+// removeSurplus removes the surplus: workers before the control plane, and of those the unhealthy first, then from the fullest zone.
+func (p *decision) removeSurplus(f poolMembers, target int) {
+	if tooFar := p.groupInput().ShrinksTooFar(); tooFar != "" {
 		p.wait("%s", safety.Cite(6, tooFar))
 		return
 	}
@@ -81,11 +81,11 @@ func (p *pass) shed(f fleet, target int) {
 		}
 		next := slices.MinFunc(keeping, func(a, b *member) int {
 			return cmp.Or(
-				rank[a.controlPlane()]-rank[b.controlPlane()], rank[a.inService]-rank[b.inService],
+				rank[a.ControlPlane()]-rank[b.ControlPlane()], rank[a.InService]-rank[b.InService],
 				inZone[zone(b)]-inZone[zone(a)], b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name),
 			)
 		})
-		if next.drain != nil {
+		if next.Drain != nil {
 			p.waitForDrains()
 			return
 		}
@@ -96,17 +96,17 @@ func (p *pass) shed(f fleet, target int) {
 	}
 }
 
-func (p *pass) destroy(m *member, cause, why string) bool {
-	if danger := p.endangers(m, cause); danger != "" {
-		p.wait("%s", danger)
+func (p *decision) destroy(m *member, cause, why string) bool {
+	if reason := p.controlPlaneNeeds(m, cause); reason != "" {
+		p.wait("%s", reason)
 		return false
 	}
-	return p.takeOut(m, drains.New(m.Node, cause, "", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy}), why)
+	return p.startDrain(m, drains.New(m.Node, cause, "", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy}), why)
 }
 
-// endangers says why the control plane cannot do without the member, or is "". A replacement must not shrink it at all.
-func (p *pass) endangers(m *member, cause string) string {
-	if !m.controlPlane() {
+// controlPlaneNeeds says why the control plane cannot do without the member, or is "". A replacement must not shrink it at all.
+func (p *decision) controlPlaneNeeds(m *member, cause string) string {
+	if !m.ControlPlane() {
 		return ""
 	}
 	floor := majority(p.status.ControlPlane)
@@ -115,7 +115,7 @@ func (p *pass) endangers(m *member, cause string) string {
 	}
 	var rest []*member
 	for i := range p.members {
-		if other := &p.members[i]; other != m && other.controlPlane() {
+		if other := &p.members[i]; other != m && other.ControlPlane() {
 			rest = append(rest, other)
 		}
 	}
@@ -125,22 +125,23 @@ func (p *pass) endangers(m *member, cause string) string {
 	return fmt.Sprintf("removing %s would leave fewer than %s in service", m.Name, text.Count(floor, "control-plane node"))
 }
 
-// grounds returns what the group's drains rest on, with the pool as it was last counted.
-func (p *pass) grounds() drains.Grounds {
-	return drains.Grounds{Group: p.group, Members: p.nodes, Drains: p.drains, OutsidePool: p.status.OutsidePool}
+// groupInput returns what decides whether the group still wants its drains, with the pool as it was last counted.
+func (p *decision) groupInput() drains.GroupInput {
+	return drains.GroupInput{Group: p.group, Members: p.nodes, Drains: p.drains, OutsidePool: p.status.OutsidePool}
 }
 
-// withdraw deletes the drains whose grounds have gone, and reports whether one was to destroy a machine. Of those it takes
-// one at a time, since keeping one machine may be enough. As a compare-and-swap, it loses to an action that has begun.
-func (p *pass) withdraw() (keepsMachine bool) {
-	for _, d := range slices.SortedFunc(slices.Values(p.drains), byName) {
+// withdraw deletes the drains that the group no longer wants, and reports whether one was to destroy a machine. Of those it
+// deletes one at a time, since keeping one machine may be enough. The deletion fails if the post-drain action has begun
+// meanwhile.
+func (p *decision) withdraw() (keepsMachine bool) {
+	for _, d := range slices.SortedFunc(slices.Values(p.drains), drains.ByName) {
 		destroys := d.Spec.Then == v1alpha1.ThenDestroy
-		if !p.ownsDrain(d) || d.Status.Phase == v1alpha1.PhaseFinishing || drains.Ended(d) || d.DeletionTimestamp != nil || (destroys && keepsMachine) {
+		if !p.ownsDrain(d) || d.Status.Phase == v1alpha1.PhaseFinishing || drains.Finished(d) || d.DeletionTimestamp != nil || (destroys && keepsMachine) {
 			continue
 		}
-		why := p.grounds().Withdrawn(d)
-		if i := slices.IndexFunc(p.members, func(m member) bool { return m.drain == d }); why == "" && destroys && i >= 0 {
-			why = p.endangers(&p.members[i], d.Labels[v1alpha1.LabelCause])
+		why := p.groupInput().Withdrawn(d)
+		if i := slices.IndexFunc(p.members, func(m member) bool { return m.Drain == d }); why == "" && destroys && i >= 0 {
+			why = p.controlPlaneNeeds(&p.members[i], d.Labels[v1alpha1.LabelCause])
 		}
 		if why != "" {
 			p.plan.Actions = append(p.plan.Actions, step.DeleteUnchanged("withdraw", d, why))

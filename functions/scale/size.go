@@ -11,21 +11,22 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/members"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // maxAbandoned bounds the machines ordered in place of ones that never joined, so that a broken image cannot run up a bill.
 const maxAbandoned = 3
 
-// fleet is the pool's machines that have a Node, by what is to become of them.
-type fleet struct{ keeping, flagged, leaving []*member }
+// poolMembers sorts the pool's machines that have a Node by what is going to happen to them.
+type poolMembers struct{ keeping, flagged, leaving []*member }
 
 // size orders what is missing first, and destroys only what the group can then do without.
-func (p *pass) size(pool answer) {
+func (p *decision) size(pool answer) {
 	switch last := p.group.Status; {
 	case p.group.Spec.Size == nil:
 		p.withdraw()
@@ -50,22 +51,22 @@ func (p *pass) size(pool answer) {
 			"no machine is ordered or removed, because the selector misses Nodes of the pool's machines: "+text.List(unselected)))
 		return
 	}
-	p.order(pool.Size, target+len(f.flagged)+lingering(f.leaving)+min(len(p.abandoned()), maxAbandoned))
+	p.order(pool.Size, target+len(f.flagged)+stillDraining(f.leaving)+min(len(p.abandoned()), maxAbandoned))
 
 	if floor := majority(p.status.ControlPlane); target < floor {
 		p.wait("a control plane of %d is never shrunk below %d at one go: set spec.size to at least that", p.status.ControlPlane, floor)
 		return
 	}
 	p.replace(f, target)
-	p.shed(f, target)
+	p.removeSurplus(f, target)
 }
 
-// lingering leaves out the machines that may go at any moment. If one went between the count and
-// the order, a size that allowed for it would order one too many.
-func lingering(leaving []*member) int {
+// stillDraining counts the leaving machines that cannot be destroyed yet. One that is already drained may go between the
+// count of the pool and the order, and allowing for it would then order one machine too many.
+func stillDraining(leaving []*member) int {
 	n := 0
 	for _, m := range leaving {
-		if phase := m.drain.Status.Phase; phase != v1alpha1.PhaseDrained && phase != v1alpha1.PhaseFinishing {
+		if phase := m.Drain.Status.Phase; phase != v1alpha1.PhaseDrained && phase != v1alpha1.PhaseFinishing {
 			n++
 		}
 	}
@@ -74,10 +75,10 @@ func lingering(leaving []*member) int {
 
 // sort matches machines to Nodes. A machine that has joined again under another name has two, and
 // only the live one counts: destroying the other as surplus would take that machine, undrained.
-func (p *pass) sort(pool answer) (f fleet) {
+func (p *decision) sort(pool answer) (f poolMembers) {
 	ids, nodeOf := sets.New(pool.ProviderIDs...), map[string]*member{}
 	for i := range p.members {
-		if m := &p.members[i]; ids.Has(m.Spec.ProviderID) && m.supersedes(nodeOf[m.Spec.ProviderID]) {
+		if m := &p.members[i]; ids.Has(m.Spec.ProviderID) && supersedes(m, nodeOf[m.Spec.ProviderID]) {
 			nodeOf[m.Spec.ProviderID] = m
 		}
 	}
@@ -85,10 +86,10 @@ func (p *pass) sort(pool answer) (f fleet) {
 		switch m := &p.members[i]; {
 		case nodeOf[m.Spec.ProviderID] != m:
 			p.status.OutsidePool = append(p.status.OutsidePool, m.Name)
-			if groups.Flagged(m.Node) && !m.leaving() {
+			if groups.Flagged(m.Node) && !m.Leaving() {
 				p.wait("%s cannot be replaced, because pool %s has no machine for it", m.Name, groups.Pool(p.group))
 			}
-		case m.leaving():
+		case m.Leaving():
 			f.leaving = append(f.leaving, m)
 		case groups.Flagged(m.Node):
 			f.flagged = append(f.flagged, m)
@@ -99,7 +100,7 @@ func (p *pass) sort(pool answer) (f fleet) {
 	return f
 }
 
-func (m member) supersedes(other *member) bool {
+func supersedes(m, other *member) bool {
 	switch {
 	case other == nil:
 		return true
@@ -110,7 +111,7 @@ func (m member) supersedes(other *member) bool {
 }
 
 // noteJoining keeps, for each machine that has no Node, when it was first seen so. It returns the Nodes that the selector misses.
-func (p *pass) noteJoining(pool answer) (unselected []string) {
+func (p *decision) noteJoining(pool answer) (unselected []string) {
 	ids := sets.New(pool.ProviderIDs...)
 	for _, m := range p.members {
 		ids.Delete(m.Spec.ProviderID)
@@ -123,10 +124,10 @@ func (p *pass) noteJoining(pool answer) (unselected []string) {
 		}
 		machine.Node = pool.unselected[id]
 		p.status.Joining = append(p.status.Joining, machine)
-		if machine.Node != "" {
+		if state := members.StateWithoutNode(machine, p.JoinTimeout, p.now); state == members.Unselected {
 			unselected = append(unselected, machine.Node)
-		} else if deadline := machine.Since.Add(p.JoinTimeout); p.now.Before(deadline) {
-			p.plan.LookAgain(deadline)
+		} else if state == members.Joining {
+			p.plan.LookAgain(machine.Since.Add(p.JoinTimeout))
 			expected = append(expected, id)
 		}
 	}
@@ -143,9 +144,9 @@ func (p *pass) noteJoining(pool answer) (unselected []string) {
 }
 
 // abandoned returns the machines that have run out of time to join.
-func (p *pass) abandoned() (ids []string) {
+func (p *decision) abandoned() (ids []string) {
 	for _, m := range p.status.Joining {
-		if m.Node == "" && !p.now.Before(m.Since.Add(p.JoinTimeout)) {
+		if members.StateWithoutNode(m, p.JoinTimeout, p.now) == members.Abandoned {
 			ids = append(ids, m.ProviderID)
 		}
 	}
@@ -153,7 +154,7 @@ func (p *pass) abandoned() (ids []string) {
 }
 
 // onOrder counts the machines that the provider has promised, and not yet named.
-func (p *pass) onOrder() int {
+func (p *decision) onOrder() int {
 	if p.status.Machines == 0 {
 		return 0
 	}
@@ -161,7 +162,7 @@ func (p *pass) onOrder() int {
 }
 
 // order asks for a size, not for a number of machines, so that asking twice orders nothing twice.
-func (p *pass) order(have, want int) {
+func (p *decision) order(have, want int) {
 	switch {
 	case have >= want:
 		return
@@ -170,7 +171,7 @@ func (p *pass) order(have, want int) {
 		return
 	}
 	evidence := fmt.Sprintf("it needs %s, and has %d", text.Count(want, "machine"), have)
-	grow := step.New("grow", p.group, evidence, func(ctx context.Context, c client.Client) error {
+	grow := function.NewAction("grow", p.group, evidence, func(ctx context.Context, c client.Client) error {
 		err := p.grow(ctx, p.group, want)
 		// Only the first error is kept. Each may differ, and each write would call for the next try at once.
 		if err == nil || p.stored.Status.OrderError != "" {

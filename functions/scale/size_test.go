@@ -18,7 +18,7 @@ import (
 )
 
 func TestAGroupWithNoSizeIsLeftToItsAutoscaler(t *testing.T) {
-	s := newScene(t, spec{}, "w1", flagged)
+	s := newFixture(t, spec{}, "w1", flagged)
 	s.run()
 	assert.Empty(t, s.Operations())
 	assert.Empty(t, s.out())
@@ -26,7 +26,7 @@ func TestAGroupWithNoSizeIsLeftToItsAutoscaler(t *testing.T) {
 }
 
 func TestAMachineThatIsStillBootingIsNotOrderedTwice(t *testing.T) {
-	s := newScene(t, spec{Size: size(2)}, "w1")
+	s := newFixture(t, spec{Size: size(2)}, "w1")
 	var steps sync.WaitGroup
 	for range 8 {
 		steps.Go(func() { assert.NoError(t, s.Try("scale", "g").Err) })
@@ -45,7 +45,7 @@ func TestAMachineThatIsStillBootingIsNotOrderedTwice(t *testing.T) {
 }
 
 func TestAMachineThatNeverJoinsIsGivenUpOnAtABoundedCost(t *testing.T) {
-	s := newScene(t, spec{Size: size(2)}, "w1")
+	s := newFixture(t, spec{Size: size(2)}, "w1")
 	for range 7 {
 		s.scale()
 		s.Advance(16 * time.Minute)
@@ -58,7 +58,7 @@ func TestAMachineThatNeverJoinsIsGivenUpOnAtABoundedCost(t *testing.T) {
 }
 
 func TestAPoolThatCannotBeCountedIsLeftAsItIs(t *testing.T) {
-	s := newScene(t, spec{Size: size(1)}, "w1 w2")
+	s := newFixture(t, spec{Size: size(1)}, "w1 w2")
 	s.Cloud.Fail(http.StatusServiceUnavailable)
 	s.scale()
 	assert.Empty(t, s.out())
@@ -72,7 +72,7 @@ func TestAPoolThatCannotBeCountedIsLeftAsItIs(t *testing.T) {
 }
 
 func TestAnOrderThatFailsIsReported(t *testing.T) {
-	s := newScene(t, spec{Size: size(2)}, "w1")
+	s := newFixture(t, spec{Size: size(2)}, "w1")
 	s.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		if req.Method != http.MethodGet && strings.HasPrefix(req.URL.Path, "/pools/") {
 			return nil, errors.New("over quota")
@@ -91,7 +91,7 @@ func TestAnOrderThatFailsIsReported(t *testing.T) {
 }
 
 func TestAFlaggedMachineGoesOnlyOnceItsReplacementIsReady(t *testing.T) {
-	s := newScene(t, spec{Size: size(2)}, "w1 w2")
+	s := newFixture(t, spec{Size: size(2)}, "w1 w2")
 	s.EditNode("w1", flagged)
 	s.run()
 	s.join("g-new-1")
@@ -109,7 +109,7 @@ func TestAFlaggedMachineGoesOnlyOnceItsReplacementIsReady(t *testing.T) {
 }
 
 func TestAMachineThatGoesDuringAnOrderIsNotOrderedAgain(t *testing.T) {
-	s := newScene(t, spec{Size: size(1)}, "w1 w2")
+	s := newFixture(t, spec{Size: size(1)}, "w1 w2")
 	s.scale("record", "remedy", "drain")
 	s.Step("finish", s.drains()[0].Name)
 	s.edit(func(g *spec) { g.Size = size(3) })
@@ -124,7 +124,7 @@ func TestAMachineThatGoesDuringAnOrderIsNotOrderedAgain(t *testing.T) {
 }
 
 func TestTheSurplusGoesUnhealthyFirstThenFromTheFullestZone(t *testing.T) {
-	s := newScene(t, spec{Size: size(3), MaxUnavailable: atOnce(3)}, "")
+	s := newFixture(t, spec{Size: size(3), MaxUnavailable: atOnce(3)}, "")
 	for zone, names := range map[string]string{"a": "a1 a2 a3", "b": "b1 b2", "c": "c1"} {
 		s.join(names, build.Label(corev1.LabelTopologyZone, zone))
 	}
@@ -134,14 +134,14 @@ func TestTheSurplusGoesUnhealthyFirstThenFromTheFullestZone(t *testing.T) {
 }
 
 func TestAnAilingControlPlaneNodeIsNotShedWhileThereAreWorkers(t *testing.T) {
-	s := newScene(t, spec{Size: size(4)}, "w1 w2 cp1 cp2 cp3")
+	s := newFixture(t, spec{Size: size(4)}, "w1 w2 cp1 cp2 cp3")
 	s.Fail("cp3")
 	s.scale()
 	assert.Equal(t, []string{"Destroy w2"}, s.out())
 }
 
 func TestOnlyThePoolsOwnMachinesAreCountedOrDestroyed(t *testing.T) {
-	s := newScene(t, spec{Size: size(1)}, "w1")
+	s := newFixture(t, spec{Size: size(1)}, "w1")
 	s.join("pet", flagged)
 	s.Cloud.Set(cloud.Machine{Name: "pet"})
 	s.join("w1-old-name", build.With(func(n *corev1.Node) { n.Spec.ProviderID = cloud.ProviderID("w1") }))
@@ -157,21 +157,21 @@ func TestOnlyThePoolsOwnMachinesAreCountedOrDestroyed(t *testing.T) {
 func TestAMachineThatIsWantedAfterAllIsNotDestroyed(t *testing.T) {
 	for name, tc := range map[string]struct {
 		flag   bool
-		change func(scene)
+		change func(fixture)
 		want   []string
 	}{
-		"the size is put back":  {false, func(s scene) { s.edit(func(g *spec) { g.Size = size(3) }) }, nil},
-		"the size is removed":   {false, func(s scene) { s.edit(func(g *spec) { g.Size = nil }) }, nil},
-		"another node fails":    {false, func(s scene) { s.Fail("w1") }, []string{"Destroy w1"}},
-		"its replacement fails": {true, func(s scene) { s.Fail("w1") }, nil},
-		"the flag was a mistake": {true, func(s scene) {
+		"the size is put back":  {false, func(s fixture) { s.edit(func(g *spec) { g.Size = size(3) }) }, nil},
+		"the size is removed":   {false, func(s fixture) { s.edit(func(g *spec) { g.Size = nil }) }, nil},
+		"another node fails":    {false, func(s fixture) { s.Fail("w1") }, []string{"Destroy w1"}},
+		"its replacement fails": {true, func(s fixture) { s.Fail("w1") }, nil},
+		"the flag was a mistake": {true, func(s fixture) {
 			s.EditNode("w3", build.Annotation(v1alpha1.AnnotationReplace, "false"))
 			s.EditNode("w1", flagged)
 		}, []string{"Destroy w1"}},
-		"another machine vanishes": {false, func(s scene) { s.Cloud.Forget("w1") }, nil},
+		"another machine vanishes": {false, func(s fixture) { s.Cloud.Forget("w1") }, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, spec{Size: size(2)}, "w1 w2 w3")
+			s := newFixture(t, spec{Size: size(2)}, "w1 w2 w3")
 			if tc.flag {
 				s.EditNode("w3", flagged)
 			}
@@ -189,7 +189,7 @@ func TestAMachineThatIsWantedAfterAllIsNotDestroyed(t *testing.T) {
 }
 
 func TestADeadNodeIsReplacedAlthoughARolloutWaitsForItsSlot(t *testing.T) {
-	s := newScene(t, spec{Size: size(3)}, "w1 w2 w3")
+	s := newFixture(t, spec{Size: size(3)}, "w1 w2 w3")
 	s.Fail("w3")
 	s.EditNode("w1", wantsReboot)
 	s.run()
@@ -202,7 +202,7 @@ func TestADeadNodeIsReplacedAlthoughARolloutWaitsForItsSlot(t *testing.T) {
 }
 
 func TestAControlPlaneIsNeverShrunkBelowAMajority(t *testing.T) {
-	s := newScene(t, spec{Size: size(2), MaxUnavailable: atOnce(5)}, "cp1 cp2 cp3 cp4 cp5")
+	s := newFixture(t, spec{Size: size(2), MaxUnavailable: atOnce(5)}, "cp1 cp2 cp3 cp4 cp5")
 	tooSmall := "a control plane of 5 is never shrunk below 3 at one go: set spec.size to at least that"
 	s.run()
 	assert.Empty(t, s.out())
@@ -223,7 +223,7 @@ func TestAControlPlaneIsNeverShrunkBelowAMajority(t *testing.T) {
 }
 
 func TestAWorkerIsNoReplacementForAControlPlaneNode(t *testing.T) {
-	s := newScene(t, spec{Size: size(3)}, "cp1 cp2 cp3")
+	s := newFixture(t, spec{Size: size(3)}, "cp1 cp2 cp3")
 	s.EditNode("cp1", flagged)
 	s.scale()
 	s.join("g-new-1")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"os"
 	"slices"
@@ -16,13 +17,8 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
-	"github.com/nodekeeper/nodekeeper/internal/providers/aws"
-	"github.com/nodekeeper/nodekeeper/internal/providers/azure"
-	"github.com/nodekeeper/nodekeeper/internal/providers/httpprovider"
-	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/settings"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -31,17 +27,23 @@ import (
 
 // App is one process of nodekeeper.
 type App struct {
-	settings settings.Settings
-	log      *slog.Logger
-	client   *kube.Client
+	settings   settings.Settings
+	log        *slog.Logger
+	client     *kube.Client
+	extensions Extensions
 }
 
 // New reads the settings from the environment, and checks that the cluster has the CRDs. Cluster returns
 // the way to the cluster; it is called only once the settings are known to be good.
-func New(ctx context.Context, cluster func() (*rest.Config, error)) (*App, error) {
+func New(ctx context.Context, cluster func() (*rest.Config, error), extensions Extensions) (*App, error) {
 	a, err := withoutCluster()
 	if err != nil {
 		return nil, err
+	}
+	a.extensions = extensions
+	if name, known := a.settings.ProviderName, a.providers(); name != "" && known[name] == nil {
+		names := slices.Sorted(maps.Keys(known))
+		return nil, fmt.Errorf("NODEKEEPER_PROVIDER=%.80q: write one of %s", name, strings.Join(names, ", "))
 	}
 	home, err := cluster()
 	if err != nil {
@@ -72,15 +74,6 @@ func withoutCluster() (*App, error) {
 	return &App{settings: s, log: log}, nil
 }
 
-// Names returns the names of all functions.
-func Names() []string {
-	var names []string
-	for _, f := range functions.All(function.Env{}) {
-		names = append(names, f.Name)
-	}
-	return names
-}
-
 // Handler serves the named functions, or all of them for the name "all".
 func (a *App) Handler(ctx context.Context, names ...string) (http.Handler, error) {
 	local, err := a.local(ctx, names)
@@ -96,7 +89,7 @@ func (a *App) runner() *function.Runner {
 
 // functions returns those that this instance has: for a remote cluster, only some.
 func (a *App) functions(p provider.Provider) []function.Function {
-	all := functions.All(function.Env{Settings: a.settings.Settings, Provider: p, ServerVersion: a.client.ServerVersion})
+	all := a.extensions.AllFunctions(function.Env{Settings: a.settings.Settings, Provider: p, ServerVersion: a.client.ServerVersion})
 	return slices.DeleteFunc(all, func(f function.Function) bool { return a.settings.Cluster != "" && !f.Remote })
 }
 
@@ -111,10 +104,10 @@ func (a *App) local(ctx context.Context, names []string) ([]function.Function, e
 	for _, name := range names {
 		switch {
 		case name == "all" || slices.ContainsFunc(picked, func(f function.Function) bool { return f.Name == name }):
-		case slices.Contains(Names(), name):
+		case slices.Contains(a.extensions.Names(), name):
 			return nil, fmt.Errorf("%s does not run for a remote cluster: unset NODEKEEPER_CLUSTER", name)
 		default:
-			return nil, fmt.Errorf("there is no function %q among %s%s", name, strings.Join(Names(), ", "), text.Suggest(name, Names()))
+			return nil, fmt.Errorf("there is no function %q among %s%s", name, strings.Join(a.extensions.Names(), ", "), text.Suggest(name, a.extensions.Names()))
 		}
 	}
 	if !slices.ContainsFunc(picked, func(f function.Function) bool { return f.UsesProvider }) {
@@ -122,21 +115,4 @@ func (a *App) local(ctx context.Context, names []string) ([]function.Function, e
 	}
 	p, err := a.provider(ctx)
 	return pick(a.functions(p)), err
-}
-
-func (a *App) provider(ctx context.Context) (p provider.Provider, err error) {
-	switch s := a.settings; s.ProviderName {
-	case static.Name:
-		p = static.New(a.client, s.Namespace)
-	case "http":
-		p, err = httpprovider.New(httpprovider.Config{URL: s.HTTPURL, Token: s.HTTPToken, TokenFile: s.HTTPTokenFile, CAFile: s.HTTPCAFile})
-	case "aws":
-		p, err = aws.New(ctx)
-	case "azure":
-		p, err = azure.New(ctx)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("NODEKEEPER_PROVIDER=%s: %w", a.settings.ProviderName, err)
-	}
-	return p, nil
 }

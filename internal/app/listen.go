@@ -18,7 +18,7 @@ import (
 // shutdownLimit outlasts a step that is running and one that waits behind it.
 const shutdownLimit = 45 * time.Second
 
-// listen serves events, probes and metrics until ctx ends, and then finishes the requests in hand. The source may be nil.
+// listen serves events, probes and metrics until ctx ends, and then finishes the requests in flight. The source may be nil.
 func (a *App) listen(ctx context.Context, events http.Handler, src *source.Source) error {
 	mux := http.NewServeMux()
 	mux.Handle("/{$}", events)

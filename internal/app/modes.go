@@ -68,7 +68,7 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 			src.Lead(ctx)
 			return nil
 		}
-		return src.Campaign(ctx, a.client.Home, a.settings.Settings, a.settings.LeaseDuration)
+		return src.RunElection(ctx, a.client.Home, a.settings.Settings, a.settings.LeaseDuration)
 	})
 	return group.Wait()
 }

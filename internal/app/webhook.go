@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/nodekeeper/nodekeeper/internal/certs"
+	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/pkg/guard"
 )
 
@@ -42,7 +43,7 @@ func (a *App) Webhook(ctx context.Context) error {
 
 	server := webhook.NewServer(options)
 	server.Register(guard.Path, &webhook.Admission{Handler: guard.Guard{
-		Reader: a.client, Provider: p, Allow: s.GuardAllow, OrphansOnly: s.OrphansOnly, DryRun: s.DryRun, Log: a.log,
+		Reader: a.client, Provider: p, Allow: s.GuardAllow, OrphansOnly: s.OrphansOnly, DryRun: s.DryRun, Log: a.log, Observe: metrics.GuardVerdict,
 	}})
 	server.Register("/healthz", http.HandlerFunc(healthy))
 	server.Register("/readyz", http.HandlerFunc(healthy))

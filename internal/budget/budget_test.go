@@ -45,11 +45,11 @@ func second(d *drain) { d.Name += "-again" }
 
 func in(phase v1alpha1.Phase) func(*drain) { return func(d *drain) { d.Status.Phase = phase } }
 
-func blockedBy(reason string) func(*drain) {
-	return func(d *drain) { d.Status.Blockers = []v1alpha1.Blocker{{Reason: reason}} }
+func waitingFor(what v1alpha1.WaitingFor) func(*drain) {
+	return func(d *drain) { d.Status.WaitingFor = what }
 }
 
-func state(limit string, nodes kube.Census, entered []*drain, others ...*drain) budget.State {
+func state(limit string, nodes kube.NodeStates, entered []*drain, others ...*drain) budget.State {
 	s := budget.State{Nodes: nodes, Drains: slices.Concat(entered, others)}
 	s.Settings.MaxUnavailable = intstr.Parse(limit)
 	for _, d := range entered {
@@ -90,23 +90,22 @@ func TestWhenTheDrainOfNodeAMayStart(t *testing.T) {
 		"a worker beside it": {a: ready, b: controlPlane, limit: "100%", entered: of("b"), want: starts},
 
 		"the holder was uncordoned by hand": {a: ready, b: ready, entered: of("b", drained), want: starts},
-		"the holder gave its node back":     {a: ready, b: ready, entered: of("b", released), want: starts},
+		"the holder released its node":      {a: ready, b: ready, entered: of("b", released), want: starts},
 		"the holder is still cordoned":      {a: ready, b: cordoned, entered: of("b", released), want: full + "b (cordoned)"},
 		"the holder's Node was replaced":    {a: cordoned, b: cordoned, entered: of("b", drained, nodeGone), want: starts},
 		"the holder's Node has gone":        {a: ready, b: ready, entered: of("z"), want: starts},
 		"the ledger has lost the holder":    {a: cordoned, b: cordoned, other: of("b", in(v1alpha1.PhaseDraining)), want: full + "b (NodeDrain b)"},
 
-		"a younger one waits too":      {a: ready, b: ready, other: of("b"), want: starts},
-		"an older one waits too":       {a: ready, b: ready, other: of("b", older, blockedBy("NoSlot")), want: full + "b (NodeDrain b)"},
-		"an urgent one waits too":      {a: ready, b: ready, other: of("b", urgent), want: full + "b (NodeDrain b)"},
-		"an older one cannot start":    {a: ready, b: ready, other: of("b", older, blockedBy("MarksDamaged")), want: starts},
-		"the cluster has come back":    {a: ready, b: ready, other: of("b", older, blockedBy("ClusterUnreachable")), want: full + "b (NodeDrain b)"},
-		"the ledger has been repaired": {a: ready, b: ready, other: of("b", older, blockedBy("LedgerDamaged")), want: full + "b (NodeDrain b)"},
+		"a younger one waits too":   {a: ready, b: ready, other: of("b"), want: starts},
+		"an older one waits too":    {a: ready, b: ready, other: of("b", older, waitingFor("Slot")), want: full + "b (NodeDrain b)"},
+		"an urgent one waits too":   {a: ready, b: ready, other: of("b", urgent), want: full + "b (NodeDrain b)"},
+		"an older one cannot start": {a: ready, b: ready, other: of("b", older, waitingFor("MarksAnnotation")), want: starts},
+		"the cluster has come back": {a: ready, b: ready, other: of("b", older, waitingFor("Cluster")), want: full + "b (NodeDrain b)"},
 	} {
 		self := of("a")
 		self.Spec.Urgent = c.urgent
 		some := func(ds ...*drain) []*drain { return slices.DeleteFunc(ds, func(d *drain) bool { return d == nil }) }
-		s := state(cmp.Or(c.limit, "1"), kube.Census{"a": c.a, "b": c.b}, some(c.entered), some(c.other, self)...)
+		s := state(cmp.Or(c.limit, "1"), kube.NodeStates{"a": c.a, "b": c.b}, some(c.entered), some(c.other, self)...)
 		got := starts
 		if blocker := s.Admit(self, now).Blocker; blocker != nil {
 			got = blocker.Message
@@ -116,7 +115,7 @@ func TestWhenTheDrainOfNodeAMayStart(t *testing.T) {
 }
 
 func TestOneSwapEntersEveryPlainDrainThatHasRoom(t *testing.T) {
-	a, nodes := of("a"), kube.Census{"a": ready, "b": ready, "c": ready, "d": ready, "e": ready}
+	a, nodes := of("a"), kube.NodeStates{"a": ready, "b": ready, "c": ready, "d": ready, "e": ready}
 	s := state("4", nodes, nil, a, of("b", reboot), of("c"), of("d"), of("e", urgent))
 	s.Ledger.Entries = []budget.Entry{{Drain: "deleted", UID: "deleted", Node: "d"}}
 	s.Ledger.Entries = s.Admit(a, now).Entries
@@ -126,9 +125,9 @@ func TestOneSwapEntersEveryPlainDrainThatHasRoom(t *testing.T) {
 
 func TestAPausedGroupHoldsOnlyItsOwnDrains(t *testing.T) {
 	own := of("a", func(d *drain) { d.Labels = map[string]string{v1alpha1.LabelGroup: "db", v1alpha1.LabelCause: "reboot"} })
-	users, nodes := of("b"), kube.Census{"a": ready, "b": ready}
+	users, nodes := of("b"), kube.NodeStates{"a": ready, "b": ready}
 	s := state("1", nodes, nil, own, users)
 	s.Groups = []budget.Group{{NodeGroup: build.Group("db", v1alpha1.NodeGroupSpec{Paused: true}), Nodes: nodes}}
-	assert.Equal(t, budget.ReasonGroupClosed, s.Admit(own, now).Blocker.Reason)
+	assert.Equal(t, "GroupClosed", s.Admit(own, now).Blocker.Reason)
 	assert.Equal(t, []budget.Entry{{Drain: "b", UID: "b", Node: "b"}}, s.Admit(users, now).Entries)
 }

@@ -24,7 +24,7 @@ type model struct {
 
 func newModel(t *rapid.T) *model {
 	size, percent := rapid.IntRange(1, 30).Draw(t, "nodes"), rapid.IntRange(1, 60).Draw(t, "percent")
-	m := &model{State: state(fmt.Sprint(percent, "%"), kube.Census{}, nil), limit: (size*percent + 99) / 100}
+	m := &model{State: state(fmt.Sprint(percent, "%"), kube.NodeStates{}, nil), limit: (size*percent + 99) / 100}
 	for i := range size {
 		m.Nodes[fmt.Sprint(i)] = kube.NodeState{Ready: true, ControlPlane: i < 3}
 	}

@@ -1,4 +1,4 @@
-// Package budget limits how many nodes are out at once.
+// Package budget keeps the node budget: the limits on how many nodes may be unavailable at once.
 package budget
 
 import (
@@ -33,14 +33,14 @@ type State struct {
 	Settings function.Settings
 	Ledger   ledger.Ledger[Entry]
 	Drains   []*v1alpha1.NodeDrain
-	Nodes    kube.Census
+	Nodes    kube.NodeStates
 	Groups   []Group
 }
 
 // Group is a NodeGroup and the nodes that it has.
 type Group struct {
 	*v1alpha1.NodeGroup
-	Nodes kube.Census
+	Nodes kube.NodeStates
 }
 
 // LedgerName returns the name of a cluster's ledger.
@@ -56,7 +56,7 @@ func Read(ctx context.Context, r client.Reader, settings function.Settings) (s S
 	if s.Drains, err = drains.List(ctx, r, settings.Cluster); err != nil {
 		return s, err
 	}
-	if s.Nodes, err = kube.TakeCensus(ctx, r, labels.Everything(), 0); err != nil || settings.Cluster != "" {
+	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), 0); err != nil || settings.Cluster != "" {
 		return s, err
 	}
 	s.Groups, err = readGroups(ctx, r)
@@ -77,10 +77,10 @@ func readGroups(ctx context.Context, r client.Reader) ([]Group, error) {
 		if selector, valid := groups.Selector(g); valid {
 			selectors = append(selectors, selector.Add(*unlabelled))
 		}
-		group := Group{NodeGroup: g, Nodes: kube.Census{}}
+		group := Group{NodeGroup: g, Nodes: kube.NodeStates{}}
 		// A node that is labelled between the two reads must be in the second.
 		for _, selector := range slices.Backward(selectors) {
-			selected, err := kube.TakeCensus(ctx, r, selector, 0)
+			selected, err := kube.ReadNodeStates(ctx, r, selector, 0)
 			if err != nil {
 				return nil, err
 			}

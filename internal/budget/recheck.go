@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,18 +25,18 @@ func (h holder) fixed() bool {
 	if phase := drains.Phase(h.NodeDrain); h.provisional && phase == v1alpha1.PhaseDrained {
 		return false
 	}
-	return drains.Sent(h.NodeDrain) || drains.Ended(h.NodeDrain)
+	return drains.Sent(h.NodeDrain) || drains.Finished(h.NodeDrain)
 }
 
 // displace finds the drains that lose their slot because there are more than a limit allows. Those that
 // entered within the limits go before provisional ones, and then the oldest go first.
-func (b *books) displace(holders []holder) {
+func (a *allocation) displace(holders []holder) {
 	last := map[bool]int{true: 1}
 	ranked := slices.SortedFunc(slices.Values(holders), func(x, y holder) int {
 		return cmp.Or(last[x.provisional]-last[y.provisional], last[!x.fixed()]-last[!y.fixed()], drains.ByAge(x.NodeDrain, y.NodeDrain))
 	})
 	// A node with an urgent drain stays out whatever happens, and it makes the others wait where they are.
-	settled, taken := map[string]bool{}, map[*Limit]int{}
+	settled, taken := map[string]bool{}, map[*limit]int{}
 	for _, h := range holders {
 		settled[h.Spec.NodeName] = settled[h.Spec.NodeName] || h.Spec.Urgent
 	}
@@ -46,9 +45,9 @@ func (b *books) displace(holders []holder) {
 		if settled[node] {
 			continue
 		}
-		covering := b.covering(node)
-		if i := slices.IndexFunc(covering, func(l *Limit) bool { return taken[l] >= l.Max }); i >= 0 && b.Nodes[node].Ready && !h.fixed() {
-			b.displaced[h.UID] = covering[i]
+		covering := a.covering(node)
+		if i := slices.IndexFunc(covering, func(l *limit) bool { return taken[l] >= l.max }); i >= 0 && a.Nodes[node].Ready && !h.fixed() {
+			a.displaced[h.UID] = covering[i]
 			continue
 		}
 		settled[node] = true
@@ -58,15 +57,15 @@ func (b *books) displace(holders []holder) {
 	}
 }
 
-func (b *books) covering(node string) []*Limit {
-	return slices.DeleteFunc(slices.Clone(b.limits), func(l *Limit) bool {
+func (a *allocation) covering(node string) []*limit {
+	return slices.DeleteFunc(slices.Clone(a.limits), func(l *limit) bool {
 		_, covered := l.nodes[node]
 		return !covered
 	})
 }
 
-// Standing is the budget's answer to a drain that has already started.
-type Standing struct {
+// Rechecked is the budget's answer to a drain that has already started.
+type Rechecked struct {
 	// Exceeded says which limit has too many nodes out, the drain's own included. It is nil if none has.
 	Exceeded *v1alpha1.Blocker
 	// Displaced says that the drain has lost its slot to others, and must uncordon its node and queue again.
@@ -77,24 +76,24 @@ type Standing struct {
 
 // Recheck counts again for a drain that has started. A node that someone has only cordoned since still
 // runs its pods, so it does not count here.
-func (s State) Recheck(self *v1alpha1.NodeDrain) Standing {
+func (s State) Recheck(self *v1alpha1.NodeDrain) Rechecked {
 	if self.Spec.Urgent {
-		return Standing{}
+		return Rechecked{}
 	}
-	b, node := s.open(), self.Spec.NodeName
-	b.hold(self)
-	standing := Standing{Displaced: b.displaced[self.UID] != nil}
-	for _, l := range b.covering(node) {
-		if len(l.Held)+len(l.NotReady) > l.Max {
-			others := slices.DeleteFunc(slices.Concat(l.Held, l.NotReady), func(out string) bool { return strings.HasPrefix(out, node+" ") })
-			standing.Exceeded = noSlot(l, others)
-			return standing
+	a, node := s.allocate(), self.Spec.NodeName
+	a.hold(self)
+	rechecked := Rechecked{Displaced: a.displaced[self.UID] != nil}
+	for _, l := range a.covering(node) {
+		if len(l.held)+len(l.notReady) > l.max {
+			others := l.usage(node)
+			rechecked.Exceeded = l.noSlot(slices.Concat(others.Held, others.NotReady))
+			return rechecked
 		}
 	}
-	if i := slices.IndexFunc(b.entries, func(e Entry) bool { return e.UID == self.UID && e.Provisional }); i >= 0 && s.Nodes[node].Ready {
-		standing.Entries, b.entries[i].Provisional = b.entries, false
+	if i := slices.IndexFunc(a.entries, func(e Entry) bool { return e.UID == self.UID && e.Provisional }); i >= 0 && s.Nodes[node].Ready {
+		rechecked.Entries, a.entries[i].Provisional = a.entries, false
 	}
-	return standing
+	return rechecked
 }
 
 // Provisional reports whether the drain's slot could still be taken away, by reading only the ledger.

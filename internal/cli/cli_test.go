@@ -21,7 +21,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/screen"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -61,7 +61,7 @@ func (i *invocation) await(t *testing.T, text string) {
 }
 
 func launch(t *testing.T, kubeconfig, stdin string, args ...string) *invocation {
-	ctx, cancel := context.WithTimeout(t.Context(), cluster.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), cluster.WaitLimit)
 	i := &invocation{interrupt: cancel, done: make(chan struct{})}
 	t.Setenv("KUBECONFIG", kubeconfig)
 	go func() {
@@ -72,7 +72,7 @@ func launch(t *testing.T, kubeconfig, stdin string, args ...string) *invocation 
 	return i
 }
 
-func execute(t *testing.T, r *rig.Rig, args ...string) (string, int) {
+func execute(t *testing.T, r *functiontest.Harness, args ...string) (string, int) {
 	return launch(t, r.Kubeconfig, "", args...).wait()
 }
 
@@ -110,7 +110,7 @@ func golden(t *testing.T, name, got string) {
 }
 
 // goldenAtEachWidth runs a command into a pipe, and on terminals of 80 and 160 columns.
-func goldenAtEachWidth(t *testing.T, r *rig.Rig, name string, wantCode int, args ...string) {
+func goldenAtEachWidth(t *testing.T, r *functiontest.Harness, name string, wantCode int, args ...string) {
 	t.Helper()
 	for suffix, width := range map[string]int{"pipe": 0, "80": 80, "160": 160} {
 		onTerminal(t, width)
@@ -125,7 +125,7 @@ func goldenAtEachWidth(t *testing.T, r *rig.Rig, name string, wantCode int, args
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("worker-1", "ip-10-0-0-1.ec2.internal")
 	for args, want := range map[string]string{
 		"plan wroker-1":                                    `there is no Node "wroker-1"; did you mean "worker-1"?`,
@@ -151,7 +151,7 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestNamesAreCompletedAlsoAsAKubectlPlugin(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("worker-1", "worker-2", "db-1")
 	t.Setenv("KUBECONFIG", r.Kubeconfig)
 	run := func(args ...string) string {
@@ -165,7 +165,7 @@ func TestNamesAreCompletedAlsoAsAKubectlPlugin(t *testing.T) {
 }
 
 func TestTheClusterCannotDriveTheTerminal(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Put(build.Node("n1", build.Annotation("waiting.nodekeeper.io/failover", "a\x1b[2J\x1b]0;b\a\u009b31m\u202ec\r\nd")))
 	r.Fail("n1")
 	for _, format := range []string{"", "json", "yaml"} {

@@ -14,17 +14,17 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
-func requests(t *testing.T, r *rig.Rig) []v1alpha1.NodeDrain {
+func requests(t *testing.T, r *functiontest.Harness) []v1alpha1.NodeDrain {
 	var list v1alpha1.NodeDrainList
 	require.NoError(t, r.List(t.Context(), &list))
 	return list.Items
 }
 
 // serve plays nodekeeper until the command ends.
-func serve(t *testing.T, r *rig.Rig, command *invocation) (string, int) {
+func serve(t *testing.T, r *functiontest.Harness, command *invocation) (string, int) {
 	cluster.Eventually(t, "the command to end", func() bool {
 		r.Settle("drain", "finish", "release")
 		select {
@@ -38,7 +38,7 @@ func serve(t *testing.T, r *rig.Rig, command *invocation) (string, int) {
 }
 
 func TestDrainDetachesAttachesAndIsReleased(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1")
 	r.Put(build.Pod("debug", "n1", build.Bare))
 	// However slow the first step is, the command must not remark on it.
@@ -71,19 +71,19 @@ func TestDrainDetachesAttachesAndIsReleased(t *testing.T) {
 }
 
 func TestADrainThatTimesOutSaysWhy(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Put(build.Node("n1", build.Cordoned), build.Pod("api-1", "n1"), build.Budget("api", "api", build.Counted(1, 1, 1)))
 	out, code := serve(t, r, launch(t, r.Kubeconfig, "", "drain", "n1", "--timeout=1s"))
 	assert.Equal(t, 1, code)
-	assert.Contains(t, out, "✗ disruption budget default/api can never allow an eviction")
-	assert.Contains(t, out, "To give back: nodekeeper release n1")
+	assert.Contains(t, out, "✗ PDB default/api can never allow an eviction")
+	assert.Contains(t, out, "To release: nodekeeper release n1")
 
 	out, _ = serve(t, r, launch(t, r.Kubeconfig, "", "release", "n1"))
 	assert.Equal(t, "n1: still cordoned, but not by nodekeeper: `kubectl uncordon n1` undoes that\n", out)
 }
 
 func TestDrainSaysWhenNothingPicksTheRequestUp(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1")
 	var ahead atomic.Int64
 	onClock(t, func() time.Time { return time.Now().Add(time.Duration(ahead.Add(int64(time.Second)))) })
@@ -94,7 +94,7 @@ func TestDrainSaysWhenNothingPicksTheRequestUp(t *testing.T) {
 }
 
 func TestKubectlsFlagsKeepTheirMeaning(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Put(build.Node("n1", build.Label("pool", "old")), build.Pod("proxy-1", "n1", build.Daemon), build.Pod("cache-1", "n1", scratch))
 
 	for flag, want := range map[string]string{
@@ -120,7 +120,7 @@ func TestKubectlsFlagsKeepTheirMeaning(t *testing.T) {
 }
 
 func TestASecondRebootInAnotherWayIsRefused(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1")
 	for range 2 {
 		_, code := execute(t, r, "drain", "n1", "--then=reboot", "--wait=false")
@@ -134,7 +134,7 @@ func TestASecondRebootInAnotherWayIsRefused(t *testing.T) {
 }
 
 func TestAttachingAgainRebootsNoNodeTwice(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1", "n2")
 	r.Settle()
 	execute(t, r, "drain", "n1", "n2", "--then=Reboot", "--wait=false")
@@ -152,7 +152,7 @@ func TestAttachingAgainRebootsNoNodeTwice(t *testing.T) {
 }
 
 func TestANodeThatWasUncordonedByHandIsDrainedAfresh(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1")
 	serve(t, r, launch(t, r.Kubeconfig, "", "drain", "n1"))
 	r.EditNode("n1", build.With(func(n *corev1.Node) { n.Spec.Unschedulable = false }))
@@ -165,7 +165,7 @@ func TestANodeThatWasUncordonedByHandIsDrainedAfresh(t *testing.T) {
 }
 
 func TestATerminalShowsABarAndTheFix(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1", "n2")
 	onTerminal(t, 80)
 	command := launch(t, r.Kubeconfig, "", "drain", "n1", "n2")
@@ -173,12 +173,12 @@ func TestATerminalShowsABarAndTheFix(t *testing.T) {
 	r.Settle("drain")
 	command.await(t, "n1  ████████████  Drained\n"+
 		"\x1b[Kn2  ░░░░░░░░░░░░  Queued     the cluster may have 1 node out at once, and has n…\n"+
-		"\x1b[Kfix: give a node back, raise NODEKEEPER_MAX_UNAVAILABLE, or set spec.urgent\n")
+		"\x1b[Kfix: release a node, raise NODEKEEPER_MAX_UNAVAILABLE, or set spec.urgent\n")
 	command.interrupt()
 }
 
 func TestReleaseFailsWhileARebootIsInFlightUnlessItIsAbandoned(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1")
 	r.Put(build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot}))
 	r.Settle()
@@ -188,7 +188,7 @@ func TestReleaseFailsWhileARebootIsInFlightUnlessItIsAbandoned(t *testing.T) {
 	assert.Equal(t, 1, code)
 
 	out, code = serve(t, r, launch(t, r.Kubeconfig, "", "release", "n1", "--abandon"))
-	assert.Equal(t, "n1: given back, but a Reboot that was already sent may still happen\n", out)
+	assert.Equal(t, "n1: released, but a Reboot that was already sent may still happen\n", out)
 	assert.Zero(t, code)
 	assert.False(t, r.Node("n1").Spec.Unschedulable)
 }

@@ -26,12 +26,12 @@ func (o *operator) fenceCommand() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use:   "fence NODE",
-		Short: "Give your word that a dead node's machine is off, so that its stateful pods can move",
-		Long: `Give your word that a dead node's machine is powered off. nodekeeper then taints
+		Short: "Confirm that a dead node's machine is off, so that its stateful pods can move",
+		Long: `Confirm that a dead node's machine is powered off. nodekeeper then taints
 it out-of-service, and its pods and volumes move. If the machine is in fact
 running, two copies of a pod may write to one volume.
 
-Your word holds for this Node and this boot, and only until the kubelet is heard from.`,
+The confirmation holds for this Node and this boot, and only until the kubelet's next heartbeat.`,
 		Args: oneNode,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
@@ -47,11 +47,11 @@ Your word holds for this Node and this boot, and only until the kubelet is heard
 					return err
 				}
 			}
-			word, err := o.giveWord(ctx, node)
+			confirmation, err := o.recordConfirmation(ctx, node)
 			if err != nil {
 				return err
 			}
-			return show(o, word, func(s *screen.Screen, _ nodes.Word) {
+			return show(o, confirmation, func(s *screen.Screen, _ nodes.FenceConfirmation) {
 				s.Line(0, screen.Good.Of("Recorded."), screen.Text("`nodekeeper why "+node.Name+"` shows what follows."))
 			})
 		},
@@ -65,7 +65,7 @@ func (o *operator) explainFence(ctx context.Context, node *corev1.Node) error {
 	if nodes.Ready(node) {
 		return fmt.Errorf("%s is Ready, so its machine is on; to empty it, run `nodekeeper drain %[1]s`", node.Name)
 	}
-	// Someone who may not read Leases can still give their word: nodekeeper checks the Lease too.
+	// Someone who may not read Leases can still confirm, because the function fence checks the Lease too.
 	if aliveUntil, _ := nodes.AliveUntil(ctx, o.client, node); time.Now().Before(aliveUntil) {
 		return fmt.Errorf("the kubelet of %s renewed its Lease moments ago; if you have only just powered it off, try again in %s",
 			node.Name, time.Until(aliveUntil).Truncate(time.Second)+time.Second)
@@ -75,7 +75,7 @@ func (o *operator) explainFence(ctx context.Context, node *corev1.Node) error {
 		return err
 	}
 	s, bullet := o.notes, screen.Text("-")
-	s.Line(0, screen.Bold.Of("%s has not been Ready since %s. On your word that it is off:", node.Name, text.Time(nodes.NotReadySince(node))))
+	s.Line(0, screen.Bold.Of("%s has not been Ready since %s. If you confirm that it is off:", node.Name, text.Time(nodes.NotReadySince(node))))
 	s.Line(2, bullet, screen.Text("it is tainted out-of-service, until it is Ready again"))
 	s.Line(2, bullet, screen.Text("its "+text.Count(len(pods.Filter(onNode, pods.Movable)), "pod")+" will be force-deleted, with or without a FailoverPolicy"))
 	if stateful := pods.AtRisk(onNode); len(stateful) > 0 {
@@ -109,21 +109,21 @@ func (o *operator) confirm(ctx context.Context, in io.Reader, question string) e
 	return nil
 }
 
-// giveWord records the word only if the node is still as silent as when the person was asked.
-func (o *operator) giveWord(ctx context.Context, asked *corev1.Node) (nodes.Word, error) {
+// recordConfirmation annotates the node, unless it has sent a heartbeat or rebooted since the user was asked.
+func (o *operator) recordConfirmation(ctx context.Context, asked *corev1.Node) (nodes.FenceConfirmation, error) {
 	self := &authenticationv1.SelfSubjectReview{}
-	_ = o.client.Create(ctx, self) // the name is a courtesy to whoever reads the annotation
-	word := nodes.WordOn(asked, self.Status.UserInfo.Username)
-	return word, retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	_ = o.client.Create(ctx, self) // the name is optional
+	confirmation := nodes.NewFenceConfirmation(asked, self.Status.UserInfo.Username)
+	return confirmation, retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		node, err := o.node(ctx, asked.Name)
 		if err != nil {
 			return err
 		}
-		if nodes.WordOn(node, word.By) != word {
+		if nodes.NewFenceConfirmation(node, confirmation.By) != confirmation {
 			return fmt.Errorf("%s has changed since you were asked, so nothing was recorded: look at it again", node.Name)
 		}
 		after := node.DeepCopy()
-		nodes.Annotate(after, v1alpha1.AnnotationPoweredOff, word)
+		nodes.Annotate(after, v1alpha1.AnnotationPoweredOff, confirmation)
 		return o.client.Patch(ctx, after, client.MergeFromWithOptions(node, client.MergeFromWithOptimisticLock{}))
 	})
 }

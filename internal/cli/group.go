@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/members"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -27,16 +26,16 @@ type groupDetail struct {
 
 type groupMachine struct {
 	// Name is the Node's, or the provider ID of a machine that has not joined.
-	Name      string `json:"name"`
-	Tier      string `json:"tier,omitempty"`
-	Kubelet   string `json:"kubeletVersion,omitempty"`
-	Joined    bool   `json:"joined"`
-	Ready     bool   `json:"ready"`
-	Draining  bool   `json:"draining"`
-	Updating  bool   `json:"updating"`
-	Rebooting bool   `json:"rebooting"`
-	// Needs is "replacing", "update", "reboot" or empty.
-	Needs string `json:"needs,omitempty"`
+	Name      string        `json:"name"`
+	Tier      string        `json:"tier,omitempty"`
+	Kubelet   string        `json:"kubeletVersion,omitempty"`
+	Joined    bool          `json:"joined"`
+	Ready     bool          `json:"ready"`
+	Draining  bool          `json:"draining"`
+	Updating  bool          `json:"updating"`
+	Rebooting bool          `json:"rebooting"`
+	State     members.State `json:"state"`
+	Needs     members.Need  `json:"needs,omitempty"`
 }
 
 func (o *operator) groupNames(ctx context.Context) ([]string, error) {
@@ -59,7 +58,7 @@ func (o *operator) groupStatus(ctx context.Context, name string) error {
 		return fmt.Errorf("there is no NodeGroup %q%s", name, cmp.Or(text.Suggest(name, names), "; for a node, run `nodekeeper why`"))
 	}
 	g := all[i]
-	members, _, err := groups.Members(ctx, o.client, all, g)
+	groupNodes, _, err := groups.Members(ctx, o.client, all, g)
 	if err != nil {
 		return err
 	}
@@ -68,53 +67,26 @@ func (o *operator) groupStatus(ctx context.Context, name string) error {
 		return err
 	}
 	detail := groupDetail{groupSummary{g.Name, g.Status}, []groupMachine{}}
-	for _, node := range members {
-		detail.Members = append(detail.Members, machineOf(g, node, requests))
+	settings, _ := o.settings(ctx)
+	for _, m := range members.Of(g, groupNodes, requests) {
+		detail.Members = append(detail.Members, machineOf(m, m.State(settings.JoinTimeout, clock())))
 	}
 	for _, joining := range g.Status.Joining {
-		detail.Members = append(detail.Members, groupMachine{Name: joining.ProviderID})
+		detail.Members = append(detail.Members, groupMachine{Name: joining.ProviderID, State: members.StateWithoutNode(joining, settings.JoinTimeout, clock())})
 	}
 	return show(o, detail, describeGroup)
 }
 
-func machineOf(g *v1alpha1.NodeGroup, node *corev1.Node, requests []*v1alpha1.NodeDrain) groupMachine {
-	m := groupMachine{Name: node.Name, Tier: groups.Tier(node), Kubelet: node.Status.NodeInfo.KubeletVersion, Joined: true, Ready: len(groups.Lacks(g, node)) == 0}
-	rebooted := false
-	for _, d := range requests {
-		if d.Status.NodeUID != node.UID {
-			continue
-		}
-		finishing := d.Status.Phase == v1alpha1.PhaseFinishing
-		m.Draining = m.Draining || d.Status.Phase == v1alpha1.PhaseDraining
-		m.Updating = m.Updating || (finishing && d.Spec.Then == v1alpha1.ThenUpdate)
-		m.Rebooting = m.Rebooting || (finishing && d.Spec.Then == v1alpha1.ThenReboot)
-		rebooted = rebooted || (d.Status.Phase == v1alpha1.PhaseCompleted && d.Name == drains.Name(node, "reboot", groups.RebootRequest(g, node)))
+func machineOf(m members.Member, state members.State) groupMachine {
+	activity := m.Activity()
+	return groupMachine{
+		Name: m.Name, Tier: groups.Tier(m.Node), Kubelet: m.Status.NodeInfo.KubeletVersion, State: state, Needs: m.Needs(), Joined: true, Ready: m.InService,
+		Draining: activity == members.Draining, Updating: activity == members.Updating, Rebooting: activity == members.Rebooting,
 	}
-	switch {
-	case groups.Flagged(node):
-		m.Needs = "replacing"
-	case groups.NeedsUpdate(g, node):
-		m.Needs = "update"
-	case groups.RebootRequest(g, node) != "" && !rebooted:
-		m.Needs = "reboot"
-	}
-	return m
 }
 
-func (m groupMachine) state() screen.Cell {
-	switch {
-	case !m.Joined:
-		return screen.Warn.Of("joining")
-	case m.Rebooting:
-		return screen.Warn.Of("rebooting")
-	case m.Updating:
-		return screen.Warn.Of("updating")
-	case m.Draining:
-		return screen.Warn.Of("draining")
-	case m.Ready:
-		return screen.Good.Of("ready")
-	}
-	return screen.Bad.Of("not ready")
+var machineStyles = map[members.State]screen.Style{
+	members.Ready: screen.Good, members.NotReady: screen.Bad, members.Abandoned: screen.Bad, members.Unselected: screen.Bad,
 }
 
 func describeGroup(s *screen.Screen, g groupDetail) {
@@ -125,7 +97,7 @@ func describeGroup(s *screen.Screen, g groupDetail) {
 	}
 	rows := [][]screen.Cell{screen.Header("MACHINE", "TIER", "KUBELET", "STATE", "NEEDS")}
 	for _, m := range g.Members {
-		rows = append(rows, []screen.Cell{screen.Text(m.Name), screen.Text(cmp.Or(m.Tier, "-")), screen.Text(cmp.Or(m.Kubelet, "-")), m.state(), screen.Text(m.Needs)})
+		rows = append(rows, []screen.Cell{screen.Text(m.Name), screen.Text(cmp.Or(m.Tier, "-")), screen.Text(cmp.Or(m.Kubelet, "-")), cmp.Or(machineStyles[m.State], screen.Warn).Of("%s", m.State), screen.Text(string(m.Needs))})
 	}
 	s.Gap()
 	s.Table(0, rows)

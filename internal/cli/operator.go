@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodekeeper/nodekeeper/internal/app"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
 	"github.com/nodekeeper/nodekeeper/internal/settings"
@@ -35,17 +36,18 @@ var (
 
 // operator is what the operator's commands share: the cluster, and how to print.
 type operator struct {
-	flags     *clusterFlags
-	namespace string
-	format    string
+	flags      *clusterFlags
+	extensions app.Extensions
+	namespace  string
+	format     string
 
 	client *kube.Client
 	// out takes the result. notes takes what is said on the way, and is stderr if the result is data.
 	out, notes *screen.Screen
 }
 
-func operatorCommands(flags *clusterFlags) []*cobra.Command {
-	o := &operator{flags: flags}
+func operatorCommands(flags *clusterFlags, extensions app.Extensions) []*cobra.Command {
+	o := &operator{flags: flags, extensions: extensions}
 	commands := []*cobra.Command{o.planCommand(), o.drainCommand(), o.releaseCommand(), o.fenceCommand(), o.statusCommand(), o.whyCommand()}
 	for _, cmd := range commands {
 		cmd.Flags().StringVarP(&o.format, "output", "o", "", "print data instead of text: json or yaml")
@@ -122,8 +124,8 @@ func show[T any](o *operator, result T, describe func(*screen.Screen, T)) error 
 }
 
 func (o *operator) nodeNames(ctx context.Context) ([]string, error) {
-	census, err := kube.TakeCensus(ctx, o.client, labels.Everything(), 0)
-	return slices.Sorted(maps.Keys(census)), err
+	states, err := kube.ReadNodeStates(ctx, o.client, labels.Everything(), 0)
+	return slices.Sorted(maps.Keys(states)), err
 }
 
 func (o *operator) completeNodes(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {

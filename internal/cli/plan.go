@@ -30,7 +30,7 @@ func (o *operator) planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan [NODE... | -l SELECTOR]",
 		Short: "Forecast a drain, or audit which nodes could not be drained today",
-		Long: `Forecast a drain: each pod's fate, what would block it, and what would be lost.
+		Long: `Forecast a drain: what would happen to each pod, what would block it, and what would be lost.
 It changes nothing, and needs only read access: nodekeeper need not be installed.
 
 Nodes that are named are taken to be drained together. With none, each node of
@@ -73,7 +73,7 @@ func (o *operator) plan(ctx context.Context, spec v1alpha1.NodeDrainSpec, target
 		return err
 	}
 	if len(targets) > 0 {
-		o.rehearseStart(ctx, spec, targets, &report)
+		o.forecastStart(ctx, spec, targets, &report)
 	}
 	if err := show(o, report, describe); err != nil || report.Blocked() == 0 {
 		return err
@@ -81,35 +81,35 @@ func (o *operator) plan(ctx context.Context, spec v1alpha1.NodeDrainSpec, target
 	return wouldBlock
 }
 
-// rehearseStart adds what would keep each drain from starting. Without an installation to read, there is nothing to add.
-func (o *operator) rehearseStart(ctx context.Context, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node, report *forecast.Report) {
+// forecastStart adds what would keep each drain from starting. Without an installation to read, there is nothing to add.
+func (o *operator) forecastStart(ctx context.Context, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node, report *forecast.Report) {
 	settings, _ := o.settings(ctx)
 	queue, err := budget.Read(ctx, o.client, settings.Settings)
 	if err != nil {
 		return
 	}
 	env, now := function.Env{Settings: settings.Settings, ServerVersion: o.client.ServerVersion}, time.Now()
-	// A drain that goes on to a reboot or the like gives its slot back by itself. One that holds does not.
-	slotsComeFree := slices.ContainsFunc(queue.Drains, func(d *v1alpha1.NodeDrain) bool { return d.Spec.Then != v1alpha1.ThenHold && !drains.Ended(d) })
+	// A drain with a post-drain action frees its slot by itself. One with then: Hold does not.
+	slotsComeFree := slices.ContainsFunc(queue.Drains, func(d *v1alpha1.NodeDrain) bool { return d.Spec.Then != v1alpha1.ThenHold && !drains.Finished(d) })
 	snapshot := kube.NewSnapshot(o.client)
 	for i := range report.Nodes {
-		foreseen := &report.Nodes[i]
-		node := targets[slices.IndexFunc(targets, func(n *corev1.Node) bool { return n.Name == foreseen.Name })]
+		predicted := &report.Nodes[i]
+		node := targets[slices.IndexFunc(targets, func(n *corev1.Node) bool { return n.Name == predicted.Name })]
 		d := newRequest(node, spec)
 		d.UID, d.CreationTimestamp.Time = types.UID(d.Name), now
 
-		if means, err := drains.ReadMeans(ctx, o.client, env, d, node); err == nil && means.Outlook(d, node).Refused != "" {
-			foreseen.Block(v1alpha1.Blocker{Reason: "CannotBeDone", Message: means.Outlook(d, node).Refused})
+		if prerequisites, err := drains.ReadPrerequisites(ctx, o.client, env, d, node); err == nil && prerequisites.Feasibility(d, node).Refused != "" {
+			predicted.Block(v1alpha1.Blocker{Reason: "CannotBeDone", Message: prerequisites.Feasibility(d, node).Refused})
 		}
 		check := safety.Request{Env: env, Step: safety.Forecast, Node: node, Drain: d, Now: now}
 		if hold, err := check.Check(ctx, snapshot); hold != nil && err == nil && spec.Then != v1alpha1.ThenHold {
-			foreseen.Block(hold.Blocker)
+			predicted.Block(hold.Blocker)
 		}
 		if blocker := queue.Admit(d, now).Blocker; blocker != nil {
 			if blocker.Message = "it would be queued: " + blocker.Message; slotsComeFree {
-				foreseen.Risks = append(foreseen.Risks, *blocker)
+				predicted.Risks = append(predicted.Risks, *blocker)
 			} else {
-				foreseen.Block(*blocker)
+				predicted.Block(*blocker)
 			}
 		}
 		if spec.Then == v1alpha1.ThenHold {
@@ -118,7 +118,7 @@ func (o *operator) rehearseStart(ctx context.Context, spec v1alpha1.NodeDrainSpe
 	}
 }
 
-var fateStyles = map[forecast.Fate]screen.Style{
+var outcomeStyles = map[forecast.Outcome]screen.Style{
 	forecast.Evicted: screen.Good, forecast.Blocked: screen.Bad, forecast.Stays: screen.Faint,
 	forecast.Waits: screen.Warn, forecast.Deleted: screen.Warn, forecast.LeftBehind: screen.Warn,
 }
@@ -131,13 +131,13 @@ func describeForecast(s *screen.Screen, report forecast.Report) {
 		}
 		s.Line(0, screen.Bold.Of("%s:", node.Name), verdict)
 		s.Gap()
-		rows := [][]screen.Cell{screen.Header("POD", "WAVE", "FATE", "")}
+		rows := [][]screen.Cell{screen.Header("POD", "WAVE", "OUTCOME", "")}
 		for _, pod := range node.Pods {
 			wave := "-"
 			if pod.Wave > 0 {
 				wave = strconv.Itoa(pod.Wave)
 			}
-			rows = append(rows, []screen.Cell{screen.Text(pod.Name), screen.Text(wave), fateStyles[pod.Fate].Of("%s", pod.Fate), screen.Faint.Of("%s", pod.Note)})
+			rows = append(rows, []screen.Cell{screen.Text(pod.Name), screen.Text(wave), outcomeStyles[pod.Outcome].Of("%s", pod.Outcome), screen.Faint.Of("%s", pod.Note)})
 		}
 		if len(node.Pods) == 0 {
 			rows = [][]screen.Cell{{screen.Faint.Of("It has no pods.")}}

@@ -17,7 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 var scratch = build.Spec(func(s *corev1.PodSpec) {
@@ -41,9 +41,9 @@ func localVolume(claim, node string) *corev1.PersistentVolume {
 	}}
 }
 
-// troubled has one of everything that can go wrong on worker-1, and nothing on worker-2.
-func troubled(t *testing.T) *rig.Rig {
-	r := rig.New(t)
+// withBlockers has one of everything that can go wrong on worker-1, and nothing on worker-2.
+func withBlockers(t *testing.T) *functiontest.Harness {
+	r := functiontest.New(t)
 	r.Nodes("worker-1", "worker-2")
 	r.Put(
 		build.Node("gpu-1", build.Taint("gpu", corev1.TaintEffectNoSchedule)),
@@ -62,14 +62,14 @@ func troubled(t *testing.T) *rig.Rig {
 	return r
 }
 
-func TestPlanShowsEachFateBlockerAndRisk(t *testing.T) {
-	r := troubled(t)
+func TestPlanShowsEachOutcomeBlockerAndRisk(t *testing.T) {
+	r := withBlockers(t)
 	goldenAtEachWidth(t, r, "plan", 2, "plan", "node/Worker-1")
 	goldenAtEachWidth(t, r, "audit", 2, "plan")
 	assert.Len(t, r.Running(), 17, "a forecast changes nothing")
 }
 
-func forecastOf(t *testing.T, r *rig.Rig, args ...string) (forecast.Report, int) {
+func forecastOf(t *testing.T, r *functiontest.Harness, args ...string) (forecast.Report, int) {
 	t.Helper()
 	out, code := execute(t, r, append([]string{"plan", "-o", "json"}, args...)...)
 	var report forecast.Report
@@ -78,7 +78,7 @@ func forecastOf(t *testing.T, r *rig.Rig, args ...string) (forecast.Report, int)
 }
 
 func TestPlanFollowsTheRequestsFlags(t *testing.T) {
-	r := troubled(t)
+	r := withBlockers(t)
 	for _, c := range []struct {
 		args    []string
 		reasons []string
@@ -100,7 +100,7 @@ func TestPlanFollowsTheRequestsFlags(t *testing.T) {
 }
 
 func TestNodesThatAreDrainedTogetherTakeNoneOfEachOthersPods(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1", "n2")
 	r.Put(build.Pod("api-1", "n1"), build.Pod("api-2", "n2"), build.Budget("api", "api", build.Counted(2, 1, 2)))
 
@@ -108,7 +108,7 @@ func TestNodesThatAreDrainedTogetherTakeNoneOfEachOthersPods(t *testing.T) {
 	assert.Zero(t, code, "each alone")
 	report, code := forecastOf(t, r, "n1", "n2")
 	assert.Equal(t, 2, code)
-	assert.Equal(t, "disruption budget default/api allows no more evictions now: it needs 1 of 2 pods Ready, and default/api-1 fits nowhere else",
+	assert.Equal(t, "PDB default/api allows no more evictions now: it needs 1 of 2 pods Ready, and default/api-1 fits nowhere else",
 		report.Nodes[1].Blockers[0].Message)
 }
 
@@ -139,7 +139,7 @@ func TestPlanNeedsNoInstallAndOnlyReadAccess(t *testing.T) {
 }
 
 func TestPlanForeseesADrainThatCouldNotStart(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1", "n2")
 	for args, want := range map[string]string{
 		"n1 n2":                   "NoSlot",
@@ -154,7 +154,7 @@ func TestPlanForeseesADrainThatCouldNotStart(t *testing.T) {
 }
 
 func TestPlanForeseesWhatTheSafetyCheckWouldHold(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1")
 	r.Put(build.Node("cp", build.Label("node-role.kubernetes.io/control-plane", "")), build.Pod("logs-1", "n1"))
 	for args, want := range map[string]string{

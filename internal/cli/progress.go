@@ -19,9 +19,9 @@ import (
 
 const (
 	refreshEvery = 200 * time.Millisecond
-	// suspectAfter is when silence is remarked on. giveUpAfter also covers a cold start and a sweep by ping.
-	suspectAfter, giveUpAfter = 5 * time.Second, 30 * time.Second
-	interrupted               = exitCode(130)
+	// warnAfter is when the user is told that nothing has picked the request up. giveUpAfter also covers a cold start and a PingSource.
+	warnAfter, giveUpAfter = 5 * time.Second, 30 * time.Second
+	interrupted            = exitCode(130)
 )
 
 // progress is the drains that one command follows.
@@ -29,9 +29,9 @@ type progress struct {
 	drains    []*v1alpha1.NodeDrain
 	cancelled map[string]bool
 	began     time.Time
-	// trouble is why the last refresh failed. The drains go on regardless, so the command does too.
-	trouble error
-	printed map[string]string
+	// refreshErr is why the last refresh failed. The drains go on regardless, so the command does too.
+	refreshErr error
+	printed    map[string]string
 }
 
 func (o *operator) follow(ctx context.Context, requested []*v1alpha1.NodeDrain, wait bool) error {
@@ -46,10 +46,10 @@ func (o *operator) follow(ctx context.Context, requested []*v1alpha1.NodeDrain, 
 		case <-time.After(refreshEvery):
 		}
 		all, err := drains.List(ctx, o.client, "")
-		if p.trouble = err; err == nil {
+		if p.refreshErr = err; err == nil {
 			p.update(all)
 		} else if ctx.Err() != nil {
-			p.trouble = nil
+			p.refreshErr = nil
 		}
 	}
 	err := show(o, p.list(), func(s *screen.Screen, _ v1alpha1.NodeDrainList) { p.conclude(s) })
@@ -68,14 +68,14 @@ func (p *progress) update(all []*v1alpha1.NodeDrain) {
 	for i, d := range p.drains {
 		if j := slices.IndexFunc(all, func(fresh *v1alpha1.NodeDrain) bool { return fresh.UID == d.UID }); j >= 0 {
 			p.drains[i] = all[j]
-		} else if !drains.Ended(d) {
+		} else if !drains.Finished(d) {
 			p.cancelled[d.Name] = true
 		}
 	}
 }
 
 func (p *progress) ended(d *v1alpha1.NodeDrain) bool {
-	return p.cancelled[d.Name] || (drains.Ended(d) && !drains.Reprieved(d, time.Now()))
+	return p.cancelled[d.Name] || (drains.Finished(d) && !drains.Extended(d, time.Now()))
 }
 
 func (p *progress) over() bool {
@@ -83,13 +83,13 @@ func (p *progress) over() bool {
 }
 
 func (p *progress) succeeded(d *v1alpha1.NodeDrain) bool {
-	return drains.Ended(d) && (d.Status.Phase == v1alpha1.PhaseDrained || d.Status.Phase == v1alpha1.PhaseCompleted)
+	return drains.Finished(d) && (d.Status.Phase == v1alpha1.PhaseDrained || d.Status.Phase == v1alpha1.PhaseCompleted)
 }
 
 // ignoredFor reports whether none of the requests that are still open has been looked at in that time.
 func (p *progress) ignoredFor(limit time.Duration) bool {
 	seen := func(d *v1alpha1.NodeDrain) bool { return d.Status.Phase != "" && !p.ended(d) }
-	return clock().Sub(p.began) > limit && p.trouble == nil && !p.over() && !slices.ContainsFunc(p.drains, seen)
+	return clock().Sub(p.began) > limit && p.refreshErr == nil && !p.over() && !slices.ContainsFunc(p.drains, seen)
 }
 
 var phaseStyles = map[v1alpha1.Phase]screen.Style{
@@ -126,9 +126,9 @@ func (p *progress) draw(s *screen.Screen) {
 		switch {
 		case p.cancelled[d.Name]:
 			phase, note = screen.Bad.Of("Cancelled"), "someone deleted the NodeDrain"
-		case p.trouble != nil:
-			note = text.Cause(p.trouble)
-		case p.ignoredFor(suspectAfter):
+		case p.refreshErr != nil:
+			note = text.Cause(p.refreshErr)
+		case p.ignoredFor(warnAfter):
 			note = "nothing has picked this up: is nodekeeper running?"
 		}
 		rows = append(rows, []screen.Cell{screen.Bold.Of("%s", d.Spec.NodeName), phase.Style.Of("%s", bar), phase, screen.Text(podsLeft(d)), screen.Warn.Of("%s", note)})
@@ -171,7 +171,7 @@ func (p *progress) conclude(s *screen.Screen) {
 		if len(d.Status.LeftBehind) > 0 {
 			s.Line(0, screen.Bold.Of("%s:", d.Spec.NodeName), screen.Warn.Of("still on the node: %s", text.List(d.Status.LeftBehind)))
 		}
-		if tookNode(d) && !p.cancelled[d.Name] {
+		if drains.HoldsNode(d, true) && !p.cancelled[d.Name] {
 			held = append(held, d)
 		}
 	}
@@ -179,7 +179,7 @@ func (p *progress) conclude(s *screen.Screen) {
 	case !p.over():
 		p.advise(s)
 	case len(held) > 0:
-		s.Line(0, screen.Faint.Of("To give back:"), screen.Text("nodekeeper release "+strings.Join(nodesOf(held), " ")))
+		s.Line(0, screen.Faint.Of("To release:"), screen.Text("nodekeeper release "+strings.Join(nodesOf(held), " ")))
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// released is what came of giving one node back.
+// released is the result of releasing one node.
 type released struct {
 	Node string `json:"node"`
 	// Deleted names the NodeDrains that were deleted.
@@ -37,14 +37,14 @@ func (o *operator) releaseCommand() *cobra.Command {
 	var abandon bool
 	cmd := &cobra.Command{
 		Use:   "release NODE... | -l SELECTOR",
-		Short: "Give nodes back, by deleting their NodeDrains",
-		Long: `Give nodes back, by deleting their NodeDrains. A cordon that nodekeeper did not set stays.
+		Short: "Release nodes, by deleting their NodeDrains",
+		Long: `Release nodes, by deleting their NodeDrains. A cordon that nodekeeper did not set stays.
 
 A node stays cordoned while its reboot, update or removal is in flight. The command
 then exits with 1, unless you give --abandon.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 && selector == "" {
-				return errors.New("name the nodes to give back, or give --selector")
+				return errors.New("name the nodes to release, or give --selector")
 			}
 			return o.release(cmd.Context(), args, selector, abandon)
 		},
@@ -124,7 +124,7 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool) 
 	case ctx.Err() != nil:
 		return interrupted
 	case wait.Interrupted(err):
-		return fmt.Errorf("%s has no NodeDrain now, but was not given back in %s: is nodekeeper running?", r.Node, giveUpAfter)
+		return fmt.Errorf("%s has no NodeDrain now, but was not released in %s: is nodekeeper running?", r.Node, giveUpAfter)
 	case err != nil:
 		return err
 	}
@@ -139,9 +139,9 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool) 
 	case len(r.Deleted) == 0:
 		r.Message = "no NodeDrain holds it"
 	case r.inFlight != "":
-		r.Message = fmt.Sprintf("given back, but a %s that was already sent may still happen", r.inFlight)
+		r.Message = fmt.Sprintf("released, but a %s that was already sent may still happen", r.inFlight)
 	default:
-		r.Message = "given back"
+		r.Message = "released"
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nodekeeper/nodekeeper/internal/app"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 )
 
@@ -24,9 +25,17 @@ type exitCode int
 
 func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// Main runs the command line, and returns its exit code.
-func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root, rest := newRoot(), args[1:]
+// Main runs the command line, and returns its exit code. A program's own extensions may follow.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, optional ...app.Extensions) int {
+	var extensions app.Extensions
+	if len(optional) > 0 {
+		extensions = optional[0]
+	}
+	if err := extensions.Validate(); err != nil {
+		fmt.Fprintln(stderr, "error:", err)
+		return 1
+	}
+	root, rest := newRoot(extensions), args[1:]
 	// kubectl runs `kubectl-nodekeeper` as a plugin, and `kubectl_complete-nodekeeper` to complete it.
 	switch filepath.Base(args[0]) {
 	case "kubectl_complete-nodekeeper":
@@ -53,7 +62,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	return 1
 }
 
-func newRoot() *cobra.Command {
+func newRoot(extensions app.Extensions) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "nodekeeper",
 		Short:         "nodekeeper looks after Kubernetes nodes when they fail, need maintenance or go away",
@@ -62,8 +71,8 @@ func newRoot() *cobra.Command {
 	}
 	flags := newClusterFlags(root.PersistentFlags())
 
-	addGroup(root, "operate", "For the operator:", operatorCommands(flags)...)
-	addGroup(root, "serve", "Ways to run (settings come from NODEKEEPER_* variables):", serverCommands(flags)...)
+	addGroup(root, "operate", "For the operator:", operatorCommands(flags, extensions)...)
+	addGroup(root, "serve", "Ways to run (settings come from NODEKEEPER_* variables):", serverCommands(flags, extensions)...)
 	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {

@@ -10,10 +10,10 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/app"
 )
 
-func serverCommands(flags *clusterFlags) []*cobra.Command {
+func serverCommands(flags *clusterFlags, extensions app.Extensions) []*cobra.Command {
 	server := func(use, short string, run func(*app.App, context.Context, []string) error) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, args []string) error {
-			a, err := app.New(cmd.Context(), flags.config)
+			a, err := app.New(cmd.Context(), flags.config, extensions)
 			if err != nil {
 				return err
 			}
@@ -25,11 +25,11 @@ func serverCommands(flags *clusterFlags) []*cobra.Command {
 	}
 
 	serve := server("serve NAME...", "Serve functions over HTTP, as a Knative Service or on Cloud Run", (*app.App).Serve)
-	serve.Long = serve.Short + ".\n\nNAME is all, or any of: " + strings.Join(app.Names(), ", ") + "."
-	serve.ValidArgs = append(app.Names(), "all")
+	serve.Long = serve.Short + ".\n\nNAME is all, or any of: " + strings.Join(extensions.Names(), ", ") + "."
+	serve.ValidArgs = append(extensions.Names(), "all")
 	serve.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
-			return errors.New("name the functions to serve: all, or any of " + strings.Join(app.Names(), ", "))
+			return errors.New("name the functions to serve: all, or any of " + strings.Join(extensions.Names(), ", "))
 		}
 		return nil
 	}

@@ -27,11 +27,11 @@ import (
 const rowsPerSection = 8
 
 type overview struct {
-	Nodes        int             `json:"nodes"`
-	Brake        nodes.Brake     `json:"brake,omitempty"`
-	Budget       []*budget.Limit `json:"budget"`
-	Failed       []failedNode    `json:"failedNodes"`
-	ReadyOrphans []string        `json:"readyOrphans"`
+	Nodes        int            `json:"nodes"`
+	Brake        nodes.Brake    `json:"brake,omitempty"`
+	Budget       []budget.Usage `json:"budget"`
+	Failed       []failedNode   `json:"failedNodes"`
+	ReadyOrphans []string       `json:"readyOrphans"`
 	// Unanswered holds, by cause, the nodes whose machines the provider could not be asked about.
 	Unanswered map[string][]string `json:"providerErrors,omitempty"`
 	Drains     []drainSummary      `json:"drains"`
@@ -67,7 +67,7 @@ type groupSummary struct {
 func (o *operator) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status [GROUP]",
-		Short: "Show the budget, the brake, failed nodes, drains and groups; or one group's machines",
+		Short: "Show the node budget, the storm brake, failed nodes, drains and groups; or one group's machines",
 		Args:  cobra.MaximumNArgs(1),
 		ValidArgsFunction: func(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
 			return o.complete(cmd, given, prefix, o.groupNames)
@@ -169,13 +169,13 @@ func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMac
 func describeOverview(s *screen.Screen, v overview) {
 	head := [][]screen.Cell{
 		{screen.Bold.Of("Nodes"), screen.Plain.Of("%d of %d Ready", v.Nodes-len(v.Failed), v.Nodes)},
-		{screen.Bold.Of("Brake"), screen.Good.Of("off")},
+		{screen.Bold.Of("Storm brake"), screen.Good.Of("off")},
 	}
 	if v.Brake != "" {
 		head[1][1] = screen.Bad.Of("%s", v.Brake)
 	}
 	for i, l := range v.Budget {
-		out, title := l.Out(), map[int]string{0: "Budget"}[i]
+		out, title := l.Out(), map[int]string{0: "Node budget"}[i]
 		if line := fmt.Sprintf("%s has %d out, of %d allowed", l.Name, len(out), l.Max); len(out) > 0 {
 			head = append(head, []screen.Cell{screen.Bold.Of("%s", title), screen.Text(line + ": " + text.List(out))})
 		} else if i == 0 {

@@ -6,17 +6,19 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/cloud"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 // badNight has a partitioned node with a stateful pod, a Ready orphan, a drain that is stuck and one that is queued.
-func badNight(t *testing.T) *rig.Rig {
-	r := rig.New(t)
+func badNight(t *testing.T) *functiontest.Harness {
+	r := functiontest.New(t)
 	r.Settings.MaxUnavailable = intstr.FromInt32(2)
 	r.Nodes("db-1", "edge-1")
 	for _, name := range []string{"web-1", "web-2", "web-3"} {
@@ -52,7 +54,7 @@ func TestStatusAndWhy(t *testing.T) {
 	assert.Contains(t, out, "allowed: false")
 	assert.Contains(t, out, "the provider has no machine for it")
 	out, _ = execute(t, r, "why", "web-1")
-	assert.Regexp(t, `drain +waits +kernel: disruption budget default/api can never allow an eviction`, out)
+	assert.Regexp(t, `drain +waits +kernel: PDB default/api can never allow an eviction`, out)
 
 	r.Cloud.Fail(http.StatusTooManyRequests)
 	r.Step("remedy", "web-3")
@@ -74,7 +76,7 @@ func TestFenceAsksFirstAndThenLetsStatefulPodsGo(t *testing.T) {
 }
 
 func TestFenceRefusesWhileTheKubeletRenewsItsLease(t *testing.T) {
-	r := rig.New(t)
+	r := functiontest.New(t)
 	r.Nodes("n1")
 	r.Fail("n1")
 	r.RenewLease("n1", time.Hour)
@@ -82,4 +84,45 @@ func TestFenceRefusesWhileTheKubeletRenewsItsLease(t *testing.T) {
 	assert.Equal(t, 1, code)
 	assert.Contains(t, out, "the kubelet of n1 renewed its Lease moments ago")
 	assert.NotContains(t, r.Node("n1").Annotations, v1alpha1.AnnotationPoweredOff)
+}
+
+func TestStatusOfAGroupAgreesWithTheGroupsOwnCounts(t *testing.T) {
+	r := functiontest.New(t)
+	r.Settings.MaxUnavailable = intstr.FromInt32(5)
+	inPool := build.Label("pool", "web")
+	r.Put(build.Node("drained", inPool), build.Node("ready", inPool),
+		build.Node("uninitialised", inPool, build.Taint("node.cloudprovider.kubernetes.io/uninitialized", corev1.TaintEffectNoSchedule)),
+		build.Drain("d", "drained", v1alpha1.NodeDrainSpec{}), build.Group("web", v1alpha1.NodeGroupSpec{Size: new(int32(4))}))
+	r.Cloud.Set(cloud.Machine{Name: "late", Pool: "web", State: provider.Running})
+	r.Settle()
+	out, _ := execute(t, r, "status", "web")
+	for _, row := range []string{`drained .* draining`, `ready .* ready`, `uninitialised .* joining`, `sim://late .* joining`} {
+		assert.Regexp(t, "(?m)^"+row+"$", out)
+	}
+
+	r.Advance(time.Hour)
+	r.Settle()
+	onClock(t, r.Now)
+	out, _ = execute(t, r, "status", "web")
+	for _, row := range []string{`  ! not in service, for no planned reason: uninitialised`, `uninitialised .* not ready`, `sim://late .* did not join`} {
+		assert.Regexp(t, "(?m)^"+row+"$", out)
+	}
+}
+
+func TestWhyShowsARepairBeforeItIsMade(t *testing.T) {
+	r := functiontest.New(t)
+	r.Settings.Repair = true
+	r.Put(build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_REPAIR": "true", "NODEKEEPER_PROVIDER": "aws"}))
+	r.Nodes("n1", "n2", "n3")
+	r.Fail("n1")
+	r.Settle()
+	r.Advance(6 * time.Minute)
+	onClock(t, r.Now)
+	out, _ := execute(t, r, "why", "n1")
+	assert.Regexp(t, `would +restart the machine of Node n1`, out)
+
+	r.EditNode("n1", build.Cordoned)
+	out, _ = execute(t, r, "why", "n1")
+	assert.Regexp(t, `waits +the node is not Ready; no Restart, because the node is cordoned`, out)
+	assert.Empty(t, r.Operations())
 }

@@ -40,7 +40,7 @@ func (o *operator) submit(ctx context.Context, given *pflag.FlagSet, spec v1alph
 	s := submission{operator: o, writer: writer, given: given, spec: spec, existing: existing}
 	for _, node := range targets {
 		for _, d := range s.of(node) {
-			if !drains.Ended(d) && s.matches(d) && (s.began == nil || d.CreationTimestamp.Before(s.began)) {
+			if !drains.Finished(d) && s.matches(d) && (s.began == nil || d.CreationTimestamp.Before(s.began)) {
 				s.began = &d.CreationTimestamp
 			}
 		}
@@ -106,13 +106,13 @@ func (s submission) completedSinceBeginning(d *v1alpha1.NodeDrain) bool {
 func (s submission) request(ctx context.Context, node *corev1.Node) (*v1alpha1.NodeDrain, error) {
 	want, existing := newRequest(node, s.spec), s.of(node)
 	for _, d := range existing {
-		if s.matches(d) && (!isSpent(d, node) || s.completedSinceBeginning(d)) {
+		if s.matches(d) && (stillHolds(d, node) || s.completedSinceBeginning(d)) {
 			s.notes.Line(0, screen.Faint.Of("%s: attached to NodeDrain %s", node.Name, d.Name))
 			return d, amend(ctx, s.writer, s.given, d, s.spec)
 		}
 	}
 	for _, d := range existing {
-		if !isSpent(d, node) && d.Spec.Then != v1alpha1.ThenHold && s.spec.Then != v1alpha1.ThenHold {
+		if stillHolds(d, node) && d.Spec.Then != v1alpha1.ThenHold && s.spec.Then != v1alpha1.ThenHold {
 			return nil, fmt.Errorf("NodeDrain %s already asks for %s, in another way: wait for it, or run `nodekeeper release %s`", d.Name, d.Spec.Then, node.Name)
 		}
 		// A NodeDrain runs once, so asking again means a new one.
@@ -129,14 +129,9 @@ func (s submission) request(ctx context.Context, node *corev1.Node) (*v1alpha1.N
 	return want, err
 }
 
-// tookNode reports whether a drain has, or is going to have, its node.
-func tookNode(d *v1alpha1.NodeDrain) bool {
-	return drains.Holds(d) && (d.Status.StartedAt != nil || !drains.Ended(d))
-}
-
-// isSpent reports whether a drain is over and says nothing about the node as it is now, as after `kubectl uncordon`.
-func isSpent(d *v1alpha1.NodeDrain, node *corev1.Node) bool {
-	return !tookNode(d) || (drains.Ended(d) && (!node.Spec.Unschedulable || !nodes.HeldByDrain(node)))
+// stillHolds reports whether the drain holds the node as it is now. A cordon that someone has set by hand does not count.
+func stillHolds(d *v1alpha1.NodeDrain, node *corev1.Node) bool {
+	return drains.HoldsNode(d, node.Spec.Unschedulable && nodes.HeldByDrain(node))
 }
 
 // attach follows each node's latest drain. It goes by name alone, since the drain may have deleted the Node.

@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
@@ -39,7 +38,7 @@ type explanation struct {
 	Ready     bool                  `json:"ready"`
 	Cordoned  bool                  `json:"cordoned"`
 	Machine   v1alpha1.MachineState `json:"machine,omitempty"`
-	Functions []intention           `json:"functions"`
+	Functions []functionPlan        `json:"functions"`
 	Guard     guardVerdict          `json:"guard"`
 	LastSteps []pastStep            `json:"lastSteps"`
 	Caveat    string                `json:"caveat,omitempty"`
@@ -47,8 +46,8 @@ type explanation struct {
 	now time.Time
 }
 
-// intention is one function's plan for the node, or for one of its drains, or for its group.
-type intention struct {
+// functionPlan is one function's plan for the node, or for one of its drains, or for its group.
+type functionPlan struct {
 	Function string         `json:"function"`
 	Subject  string         `json:"subject"`
 	Actions  []event.Action `json:"actions,omitempty"`
@@ -76,7 +75,7 @@ func (o *operator) whyCommand() *cobra.Command {
 		Short: "Show what each function would do about a node or waits for, and what was last done",
 		Long: `Show what each function would do about a node now, or what it waits for; what the
 guard would say to its deletion; and the last steps taken. It runs the functions'
-own decisions, and takes the machine's state from its record, not from the provider.`,
+own decisions, and takes the machine's state from its NodeMachine, not from the provider.`,
 		Args: oneNode,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			e, err := o.explain(cmd.Context(), args[0])
@@ -114,9 +113,9 @@ func (o *operator) explain(ctx context.Context, name string) (e explanation, err
 	if group := node.Labels[v1alpha1.LabelGroup]; group != "" {
 		subjects[function.Group] = []string{group}
 	}
-	for _, f := range functions.All(function.Env{Settings: s.Settings, ServerVersion: o.client.ServerVersion}) {
+	for _, f := range o.extensions.AllFunctions(function.Env{Settings: s.Settings, ServerVersion: o.client.ServerVersion}) {
 		for _, subject := range subjects[f.About] {
-			e.Functions = append(e.Functions, o.intention(ctx, f, subject, e.now))
+			e.Functions = append(e.Functions, o.functionPlan(ctx, f, subject, e.now))
 		}
 	}
 	e.Guard = o.askGuard(ctx, s, node, record)
@@ -126,9 +125,9 @@ func (o *operator) explain(ctx context.Context, name string) (e explanation, err
 	return e, nil
 }
 
-func (o *operator) intention(ctx context.Context, f function.Function, subject string, now time.Time) intention {
+func (o *operator) functionPlan(ctx context.Context, f function.Function, subject string, now time.Time) functionPlan {
 	plan, err := f.Plan(ctx, o.client, function.Request{Data: source.About(f, subject)}, now)
-	i := intention{Function: f.Name, Subject: subject, Waiting: plan.Waiting}
+	i := functionPlan{Function: f.Name, Subject: subject, Waiting: plan.Waiting}
 	if plan.Due() {
 		for _, a := range plan.Actions {
 			if !a.Report {
@@ -148,7 +147,7 @@ func (o *operator) intention(ctx context.Context, f function.Function, subject s
 	return i
 }
 
-// recorded is a provider that repeats a record.
+// recorded is a provider that repeats what a NodeMachine says.
 type recorded struct{ *v1alpha1.NodeMachine }
 
 func (r recorded) Lookup(context.Context, provider.Node) (provider.Machine, error) {
@@ -232,14 +231,14 @@ func describeExplanation(s *screen.Screen, e explanation) {
 	describeCaveat(s, e.Caveat)
 }
 
-func (i intention) rows(node string) (rows [][]screen.Cell) {
+func (i functionPlan) rows(node string) (rows [][]screen.Cell) {
 	name, prefix := screen.Bold.Of("%s", i.Function), ""
 	if i.Subject != node {
 		prefix = i.Subject + ": "
 	}
-	add := func(mood screen.Cell, style screen.Style, lines ...string) {
+	add := func(label screen.Cell, style screen.Style, lines ...string) {
 		for _, line := range text.Cap(lines, 5) {
-			rows, name = append(rows, []screen.Cell{name, mood, style.Of("%s", prefix+line)}), screen.Text("")
+			rows, name = append(rows, []screen.Cell{name, label, style.Of("%s", prefix+line)}), screen.Text("")
 		}
 	}
 	var actions []string

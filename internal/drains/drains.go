@@ -21,12 +21,10 @@ import (
 )
 
 const (
-	// ReasonNodeNotFound is on the condition Drained if there never was a Node to empty, so no `then` follows.
+	// ReasonNodeNotFound is on the condition Drained if there never was a Node to empty. No post-drain action follows.
 	ReasonNodeNotFound = "NodeNotFound"
 	// ReasonNodeGone is on the condition Drained if the Node was deleted while it was being emptied.
 	ReasonNodeGone = "NodeGone"
-	// ReasonUnreachable is that of the blocker of a drain whose remote cluster cannot be read.
-	ReasonUnreachable = "ClusterUnreachable"
 )
 
 // Find returns the named NodeDrain, or nil if it is gone or is another instance's.
@@ -68,42 +66,6 @@ func Holder(d *v1alpha1.NodeDrain) nodes.Holder {
 	return nodes.Holder{Drain: d.Name, UID: d.UID, Cluster: d.Spec.Cluster}
 }
 
-// Phase returns the drain's phase. One that nothing has looked at yet is Queued.
-func Phase(d *v1alpha1.NodeDrain) v1alpha1.Phase { return cmp.Or(d.Status.Phase, v1alpha1.PhaseQueued) }
-
-// Holds reports whether the drain still has a claim on its node.
-func Holds(d *v1alpha1.NodeDrain) bool {
-	switch {
-	case d.DeletionTimestamp != nil:
-		return Phase(d) == v1alpha1.PhaseFinishing
-	case Phase(d) == v1alpha1.PhaseTimedOut:
-		return d.Spec.OnTimeout != v1alpha1.OnTimeoutRelease
-	case Phase(d) == v1alpha1.PhaseFailed:
-		return d.Status.StartedAt != nil
-	}
-	return Phase(d) != v1alpha1.PhaseCompleted
-}
-
-// Keeps reports whether the drain still keeps the node of its name out of service. One at rest does not if
-// a person has uncordoned the node, or if its own Node has gone and another may have taken the name.
-func Keeps(d *v1alpha1.NodeDrain, cordoned bool) bool {
-	drained := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionDrained)
-	lost := drained != nil && (drained.Reason == ReasonNodeNotFound || drained.Reason == ReasonNodeGone)
-	return Holds(d) && (!Ended(d) || (cordoned && !lost))
-}
-
-// ThenIsDue reports whether the drain is over and its `then` has yet to start.
-func ThenIsDue(d *v1alpha1.NodeDrain) bool {
-	drained := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionDrained)
-	return Phase(d) == v1alpha1.PhaseDrained && d.Spec.Then != v1alpha1.ThenHold && drained != nil && drained.Reason != ReasonNodeNotFound
-}
-
-// Ended reports whether the drain has come to rest, well or badly.
-func Ended(d *v1alpha1.NodeDrain) bool {
-	phase := Phase(d)
-	return phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining && phase != v1alpha1.PhaseFinishing && !ThenIsDue(d)
-}
-
 // Sent reports whether the drain's post-drain action may have reached the machine.
 func Sent(d *v1alpha1.NodeDrain) bool {
 	return d.Status.Finish != nil && (d.Status.Finish.AttemptedAt != nil || d.Status.Finish.Accepted)
@@ -114,7 +76,10 @@ func ByAge(a, b *v1alpha1.NodeDrain) int {
 	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
-// Own reports whether nodekeeper made the drain, and so may tidy it away.
+// ByName orders drains by name.
+func ByName(a, b *v1alpha1.NodeDrain) int { return cmp.Compare(a.Name, b.Name) }
+
+// Own reports whether nodekeeper made the drain, and so may delete it.
 func Own(d *v1alpha1.NodeDrain) bool { return d.Labels[v1alpha1.LabelCause] != "" }
 
 // New returns a drain of nodekeeper's own. Its name follows from the node's UID, the cause and

@@ -41,8 +41,8 @@ func RolloutStopped(d *v1alpha1.NodeDrain) string {
 	return fmt.Sprintf("the rollout has stopped, because NodeDrain %s is %s", d.Name, d.Status.Phase)
 }
 
-// Grounds is what a group's drains rest on. A drain can wait for hours, and any of it may change meanwhile.
-type Grounds struct {
+// GroupInput is what decides whether a group still wants its drains. A drain can wait for hours, and any of this may change meanwhile.
+type GroupInput struct {
 	Group   *v1alpha1.NodeGroup
 	Members []*corev1.Node
 	Drains  []*v1alpha1.NodeDrain
@@ -51,7 +51,7 @@ type Grounds struct {
 }
 
 // Withdrawn says why the group no longer wants one of its drains, or is "" if it does.
-func (g Grounds) Withdrawn(d *v1alpha1.NodeDrain) string {
+func (g GroupInput) Withdrawn(d *v1alpha1.NodeDrain) string {
 	i := slices.IndexFunc(g.Members, func(n *corev1.Node) bool { return n.Name == d.Spec.NodeName })
 	if i < 0 {
 		return "its node is no longer in the group"
@@ -69,7 +69,7 @@ func (g Grounds) Withdrawn(d *v1alpha1.NodeDrain) string {
 	return ""
 }
 
-func (g Grounds) stillNeeded(node *corev1.Node, cause string) string {
+func (g GroupInput) stillNeeded(node *corev1.Node, cause string) string {
 	if g.Group.Spec.Size == nil {
 		return "the group no longer has a size"
 	}
@@ -96,8 +96,8 @@ func (g Grounds) stillNeeded(node *corev1.Node, cause string) string {
 	return ""
 }
 
-// ShrinksTooFar says why the group's size needs a person's consent, or is "". Such a size is more often a slip than meant.
-func (g Grounds) ShrinksTooFar() string {
+// ShrinksTooFar says why the group's size needs a person's consent, or is "". Such a size is usually a typing mistake.
+func (g GroupInput) ShrinksTooFar() string {
 	have := len(g.machines())
 	surplus := have - int(*g.Group.Spec.Size)
 	if surplus <= 1 || 2*surplus <= have || strings.EqualFold(strings.TrimSpace(g.Group.Annotations[v1alpha1.AnnotationAllowShrink]), "true") {
@@ -108,13 +108,13 @@ func (g Grounds) ShrinksTooFar() string {
 }
 
 // machines returns the members that count towards the size. One that is flagged is about to be replaced.
-func (g Grounds) machines() []*corev1.Node {
+func (g GroupInput) machines() []*corev1.Node {
 	return slices.DeleteFunc(slices.Clone(g.Members), func(n *corev1.Node) bool { return groups.Flagged(n) || slices.Contains(g.OutsidePool, n.Name) })
 }
 
-func (g Grounds) holding(node *corev1.Node) (held []*v1alpha1.NodeDrain) {
+func (g GroupInput) holding(node *corev1.Node) (held []*v1alpha1.NodeDrain) {
 	for _, d := range g.Drains {
-		if d.Spec.NodeName == node.Name && cmp.Or(About(d).NodeUID, node.UID) == node.UID && Keeps(d, node.Spec.Unschedulable) {
+		if d.Spec.NodeName == node.Name && cmp.Or(About(d).NodeUID, node.UID) == node.UID && HoldsNode(d, node.Spec.Unschedulable) {
 			held = append(held, d)
 		}
 	}

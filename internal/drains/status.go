@@ -10,12 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// Writer makes one step's status writes, each resting on the resourceVersion that the one before it got.
+// Writer makes one step's status writes. Each uses the resourceVersion that the one before it got.
 type Writer struct {
 	// Drain is the step's own copy, kept up to date by its writes.
 	Drain   *v1alpha1.NodeDrain
@@ -33,7 +32,7 @@ func (w *Writer) Set(status *v1alpha1.NodeDrainStatus, evidence string) []functi
 		return nil
 	}
 	next := *status.DeepCopy()
-	action := step.New("report on", w.Drain, evidence, func(ctx context.Context, c client.Client) error {
+	action := function.NewAction("report on", w.Drain, evidence, func(ctx context.Context, c client.Client) error {
 		return w.Write(ctx, c, &next)
 	})
 	action.Basis += w.Drain.ResourceVersion

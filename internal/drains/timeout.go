@@ -43,8 +43,8 @@ func Resumed(d *v1alpha1.NodeDrain, now time.Time) *v1alpha1.NodeDrain {
 	return d
 }
 
-// Reprieved reports whether a person has given a drain that timed out more time, or told it to force.
-func Reprieved(d *v1alpha1.NodeDrain, now time.Time) bool {
+// Extended reports whether a person has given a drain that timed out more time, or told it to force.
+func Extended(d *v1alpha1.NodeDrain, now time.Time) bool {
 	toForce := d.Spec.OnTimeout == v1alpha1.OnTimeoutForce && d.Status.ForcedAt == nil
-	return d.Status.Phase == v1alpha1.PhaseTimedOut && Holds(d) && (toForce || now.Before(Deadline(d)))
+	return StateOf(d) == TimedOut && (toForce || now.Before(Deadline(d)))
 }

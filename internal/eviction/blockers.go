@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -59,11 +58,11 @@ func Sort(blockers []v1alpha1.Blocker) []v1alpha1.Blocker {
 }
 
 func blocker(reason string, pod *corev1.Pod, what, fix string) *v1alpha1.Blocker {
-	return &v1alpha1.Blocker{Reason: reason, Object: kube.Name(pod), Owner: pods.Owner(pod), Message: "pod " + pods.Name(pod) + " " + what, Fix: fix}
+	return &v1alpha1.Blocker{Reason: reason, Object: text.Object(pod), Owner: pods.Owner(pod), Message: "pod " + pods.Name(pod) + " " + what, Fix: fix}
 }
 
-// holdOn returns what in the pod itself holds it, and when that lapses.
-func holdOn(spec v1alpha1.NodeDrainSpec, pod *corev1.Pod, now time.Time) (*v1alpha1.Blocker, time.Time) {
+// blockerInPod returns what in the pod itself blocks its eviction, and when that expires.
+func blockerInPod(spec v1alpha1.NodeDrainSpec, pod *corev1.Pod, now time.Time) (*v1alpha1.Blocker, time.Time) {
 	if pods.Bare(pod) && !spec.AllowBarePods && !says(pod, safeToEvict, "true") {
 		return blocker(ReasonBare, pod, "has no controller, so nothing would re-create it",
 			"delete it, or annotate it "+safeToEvict+"=true"), time.Time{}
@@ -118,12 +117,12 @@ func terminating(pod *corev1.Pod, stuck bool) *v1alpha1.Blocker {
 	case !stuck:
 		return blocker(ReasonTerminating, pod, "is shutting down", "it has until "+text.Time(pod.DeletionTimestamp.Time))
 	case len(pod.Finalizers) > 0:
-		return blocker(ReasonStuck, pod, "is past its grace period, with the finalizer "+text.List(pod.Finalizers), "see to the controller behind that finalizer")
+		return blocker(ReasonStuck, pod, "is past its grace period, with the finalizer "+text.List(pod.Finalizers), "check the controller behind that finalizer")
 	}
 	return blocker(ReasonStuck, pod, "is past its grace period", "see the kubelet's log")
 }
 
 // Refused is the blocker of a pod whose eviction the API server did not accept.
 func Refused(pod *corev1.Pod, cause string) v1alpha1.Blocker {
-	return *blocker(ReasonRefused, pod, "was not evicted: "+cause, "mend what refuses it; it is tried again at least once a minute")
+	return *blocker(ReasonRefused, pod, "was not evicted: "+cause, "fix what refuses it; it is tried again at least once a minute")
 }

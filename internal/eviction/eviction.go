@@ -1,5 +1,5 @@
-// Package eviction decides the fate of each pod on a node that is being drained.
-// The drain acts on its verdicts, and `nodekeeper plan` forecasts with them.
+// Package eviction decides what happens to each pod on a node that is being drained. The drain acts on its verdicts, and
+// `nodekeeper plan` forecasts with them.
 package eviction
 
 import (
@@ -13,28 +13,27 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// Fate is what a drain does about a pod now.
-type Fate string
+// Outcome is what a drain does about a pod now.
+type Outcome string
 
 const (
 	// Stays is for a pod that the drain does not have to move.
-	Stays Fate = "stays"
-	// Goes is for a pod to evict now, or to delete if the drain is forced.
-	Goes Fate = "goes"
+	Stays Outcome = "stays"
+	// Evict is for a pod to evict now, or to delete if the drain is forced.
+	Evict Outcome = "goes"
 	// Waits is for a pod whose wave has not come.
-	Waits Fate = "waits"
+	Waits Outcome = "waits"
 	// Blocked is for a pod that something holds.
-	Blocked Fate = "blocked"
+	Blocked Outcome = "blocked"
 	// Leaving is for a pod that is shutting down.
-	Leaving Fate = "leaving"
+	Leaving Outcome = "leaving"
 	// LeftBehind is for a pod that the drain has stopped waiting for.
-	LeftBehind Fate = "left behind"
+	LeftBehind Outcome = "left behind"
 )
 
 // Wave orders evictions: what other pods need in order to shut down goes after them.
@@ -48,57 +47,57 @@ const (
 )
 
 const (
-	// patience is how long past its grace period a pod may take to go before it counts as stuck.
-	patience = 30 * time.Second
+	// stuckAfter is how long past its grace period a pod may take to go before it counts as stuck.
+	stuckAfter = 30 * time.Second
 	// A pod that tolerates the cordon gets a second chance to land elsewhere. Any other newcomer
 	// was probably being scheduled as the cordon went on, so it gets a few more.
 	tolerantRounds, maxRounds = 2, 5
 )
 
-// Verdict is one pod's fate.
+// Verdict is what happens to one pod, and why.
 type Verdict struct {
-	Pod  *corev1.Pod
-	Fate Fate
-	Wave Wave
+	Pod     *corev1.Pod
+	Outcome Outcome
+	Wave    Wave
 	// Why is set for a pod that Stays or is LeftBehind.
 	Why string
 	// Blocker is set for a pod that is Blocked or Leaving.
 	Blocker *v1alpha1.Blocker
-	// Budget is the pod's one disruption budget, if evicting it would consult that.
-	Budget *policyv1.PodDisruptionBudget
+	// PDB is the pod's one PDB, if evicting it would consult that.
+	PDB *policyv1.PodDisruptionBudget
 }
 
 // Remains reports whether the drain still waits for the pod to go.
-func (v Verdict) Remains() bool { return v.Fate != Stays && v.Fate != LeftBehind }
+func (v Verdict) Remains() bool { return v.Outcome != Stays && v.Outcome != LeftBehind }
 
 // Input is the state of one node.
 type Input struct {
-	Spec    v1alpha1.NodeDrainSpec
-	Node    *corev1.Node
-	Pods    []*corev1.Pod
-	Budgets []policyv1.PodDisruptionBudget
-	// Roll is the last roll call, or nil before the first.
-	Roll *v1alpha1.Roll
+	Spec v1alpha1.NodeDrainSpec
+	Node *corev1.Node
+	Pods []*corev1.Pod
+	PDBs []policyv1.PodDisruptionBudget
+	// Snapshot records which pods were on the node at the last round of evictions. It is nil before the first.
+	Snapshot *v1alpha1.Roll
 	// OwnNamespace is nodekeeper's. It is empty on a remote cluster.
 	OwnNamespace string
 	// Forced is set once onTimeout: Force applies.
 	Forced bool
-	// Blockers is what the drain last reported, which tells whose eviction was refused.
-	Blockers []v1alpha1.Blocker
+	// Refused lists the pods whose last eviction was refused.
+	Refused []v1alpha1.RefusedEviction
 }
 
 // Decision holds a verdict for each pod, in the order of their waves.
 type Decision struct {
 	Verdicts []Verdict
-	// Roll must be stored before any pod goes.
-	Roll *v1alpha1.Roll
+	// Snapshot must be stored before any pod is evicted.
+	Snapshot *v1alpha1.Roll
 	// Again is when the verdicts change with time alone.
 	Again time.Time
 }
 
 // Decide gives each pod its verdict.
 func Decide(in Input, now time.Time) Decision {
-	d := Decision{Roll: in.roll()}
+	d := Decision{Snapshot: in.snapshot()}
 	for _, pod := range in.Pods {
 		d.Verdicts = append(d.Verdicts, d.judge(in, pod, now))
 	}
@@ -106,15 +105,16 @@ func Decide(in Input, now time.Time) Decision {
 
 	current, allowance := d.currentWave(in.Forced), allowances{}
 	for i := range d.Verdicts {
-		switch v := &d.Verdicts[i]; {
-		case v.Fate != Goes:
+		v := &d.Verdicts[i]
+		switch _, refused := in.Refusal(v.Pod); {
+		case v.Outcome != Evict:
 		case v.Wave > current:
-			v.Fate = Waits
-		case v.Budget != nil && v.Budget.Status.DisruptionsAllowed > 0 && in.Refusal(v.Pod) != nil:
-			// It will probably be refused again, so it must not keep the budget from the other pods.
-		case v.Budget != nil:
-			if v.Blocker = allowance.spend(v.Budget, v.Pod); v.Blocker != nil {
-				v.Fate = Blocked
+			v.Outcome = Waits
+		case v.PDB != nil && v.PDB.Status.DisruptionsAllowed > 0 && refused:
+			// It will probably be refused again, so it must not use up what the PDB allows for the other pods.
+		case v.PDB != nil:
+			if v.Blocker = allowance.spend(v.PDB, v.Pod); v.Blocker != nil {
+				v.Outcome = Blocked
 			}
 		}
 	}
@@ -124,7 +124,7 @@ func Decide(in Input, now time.Time) Decision {
 // currentWave is the first that has a pod left. A forced drain does not wait for a wave to shut down.
 func (d *Decision) currentWave(forced bool) Wave {
 	for _, v := range d.Verdicts {
-		if v.Fate == Goes || (v.Remains() && !forced) {
+		if v.Outcome == Evict || (v.Remains() && !forced) {
 			return v.Wave
 		}
 	}
@@ -132,39 +132,39 @@ func (d *Decision) currentWave(forced bool) Wave {
 }
 
 func (d *Decision) judge(in Input, pod *corev1.Pod, now time.Time) Verdict {
-	v := Verdict{Pod: pod, Fate: Goes, Wave: in.wave(pod), Why: in.Stays(pod)}
-	switch cameBack := !pods.OnRoll(d.Roll, pod); {
+	v := Verdict{Pod: pod, Outcome: Evict, Wave: in.wave(pod), Why: in.Stays(pod)}
+	switch cameBack := !pods.InSnapshot(d.Snapshot, pod); {
 	case v.Why != "":
-		v.Fate = Stays
+		v.Outcome = Stays
 	case pod.DeletionTimestamp != nil:
 		d.judgeLeaving(&v, in.Node, now)
 	case cameBack && in.Forced:
-		v.Fate, v.Why = LeftBehind, "it comes back each time"
+		v.Outcome, v.Why = LeftBehind, "it comes back each time"
 	case cameBack:
 		v.Blocker = returning(pod)
 	case in.Forced:
 	default:
 		var until time.Time
-		if v.Blocker, until = holdOn(in.Spec, pod, now); v.Blocker == nil {
-			v.Budget, v.Blocker = budgetOf(pod, in.Budgets)
+		if v.Blocker, until = blockerInPod(in.Spec, pod, now); v.Blocker == nil {
+			v.PDB, v.Blocker = pdbOf(pod, in.PDBs)
 		}
 		d.lookAgain(until)
 	}
-	if v.Fate == Goes && v.Blocker != nil {
-		v.Fate = Blocked
+	if v.Outcome == Evict && v.Blocker != nil {
+		v.Outcome = Blocked
 	}
 	return v
 }
 
-// judgeLeaving: only a kubelet finishes a pod's deletion, so without one there is nothing to wait for.
+// judgeLeaving judges a pod that is terminating. Only a kubelet finishes a pod's deletion, so without one there is nothing to wait for.
 func (d *Decision) judgeLeaving(v *Verdict, node *corev1.Node, now time.Time) {
-	stuckAt := v.Pod.DeletionTimestamp.Add(patience)
+	stuckAt := v.Pod.DeletionTimestamp.Add(stuckAfter)
 	stuck := !now.Before(stuckAt)
 	if nodes.Unreachable(node) || (stuck && !nodes.Ready(node)) {
-		v.Fate, v.Why = LeftBehind, "it cannot shut down on a node that is not Ready"
+		v.Outcome, v.Why = LeftBehind, "it cannot shut down on a node that is not Ready"
 		return
 	}
-	v.Fate, v.Blocker = Leaving, terminating(v.Pod, stuck)
+	v.Outcome, v.Blocker = Leaving, terminating(v.Pod, stuck)
 	if !stuck {
 		d.lookAgain(stuckAt)
 	}
@@ -180,7 +180,7 @@ func (d *Decision) lookAgain(t time.Time) {
 func (in Input) Stays(pod *corev1.Pod) string {
 	switch {
 	case !pods.Movable(pod):
-		return pods.Fixture(pod)
+		return pods.WhyStays(pod)
 	case pod.Namespace == in.OwnNamespace && metav1.HasLabel(pod.ObjectMeta, v1alpha1.LabelOneShot):
 		return "it reboots or updates the node"
 	}
@@ -202,14 +202,14 @@ func (in Input) Moving() []*corev1.Pod {
 	return pods.Filter(in.Pods, func(p *corev1.Pod) bool { return in.Stays(p) == "" })
 }
 
-// Refusal returns the blocker that the pod's last eviction met, or nil.
-func (in Input) Refusal(pod *corev1.Pod) *v1alpha1.Blocker {
-	for i, b := range in.Blockers {
-		if b.Reason == ReasonRefused && b.Object == kube.Name(pod) {
-			return &in.Blockers[i]
+// Refusal returns why the pod's last eviction was refused, if it was.
+func (in Input) Refusal(pod *corev1.Pod) (cause string, refused bool) {
+	for _, r := range in.Refused {
+		if r.Pod == pods.Name(pod) {
+			return r.Cause, true
 		}
 	}
-	return nil
+	return "", false
 }
 
 func (in Input) wave(pod *corev1.Pod) Wave {
@@ -223,20 +223,20 @@ func (in Input) wave(pod *corev1.Pod) Wave {
 	return Workloads
 }
 
-// roll calls a new roll while a pod that arrived after the last one deserves another round.
-func (in Input) roll() *v1alpha1.Roll {
+// snapshot takes a new snapshot if a pod that arrived after the last one gets another round of evictions.
+func (in Input) snapshot() *v1alpha1.Roll {
 	moving := in.Moving()
-	deservesRound := func(p *corev1.Pod) bool {
+	getsAnotherRound := func(p *corev1.Pod) bool {
 		rounds := int32(maxRounds)
 		if ToleratesCordon(p) {
 			rounds = tolerantRounds
 		}
-		return p.DeletionTimestamp == nil && !pods.OnRoll(in.Roll, p) && in.Roll.Round < rounds
+		return p.DeletionTimestamp == nil && !pods.InSnapshot(in.Snapshot, p) && in.Snapshot.Round < rounds
 	}
-	if in.Roll == nil || slices.ContainsFunc(moving, deservesRound) {
-		return pods.CallRoll(in.Roll, moving)
+	if in.Snapshot == nil || slices.ContainsFunc(moving, getsAnotherRound) {
+		return pods.TakeSnapshot(in.Snapshot, moving)
 	}
-	return in.Roll
+	return in.Snapshot
 }
 
 // ToleratesCordon reports whether the scheduler may put the pod on a cordoned node.

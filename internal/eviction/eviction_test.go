@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodekeeper/nodekeeper/internal/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 )
@@ -56,18 +57,18 @@ func decide(in input) eviction.Decision {
 	return eviction.Decide(in, now)
 }
 
-// fates returns each pod's fate, or the reason of its blocker if it has one.
-func fates(in input) (fates []string) {
+// outcomes returns what would happen to each pod, or the reason of its blocker if it has one.
+func outcomes(in input) (outcomes []string) {
 	for _, v := range decide(in).Verdicts {
 		if v.Blocker != nil {
-			v.Fate = eviction.Fate(v.Blocker.Reason)
+			v.Outcome = eviction.Outcome(v.Blocker.Reason)
 		}
-		fates = append(fates, string(v.Fate))
+		outcomes = append(outcomes, string(v.Outcome))
 	}
-	return fates
+	return outcomes
 }
 
-func TestTheFateOfOnePod(t *testing.T) {
+func TestTheOutcomeForOnePod(t *testing.T) {
 	const (
 		doNotDisrupt = "karpenter.sh/do-not-disrupt"
 		safeToEvict  = "cluster-autoscaler.kubernetes.io/safe-to-evict"
@@ -103,22 +104,22 @@ func TestTheFateOfOnePod(t *testing.T) {
 		"wait-completed":         {input{Pods: web(build.Label(clusterAPI, "wait-completed"))}, "OptOut"},
 		"an opt-out, urgent":     {input{Pods: web(build.Annotation(doNotDisrupt, "true")), Spec: spec{Urgent: true}}, "goes"},
 
-		"budget open":           {input{Pods: web(), Budgets: budget(3, 2, 3)}, "goes"},
-		"budget spent":          {input{Pods: web(), Budgets: budget(2, 2, 3), Spec: spec{Urgent: true}}, "DisruptionBudget"},
-		"budget spent, forced":  {input{Pods: web(), Budgets: budget(2, 2, 3), Forced: true}, "goes"},
-		"budget spent, pending": {input{Pods: web(pending), Budgets: budget(2, 2, 3)}, "goes"},
-		"budget met, unready":   {input{Pods: web(build.Unready), Budgets: budget(2, 2, 3)}, "goes"},
-		"budget unmet, unready": {input{Pods: web(build.Unready), Budgets: budget(1, 2, 3)}, "DisruptionBudget"},
-		"budget always allows": {input{Pods: web(build.Unready), Budgets: budget(1, 2, 3, func(b *pdb) {
+		"budget open":           {input{Pods: web(), PDBs: budget(3, 2, 3)}, "goes"},
+		"budget spent":          {input{Pods: web(), PDBs: budget(2, 2, 3), Spec: spec{Urgent: true}}, "DisruptionBudget"},
+		"budget spent, forced":  {input{Pods: web(), PDBs: budget(2, 2, 3), Forced: true}, "goes"},
+		"budget spent, pending": {input{Pods: web(pending), PDBs: budget(2, 2, 3)}, "goes"},
+		"budget met, unready":   {input{Pods: web(build.Unready), PDBs: budget(2, 2, 3)}, "goes"},
+		"budget unmet, unready": {input{Pods: web(build.Unready), PDBs: budget(1, 2, 3)}, "DisruptionBudget"},
+		"budget always allows": {input{Pods: web(build.Unready), PDBs: budget(1, 2, 3, func(b *pdb) {
 			b.Spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow)
 		})}, "goes"},
-		"budget needs all":     {input{Pods: web(), Budgets: budget(3, 3, 3)}, "BudgetNeverAllows"},
-		"budget counts none":   {input{Pods: web(), Budgets: budget(0, 0, 0)}, "BudgetNeverAllows"},
-		"budget stale":         {input{Pods: web(), Budgets: budget(3, 2, 3, func(b *pdb) { b.Generation = 2 })}, "BudgetStale"},
-		"budget elsewhere":     {input{Pods: web(), Budgets: budget(2, 2, 3, func(b *pdb) { b.Namespace = "other" })}, "goes"},
-		"budget selects none":  {input{Pods: web(), Budgets: budget(2, 2, 3, func(b *pdb) { b.Spec.Selector = nil })}, "goes"},
-		"budget selects all":   {input{Pods: web(), Budgets: budget(2, 2, 3, func(b *pdb) { b.Spec.Selector.MatchLabels = nil })}, "DisruptionBudget"},
-		"budgets that overlap": {input{Pods: web(), Budgets: slices.Concat(budget(3, 2, 3), budget(3, 2, 3))}, "OverlappingBudgets"},
+		"budget needs all":     {input{Pods: web(), PDBs: budget(3, 3, 3)}, "BudgetNeverAllows"},
+		"budget counts none":   {input{Pods: web(), PDBs: budget(0, 0, 0)}, "BudgetNeverAllows"},
+		"budget stale":         {input{Pods: web(), PDBs: budget(3, 2, 3, func(b *pdb) { b.Generation = 2 })}, "BudgetStale"},
+		"budget elsewhere":     {input{Pods: web(), PDBs: budget(2, 2, 3, func(b *pdb) { b.Namespace = "other" })}, "goes"},
+		"budget selects none":  {input{Pods: web(), PDBs: budget(2, 2, 3, func(b *pdb) { b.Spec.Selector = nil })}, "goes"},
+		"budget selects all":   {input{Pods: web(), PDBs: budget(2, 2, 3, func(b *pdb) { b.Spec.Selector.MatchLabels = nil })}, "DisruptionBudget"},
+		"budgets that overlap": {input{Pods: web(), PDBs: slices.Concat(budget(3, 2, 3), budget(3, 2, 3))}, "OverlappingBudgets"},
 
 		"shutting down":          {input{Pods: web(dueIn(-29 * time.Second))}, "PodTerminating"},
 		"stuck":                  {input{Pods: web(dueIn(-30 * time.Second))}, "PodStuck"},
@@ -126,34 +127,34 @@ func TestTheFateOfOnePod(t *testing.T) {
 		"on an unwell node":      {input{Pods: web(dueIn(time.Minute)), Node: node(corev1.ConditionFalse)}, "PodTerminating"},
 		"stuck on an unwell one": {input{Pods: web(dueIn(-time.Minute)), Node: node(corev1.ConditionFalse)}, "left behind"},
 
-		"tolerant, back once":     {input{Pods: web(build.Tolerant), Roll: round(1)}, "goes"},
-		"tolerant, back twice":    {input{Pods: web(build.Tolerant), Roll: round(2)}, "PodComesBack"},
-		"a latecomer":             {input{Pods: web(), Roll: round(4)}, "goes"},
-		"a latecomer each time":   {input{Pods: web(), Roll: round(5)}, "PodComesBack"},
-		"back each time, if told": {input{Pods: web(), Roll: round(5), Forced: true}, "left behind"},
+		"tolerant, back once":     {input{Pods: web(build.Tolerant), Snapshot: round(1)}, "goes"},
+		"tolerant, back twice":    {input{Pods: web(build.Tolerant), Snapshot: round(2)}, "PodComesBack"},
+		"a latecomer":             {input{Pods: web(), Snapshot: round(4)}, "goes"},
+		"a latecomer each time":   {input{Pods: web(), Snapshot: round(5)}, "PodComesBack"},
+		"back each time, if told": {input{Pods: web(), Snapshot: round(5), Forced: true}, "left behind"},
 	} {
-		assert.Equal(t, []string{c.want}, fates(c.in), name)
+		assert.Equal(t, []string{c.want}, outcomes(c.in), name)
 	}
 }
 
 func TestABudgetIsSpentOnlyAsFarAsItAllows(t *testing.T) {
-	in := input{Pods: []*corev1.Pod{pod("web-1"), pod("web-2"), pod("web-3"), pod("web-4")}, Budgets: budget(4, 2, 4)}
-	assert.Equal(t, []string{"goes", "goes", "DisruptionBudget", "DisruptionBudget"}, fates(in))
+	in := input{Pods: []*corev1.Pod{pod("web-1"), pod("web-2"), pod("web-3"), pod("web-4")}, PDBs: budget(4, 2, 4)}
+	assert.Equal(t, []string{"goes", "goes", "DisruptionBudget", "DisruptionBudget"}, outcomes(in))
 
-	in.Blockers = []v1alpha1.Blocker{eviction.Refused(in.Pods[0], "no")}
-	assert.Equal(t, []string{"goes", "goes", "goes", "DisruptionBudget"}, fates(in), "web-1 is tried again, on top")
+	in.Refused = []v1alpha1.RefusedEviction{{Pod: pods.Name(in.Pods[0]), Cause: "no"}}
+	assert.Equal(t, []string{"goes", "goes", "goes", "DisruptionBudget"}, outcomes(in), "web-1 is tried again, on top")
 
-	in.Budgets = budget(2, 2, 4)
-	assert.NotContains(t, fates(in), "goes")
+	in.PDBs = budget(2, 2, 4)
+	assert.NotContains(t, outcomes(in), "goes")
 }
 
 func TestAWaveWaitsForTheOneBefore(t *testing.T) {
 	later := []*corev1.Pod{pod("nodekeeper/source-1"), pod("kube-system/dns-1")}
-	assert.Equal(t, []string{"goes", "waits", "waits"}, fates(input{Pods: slices.Concat(later, web())}))
-	assert.Equal(t, []string{"BarePod", "waits", "waits"}, fates(input{Pods: slices.Concat(later, web(build.Bare))}))
-	assert.Equal(t, []string{"PodTerminating", "waits", "waits"}, fates(input{Pods: slices.Concat(later, web(dueIn(0)))}))
-	assert.Equal(t, []string{"PodTerminating", "goes", "waits"}, fates(input{Pods: slices.Concat(later, web(dueIn(0))), Forced: true}))
-	assert.Equal(t, []string{"stays", "goes", "waits"}, fates(input{Pods: slices.Concat(later, web(build.Daemon))}))
+	assert.Equal(t, []string{"goes", "waits", "waits"}, outcomes(input{Pods: slices.Concat(later, web())}))
+	assert.Equal(t, []string{"BarePod", "waits", "waits"}, outcomes(input{Pods: slices.Concat(later, web(build.Bare))}))
+	assert.Equal(t, []string{"PodTerminating", "waits", "waits"}, outcomes(input{Pods: slices.Concat(later, web(dueIn(0)))}))
+	assert.Equal(t, []string{"PodTerminating", "goes", "waits"}, outcomes(input{Pods: slices.Concat(later, web(dueIn(0))), Forced: true}))
+	assert.Equal(t, []string{"stays", "goes", "waits"}, outcomes(input{Pods: slices.Concat(later, web(build.Daemon))}))
 }
 
 func TestADecisionSaysWhenTimeAloneChangesIt(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 // Read returns the state of a drain's node, without the PodDisruptionBudgets.
 func Read(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain, node *corev1.Node) (in Input, err error) {
-	in = Input{Spec: d.Spec, Node: node, Roll: d.Status.Roll, Blockers: d.Status.Blockers, Forced: d.Status.ForcedAt != nil}
+	in = Input{Spec: d.Spec, Node: node, Snapshot: d.Status.Roll, Refused: d.Status.RefusedEvictions, Forced: d.Status.ForcedAt != nil}
 	if settings.Cluster == "" {
 		in.OwnNamespace = settings.Namespace
 	}

@@ -19,16 +19,16 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 )
 
-// cluster is the cluster as it is now. No rehearsal changes it.
+// cluster is the cluster as it is now. No simulation changes it.
 type cluster struct {
-	nodes   []*corev1.Node
-	onNode  map[string][]*corev1.Pod
-	used    map[string]amounts
-	budgets []policyv1.PodDisruptionBudget
+	nodes  []*corev1.Node
+	onNode map[string][]*corev1.Pod
+	used   map[string]amounts
+	pdbs   []policyv1.PodDisruptionBudget
 	// replicas counts each workload's pods.
 	replicas map[string]int
-	// confined holds, by "namespace/claim", the volumes that only some nodes can attach.
-	confined      map[string]*corev1.PersistentVolume
+	// zonal holds, by "namespace/claim", the volumes that only some nodes can attach.
+	zonal         map[string]*corev1.PersistentVolume
 	volumesUnread bool
 }
 
@@ -58,13 +58,13 @@ func requests(pod *corev1.Pod) amounts {
 func readCluster(ctx context.Context, r client.Reader) (*cluster, error) {
 	var nodeList corev1.NodeList
 	var podList corev1.PodList
-	var budgets policyv1.PodDisruptionBudgetList
-	for _, list := range []client.ObjectList{&nodeList, &podList, &budgets} {
+	var pdbs policyv1.PodDisruptionBudgetList
+	for _, list := range []client.ObjectList{&nodeList, &podList, &pdbs} {
 		if err := kube.List(ctx, r, list); err != nil {
 			return nil, err
 		}
 	}
-	c := &cluster{onNode: map[string][]*corev1.Pod{}, used: map[string]amounts{}, replicas: map[string]int{}, budgets: budgets.Items}
+	c := &cluster{onNode: map[string][]*corev1.Pod{}, used: map[string]amounts{}, replicas: map[string]int{}, pdbs: pdbs.Items}
 	for i := range nodeList.Items {
 		c.nodes = append(c.nodes, &nodeList.Items[i])
 	}
@@ -87,22 +87,22 @@ func (c *cluster) readVolumes(ctx context.Context, r client.Reader) error {
 	if c.volumesUnread = apierrors.IsForbidden(err); c.volumesUnread {
 		return nil
 	}
-	c.confined = map[string]*corev1.PersistentVolume{}
+	c.zonal = map[string]*corev1.PersistentVolume{}
 	for i, v := range volumes.Items {
 		if claim := v.Spec.ClaimRef; claim != nil && v.Status.Phase != corev1.VolumeReleased && v.Spec.NodeAffinity != nil && v.Spec.NodeAffinity.Required != nil {
-			c.confined[claim.Namespace+"/"+claim.Name] = &volumes.Items[i]
+			c.zonal[claim.Namespace+"/"+claim.Name] = &volumes.Items[i]
 		}
 	}
 	return err
 }
 
-// confiningVolume returns a volume of the pod's that the node cannot attach, or nil. An ephemeral one is made afresh.
-func (c *cluster) confiningVolume(pod *corev1.Pod, node *corev1.Node) *corev1.PersistentVolume {
+// unreachableVolume returns a volume of the pod's that the node cannot attach, or nil. An ephemeral one is made afresh.
+func (c *cluster) unreachableVolume(pod *corev1.Pod, node *corev1.Node) *corev1.PersistentVolume {
 	for _, mounted := range pod.Spec.Volumes {
 		if mounted.PersistentVolumeClaim == nil {
 			continue
 		}
-		if v := c.confined[pod.Namespace+"/"+mounted.PersistentVolumeClaim.ClaimName]; v != nil {
+		if v := c.zonal[pod.Namespace+"/"+mounted.PersistentVolumeClaim.ClaimName]; v != nil {
 			if matches, _ := schedulinghelper.MatchNodeSelectorTerms(node, v.Spec.NodeAffinity.Required); !matches {
 				return v
 			}
@@ -117,7 +117,7 @@ func (c *cluster) pinningVolume(pod *corev1.Pod) (volume *corev1.PersistentVolum
 		if node.Name == pod.Spec.NodeName {
 			continue
 		}
-		if volume = c.confiningVolume(pod, node); volume == nil {
+		if volume = c.unreachableVolume(pod, node); volume == nil {
 			return nil
 		}
 	}
@@ -133,7 +133,7 @@ func (c *cluster) obstacle(pod *corev1.Pod, needs amounts, node *corev1.Node, mo
 	if !pods.Tolerates(pod, repelling...) {
 		return "with a taint that it does not tolerate"
 	}
-	if c.confiningVolume(pod, node) != nil {
+	if c.unreachableVolume(pod, node) != nil {
 		return "out of reach of its volume"
 	}
 	for _, name := range slices.Sorted(maps.Keys(needs)) {

@@ -43,27 +43,27 @@ type Node struct {
 // Block adds something that would keep the drain from finishing.
 func (n *Node) Block(b v1alpha1.Blocker) { n.Blockers, n.Finishes = append(n.Blockers, b), false }
 
-// Fate is how a pod would end up.
-type Fate string
+// Outcome is how a pod would end up.
+type Outcome string
 
-// The fates.
+// The outcomes.
 const (
-	Evicted Fate = "evicted"
+	Evicted Outcome = "evicted"
 	// Deleted is by onTimeout: Force.
-	Deleted Fate = "deleted"
-	Leaving Fate = "leaving"
-	Stays   Fate = "stays"
-	Blocked Fate = "blocked"
+	Deleted Outcome = "deleted"
+	Leaving Outcome = "leaving"
+	Stays   Outcome = "stays"
+	Blocked Outcome = "blocked"
 	// Waits is behind a pod of an earlier wave that is blocked.
-	Waits      Fate = "waits"
-	LeftBehind Fate = "left behind"
+	Waits      Outcome = "waits"
+	LeftBehind Outcome = "left behind"
 )
 
 // Pod is the forecast for one pod.
 type Pod struct {
-	Name  string `json:"name"`
-	Owner string `json:"owner,omitempty"`
-	Fate  Fate   `json:"fate"`
+	Name    string  `json:"name"`
+	Owner   string  `json:"owner,omitempty"`
+	Outcome Outcome `json:"fate"`
 	// Wave is 0 for a pod that stays.
 	Wave int    `json:"wave,omitempty"`
 	Note string `json:"note,omitempty"`
@@ -74,7 +74,7 @@ func (r Report) Blocked() int {
 	return len(slices.DeleteFunc(slices.Clone(r.Nodes), func(n Node) bool { return n.Finishes }))
 }
 
-// Make forecasts a drain, from one list each of Nodes, pods, disruption budgets and, if it may read them, volumes.
+// Make forecasts a drain, from one list each of Nodes, pods, PDBs and, if it may read them, volumes.
 func Make(ctx context.Context, r client.Reader, req Request, now time.Time) (Report, error) {
 	c, err := readCluster(ctx, r)
 	if err != nil {
@@ -87,11 +87,11 @@ func Make(ctx context.Context, r client.Reader, req Request, now time.Time) (Rep
 	if c.volumesUnread {
 		report.Unchecked = append(report.Unchecked, "where volumes can be attached (you may not list them)")
 	}
-	together := c.rehearse(req, req.Nodes)
+	together := c.simulate(req, req.Nodes)
 	for _, node := range c.nodes {
 		switch {
 		case len(req.Nodes) == 0:
-			report.Nodes = append(report.Nodes, c.rehearse(req, []string{node.Name}).drain(node, now))
+			report.Nodes = append(report.Nodes, c.simulate(req, []string{node.Name}).drain(node, now))
 		case slices.Contains(req.Nodes, node.Name):
 			report.Nodes = append(report.Nodes, together.drain(node, now))
 		}

@@ -80,8 +80,8 @@ func MaxUnavailable(g *v1alpha1.NodeGroup, size int) int {
 	return max(1, limit)
 }
 
-// Lacks returns the conditions that keep a node of the group, which may be nil, from being in service.
-func Lacks(g *v1alpha1.NodeGroup, node *corev1.Node) []string {
+// MissingConditions returns the conditions that keep a node of the group, which may be nil, from being in service.
+func MissingConditions(g *v1alpha1.NodeGroup, node *corev1.Node) []string {
 	required := []corev1.NodeConditionType{corev1.NodeReady}
 	if g != nil {
 		required = append(required, g.Spec.ReadyWhen...)
@@ -97,7 +97,7 @@ func Lacks(g *v1alpha1.NodeGroup, node *corev1.Node) []string {
 
 // InService reports whether a node of the group has joined, and has every condition that it needs.
 func InService(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
-	return len(Lacks(g, node)) == 0 && !nodes.Joining(node)
+	return len(MissingConditions(g, node)) == 0 && !nodes.Joining(node)
 }
 
 // Validate finds what the CRD's schema cannot. A group that fails it changes no node.

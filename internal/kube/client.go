@@ -25,11 +25,11 @@ type Client struct {
 	// Home and Target are the two clusters. They are equal unless the target is remote.
 	Home, Target *rest.Config
 
-	target   client.Client
-	raw      rest.Interface
-	rawHome  rest.Interface
-	censuses shared[Census]
-	versions shared[string]
+	target     client.Client
+	raw        rest.Interface
+	rawHome    rest.Interface
+	nodeStates sharedRead[NodeStates]
+	versions   sharedRead[string]
 }
 
 // Connect returns a client that makes at most qps requests a second to each cluster. A nil remote
@@ -52,7 +52,7 @@ func tuned(cfg *rest.Config, qps int) *rest.Config {
 	cfg = rest.CopyConfig(cfg)
 	cfg.UserAgent = "nodekeeper"
 	cfg.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(float32(qps), qps)
-	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return impatient{next} })
+	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return noRetryAfter{next} })
 	return cfg
 }
 
@@ -69,10 +69,10 @@ func connect(cfg *rest.Config) (client.Client, rest.Interface, error) {
 	return c, raw.RESTClient(), err
 }
 
-// impatient drops Retry-After from refused evictions, on which client-go would sleep inside the call.
-type impatient struct{ next http.RoundTripper }
+// noRetryAfter drops Retry-After from refused evictions, on which client-go would sleep inside the call.
+type noRetryAfter struct{ next http.RoundTripper }
 
-func (t impatient) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t noRetryAfter) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := t.next.RoundTrip(req)
 	if err == nil && strings.HasSuffix(req.URL.Path, "/eviction") {
 		resp.Header.Del("Retry-After")

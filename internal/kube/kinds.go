@@ -114,14 +114,6 @@ func empty[T runtime.Object](gvk schema.GroupVersionKind) T {
 	return obj.(T)
 }
 
-// Name returns how messages name an object: "Node worker-1" or "Pod shop/web-0".
-func Name(obj client.Object) string {
-	if obj.GetNamespace() == "" {
-		return KindOf(obj).Kind + " " + obj.GetName()
-	}
-	return KindOf(obj).Kind + " " + obj.GetNamespace() + "/" + obj.GetName()
-}
-
 // Allow returns an RBAC rule, as in Allow("get list", "pods"). It panics on a resource that is not in Kinds.
 func Allow(verbs, resource string, names ...string) rbacv1.PolicyRule {
 	base, _, _ := strings.Cut(resource, "/")

@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// shared lets many callers use one expensive read, with at most one in flight.
-type shared[T any] struct {
+// sharedRead lets many callers use one expensive read, with at most one in flight.
+type sharedRead[T any] struct {
 	once sync.Once
-	turn chan struct{}
+	lock chan struct{}
 
 	began, ended time.Time
 	value        T
@@ -18,12 +18,12 @@ type shared[T any] struct {
 
 // get returns the result of a read that ended no more than maxAge before the call. With a maxAge of
 // zero the read begins after the call, so it is as fresh as the caller's own would be. Errors are not kept.
-func (s *shared[T]) get(ctx context.Context, maxAge time.Duration, read func(context.Context) (T, error)) (T, error) {
+func (s *sharedRead[T]) get(ctx context.Context, maxAge time.Duration, read func(context.Context) (T, error)) (T, error) {
 	oldest := time.Now().Add(-maxAge)
-	s.once.Do(func() { s.turn = make(chan struct{}, 1) })
+	s.once.Do(func() { s.lock = make(chan struct{}, 1) })
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		var none T
 		return none, ctx.Err()

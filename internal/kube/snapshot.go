@@ -16,10 +16,10 @@ import (
 // whole cluster in a few requests. It hands out shared objects, and is not safe for concurrent use.
 type Snapshot struct {
 	live  client.Reader
-	kinds map[string]*shelf
+	kinds map[string]*kindIndex
 }
 
-type shelf struct {
+type kindIndex struct {
 	all    []client.Object
 	byKey  map[client.ObjectKey]client.Object
 	byNode map[string][]client.Object
@@ -27,24 +27,24 @@ type shelf struct {
 
 // NewSnapshot returns an empty snapshot that fills itself from live.
 func NewSnapshot(live client.Reader) *Snapshot {
-	return &Snapshot{live: live, kinds: map[string]*shelf{}}
+	return &Snapshot{live: live, kinds: map[string]*kindIndex{}}
 }
 
-func (s *Snapshot) shelf(ctx context.Context, k Kind, namespace string) (*shelf, error) {
-	if sh, ok := s.kinds[k.Kind+namespace]; ok {
-		return sh, nil
+func (s *Snapshot) kindIndex(ctx context.Context, k Kind, namespace string) (*kindIndex, error) {
+	if index, ok := s.kinds[k.Kind+namespace]; ok {
+		return index, nil
 	}
 	list := k.NewList()
 	if err := s.live.List(ctx, list, client.InNamespace(namespace)); err != nil {
 		return nil, err
 	}
-	sh := &shelf{byKey: map[client.ObjectKey]client.Object{}, byNode: map[string][]client.Object{}}
-	s.kinds[k.Kind+namespace] = sh
-	return sh, meta.EachListItem(list, func(item runtime.Object) error {
+	index := &kindIndex{byKey: map[client.ObjectKey]client.Object{}, byNode: map[string][]client.Object{}}
+	s.kinds[k.Kind+namespace] = index
+	return index, meta.EachListItem(list, func(item runtime.Object) error {
 		if obj, ok := item.(client.Object); ok {
-			sh.all = append(sh.all, obj)
-			sh.byKey[client.ObjectKeyFromObject(obj)] = obj
-			sh.byNode[NodeNameOf(obj)] = append(sh.byNode[NodeNameOf(obj)], obj)
+			index.all = append(index.all, obj)
+			index.byKey[client.ObjectKeyFromObject(obj)] = obj
+			index.byNode[NodeNameOf(obj)] = append(index.byNode[NodeNameOf(obj)], obj)
 		}
 		return nil
 	})
@@ -64,11 +64,11 @@ func (s *Snapshot) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 	if k.Kind == "Lease" {
 		return s.live.Get(ctx, key, obj, opts...)
 	}
-	sh, err := s.shelf(ctx, k, scope(k, key.Namespace))
+	index, err := s.kindIndex(ctx, k, scope(k, key.Namespace))
 	if err != nil {
 		return err
 	}
-	found, ok := sh.byKey[key]
+	found, ok := index.byKey[key]
 	if !ok {
 		return apierrors.NewNotFound(schema.GroupResource{Group: k.Group, Resource: k.Resource}, key.Name)
 	}
@@ -79,13 +79,13 @@ func (s *Snapshot) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 // List implements client.Reader, for a namespace, labels and NodeNameField.
 func (s *Snapshot) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	o, k := (&client.ListOptions{}).ApplyOptions(opts), KindOf(list)
-	sh, err := s.shelf(ctx, k, scope(k, o.Namespace))
+	index, err := s.kindIndex(ctx, k, scope(k, o.Namespace))
 	if err != nil {
 		return err
 	}
-	candidates := sh.all
+	candidates := index.all
 	if node, ok := NodeNameIn(o); ok {
-		candidates = sh.byNode[node]
+		candidates = index.byNode[node]
 	}
 	var items []runtime.Object
 	for _, obj := range candidates {

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/step"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -47,16 +47,16 @@ func Read[E any](ctx context.Context, r client.Reader, namespace, name string) (
 	l := Ledger[E]{Entries: content.Entries, configMap: cm}
 	switch {
 	case content.Version != version:
-		l.Damage = fmt.Sprintf("%s has format %d, and this nodekeeper knows only %d", kube.Name(cm), content.Version, version)
+		l.Damage = fmt.Sprintf("%s has format %d, and this nodekeeper knows only %d", text.Object(cm), content.Version, version)
 	case err != nil:
-		l.Damage = fmt.Sprintf("%s cannot be read (%v)", kube.Name(cm), err)
+		l.Damage = fmt.Sprintf("%s cannot be read (%v)", text.Object(cm), err)
 	}
 	return l, nil
 }
 
 // Swap returns the action that replaces the entries, unless someone has changed them since they were read.
 func (l Ledger[E]) Swap(entries []E, evidence string) function.Action {
-	action := step.New("enter", l.configMap, evidence, func(ctx context.Context, c client.Client) error {
+	action := function.NewAction("enter", l.configMap, evidence, func(ctx context.Context, c client.Client) error {
 		raw, err := json.Marshal(stored[E]{Version: version, Entries: entries})
 		if err != nil {
 			return err

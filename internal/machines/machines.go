@@ -1,4 +1,4 @@
-// Package machines asks the provider about machines, and doubts its word that one is gone.
+// Package machines makes the calls to the provider, and cross-checks an answer that a machine is gone.
 package machines
 
 import (
@@ -23,8 +23,8 @@ import (
 const (
 	// callLimit leaves a step the time to record that the provider did not answer.
 	callLimit = 8 * time.Second
-	// maxWitnesses bounds the further look-ups that one Gone can cause.
-	maxWitnesses = 5
+	// maxCrossChecks bounds the further look-ups that one Gone can cause.
+	maxCrossChecks = 5
 	// maxCandidates bounds the search for them, in a cluster where most nodes are not the provider's.
 	maxCandidates = 25
 )
@@ -69,7 +69,7 @@ func Lookup(ctx context.Context, r client.Reader, p provider.Provider, node *cor
 	case err != nil:
 		return provider.Machine{}, err
 	case machine.State == provider.Gone:
-		if err := findWitness(ctx, r, p, node.Name); err != nil {
+		if err := crossCheck(ctx, r, p, node.Name); err != nil {
 			return provider.Machine{}, err
 		}
 	case !slices.Contains([]provider.State{provider.Running, provider.Stopped, provider.Failed, provider.Changing}, machine.State):
@@ -78,50 +78,50 @@ func Lookup(ctx context.Context, r client.Reader, p provider.Provider, node *cor
 	return machine, nil
 }
 
-func findWitness(ctx context.Context, r client.Reader, p provider.Provider, suspect string) error {
-	census, err := nodes.RecentCensus(ctx, r)
+func crossCheck(ctx context.Context, r client.Reader, p provider.Provider, gone string) error {
+	states, err := nodes.RecentStates(ctx, r)
 	if err != nil {
 		return err
 	}
-	var doubt error
-	heard := 0
-	for _, name := range witnesses(census, suspect) {
+	var failure error
+	answered := 0
+	for _, name := range otherNodes(states, gone) {
 		node, err := kube.Find[corev1.Node](ctx, r, "", name)
 		if node == nil {
-			doubt = cmp.Or(doubt, err)
+			failure = cmp.Or(failure, err)
 			continue
 		}
 		switch machine, err := Ask(ctx, p, node); {
 		case errors.Is(err, provider.ErrNotMine):
 			continue
 		case err != nil:
-			doubt = cmp.Or(doubt, fmt.Errorf("checking that the provider can see other machines: %w", err))
+			failure = cmp.Or(failure, fmt.Errorf("checking that the provider can see other machines: %w", err))
 		case machine.State == provider.Gone:
-			doubt = ErrWrongAccount
+			failure = ErrWrongAccount
 		default:
 			return nil
 		}
-		if heard++; heard == maxWitnesses {
+		if answered++; answered == maxCrossChecks {
 			break
 		}
 	}
-	return doubt
+	return failure
 }
 
-// witnesses picks other nodes, Ready ones first, spread over the names so that one pool does not supply them all.
-func witnesses(census kube.Census, suspect string) []string {
+// otherNodes picks other nodes, Ready ones first, spread over the names so that one pool does not supply them all.
+func otherNodes(states kube.NodeStates, gone string) []string {
 	var ready, rest []string
-	for _, name := range slices.Sorted(maps.Keys(census)) {
+	for _, name := range slices.Sorted(maps.Keys(states)) {
 		switch {
-		case name == suspect:
-		case census[name].Ready:
+		case name == gone:
+		case states[name].Ready:
 			ready = append(ready, name)
 		default:
 			rest = append(rest, name)
 		}
 	}
 	var picked []string
-	for _, name := range slices.Concat(spread(ready, maxWitnesses), spread(ready, maxCandidates), spread(rest, maxWitnesses)) {
+	for _, name := range slices.Concat(spread(ready, maxCrossChecks), spread(ready, maxCandidates), spread(rest, maxCrossChecks)) {
 		if !slices.Contains(picked, name) {
 			picked = append(picked, name)
 		}
@@ -155,7 +155,7 @@ func operation(p provider.Provider, op provider.Operation) func(context.Context,
 	return nil
 }
 
-// Operations lists what the provider can do to a machine, as its record keeps it.
+// Operations lists what the provider can do to a machine, for its NodeMachine.
 func Operations(p provider.Provider, machine provider.Machine) []string {
 	var ops []string
 	for _, op := range []provider.Operation{provider.Delete, provider.PowerOff, provider.Reapply, provider.Restart} {
@@ -175,7 +175,7 @@ func Do(ctx context.Context, p provider.Provider, op provider.Operation, node *c
 	return Call(ctx, string(op), func(ctx context.Context) error { return do(ctx, Ref(node)) })
 }
 
-// Confirm makes a plan that was decided from the record conditional on the provider saying the same now.
+// Confirm makes a plan that was decided from a NodeMachine go ahead only if the provider still gives one of the expected answers.
 func Confirm(plan function.Plan, p provider.Provider, node *corev1.Node, expected ...provider.State) function.Plan {
 	confirmed := plan
 	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {

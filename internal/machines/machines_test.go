@@ -48,8 +48,8 @@ func TestGoneIsBelievedOnlyOfAProviderThatSeesOtherMachines(t *testing.T) {
 	down := build.With(func(n *corev1.Node) { n.Status.Conditions = nil })
 	wrong := machines.ErrWrongAccount.Error()
 	for name, c := range map[string]struct {
-		others []client.Object
-		doubt  string
+		others  []client.Object
+		failure string
 	}{
 		"it sees another":                  {others: slices.Concat(named("gone", 40), named("running", 20))},
 		"it sees one that is down":         {others: named("stopped", 1, down)},
@@ -60,14 +60,14 @@ func TestGoneIsBelievedOnlyOfAProviderThatSeesOtherMachines(t *testing.T) {
 		"it cannot answer about any other": {named("broken", 2), "checking that the provider can see other machines: throttled"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			suspect, p := build.Node("gone-suspect"), &scripted{}
-			r := fake.NewClientBuilder().WithObjects(suspect).WithObjects(c.others...).Build()
-			machine, err := machines.Lookup(t.Context(), r, p, suspect)
-			if c.doubt == "" {
+			gone, p := build.Node("gone-suspect"), &scripted{}
+			r := fake.NewClientBuilder().WithObjects(gone).WithObjects(c.others...).Build()
+			machine, err := machines.Lookup(t.Context(), r, p, gone)
+			if c.failure == "" {
 				require.NoError(t, err)
 				assert.Equal(t, provider.Gone, machine.State)
 			} else {
-				require.EqualError(t, err, c.doubt)
+				require.EqualError(t, err, c.failure)
 				assert.Empty(t, machine.State)
 			}
 			assert.LessOrEqual(t, p.calls, 22)

@@ -2,6 +2,7 @@
 package metrics
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -31,19 +33,19 @@ var (
 	drainDuration = histogram("drain_duration_seconds", "Time from the cordon to Drained or TimedOut.", prometheus.ExponentialBuckets(1, 3, 9), "phase")
 	providerCalls = counter("provider_calls_total", "Calls to the provider, by outcome: ok or error.", "call", "outcome")
 	guardVerdicts = counter("guard_verdicts_total", "The guard's verdicts (allow, warn or deny), by the rule that decided.", "verdict", "rule")
-	events        = counter("events_sent_total", "Events that the source has sent, by outcome: ok or error.", "type", "outcome")
+	eventsSent    = counter("events_sent_total", "Events that the source has sent, by outcome: ok or error.", "type", "outcome")
 
 	fallbacks = counter("fallback_steps_total", "Steps that the source has taken itself, because delivery failed.", "function")
+)
 
-	// byAction counts the actions that people watch, by "function verb".
-	byAction = map[string]*prometheus.CounterVec{
-		"drain evict":                   counter("evictions_total", "Pods evicted by drains."),
-		"drain delete":                  counter("forced_deletions_total", "Pods deleted by onTimeout: Force."),
-		"failover force-delete":         counter("failovers_total", "Pods force-deleted from failed nodes."),
-		"fence fence":                   counter("fences_total", "Nodes tainted out-of-service."),
-		"reap reap":                     counter("reaps_total", "Nodes deleted because their machine was gone."),
-		"remedy reapply the machine of": counter("reapplies_total", "Failed machines reapplied."),
-	}
+// These count the actions that people watch. See [Count].
+var (
+	Evictions       = counter("evictions_total", "Pods evicted by drains.")
+	ForcedDeletions = counter("forced_deletions_total", "Pods deleted by onTimeout: Force.")
+	Failovers       = counter("failovers_total", "Pods force-deleted from failed nodes.")
+	Fences          = counter("fences_total", "Nodes tainted out-of-service.")
+	Reaps           = counter("reaps_total", "Nodes deleted because their machine was gone.")
+	Reapplies       = counter("reapplies_total", "Failed machines reapplied.")
 )
 
 // The gauges are read from the source's cache at each scrape, so no series outlives its node.
@@ -52,7 +54,7 @@ var (
 	Brake           = gauge("storm_brake", "1 while the storm brake is on.")
 	DeliveryFailing = gauge("delivery_failing", "1 while the source's events do not get through its sink.")
 	NotReady        = gauge("nodes_not_ready", "Nodes that are not Ready.")
-	NodeWaiting     = gauge("node_waiting", "1 for a failed node on which a function waits for proof or for the brake.", "node", "function")
+	NodeWaiting     = gauge("node_waiting", "1 for a failed node on which a function waits for proof or for the storm brake.", "node", "function")
 	ReadyOrphan     = gauge("ready_orphan", "1 for a Ready node that the provider has no machine for.", "node")
 	Machines        = gauge("machines", "Machines, by recorded state.", "state")
 	Drains          = gauge("drains", "NodeDrains, by phase.", "phase")
@@ -90,7 +92,7 @@ func Handler(more ...prometheus.Collector) http.Handler {
 	return promhttp.HandlerFor(prometheus.Gatherers{registry, own}, promhttp.HandlerOpts{})
 }
 
-// Step counts a step and its actions.
+// Step counts a step.
 func Step(out function.Outcome) {
 	outcome := "idle"
 	switch _, refused := errors.AsType[*function.RefusedError](out.Err); {
@@ -105,11 +107,19 @@ func Step(out function.Outcome) {
 	}
 	steps.WithLabelValues(out.Function, outcome).Inc()
 	stepDuration.WithLabelValues(out.Function).Observe(out.Duration.Seconds())
-	for _, a := range out.Taken {
-		if c := byAction[a.Function+" "+a.Verb]; c != nil && !out.DryRun {
-			c.WithLabelValues().Inc()
+}
+
+// Count returns the action, made to add one to the counter when it succeeds.
+func Count(counter *prometheus.CounterVec, action function.Action) function.Action {
+	do := action.Do
+	action.Do = func(ctx context.Context, c client.Client) error {
+		err := do(ctx, c)
+		if err == nil {
+			counter.WithLabelValues().Inc()
 		}
+		return err
 	}
+	return action
 }
 
 // DrainEnded notes how long a drain took to reach the phase.
@@ -124,7 +134,7 @@ func ProviderCall(call string, failed bool) {
 
 // EventSent counts an event from the source.
 func EventSent(eventType string, failed bool) {
-	events.WithLabelValues(eventType, outcomes[failed]).Inc()
+	eventsSent.WithLabelValues(eventType, outcomes[failed]).Inc()
 }
 
 // Fallback counts a step that the source takes in place of a function behind its sink.

@@ -14,35 +14,35 @@ import (
 // each further node that fails does not change the reason written on all the others.
 type Brake string
 
-// The reasons for the brake.
+// The reasons for the storm brake.
 const (
 	Storm     Brake = "the storm brake is on: more than half of the nodes are not Ready"
 	Uncounted Brake = "the storm brake is on: the nodes cannot be counted"
 )
 
-// RecentCensus counts all nodes. In a storm hundreds of steps ask at once, so they share an answer for a second.
-func RecentCensus(ctx context.Context, r client.Reader) (kube.Census, error) {
-	return kube.TakeCensus(ctx, r, labels.Everything(), time.Second)
+// RecentStates counts all nodes. In a storm hundreds of steps ask at once, so they share an answer for a second.
+func RecentStates(ctx context.Context, r client.Reader) (kube.NodeStates, error) {
+	return kube.ReadNodeStates(ctx, r, labels.Everything(), time.Second)
 }
 
 // ReadBrake returns the state of the storm brake.
 func ReadBrake(ctx context.Context, r client.Reader) Brake {
-	census, err := RecentCensus(ctx, r)
+	states, err := RecentStates(ctx, r)
 	if err != nil {
 		return Uncounted
 	}
-	return BrakeOf(census)
+	return BrakeOf(states)
 }
 
 // BrakeOf applies the rule: when most nodes fail together, the fault is more likely in the network or the control plane.
-func BrakeOf(census kube.Census) Brake {
+func BrakeOf(states kube.NodeStates) Brake {
 	notReady := 0
-	for _, n := range census {
+	for _, n := range states {
 		if !n.Ready {
 			notReady++
 		}
 	}
-	if notReady > 1 && notReady*2 > len(census) {
+	if notReady > 1 && notReady*2 > len(states) {
 		return Storm
 	}
 	return ""

@@ -20,21 +20,21 @@ type Mark string
 
 // The marks.
 const (
-	Cordon        Mark = "cordon"
-	NoTraffic     Mark = "exclude-from-load-balancers"
-	OutOfService  Mark = "out-of-service"
-	NoScaleDown   Mark = "scale-down-disabled"
-	NoRemediation Mark = "exclude-from-remediation"
-	Outage        Mark = "planned-outage"
-	AllowDelete   Mark = "allow-delete"
+	Cordon                   Mark = "cordon"
+	ExcludeFromLoadBalancers Mark = "exclude-from-load-balancers"
+	OutOfService             Mark = "out-of-service"
+	NoScaleDown              Mark = "scale-down-disabled"
+	NoRemediation            Mark = "exclude-from-remediation"
+	Outage                   Mark = "planned-outage"
+	AllowDelete              Mark = "allow-delete"
 )
 
 const labelNoRemediation = "remediation.medik8s.io/exclude-from-remediation"
 
 var (
 	markLabels = map[Mark]string{
-		NoTraffic:     corev1.LabelNodeExcludeBalancers,
-		NoRemediation: labelNoRemediation,
+		ExcludeFromLoadBalancers: corev1.LabelNodeExcludeBalancers,
+		NoRemediation:            labelNoRemediation,
 	}
 	markAnnotations = map[Mark]string{
 		NoScaleDown: "cluster-autoscaler.kubernetes.io/scale-down-disabled",
@@ -100,16 +100,16 @@ func Release(node *corev1.Node, done func(Holder) bool) (*corev1.Node, []Mark, e
 		return nil, nil, err
 	}
 	node = node.DeepCopy()
-	var lifted []Mark
+	var removed []Mark
 	for _, m := range slices.Sorted(maps.Keys(marks)) {
 		if marks[m] = slices.DeleteFunc(marks[m], done); len(marks[m]) == 0 {
-			m.lift(node)
+			m.remove(node)
 			delete(marks, m)
-			lifted = append(lifted, m)
+			removed = append(removed, m)
 		}
 	}
 	marks.store(node)
-	return node, lifted, nil
+	return node, removed, nil
 }
 
 func (marks Marks) store(node *corev1.Node) {
@@ -153,7 +153,7 @@ func (m Mark) put(node *corev1.Node, at time.Time) {
 	}
 }
 
-func (m Mark) lift(node *corev1.Node) {
+func (m Mark) remove(node *corev1.Node) {
 	switch m {
 	case Cordon:
 		node.Spec.Unschedulable = false

@@ -51,7 +51,7 @@ func Ready(node *corev1.Node) bool {
 	return Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue
 }
 
-// Unreachable reports whether the kubelet has gone quiet, as opposed to saying that it is unwell.
+// Unreachable reports whether the kubelet has stopped reporting, as opposed to reporting that it is not Ready.
 func Unreachable(node *corev1.Node) bool {
 	return !Ready(node) && Condition(node, corev1.NodeReady).Status != corev1.ConditionFalse
 }
@@ -86,8 +86,8 @@ func Joining(node *corev1.Node) bool {
 	return HasTaint(node, "node.cloudprovider.kubernetes.io/uninitialized")
 }
 
-// PlannedOutage returns the deadline of the reboot or update that the node is in, or zero if it is in none.
-// A kubelet can write the annotation, so that counts only as far as a NodeDrain in flight bears it out.
+// PlannedOutage returns the deadline of the reboot or update that the node is in, or zero if it is in none. A kubelet can
+// write the annotation, so it counts only while a NodeDrain is in flight, and only up to the deadline of that.
 func PlannedOutage(ctx context.Context, r client.Reader, node *corev1.Node) (until time.Time, err error) {
 	announced, _ := time.Parse(time.RFC3339, node.Annotations[v1alpha1.AnnotationOutageUntil])
 	if announced.IsZero() {

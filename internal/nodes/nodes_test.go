@@ -23,8 +23,8 @@ func TestHealth(t *testing.T) {
 	}{
 		"Ready":              {ready(corev1.ConditionTrue, 0, 0), health{ready: true}},
 		"Ready, yet tainted": {build.Taint(corev1.TaintNodeUnreachable, corev1.TaintEffectNoExecute), health{ready: true, failing: true}},
-		"False":              {unwell, health{failing: true}},
-		"Unknown":            {silent, health{unreachable: true, failing: true}},
+		"False":              {notReady, health{failing: true}},
+		"Unknown":            {unreachable, health{unreachable: true, failing: true}},
 		"no condition":       {build.With(func(n *corev1.Node) { n.Status.Conditions = nil }), health{unreachable: true, failing: true}},
 	} {
 		n := build.Node("n1", c.node)
@@ -41,11 +41,11 @@ func TestTheBrakeNeedsMoreThanHalfAndMoreThanOne(t *testing.T) {
 		down, all int
 		want      nodes.Brake
 	}{{0, 0, ""}, {1, 1, ""}, {1, 2, ""}, {2, 2, nodes.Storm}, {2, 3, nodes.Storm}, {2, 4, ""}, {3, 4, nodes.Storm}, {50, 100, ""}, {51, 100, nodes.Storm}} {
-		census := kube.Census{}
+		states := kube.NodeStates{}
 		for i := range c.all {
-			census[strconv.Itoa(i)] = kube.NodeState{Ready: i >= c.down}
+			states[strconv.Itoa(i)] = kube.NodeState{Ready: i >= c.down}
 		}
-		assert.Equal(t, c.want, nodes.BrakeOf(census), "%d of %d", c.down, c.all)
+		assert.Equal(t, c.want, nodes.BrakeOf(states), "%d of %d", c.down, c.all)
 	}
 }
 
@@ -64,7 +64,7 @@ func TestOtherToolsMarks(t *testing.T) {
 
 func TestAMarkComesOffWithItsLastHolder(t *testing.T) {
 	first, second := nodes.Holder{Drain: "a", UID: "1"}, nodes.Holder{Drain: "b", UID: "2"}
-	for _, mark := range []nodes.Mark{nodes.Cordon, nodes.NoTraffic, nodes.OutOfService, nodes.NoScaleDown, nodes.NoRemediation, nodes.Outage, nodes.AllowDelete} {
+	for _, mark := range []nodes.Mark{nodes.Cordon, nodes.ExcludeFromLoadBalancers, nodes.OutOfService, nodes.NoScaleDown, nodes.NoRemediation, nodes.Outage, nodes.AllowDelete} {
 		plain := build.Node("n1", build.Annotation("theirs", "x"), build.Taint("theirs", corev1.TaintEffectNoExecute))
 		one, err := nodes.Hold(plain, first, noon, mark)
 		require.NoError(t, err)
@@ -73,13 +73,13 @@ func TestAMarkComesOffWithItsLastHolder(t *testing.T) {
 		assert.True(t, nodes.HeldByDrain(one), mark)
 
 		both, _ := nodes.Hold(one, second, noon, mark)
-		left, lifted, _ := nodes.Release(both, func(h nodes.Holder) bool { return h == second })
+		left, removed, _ := nodes.Release(both, func(h nodes.Holder) bool { return h == second })
 		assert.Equal(t, one, left, mark)
-		assert.Empty(t, lifted, mark)
+		assert.Empty(t, removed, mark)
 
-		left, lifted, _ = nodes.Release(left, func(nodes.Holder) bool { return true })
+		left, removed, _ = nodes.Release(left, func(nodes.Holder) bool { return true })
 		assert.Equal(t, plain, left, mark)
-		assert.Equal(t, []nodes.Mark{mark}, lifted)
+		assert.Equal(t, []nodes.Mark{mark}, removed)
 	}
 }
 

@@ -23,52 +23,52 @@ type Proof string
 
 // The kinds of proof.
 const (
-	ByPerson   Proof = "a person says that the machine is off"
-	ByCloud    Proof = "the cloud controller says that the machine is shut down"
-	ByStopped  Proof = "the provider says that the machine is stopped"
-	ByVanished Proof = "the provider says that the machine is gone"
+	ManuallyConfirmed Proof = "a user has confirmed that the machine is off"
+	ShutdownTaint     Proof = "the cloud controller says that the machine is shut down"
+	ProviderStopped   Proof = "the provider says that the machine is stopped"
+	ProviderGone      Proof = "the provider says that the machine is gone"
 )
 
-// Silence identifies a node's present outage, and is "" while it is Ready. It changes whenever the
-// kubelet posts its status, so a claim tied to it lapses by itself, with no clocks to compare.
-func Silence(node *corev1.Node) string {
+// OutageID identifies a node's present outage by its last heartbeat, and is "" while it is Ready. It changes whenever the
+// kubelet posts its status, so a proof that is tied to it expires without any clocks being compared.
+func OutageID(node *corev1.Node) string {
 	switch {
 	case Ready(node):
 		return ""
-	case !Unreachable(node) && !lastHeard(node).IsZero():
-		return text.Time(lastHeard(node))
+	case !Unreachable(node) && !lastHeartbeat(node).IsZero():
+		return text.Time(lastHeartbeat(node))
 	}
-	return text.Time(lastHeard(node)) + "/" + text.Time(NotReadySince(node))
+	return text.Time(lastHeartbeat(node)) + "/" + text.Time(NotReadySince(node))
 }
 
-// StillSilent reports whether an earlier Silence lasts. It does when a kubelet said that it was
-// not Ready, as it does while its machine shuts down, and has been marked Unknown since.
-func StillSilent(node *corev1.Node, silence string) bool {
-	return !Ready(node) && (silence == Silence(node) || silence == text.Time(lastHeard(node)))
+// SameOutage reports whether the node is still in the outage with that ID. The outage also continues if the kubelet reported
+// not Ready, as it does during a shutdown, and the node has been marked Unknown since.
+func SameOutage(node *corev1.Node, id string) bool {
+	return !Ready(node) && (id == OutageID(node) || id == text.Time(lastHeartbeat(node)))
 }
 
-func lastHeard(node *corev1.Node) time.Time {
+func lastHeartbeat(node *corev1.Node) time.Time {
 	return Condition(node, corev1.NodeReady).LastHeartbeatTime.Time
 }
 
-// Word is a person's word that a machine is off.
-type Word struct {
+// FenceConfirmation is the statement, made with `nodekeeper fence`, that a machine is off.
+type FenceConfirmation struct {
 	NodeUID types.UID `json:"nodeUID"`
 	BootID  string    `json:"bootID"`
-	Silence string    `json:"silence"`
+	Outage  string    `json:"silence"`
 	By      string    `json:"by,omitempty"`
 }
 
-// WordOn returns the word that by would give on the node as it is now.
-func WordOn(node *corev1.Node, by string) Word {
-	return Word{NodeUID: node.UID, BootID: node.Status.NodeInfo.BootID, Silence: Silence(node), By: by}
+// NewFenceConfirmation returns that user's confirmation for the node's present outage.
+func NewFenceConfirmation(node *corev1.Node, by string) FenceConfirmation {
+	return FenceConfirmation{NodeUID: node.UID, BootID: node.Status.NodeInfo.BootID, Outage: OutageID(node), By: by}
 }
 
-// HasWord reports whether a person has said that the machine is off, in this very outage.
-func HasWord(node *corev1.Node) bool {
-	var word Word
-	err := json.Unmarshal([]byte(node.Annotations[v1alpha1.AnnotationPoweredOff]), &word)
-	return err == nil && word.NodeUID == node.UID && word.BootID == node.Status.NodeInfo.BootID && StillSilent(node, word.Silence)
+// HasFenceConfirmation reports whether a person has said that the machine is off, in this very outage.
+func HasFenceConfirmation(node *corev1.Node) bool {
+	var confirmation FenceConfirmation
+	err := json.Unmarshal([]byte(node.Annotations[v1alpha1.AnnotationPoweredOff]), &confirmation)
+	return err == nil && confirmation.NodeUID == node.UID && confirmation.BootID == node.Status.NodeInfo.BootID && SameOutage(node, confirmation.Outage)
 }
 
 // Evidence is what is known about whether a failed node's machine is off.
@@ -80,7 +80,7 @@ type Evidence struct {
 	AliveUntil time.Time
 }
 
-// ReadEvidence reads the record and, if anything claims that the machine is off or gone, the kubelet's Lease.
+// ReadEvidence reads the NodeMachine and, if anything claims that the machine is off or gone, the kubelet's Lease.
 func ReadEvidence(ctx context.Context, r client.Reader, node *corev1.Node) (Evidence, error) {
 	record, err := Record(ctx, r, node)
 	e := Evidence{Node: node, Record: record}
@@ -137,7 +137,7 @@ const ProofLasts = 2 * time.Minute
 // Proof returns the proof of power-off that holds now, if any.
 func (e Evidence) Proof(now time.Time) Proof {
 	claim := e.claim()
-	if now.Before(e.AliveUntil) || ((claim == ByStopped || claim == ByVanished) && !e.confirmed(now)) {
+	if now.Before(e.AliveUntil) || ((claim == ProviderStopped || claim == ProviderGone) && !e.confirmed(now)) {
 		return ""
 	}
 	return claim
@@ -153,28 +153,28 @@ func (e Evidence) claim() Proof {
 	switch {
 	case e.Node == nil || Ready(e.Node):
 		return ""
-	case HasWord(e.Node):
-		return ByPerson
+	case HasFenceConfirmation(e.Node):
+		return ManuallyConfirmed
 	case e.restarting():
 		return ""
 	case e.shutDown() && !e.poweredOn():
-		return ByCloud
-	case e.Record == nil || !StillSilent(e.Node, e.Record.Status.Silence) || e.unanswered():
+		return ShutdownTaint
+	case e.Record == nil || !SameOutage(e.Node, e.Record.Status.Silence) || e.lookupFailing():
 		return ""
 	case e.State() == v1alpha1.MachineStopped:
-		return ByStopped
+		return ProviderStopped
 	case e.State() == v1alpha1.MachineGone && e.Record.Status.MachineID != "":
-		return ByVanished
+		return ProviderGone
 	}
 	return ""
 }
 
-// restarting: a machine that is being power-cycled is off for a moment, and about to be on.
+// restarting reports whether a repair is restarting the machine, which is then off only for a moment.
 func (e Evidence) restarting() bool {
 	return e.Record != nil && e.Record.Status.Repair != nil && e.Record.Status.Repair.Operation == string(provider.Restart)
 }
 
-// poweredOn: the provider has seen the machine start during this outage.
+// poweredOn reports whether the provider has seen the machine start during this outage.
 func (e Evidence) poweredOn() bool {
 	if e.State() != v1alpha1.MachineRunning || e.Record.Status.Since == nil {
 		return false
@@ -183,21 +183,22 @@ func (e Evidence) poweredOn() bool {
 	return e.Record.CreationTimestamp.Time.Before(outage) && e.Record.Status.Since.After(outage)
 }
 
-// LookupFailure is the type, in a record's failedOperations, of look-ups that got no answer.
+// LookupFailure is the type, in a NodeMachine's failedOperations, of look-ups that got no answer.
 const LookupFailure = "Lookup"
 
-// unanswered: the record keeps its state while look-ups fail, but the machine may have been started since.
-func (e Evidence) unanswered() bool {
+// lookupFailing reports whether the recorded state may be out of date. The machine may have been started since the last answer.
+func (e Evidence) lookupFailing() bool {
 	return slices.ContainsFunc(e.Record.Status.FailedOperations, func(f v1alpha1.FailedOperation) bool { return f.Type == LookupFailure })
 }
 
 // TaintShutdown is the cloud controller's statement that the machine is off.
 const TaintShutdown = "node.cloudprovider.kubernetes.io/shutdown"
 
-// shutDown: the taint stays until the node is Ready, so a kubelet that has spoken since it was first seen outranks it.
+// shutDown reports whether the cloud controller's taint is proof. The taint stays until the node is Ready, so it no longer
+// counts once the kubelet has sent a heartbeat.
 func (e Evidence) shutDown() bool {
-	heardSince := e.Record != nil && e.Record.Spec.ShutdownSilence != "" && !StillSilent(e.Node, e.Record.Spec.ShutdownSilence)
-	return HasTaint(e.Node, TaintShutdown) && Unreachable(e.Node) && !heardSince
+	heartbeatSince := e.Record != nil && e.Record.Spec.ShutdownOutage != "" && !SameOutage(e.Node, e.Record.Spec.ShutdownOutage)
+	return HasTaint(e.Node, TaintShutdown) && Unreachable(e.Node) && !heartbeatSince
 }
 
 // FenceAdvice tells a person how to supply the proof that is missing.

@@ -59,8 +59,8 @@ func Namespaces(pods []*corev1.Pod) []string {
 	return slices.Compact(namespaces)
 }
 
-// Fixture says why a pod never has to leave its node, or is "" for one that does.
-func Fixture(pod *corev1.Pod) string {
+// WhyStays says why a pod never has to leave its node, or is "" for one that does.
+func WhyStays(pod *corev1.Pod) string {
 	switch {
 	case Finished(pod):
 		return "it has finished"
@@ -73,7 +73,7 @@ func Fixture(pod *corev1.Pod) string {
 }
 
 // Movable reports whether a drain would have to move the pod.
-func Movable(pod *corev1.Pod) bool { return Fixture(pod) == "" }
+func Movable(pod *corev1.Pod) bool { return WhyStays(pod) == "" }
 
 // Finished reports whether all of a pod's containers have ended for good.
 func Finished(pod *corev1.Pod) bool {

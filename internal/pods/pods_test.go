@@ -18,7 +18,7 @@ func volume(source corev1.VolumeSource) build.Option {
 
 func TestKindsOfPod(t *testing.T) {
 	type kind struct {
-		fixture        string
+		stays          string
 		bare, stateful bool
 	}
 	for name, c := range map[string]struct {
@@ -26,9 +26,9 @@ func TestKindsOfPod(t *testing.T) {
 		want kind
 	}{
 		"job":             {build.OwnedBy("Job"), kind{}},
-		"finished":        {build.Succeeded, kind{fixture: "it has finished"}},
-		"mirror":          {build.Mirror, kind{fixture: "it is a mirror pod"}},
-		"daemon":          {build.Daemon, kind{fixture: "it belongs to a DaemonSet"}},
+		"finished":        {build.Succeeded, kind{stays: "it has finished"}},
+		"mirror":          {build.Mirror, kind{stays: "it is a mirror pod"}},
+		"daemon":          {build.Daemon, kind{stays: "it belongs to a DaemonSet"}},
 		"no owner":        {build.Bare, kind{bare: true}},
 		"no controller":   {build.With(func(p *corev1.Pod) { p.OwnerReferences[0].Controller = nil }), kind{bare: true}},
 		"StatefulSet":     {build.Stateful, kind{stateful: true}},
@@ -46,7 +46,7 @@ func TestKindsOfPod(t *testing.T) {
 		"projected":       {volume(corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{}}), kind{}},
 	} {
 		p := build.Pod("web-1", "n1", c.pod)
-		assert.Equal(t, c.want, kind{pods.Fixture(p), pods.Bare(p), pods.Stateful(p)}, name)
+		assert.Equal(t, c.want, kind{pods.WhyStays(p), pods.Bare(p), pods.Stateful(p)}, name)
 	}
 }
 
@@ -82,17 +82,17 @@ func TestAMissingOrInvalidSelectorSelectsNothing(t *testing.T) {
 	assert.False(t, pods.Selects(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "app", Operator: "Like"}}}, pod))
 }
 
-func TestTheRollTellsPodsOfTheSameSecondApart(t *testing.T) {
+func TestASnapshotTellsPodsOfTheSameSecondApart(t *testing.T) {
 	pod := func(uid types.UID, second int64) *corev1.Pod {
 		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: uid, CreationTimestamp: metav1.Unix(second, 0)}}
 	}
 	present := []*corev1.Pod{pod("a", 10), pod("b", 20), pod("c", 5), pod("d", 20)}
-	roll := pods.CallRoll(nil, present)
+	snapshot := pods.TakeSnapshot(nil, present)
 	for _, p := range present {
-		assert.True(t, pods.OnRoll(roll, p), p.UID)
+		assert.True(t, pods.InSnapshot(snapshot, p), p.UID)
 	}
-	assert.False(t, pods.OnRoll(roll, pod("e", 20)))
-	assert.False(t, pods.OnRoll(roll, pod("f", 21)))
-	assert.False(t, pods.OnRoll(pods.CallRoll(nil, nil), pod("a", 10)))
-	assert.EqualValues(t, 2, pods.CallRoll(roll, nil).Round)
+	assert.False(t, pods.InSnapshot(snapshot, pod("e", 20)))
+	assert.False(t, pods.InSnapshot(snapshot, pod("f", 21)))
+	assert.False(t, pods.InSnapshot(pods.TakeSnapshot(nil, nil), pod("a", 10)))
+	assert.EqualValues(t, 2, pods.TakeSnapshot(snapshot, nil).Round)
 }

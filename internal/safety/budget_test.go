@@ -13,14 +13,14 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 func TestNodesThatEnteredWhileNotReadyQueueAgainWhenTheyRecover(t *testing.T) {
 	for _, bystanders := range []int{0, 9} {
 		t.Run(fmt.Sprint(bystanders, " other nodes"), func(t *testing.T) {
-			all := stage.Names("n", 8+bystanders)
-			s, names := newScene(t, 1, all), all[:8]
+			all := simulation.Names("n", 8+bystanders)
+			s, names := newFixture(t, 1, all), all[:8]
 			for _, name := range names {
 				s.request(name, spec{Then: v1alpha1.ThenReboot})
 			}
@@ -42,7 +42,7 @@ func TestNodesThatEnteredWhileNotReadyQueueAgainWhenTheyRecover(t *testing.T) {
 }
 
 func TestADeadNodeIsActedOnBeyondTheBudgetAfterAMinute(t *testing.T) {
-	s := newScene(t, 1, stage.Names("n", 5))
+	s := newFixture(t, 1, simulation.Names("n", 5))
 	s.request("n-1", spec{})
 	s.Settle()
 	s.Fail("n-2")
@@ -56,7 +56,7 @@ func TestADeadNodeIsActedOnBeyondTheBudgetAfterAMinute(t *testing.T) {
 }
 
 func TestAHeldNodeThatRecoversWithinTheBudgetKeepsItsSlot(t *testing.T) {
-	s := newScene(t, 1, stage.Names("n", 5))
+	s := newFixture(t, 1, simulation.Names("n", 5))
 	s.Fail("n-2")
 	s.request("n-1", spec{})
 	s.request("n-2", spec{})
@@ -71,7 +71,7 @@ func TestAHeldNodeThatRecoversWithinTheBudgetKeepsItsSlot(t *testing.T) {
 }
 
 func TestEvictionsPauseWhileAnotherFailureFillsTheBudgetAndTheTimeoutWithThem(t *testing.T) {
-	s := newScene(t, 1, stage.Names("n", 3))
+	s := newFixture(t, 1, simulation.Names("n", 3))
 	s.Put(build.Pod("web-1", "n-1"))
 	s.request("n-1", spec{Timeout: &metav1.Duration{Duration: 10 * time.Minute}, OnTimeout: v1alpha1.OnTimeoutForce})
 	s.Step("drain", "n-1")
@@ -80,7 +80,7 @@ func TestEvictionsPauseWhileAnotherFailureFillsTheBudgetAndTheTimeoutWithThem(t 
 	s.Advance(time.Hour)
 	s.Settle()
 	assert.Equal(t, "Draining: the cluster may have 1 node out at once, and has n-2 (not Ready) (safety promise 1): "+
-		"give a node back, raise NODEKEEPER_MAX_UNAVAILABLE, or set spec.urgent", s.state("n-1"))
+		"release a node, raise NODEKEEPER_MAX_UNAVAILABLE, or set spec.urgent", s.state("n-1"))
 	assert.Equal(t, []string{"web-1"}, s.Running())
 
 	s.Recover("n-2")
@@ -88,7 +88,7 @@ func TestEvictionsPauseWhileAnotherFailureFillsTheBudgetAndTheTimeoutWithThem(t 
 }
 
 func TestALatePodIsEvictedBeforeTheMachineIsDestroyed(t *testing.T) {
-	s := newScene(t, 1, stage.Names("n", 2))
+	s := newFixture(t, 1, simulation.Names("n", 2))
 	s.request("n-1", spec{Then: v1alpha1.ThenDestroy})
 	s.Settle("drain")
 	s.whenNext(http.MethodPatch, "/nodes/n-1", func() { s.Put(build.Pod("late-1", "n-1")) })
@@ -112,7 +112,7 @@ func TestSkippedPodsHoldOnlyTheRemovalOfALiveNode(t *testing.T) {
 		{spec: spec{Then: v1alpha1.ThenDestroy}, dead: true, want: "Finishing: the machine is being destroyed"},
 		{spec: spec{Then: v1alpha1.ThenReboot}, want: "Finishing: a restart was requested"},
 	} {
-		s := newScene(t, 1, stage.Names("n", 2))
+		s := newFixture(t, 1, simulation.Names("n", 2))
 		s.Put(build.Pod("web-1", "n-1"), build.Pod("agent-1", "n-1", build.Label("cluster.x-k8s.io/drain", "skip")), build.Pod("logs-1", "n-1", build.Daemon))
 		if c.dead {
 			s.Fail("n-1")
@@ -125,7 +125,7 @@ func TestSkippedPodsHoldOnlyTheRemovalOfALiveNode(t *testing.T) {
 }
 
 func TestOfTwoActionsThatStartTogetherOnANodeTheOlderGoesFirst(t *testing.T) {
-	s := newScene(t, 1, stage.Names("n", 2))
+	s := newFixture(t, 1, simulation.Names("n", 2))
 	s.Put(build.Drain("a", "n-1", spec{Then: v1alpha1.ThenReboot}), build.Drain("b", "n-1", spec{Then: v1alpha1.ThenReboot}))
 	s.Settle("drain")
 	s.whenNext(http.MethodPut, "/a/status", func() { s.Intercept = nil; s.Step("finish", "b") })

@@ -19,8 +19,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// blip is how long a node must have been not Ready before its machine is acted on beyond the node budget.
-const blip = time.Minute
+// recoveryWait is how long a node must have been not Ready before its machine is acted on beyond the node budget.
+const recoveryWait = time.Minute
 
 // withinBudget keeps promise 1. The pods of a node that is down may go at once, but its machine waits to see if it recovers.
 func (c *check) withinBudget(ctx context.Context) (*Hold, error) {
@@ -40,7 +40,7 @@ func (c *check) withinBudget(ctx context.Context) (*Hold, error) {
 		return hold, nil
 	}
 	record, err := nodes.Record(ctx, c.reader, c.Node)
-	if hold.Again = (nodes.Evidence{Node: c.Node, Record: record}).DownSince(c.Now).Add(blip); c.Now.Before(hold.Again) {
+	if hold.Again = (nodes.Evidence{Node: c.Node, Record: record}).DownSince(c.Now).Add(recoveryWait); c.Now.Before(hold.Again) {
 		hold.Fix = "it goes ahead once its own node has been not Ready for a minute"
 		return hold, err
 	}
@@ -49,12 +49,12 @@ func (c *check) withinBudget(ctx context.Context) (*Hold, error) {
 
 // onlyActionOnNode keeps the first half of promise 4.
 func (c *check) onlyActionOnNode(ctx context.Context) (*Hold, error) {
-	rival, err := c.inFlightOn(ctx, c.Node)
-	if rival == nil {
+	conflict, err := c.inFlightOn(ctx, c.Node)
+	if conflict == nil {
 		return nil, err
 	}
-	hold := c.hold(4, ReasonInFlight, fmt.Sprintf("the %s of NodeDrain %s is in flight on the node", rival.Spec.Then, rival.Name), "wait for that to end")
-	hold.Rival = rival
+	hold := c.hold(4, ReasonInFlight, fmt.Sprintf("the %s of NodeDrain %s is in flight on the node", conflict.Spec.Then, conflict.Name), "wait for that to end")
+	hold.Conflict = conflict
 	return hold, nil
 }
 
@@ -113,25 +113,25 @@ func (c *check) groupStillWantsIt(ctx context.Context) (*Hold, error) {
 	if invalid := groups.Validate(group); invalid != nil {
 		return c.hold(6, ReasonWithdrawn, "group "+name+" is not valid: "+text.Cause(invalid), see), nil //nolint:nilerr // This is an answer, and no failure.
 	}
-	grounds := drains.Grounds{Group: group, Members: []*corev1.Node{c.Node}, OutsidePool: group.Status.OutsidePool}
+	input := drains.GroupInput{Group: group, Members: []*corev1.Node{c.Node}, OutsidePool: group.Status.OutsidePool}
 	switch {
 	case groups.Owner(all, c.Node) != group:
-		grounds.Members = nil
+		input.Members = nil
 	case c.removes() && group.Status.PoolError != "":
 		return c.hold(6, ReasonWithdrawn, "it is not known whether group "+name+" can spare the machine, because its pool cannot be counted", see), nil
 	case c.removes():
-		if grounds.Drains, err = drains.List(ctx, c.reader, ""); err == nil {
-			grounds.Members, _, err = groups.Members(ctx, c.reader, all, group)
+		if input.Drains, err = drains.List(ctx, c.reader, ""); err == nil {
+			input.Members, _, err = groups.Members(ctx, c.reader, all, group)
 		}
 	}
-	if why := grounds.Withdrawn(c.Drain); why != "" {
+	if why := input.Withdrawn(c.Drain); why != "" {
 		return c.hold(6, ReasonWithdrawn, why, see), err
 	}
 	return nil, err
 }
 
-// rolloutIsWell keeps promise 7 for the drains that a group had already made when a node broke.
-func (c *check) rolloutIsWell(ctx context.Context) (*Hold, error) {
+// rolloutNotStopped keeps promise 7 for the drains that a group had already made when a node broke.
+func (c *check) rolloutNotStopped(ctx context.Context) (*Hold, error) {
 	name := drains.GroupOf(c.Drain)
 	if name == "" {
 		return nil, nil

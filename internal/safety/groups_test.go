@@ -14,12 +14,12 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // withGroup returns the group g, of the nodes g-1 and so on, and a node outside it.
-func withGroup(t *testing.T, size int, groupSpec v1alpha1.NodeGroupSpec) scene {
-	s := newScene(t, 5, stage.Names("g", size), build.Label("pool", "g"))
+func withGroup(t *testing.T, size int, groupSpec v1alpha1.NodeGroupSpec) fixture {
+	s := newFixture(t, 5, simulation.Names("g", size), build.Label("pool", "g"))
 	s.Nodes("other")
 	s.Put(build.Group("g", groupSpec))
 	s.Settle()
@@ -28,14 +28,14 @@ func withGroup(t *testing.T, size int, groupSpec v1alpha1.NodeGroupSpec) scene {
 
 func sized(n int32) v1alpha1.NodeGroupSpec { return v1alpha1.NodeGroupSpec{Size: &n} }
 
-func (s scene) editGroup(change func(*v1alpha1.NodeGroup)) {
+func (s fixture) editGroup(change func(*v1alpha1.NodeGroup)) {
 	group := build.Group("g", v1alpha1.NodeGroupSpec{})
 	s.Edit(s.t, group, func() { change(group) })
 }
 
-func (s scene) resize(n int32) { s.editGroup(func(g *v1alpha1.NodeGroup) { g.Spec.Size = &n }) }
+func (s fixture) resize(n int32) { s.editGroup(func(g *v1alpha1.NodeGroup) { g.Spec.Size = &n }) }
 
-func (s scene) waiting() []string {
+func (s fixture) waiting() []string {
 	group := build.Group("g", v1alpha1.NodeGroupSpec{})
 	s.Load(s.t, group)
 	return group.Status.Waiting
@@ -75,7 +75,7 @@ func TestAMachineIsNotDestroyedWhileItsPoolCannotBeCountedOrItsGroupIsGone(t *te
 func TestARolloutStaysStoppedAfterItsBrokenNodeIsReaped(t *testing.T) {
 	s := withGroup(t, 4, v1alpha1.NodeGroupSpec{MaxUnavailable: new(intstr.FromInt32(2))})
 	s.Put(build.Pod("web-1", "g-2"))
-	for _, name := range stage.Names("g", 4) {
+	for _, name := range simulation.Names("g", 4) {
 		s.EditNode(name, build.Annotation(v1alpha1.AnnotationReboot, "boot-0"))
 	}
 	s.Settle()

@@ -36,17 +36,17 @@ func (c *check) machineIsNotShared(ctx context.Context) (*Hold, error) {
 		return nil, nil
 	}
 	all, err := c.allNodes(ctx)
-	var twins []string
+	var duplicates []string
 	for i := range all {
 		// Azure's IDs come in any case.
 		if other := &all[i]; other.Name != c.Node.Name && strings.EqualFold(other.Spec.ProviderID, id) && nodes.Ready(other) {
-			twins = append(twins, other.Name)
+			duplicates = append(duplicates, other.Name)
 		}
 	}
-	if len(twins) == 0 {
+	if len(duplicates) == 0 {
 		return nil, err
 	}
-	return c.hold(3, ReasonDuplicate, "the Ready node "+text.List(twins)+" has the same providerID, and so the same machine",
+	return c.hold(3, ReasonDuplicate, "the Ready node "+text.List(duplicates)+" has the same providerID, and so the same machine",
 		"if this Node is a stale duplicate, run `kubectl delete node "+c.Node.Name+"`"), nil
 }
 
@@ -96,21 +96,21 @@ func (c *check) majorityOf(ctx context.Context, role role, remembered []controlp
 		}
 	}
 	var down []string
-	var rivals []*v1alpha1.NodeDrain
+	var conflicts []*v1alpha1.NodeDrain
 	up := 0
 	for i := range all {
 		deleted.Delete(all[i].Name)
 		if m, _ := controlplane.MemberOf(&all[i]); !role.has(m) || m.Node == c.Node.Name {
 			continue
 		}
-		switch why, rival, err := c.whyDown(ctx, &all[i]); {
+		switch why, conflict, err := c.whyDown(ctx, &all[i]); {
 		case err != nil:
 			return nil, err
 		case why == "":
 			up++
 		default:
-			if down = append(down, all[i].Name+" ("+why+")"); rival != nil {
-				rivals = append(rivals, rival)
+			if down = append(down, all[i].Name+" ("+why+")"); conflict != nil {
+				conflicts = append(conflicts, conflict)
 			}
 		}
 	}
@@ -127,19 +127,19 @@ func (c *check) majorityOf(ctx context.Context, role role, remembered []controlp
 	case deleted.Len() > 0:
 		hold.Fix = "replace " + text.List(sets.List(deleted)) + "; or, if the control plane really is smaller now, " + c.recount()
 	}
-	if len(rivals) > 0 {
-		hold.Rival = slices.MinFunc(rivals, drains.ByAge)
+	if len(conflicts) > 0 {
+		hold.Conflict = slices.MinFunc(conflicts, drains.ByAge)
 	}
 	return hold, nil
 }
 
 // whyDown says why a member cannot be counted on, or is "". A Node still reads Ready for a while after its machine has gone down.
-func (c *check) whyDown(ctx context.Context, node *corev1.Node) (why string, rival *v1alpha1.NodeDrain, err error) {
+func (c *check) whyDown(ctx context.Context, node *corev1.Node) (why string, conflict *v1alpha1.NodeDrain, err error) {
 	if !nodes.Ready(node) {
 		return "not Ready", nil, nil
 	}
-	if rival, err = c.inFlightOn(ctx, node); rival != nil || err != nil {
-		return "being rebooted, updated or removed", rival, err
+	if conflict, err = c.inFlightOn(ctx, node); conflict != nil || err != nil {
+		return "being rebooted, updated or removed", conflict, err
 	}
 	record, err := nodes.Record(ctx, c.reader, node)
 	if record == nil {

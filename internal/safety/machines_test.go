@@ -14,11 +14,11 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 var (
-	three        = stage.Names("c", 3)
+	three        = simulation.Names("c", 3)
 	etcdOnly     = build.Label("node-role.kubernetes.io/etcd", "true")
 	urgentReboot = spec{Then: v1alpha1.ThenReboot, Urgent: true}
 )
@@ -26,7 +26,7 @@ var (
 func TestARebootWaitsIfAnotherMemberFailsBeforeItIsSent(t *testing.T) {
 	for name, when := range map[string]string{"after the drain": "/nodedrains/c-1", "as the attempt is recorded": "/nodes/c-1"} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, 3, three, build.ControlPlane)
+			s := newFixture(t, 3, three, build.ControlPlane)
 			s.request("c-1", urgentReboot)
 			s.Settle("drain")
 			if when == "/nodes/c-1" {
@@ -56,7 +56,7 @@ func TestMembersGoOneAtATimeHoweverTheyAreLabelled(t *testing.T) {
 		"MicroK8s": build.Label("node.kubernetes.io/microk8s-controlplane", "microk8s-controlplane"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, 3, three, role)
+			s := newFixture(t, 3, three, role)
 			for _, node := range three {
 				s.request(node, spec{Then: v1alpha1.ThenReboot})
 			}
@@ -70,7 +70,7 @@ func TestMembersGoOneAtATimeHoweverTheyAreLabelled(t *testing.T) {
 }
 
 func TestEtcdAndTheAPIServersAreCountedApart(t *testing.T) {
-	s := newScene(t, 5, three, etcdOnly)
+	s := newFixture(t, 5, three, etcdOnly)
 	s.Put(build.Node("api-1", build.ControlPlane), build.Node("api-2", build.ControlPlane))
 	s.Fail("c-3")
 	s.request("c-1", urgentReboot)
@@ -81,12 +81,12 @@ func TestEtcdAndTheAPIServersAreCountedApart(t *testing.T) {
 }
 
 func TestAMemberThatDiedStillCountsUntilItIsReplacedOrAPersonSaysSo(t *testing.T) {
-	for name, free := range map[string]func(scene){
-		"replaced":  func(s scene) { s.Put(build.Node("c-4", build.ControlPlane)) },
-		"recounted": func(s scene) { s.Remove(s.t, build.ConfigMap("nodekeeper-control-plane", nil)) },
+	for name, free := range map[string]func(fixture){
+		"replaced":  func(s fixture) { s.Put(build.Node("c-4", build.ControlPlane)) },
+		"recounted": func(s fixture) { s.Remove(s.t, build.ConfigMap("nodekeeper-control-plane", nil)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, 3, three, build.ControlPlane)
+			s := newFixture(t, 3, three, build.ControlPlane)
 			s.Remove(t, build.Node("c-3"))
 			s.request("c-1", spec{Then: v1alpha1.ThenReboot})
 			s.Settle()
@@ -100,7 +100,7 @@ func TestAMemberThatDiedStillCountsUntilItIsReplacedOrAPersonSaysSo(t *testing.T
 }
 
 func TestTwoMembersThatAreLeftOnPurposeCanBeRebootedButNotRemoved(t *testing.T) {
-	s := newScene(t, 3, three, build.ControlPlane)
+	s := newFixture(t, 3, three, build.ControlPlane)
 	s.request("c-3", spec{Then: v1alpha1.ThenDeleteNode})
 	s.Settle()
 	require.Equal(t, "Completed", s.state("c-3"))
@@ -115,7 +115,7 @@ func TestTwoMembersThatAreLeftOnPurposeCanBeRebootedButNotRemoved(t *testing.T) 
 }
 
 func TestAReadyMemberIsNotReappliedIntoAMinorityButOneThatIsDownIsRepaired(t *testing.T) {
-	s := newScene(t, 3, three, build.ControlPlane)
+	s := newFixture(t, 3, three, build.ControlPlane)
 	s.Settings.Repair, s.Settings.RepairMaxAtOnce = true, 2
 	s.Fail("c-2")
 	s.Machine("c-1", provider.Failed)
@@ -127,7 +127,7 @@ func TestAReadyMemberIsNotReappliedIntoAMinorityButOneThatIsDownIsRepaired(t *te
 
 func TestAStaleNodeDoesNotTakeDownTheLiveMachineWithItsProviderID(t *testing.T) {
 	const duplicate = "the Ready node n-1 has the same providerID, and so the same machine (safety promise 3): if this Node is a stale duplicate, run `kubectl delete node old`"
-	s, record := newScene(t, 3, stage.Names("n", 2)), build.Record("old")
+	s, record := newFixture(t, 3, simulation.Names("n", 2)), build.Record("old")
 	s.Settings.Repair = true
 	s.Add(t, build.Node("old", build.Unreachable, build.With(func(n *corev1.Node) { n.Spec.ProviderID = cloud.ProviderID("n-1") })))
 	s.Settle()
@@ -144,8 +144,8 @@ func TestAStaleNodeDoesNotTakeDownTheLiveMachineWithItsProviderID(t *testing.T) 
 }
 
 func TestReappliesShareTheCapsOnRepairs(t *testing.T) {
-	names := stage.Names("n", 6)
-	s := newScene(t, 1, names)
+	names := simulation.Names("n", 6)
+	s := newFixture(t, 1, names)
 	for _, name := range names {
 		s.Machine(name, provider.Failed)
 		s.Step("remedy", name)
@@ -159,7 +159,7 @@ func TestReappliesShareTheCapsOnRepairs(t *testing.T) {
 }
 
 func TestOtherToolsMarksKeepRepairsOff(t *testing.T) {
-	s := newScene(t, 1, stage.Names("n", 7))
+	s := newFixture(t, 1, simulation.Names("n", 7))
 	s.Settings.Repair, s.Settings.RepairMaxAtOnce = true, 3
 	s.EditNode("n-1", build.Annotation("karpenter.sh/do-not-repair", "true"))
 	s.EditNode("n-2", build.Taint("remediator.kubernetes.azure.com/unschedulable", corev1.TaintEffectNoSchedule))

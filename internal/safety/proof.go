@@ -51,7 +51,7 @@ func (c *check) deletedAndProvenOff(ctx context.Context) (*Hold, error) {
 			return nil, err
 		}
 	}
-	return c.hold(5, ReasonStateful, "the proof of power-off has lapsed, or a Node has the name again", ""), err
+	return c.hold(5, ReasonStateful, "the proof of power-off has expired, or a Node has the name again", ""), err
 }
 
 // stillDown keeps promise 6 for a Node that is about to be reaped.

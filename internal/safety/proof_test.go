@@ -12,14 +12,16 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
-var confirmed = build.With(func(n *corev1.Node) { nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.WordOn(n, "ada")) })
+var confirmed = build.With(func(n *corev1.Node) {
+	nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.NewFenceConfirmation(n, "ada"))
+})
 
 // withDatabase returns three nodes, with a stateful pod on n-1 whose policy waits for proof.
-func withDatabase(t *testing.T) scene {
-	s := newScene(t, 1, stage.Names("n", 3))
+func withDatabase(t *testing.T) fixture {
+	s := newFixture(t, 1, simulation.Names("n", 3))
 	s.Put(build.Policy("db", 0, ""), build.Pod("db-0", "n-1", build.Stateful))
 	return s
 }
@@ -40,7 +42,7 @@ func TestFencingDoesNotGoByTheNodesOwnClock(t *testing.T) {
 
 func TestRepairDoesNotGoByTheNodesOwnClock(t *testing.T) {
 	for _, skew := range []time.Duration{-time.Hour, time.Hour} {
-		s := newScene(t, 1, stage.Names("n", 3))
+		s := newFixture(t, 1, simulation.Names("n", 3))
 		s.Settings.Repair, s.Skew["n-1"] = true, skew
 		s.Advance(time.Hour)
 		s.SetReady("n-1", corev1.ConditionFalse)
@@ -101,7 +103,7 @@ func TestAShutdownTaintIsNoProofOnceTheKubeletHasSpoken(t *testing.T) {
 
 func TestAKubeletCannotDeclareOrLengthenItsOwnPlannedOutage(t *testing.T) {
 	farAhead := build.Annotation(v1alpha1.AnnotationOutageUntil, "2999-01-01T00:00:00Z")
-	s := newScene(t, 2, stage.Names("n", 5))
+	s := newFixture(t, 2, simulation.Names("n", 5))
 	s.request("n-2", spec{Then: v1alpha1.ThenReboot})
 	s.Settle()
 	s.Put(build.Policy("web", 0, ""), build.Pod("web-1", "n-1"), build.Pod("web-2", "n-2"))

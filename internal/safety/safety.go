@@ -14,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -49,9 +50,9 @@ type rule func(*check, context.Context) (*Hold, error)
 
 // rules lists what each step must pass. The cheap reads come first.
 var rules = map[Step][]rule{
-	Evict: {(*check).rolloutIsWell, (*check).groupStillWantsIt, (*check).withinBudget},
+	Evict: {(*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).withinBudget},
 	PostDrain: {
-		(*check).rolloutIsWell, (*check).groupStillWantsIt, (*check).onlyActionOnNode, (*check).noStatefulPodIsAtRisk,
+		(*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).onlyActionOnNode, (*check).noStatefulPodIsAtRisk,
 		(*check).noLatePods, (*check).noSkippedPods, (*check).withinBudget, (*check).machineIsNotShared, (*check).majoritySurvives,
 	},
 	Forecast:    {(*check).noSkippedPods, (*check).machineIsNotShared, (*check).majoritySurvives},
@@ -79,8 +80,8 @@ type Hold struct {
 	v1alpha1.Blocker
 	// Again is when time alone ends the hold, if it does.
 	Again time.Time
-	// Rival is the drain whose post-drain action is in the way, if one is.
-	Rival *v1alpha1.NodeDrain
+	// Conflict is the drain whose post-drain action is in the way, if one is.
+	Conflict *v1alpha1.NodeDrain
 }
 
 func (h *Hold) String() string { return drains.Reasons([]v1alpha1.Blocker{h.Blocker})[0] }
@@ -99,7 +100,7 @@ type check struct {
 }
 
 func (c *check) hold(promise int, reason, message, fix string) *Hold {
-	return &Hold{Blocker: v1alpha1.Blocker{Reason: reason, Object: kube.Name(c.Node), Message: Cite(promise, message), Fix: fix}}
+	return &Hold{Blocker: v1alpha1.Blocker{Reason: reason, Object: text.Object(c.Node), Message: Cite(promise, message), Fix: fix}}
 }
 
 // Check returns nil if the step may be taken, going by a Node and a NodeDrain that have just been read.

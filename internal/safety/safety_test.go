@@ -14,21 +14,21 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
 type spec = v1alpha1.NodeDrainSpec
 
-// scene is a cluster whose functions have seen its nodes.
-type scene struct {
-	*rig.Rig
+// fixture is a cluster whose functions have seen its nodes.
+type fixture struct {
+	*functiontest.Harness
 	t *testing.T
 }
 
-func newScene(t *testing.T, budget int32, names []string, options ...build.Option) scene {
-	s := scene{rig.New(t), t}
+func newFixture(t *testing.T, budget int32, names []string, options ...build.Option) fixture {
+	s := fixture{functiontest.New(t), t}
 	s.Settings.MaxUnavailable = intstr.FromInt32(budget)
 	for _, name := range names {
 		s.Put(build.Node(name, options...))
@@ -38,19 +38,19 @@ func newScene(t *testing.T, budget int32, names []string, options ...build.Optio
 }
 
 // request makes a NodeDrain with the name of its node.
-func (s scene) request(node string, spec spec) {
+func (s fixture) request(node string, spec spec) {
 	spec.NodeUID = s.Node(node).UID
 	s.Put(build.Drain(node, node, spec))
 }
 
-func (s scene) drains() []v1alpha1.NodeDrain {
+func (s fixture) drains() []v1alpha1.NodeDrain {
 	var list v1alpha1.NodeDrainList
 	require.NoError(s.t, s.List(s.t.Context(), &list))
 	return list.Items
 }
 
 // drainOf returns the one drain of a node.
-func (s scene) drainOf(node string) *v1alpha1.NodeDrain {
+func (s fixture) drainOf(node string) *v1alpha1.NodeDrain {
 	s.t.Helper()
 	found := slices.DeleteFunc(s.drains(), func(d v1alpha1.NodeDrain) bool { return d.Spec.NodeName != node })
 	require.Len(s.t, found, 1)
@@ -58,7 +58,7 @@ func (s scene) drainOf(node string) *v1alpha1.NodeDrain {
 }
 
 // state returns the phase of a node's drain, and its first blocker.
-func (s scene) state(node string) string {
+func (s fixture) state(node string) string {
 	s.t.Helper()
 	status := s.drainOf(node).Status
 	if len(status.Blockers) == 0 {
@@ -67,12 +67,12 @@ func (s scene) state(node string) string {
 	return fmt.Sprintf("%s: %s: %s", status.Phase, status.Blockers[0].Message, status.Blockers[0].Fix)
 }
 
-func (s scene) cordoned(names []string) []string {
+func (s fixture) cordoned(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !s.Node(name).Spec.Unschedulable })
 }
 
 // whenNext changes the cluster just before the next request of that method whose path ends so.
-func (s scene) whenNext(method, suffix string, change func()) {
+func (s fixture) whenNext(method, suffix string, change func()) {
 	once := sync.OnceFunc(change)
 	s.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		if req.Method == method && strings.HasSuffix(req.URL.Path, suffix) {

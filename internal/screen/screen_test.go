@@ -29,7 +29,7 @@ func TestColourIsOnlyForATerminalThatWantsIt(t *testing.T) {
 
 func TestRedrawGoesBackOverWhatItDrewAndStaysOnTheScreen(t *testing.T) {
 	var out strings.Builder
-	s, row := &Screen{Out: &out, Width: 12, Height: 3}, []Cell{Text("n1"), Text("a long story to tell")}
+	s, row := &Screen{Out: &out, Width: 12, Height: 3}, []Cell{Text("n1"), Text("a long thing to tell")}
 	s.Redraw([][]Cell{row})
 	out.Reset()
 	s.Redraw([][]Cell{row, row, row})

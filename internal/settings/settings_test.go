@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"os"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 func TestSettingsAreReadAsPeopleWriteThem(t *testing.T) {
@@ -19,14 +21,14 @@ func TestSettingsAreReadAsPeopleWriteThem(t *testing.T) {
 	}))
 	require.NoError(t, err)
 
-	want := defaults()
+	want, _ := Load(nil)
 	want.MaxUnavailable, want.ProviderName, want.DryRun, want.ReapAfter = intstr.FromString("25%"), "static", true, 90*time.Minute
 	want.GuardAllow = []string{"Alice", "system:serviceaccount:a:b"}
 	want.IntakeThen = []v1alpha1.Then{v1alpha1.ThenHold, v1alpha1.ThenReboot, v1alpha1.ThenDeleteNode}
 	assert.Equal(t, want, got)
 }
 
-func TestABadSettingIsNamedWithItsCure(t *testing.T) {
+func TestABadSettingIsNamedWithItsFix(t *testing.T) {
 	const count = "write a whole number of nodes, such as 3, or a whole percentage, such as 10%"
 	for setting, want := range map[string]string{
 		"NODEKEEPER_MAX_UNAVAILABLE=110%":   `NODEKEEPER_MAX_UNAVAILABLE="110%": ` + count,
@@ -34,7 +36,7 @@ func TestABadSettingIsNamedWithItsCure(t *testing.T) {
 		"NODEKEEPER_MAX_UNAVAILABLE=1 0":    `NODEKEEPER_MAX_UNAVAILABLE="1 0": ` + count,
 		"NODEKEEPER_REAP_AFTER=60":          `NODEKEEPER_REAP_AFTER="60": write a duration with its unit, such as 90s, 5m or 2h, from 0s to a year`,
 		"NODEKEEPER_DRY_RUN=true # for now": `NODEKEEPER_DRY_RUN="true # for now": write true or false`,
-		"NODEKEEPER_PROVIDER=gcp":           `NODEKEEPER_PROVIDER="gcp": write one of aws, azure, http, none, static`,
+		"NODEKEEPER_GUARD_SCOPE=some":       `NODEKEEPER_GUARD_SCOPE="some": write one of all, orphans`,
 		"NODEKEEPER_PROVIDER=http":          "NODEKEEPER_PROVIDER=http needs NODEKEEPER_HTTP_URL",
 		"NODEKEEPER_CLUSTER=edge":           "set both NODEKEEPER_CLUSTER and NODEKEEPER_CLUSTER_KUBECONFIG, or neither",
 		"NODEKEEPER_DRYRUN=true":            `"NODEKEEPER_DRYRUN" is not a setting: did you mean NODEKEEPER_DRY_RUN?`,
@@ -49,10 +51,18 @@ func TestABadSettingIsNamedWithItsCure(t *testing.T) {
 	}
 }
 
-func TestEachDefaultInTheReferenceIsTheDefault(t *testing.T) {
-	for _, v := range Variables() {
-		got, err := Load(map[string]string{v.Name: v.Default()})
-		require.NoError(t, err)
-		assert.Equal(t, defaults(), got, v.Name)
-	}
+func TestTheDefaultsAreThoseThatFunctionsStartFrom(t *testing.T) {
+	got, err := Load(nil)
+	require.NoError(t, err)
+	assert.Equal(t, function.DefaultSettings(), got.Settings)
+}
+
+func TestEveryProblemIsReportedAndTheOtherValuesAreKept(t *testing.T) {
+	t.Setenv("NODEKEEPER_REPAIR_AFTER", "1h")
+	environment := os.Environ()
+	got, err := Load(map[string]string{"NODEKEEPER_DRY_RUN": "maybe", "NODEKEEPER_MAX_UNAVAILABLE": "2", "PORT": "0"})
+	require.EqualError(t, err, "NODEKEEPER_DRY_RUN=\"maybe\": write true or false\nPORT=\"0\": write a whole number from 1 to 65535")
+	assert.Equal(t, intstr.FromInt32(2), got.MaxUnavailable)
+	assert.Equal(t, 5*time.Minute, got.RepairAfter, "a ConfigMap's settings are not mixed with the reader's own environment")
+	assert.Equal(t, environment, os.Environ())
 }

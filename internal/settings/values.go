@@ -1,9 +1,11 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/url"
 	"slices"
@@ -16,154 +18,173 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// value ties a variable to its field. The error of set says what would be right.
-type value struct {
-	current string
-	set     func(raw string) error
+// These types implement envconfig.Decoder. Each error says what a right value looks like.
+type (
+	boolean         bool
+	intakeAuth      bool
+	guardScope      bool
+	logLevel        slog.Level
+	providerName    string
+	namespaceName   string
+	clusterName     string
+	httpURL         string
+	port            int
+	optionalPort    int
+	repairCount     int
+	requestRate     int
+	delay           time.Duration
+	timeout         time.Duration
+	leaseDuration   time.Duration
+	numberOrPercent intstr.IntOrString
+	names           []string
+	actions         []v1alpha1.Then
+	overrides       map[string]string
+)
+
+func (n *namespaceName) Decode(raw string) error { return dnsLabel(n, raw, 63) }
+func (n *clusterName) Decode(raw string) error   { return dnsLabel(n, raw, 40) }
+func (p *port) Decode(raw string) error          { return number(p, raw, 1, 65535) }
+func (p *optionalPort) Decode(raw string) error  { return number(p, raw, 0, 65535) }
+func (c *repairCount) Decode(raw string) error   { return number(c, raw, 1, 1000) }
+func (r *requestRate) Decode(raw string) error   { return number(r, raw, 5, 100000) }
+func (d *delay) Decode(raw string) error         { return duration(d, raw, 0) }
+func (d *timeout) Decode(raw string) error       { return duration(d, raw, time.Second) }
+func (d *leaseDuration) Decode(raw string) error { return duration(d, raw, 2*time.Second) }
+
+func (b *boolean) Decode(raw string) error {
+	if choice(b, raw, map[string]boolean{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}) != nil {
+		return errors.New("write true or false")
+	}
+	return nil
 }
 
-func parsed[T any](field *T, current string, parse func(string) (T, error)) value {
-	return value{current, func(raw string) error {
-		v, err := parse(raw)
-		if err == nil {
-			*field = v
+func (a *intakeAuth) Decode(raw string) error {
+	return choice(a, raw, map[string]intakeAuth{"kubernetes": false, "platform": true})
+}
+
+func (s *guardScope) Decode(raw string) error {
+	return choice(s, raw, map[string]guardScope{"all": false, "orphans": true})
+}
+
+func (l *logLevel) Decode(raw string) error {
+	return choice((*slog.Level)(l), raw, map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError})
+}
+
+// Decode takes any name, because only the program knows which providers it has.
+func (p *providerName) Decode(raw string) error {
+	if *p = providerName(normalize(raw)); *p == "none" {
+		*p = ""
+	}
+	return nil
+}
+
+func (n *numberOrPercent) Decode(raw string) error {
+	digits, percent := strings.CutSuffix(raw, "%")
+	switch count, err := strconv.ParseInt(strings.TrimSpace(digits), 10, 32); {
+	case err != nil || count < 0 || (percent && count > 100):
+		return errors.New("write a whole number of nodes, such as 3, or a whole percentage, such as 10%")
+	case percent:
+		*n = numberOrPercent(intstr.FromString(fmt.Sprintf("%d%%", count)))
+	default:
+		*n = numberOrPercent(intstr.FromInt32(int32(count)))
+	}
+	return nil
+}
+
+func (n *names) Decode(raw string) error {
+	if strings.Contains(raw, " #") || strings.ContainsAny(raw, "[]") {
+		return errors.New("write only names, with commas between")
+	}
+	*n = items(raw)
+	return nil
+}
+
+// Decode always allows Hold.
+func (a *actions) Decode(raw string) error {
+	*a = actions{v1alpha1.ThenHold}
+	for _, item := range items(raw) {
+		then, err := drains.ParseThen(item)
+		if err != nil {
+			return err
 		}
-		return err
-	}}
-}
-
-// squeeze forgives capitals and spaces, as in "10 %" or "1H 30M".
-func squeeze(raw string) string { return strings.ToLower(strings.Join(strings.Fields(raw), "")) }
-
-func plain(field *string) value {
-	return parsed(field, *field, func(raw string) (string, error) { return raw, nil })
-}
-
-func label(field *string, limit int) value {
-	return parsed(field, *field, func(raw string) (string, error) {
-		if name := strings.ToLower(raw); len(name) <= limit && len(validation.IsDNS1123Label(name)) == 0 {
-			return name, nil
+		if !slices.Contains(*a, then) {
+			*a = append(*a, then)
 		}
-		return "", fmt.Errorf("write up to %d letters, digits and '-'", limit)
-	})
+	}
+	return nil
 }
 
-func boolean(field *bool) value {
-	words := map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
-	return parsed(field, strconv.FormatBool(*field), func(raw string) (bool, error) {
-		if b, known := words[squeeze(raw)]; known {
-			return b, nil
+func (u *httpURL) Decode(raw string) error {
+	if parsed, err := url.Parse(raw); raw != "" && (err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "") {
+		return errors.New("write a URL that begins with http:// or https://")
+	}
+	*u = httpURL(raw)
+	return nil
+}
+
+func (o *overrides) Decode(raw string) error {
+	var parsed struct {
+		Extensions overrides `json:"extensions"`
+	}
+	if err := json.Unmarshal([]byte(cmp.Or(raw, "{}")), &parsed); err != nil {
+		return fmt.Errorf(`write JSON such as {"extensions": {"team": "sre"}}: %w`, err)
+	}
+	for name := range parsed.Extensions {
+		if !cloudevent.IsExtensionNameValid(name) {
+			return fmt.Errorf("the extension name %q may have only letters and digits", name)
 		}
-		return false, errors.New("write true or false")
-	})
+	}
+	*o = parsed.Extensions
+	return nil
 }
 
-func choice[T comparable](field *T, options map[string]T) value {
-	names := slices.Sorted(maps.Keys(options))
-	current := names[slices.IndexFunc(names, func(name string) bool { return options[name] == *field })]
-	return parsed(field, current, func(raw string) (T, error) {
-		v, known := options[squeeze(raw)]
-		if !known {
-			return v, fmt.Errorf("write one of %s", strings.Join(names, ", "))
-		}
-		return v, nil
-	})
+// normalize accepts capitals and spaces, as in "1H 30M".
+func normalize(raw string) string { return strings.ToLower(strings.Join(strings.Fields(raw), "")) }
+
+func choice[T any](field *T, raw string, options map[string]T) error {
+	value, known := options[normalize(raw)]
+	if !known {
+		return fmt.Errorf("write one of %s", strings.Join(slices.Sorted(maps.Keys(options)), ", "))
+	}
+	*field = value
+	return nil
 }
 
-func number(field *int, least, most int) value {
-	return parsed(field, strconv.Itoa(*field), func(raw string) (int, error) {
-		if n, err := strconv.Atoi(raw); err == nil && least <= n && n <= most {
-			return n, nil
-		}
-		return 0, fmt.Errorf("write a whole number from %d to %d", least, most)
-	})
+func dnsLabel[T ~string](field *T, raw string, limit int) error {
+	name := strings.ToLower(raw)
+	if len(name) > limit || (name != "" && len(validation.IsDNS1123Label(name)) > 0) {
+		return fmt.Errorf("write up to %d letters, digits and '-'", limit)
+	}
+	*field = T(name)
+	return nil
 }
 
-func duration(field *time.Duration, least time.Duration) value {
-	const most = 365 * 24 * time.Hour
-	return parsed(field, text.Duration(*field), func(raw string) (time.Duration, error) {
-		if d, err := time.ParseDuration(squeeze(raw)); err == nil && least <= d && d <= most {
-			return d, nil
-		}
-		return 0, fmt.Errorf("write a duration with its unit, such as 90s, 5m or 2h, from %s to a year", least)
-	})
+func number[T ~int](field *T, raw string, least, most int) error {
+	n, err := strconv.Atoi(raw)
+	if err != nil || n < least || n > most {
+		return fmt.Errorf("write a whole number from %d to %d", least, most)
+	}
+	*field = T(n)
+	return nil
 }
 
-func numberOrPercent(field *intstr.IntOrString) value {
-	return parsed(field, field.String(), func(raw string) (intstr.IntOrString, error) {
-		digits, percent := strings.CutSuffix(raw, "%")
-		switch n, err := strconv.ParseInt(strings.TrimSpace(digits), 10, 32); {
-		case err != nil || n < 0 || (percent && n > 100):
-			return intstr.IntOrString{}, errors.New("write a whole number of nodes, such as 3, or a whole percentage, such as 10%")
-		case percent:
-			return intstr.FromString(fmt.Sprintf("%d%%", n)), nil
-		default:
-			return intstr.FromInt32(int32(n)), nil
-		}
-	})
+func duration[T ~int64](field *T, raw string, least time.Duration) error {
+	d, err := time.ParseDuration(normalize(raw))
+	if err != nil || d < least || d > 365*24*time.Hour {
+		return fmt.Errorf("write a duration with its unit, such as 90s, 5m or 2h, from %s to a year", least)
+	}
+	*field = T(d)
+	return nil
 }
 
-func items(raw string) []string {
-	var found []string
+func items(raw string) (found []string) {
 	for item := range strings.FieldsFuncSeq(raw, func(r rune) bool { return r == ',' || r == '\n' }) {
-		if item = tidy(item); item != "" {
+		if item = unquote(item); item != "" {
 			found = append(found, item)
 		}
 	}
 	return found
-}
-
-func list(field *[]string) value {
-	return parsed(field, strings.Join(*field, ","), func(raw string) ([]string, error) {
-		if strings.Contains(raw, " #") || strings.ContainsAny(raw, "[]") {
-			return nil, errors.New("write only names, with commas between")
-		}
-		return items(raw), nil
-	})
-}
-
-func thens(field *[]v1alpha1.Then) value {
-	return parsed(field, string((*field)[0]), func(raw string) ([]v1alpha1.Then, error) {
-		allowed := []v1alpha1.Then{v1alpha1.ThenHold}
-		for _, item := range items(raw) {
-			then, err := drains.ParseThen(item)
-			if err != nil {
-				return nil, err
-			}
-			if !slices.Contains(allowed, then) {
-				allowed = append(allowed, then)
-			}
-		}
-		return allowed, nil
-	})
-}
-
-func httpURL(field *string) value {
-	return parsed(field, *field, func(raw string) (string, error) {
-		if u, err := url.Parse(raw); err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" {
-			return raw, nil
-		}
-		return "", errors.New("write a URL that begins with http:// or https://")
-	})
-}
-
-func overrides(field *map[string]string) value {
-	return parsed(field, "", func(raw string) (map[string]string, error) {
-		var o struct {
-			Extensions map[string]string `json:"extensions"`
-		}
-		if err := json.Unmarshal([]byte(raw), &o); err != nil {
-			return nil, fmt.Errorf(`write JSON such as {"extensions": {"team": "sre"}}: %w`, err)
-		}
-		for name := range o.Extensions {
-			if !cloudevent.IsExtensionNameValid(name) {
-				return nil, fmt.Errorf("the extension name %q may have only letters and digits", name)
-			}
-		}
-		return o.Extensions, nil
-	})
 }

@@ -21,8 +21,8 @@ import (
 // Ping is the type of a PingSource's events.
 const Ping event.Type = "dev.knative.sources.ping"
 
-// remembered outlasts the longest gap between periodic checks, so that none is sent twice.
-const remembered = 24 * time.Hour
+// rememberFor outlasts the longest gap between periodic checks, so that none is sent twice.
+const rememberFor = 24 * time.Hour
 
 // Deliver gets an event to the function that it is due for, or says why it could not.
 type Deliver func(ctx context.Context, f function.Function, req function.Request) error
@@ -41,17 +41,17 @@ func Classify(functions []function.Function, cluster string, deliver Deliver) fu
 }
 
 type classifier struct {
-	functions []function.Function
-	origin    string
-	deliver   Deliver
-	pacer     pacer
+	functions   []function.Function
+	origin      string
+	deliver     Deliver
+	rateLimiter rateLimiter
 }
 
 func (c *classifier) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
 	var subjects map[function.Subject][]string
 	var err error
 	if event.Type(req.Event.Type()) == Ping {
-		c.pacer.forgetBefore(now.Add(-remembered))
+		c.rateLimiter.forgetBefore(now.Add(-rememberFor))
 		r = kube.NewSnapshot(r)
 		subjects, err = Subjects(ctx, r)
 	} else {
@@ -114,7 +114,7 @@ func hinted(ctx context.Context, r client.Reader, req function.Request) (map[fun
 
 func (c *classifier) send(f function.Function, subject string, due function.Plan, now time.Time) []function.Action {
 	key := f.Name + "/" + subject
-	if send, _ := c.pacer.next(key, due, now); !send {
+	if send, _ := c.rateLimiter.next(key, due, now); !send {
 		return nil
 	}
 	return []function.Action{{
@@ -123,7 +123,7 @@ func (c *classifier) send(f function.Function, subject string, due function.Plan
 		Do: func(ctx context.Context, _ client.Client) error {
 			err := c.deliver(ctx, f, newRequest(c.origin, f.Takes[0], due.About))
 			if metrics.EventSent(string(f.Takes[0]), err != nil); err == nil {
-				c.pacer.delivered(key, due)
+				c.rateLimiter.delivered(key, due)
 			}
 			return err
 		},

@@ -19,8 +19,8 @@ const (
 	fallbackAfter = 15 * time.Second
 	// retryEvery spaces out the attempts to find out whether a failing sink works again.
 	retryEvery = 10 * time.Second
-	// distrustFor is how long a sink counts as failing after it has accepted an event and lost it.
-	distrustFor = 2 * time.Minute
+	// failingFor is how long a sink counts as failing after it has accepted an event and lost it.
+	failingFor = 2 * time.Minute
 )
 
 // Delivery gets each event to its function, and knows whether the sink is failing.
@@ -71,7 +71,7 @@ func (d *Delivery) deliver(ctx context.Context, name string, req function.Reques
 	// If this step can do nothing either, the sink was not to blame. A dry run leaves every plan due.
 	if overdue && len(out.Taken) > 0 && !out.DryRun {
 		d.update(func() {
-			d.lostUntil, d.cause = time.Now().Add(distrustFor), "the sink took an event, but "+name+" did not act within "+text.Duration(fallbackAfter)
+			d.lostUntil, d.cause = time.Now().Add(failingFor), "the sink took an event, but "+name+" did not act within "+text.Duration(fallbackAfter)
 		})
 	}
 	return out.Err

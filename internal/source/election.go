@@ -17,9 +17,9 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// Campaign leads whenever this process holds the lease, until ctx ends. Losing the lease is no reason
+// RunElection leads whenever this process holds the lease, until ctx ends. Losing the lease is no reason
 // to exit: steps are safe to run twice, so the election saves only work, and the cache stays warm.
-func (s *Source) Campaign(ctx context.Context, cfg *rest.Config, settings function.Settings, duration time.Duration) error {
+func (s *Source) RunElection(ctx context.Context, cfg *rest.Config, settings function.Settings, duration time.Duration) error {
 	// The lease has its own rate limit, so that a storm of steps cannot cost the leadership.
 	cfg = rest.CopyConfig(cfg)
 	cfg.RateLimiter, cfg.Timeout = nil, max(duration/3, time.Second)
@@ -52,7 +52,7 @@ func (s *Source) Campaign(ctx context.Context, cfg *rest.Config, settings functi
 		}
 		elector.Run(ctx)
 	}
-	term.Lock() // wait for the steps in hand
+	term.Lock() // wait for the steps in flight
 	defer term.Unlock()
 	return nil
 }

@@ -46,7 +46,7 @@ func (g gauges) set(desc *prometheus.Desc, value int, labels ...string) {
 
 func (g gauges) flag(desc *prometheus.Desc, on bool) { g.set(desc, map[bool]int{true: 1}[on]) }
 
-func (g gauges) nodes(ctx context.Context, cache *mirror, cluster string) {
+func (g gauges) nodes(ctx context.Context, cache *clusterCache, cluster string) {
 	var list corev1.NodeList
 	if cache.List(ctx, &list) != nil {
 		return
@@ -75,7 +75,7 @@ func (g gauges) nodes(ctx context.Context, cache *mirror, cluster string) {
 	}
 }
 
-func (g gauges) drains(ctx context.Context, cache *mirror, cluster string) {
+func (g gauges) drains(ctx context.Context, cache *clusterCache, cluster string) {
 	all, _ := drains.List(ctx, cache, cluster)
 	phases := map[v1alpha1.Phase]int{}
 	for _, d := range all {

@@ -14,16 +14,16 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// workers is how many of one function's events may be in hand.
+// workers is how many of one function's events may be in flight.
 const workers = 16
 
 // loop sends one function's events. Each has its own queue, so that a slow cloud delays no failover.
 type loop struct {
 	function.Function
-	source  *Source
-	queue   workqueue.TypedRateLimitingInterface[string]
-	readers readers
-	pacer   pacer
+	source      *Source
+	queue       workqueue.TypedRateLimitingInterface[string]
+	readers     readers
+	rateLimiter rateLimiter
 }
 
 func newLoop(s *Source, f function.Function) *loop {
@@ -37,7 +37,7 @@ func newQueue[T comparable]() workqueue.TypedRateLimitingInterface[T] {
 	return workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[T](firstResend, lastResend))
 }
 
-// work hands the queue's items to n workers until ctx ends, and waits for those in hand.
+// work hands the queue's items to n workers until ctx ends, and waits for those in flight.
 func work[T comparable](ctx context.Context, queue workqueue.TypedInterface[T], n int, handle func(T)) {
 	var running sync.WaitGroup
 	for range n {
@@ -64,10 +64,10 @@ func (l *loop) changed(obj client.Object, stale []read) {
 	l.readers.each(stale, l.queue.Add)
 }
 
-// resendForFallback makes due again what the sink may have lost. A periodic check would otherwise wait for its next turn.
+// resendForFallback queues again the subjects whose events the sink may have lost. A periodic check would otherwise wait a whole period.
 func (l *loop) resendForFallback() {
 	if _, ok := named(l.source.Delivery.Fallback, l.Name); ok {
-		for _, subject := range l.pacer.forgetBefore(time.Now()) {
+		for _, subject := range l.rateLimiter.forgetBefore(time.Now()) {
 			l.queue.Add(subject)
 		}
 	}
@@ -85,11 +85,11 @@ func (l *loop) consider(ctx context.Context, subject string) {
 	if !plan.Again.IsZero() {
 		l.queue.AddAfter(subject, max(plan.Again.Sub(now), 10*time.Millisecond))
 	}
-	if plan.Due() && onlyReports(plan) && l.source.swamped() {
+	if plan.Due() && onlyReports(plan) && l.source.busyWithFailures() {
 		l.queue.AddAfter(subject, reportEvery)
 		return
 	}
-	send, again := l.pacer.next(subject, plan, now)
+	send, again := l.rateLimiter.next(subject, plan, now)
 	if again > 0 {
 		l.queue.AddAfter(subject, again)
 	}
@@ -97,12 +97,12 @@ func (l *loop) consider(ctx context.Context, subject string) {
 		return
 	}
 	if l.Takes[0] == event.NodeNotReady {
-		l.source.rescues.Add(1)
-		defer l.source.rescues.Add(-1)
+		l.source.failedNodeEvents.Add(1)
+		defer l.source.failedNodeEvents.Add(-1)
 	}
-	err = l.source.Delivery.deliver(ctx, l.Name, newRequest(Origin(l.source.settings.Cluster), l.Takes[0], plan.About), l.pacer.dueSince(subject, now))
+	err = l.source.Delivery.deliver(ctx, l.Name, newRequest(Origin(l.source.settings.Cluster), l.Takes[0], plan.About), l.rateLimiter.dueSince(subject, now))
 	if metrics.EventSent(string(l.Takes[0]), err != nil); err == nil {
-		l.pacer.delivered(subject, plan)
+		l.rateLimiter.delivered(subject, plan)
 	}
 }
 
@@ -111,7 +111,7 @@ func (l *loop) plan(ctx context.Context, subject string, now time.Time) (functio
 	defer cancel()
 	l.readers.forget(subject)
 	reader := tracker{l.source.cache, func(what read) {
-		// What stands for a node wakes its functions anyway. Not noting it saves most of the memory.
+		// A change to a node's own objects queues that node anyway. Not tracking those reads saves most of the memory.
 		own := what.kind == "Node" || what.kind == "NodeMachine" || what.kind == "NodeDrain"
 		if l.About != function.Node || !own || what.name+what.node != subject {
 			l.readers.add(subject, what)

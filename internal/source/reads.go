@@ -17,8 +17,8 @@ import (
 // A plan is made again when any of its reads changes, so no function has to say what it watches.
 type read struct{ kind, namespace, name, node string }
 
-// census stands for the readiness, cordon and role of all nodes.
-var census = read{kind: "census"}
+// allStates stands for the readiness, cordon and role of all nodes.
+var allStates = read{kind: "NodeStates"}
 
 // touches returns the reads that a change to an object makes stale.
 func touches(before, after client.Object) []read {
@@ -33,12 +33,12 @@ func touches(before, after client.Object) []read {
 	was, wasNode := before.(*corev1.Node)
 	is, isNode := after.(*corev1.Node)
 	if wasNode != isNode || (isNode && kube.StateOf(was) != kube.StateOf(is)) {
-		stale = append(stale, census)
+		stale = append(stale, allStates)
 	}
 	return stale
 }
 
-// readers knows, for one function, which subjects' plans rest on which reads.
+// readers knows, for one function, which subjects' plans depend on which reads.
 type readers struct {
 	mu        sync.Mutex
 	byRead    map[read]sets.Set[string]
@@ -80,7 +80,7 @@ func (r *readers) each(stale []read, visit func(subject string)) {
 
 // tracker is the reader of one plan. It notes each read before making it, so no change can slip between.
 type tracker struct {
-	cache *mirror
+	cache *clusterCache
 	note  func(read)
 }
 
@@ -99,9 +99,9 @@ func (t tracker) List(ctx context.Context, list client.ObjectList, opts ...clien
 	return t.cache.List(ctx, list, opts...)
 }
 
-func (t tracker) Census(ctx context.Context, selector labels.Selector, maxAge time.Duration) (kube.Census, error) {
-	if t.note(census); !selector.Empty() {
+func (t tracker) ReadNodeStates(ctx context.Context, selector labels.Selector, maxAge time.Duration) (kube.NodeStates, error) {
+	if t.note(allStates); !selector.Empty() {
 		t.note(read{kind: "Node"})
 	}
-	return t.cache.Census(ctx, selector, maxAge)
+	return t.cache.ReadNodeStates(ctx, selector, maxAge)
 }

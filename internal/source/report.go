@@ -16,7 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// A source reports that delivery is failing in a Lease, so that the report lapses by itself if the source stops.
+// A source reports that delivery is failing in a Lease, so that the report expires by itself if the source stops.
 const (
 	annotationProblem = "nodekeeper.io/delivery-error"
 	reportLasts       = time.Minute

@@ -1,5 +1,5 @@
-// Package source turns cluster state into events. It runs each function's own Read and Decide on a
-// cache, and sends an event exactly when the plan has actions.
+// Package source turns cluster state into events. It computes each function's plan from a cache, and sends an event when the
+// plan has actions.
 package source
 
 import (
@@ -25,44 +25,44 @@ type Source struct {
 	Delivery  *Delivery
 	Log       *slog.Logger
 
-	cache    *mirror
+	cache    *clusterCache
 	settings function.Settings
 	leading  atomic.Bool
-	// rescues counts the events about failed nodes that are in hand.
-	rescues atomic.Int32
+	// failedNodeEvents counts the events about failed nodes that are in flight.
+	failedNodeEvents atomic.Int32
 }
 
 // Start fills the cache, in the background. A standby does so too, to be ready to take over.
 func (s *Source) Start(ctx context.Context, c *kube.Client, settings function.Settings) (err error) {
 	s.Functions = slices.DeleteFunc(slices.Clone(s.Functions), func(f function.Function) bool { return f.About == function.Outside })
 	s.settings, s.Delivery.failed = settings, make(chan struct{}, 1)
-	s.cache, err = startMirror(ctx, c, settings.Namespace, watched(s.Functions))
+	s.cache, err = startCache(ctx, c, settings.Namespace, watched(s.Functions))
 	return err
 }
 
 // Client returns the live client for steps in this process. Where a recent count of nodes will do, it takes that from the cache.
-func (s *Source) Client() client.Client { return counting{s.cache.live, s.cache} }
+func (s *Source) Client() client.Client { return cachedStatesClient{s.cache.live, s.cache} }
 
-type counting struct {
+type cachedStatesClient struct {
 	*kube.Client
-	cache *mirror
+	cache *clusterCache
 }
 
-// Census implements kube.CensusTaker.
-func (c counting) Census(ctx context.Context, selector labels.Selector, maxAge time.Duration) (kube.Census, error) {
-	if maxAge > 0 && c.cache.censusSynced() {
-		return c.cache.Census(ctx, selector, maxAge)
+// ReadNodeStates implements kube.NodeStateReader.
+func (c cachedStatesClient) ReadNodeStates(ctx context.Context, selector labels.Selector, maxAge time.Duration) (kube.NodeStates, error) {
+	if maxAge > 0 && c.cache.nodesSynced() {
+		return c.cache.ReadNodeStates(ctx, selector, maxAge)
 	}
-	return c.Client.Census(ctx, selector, maxAge)
+	return c.Client.ReadNodeStates(ctx, selector, maxAge)
 }
 
-// swamped reports whether so many nodes have failed that whatever only informs should leave the API server to them.
-func (s *Source) swamped() bool { return s.rescues.Load() >= workers/2 }
+// busyWithFailures reports whether so many nodes have just failed that progress reports and transition events should wait.
+func (s *Source) busyWithFailures() bool { return s.failedNodeEvents.Load() >= workers/2 }
 
 // Ready reports whether the cache is full. A remote cluster's part need not be: it may be down.
 func (s *Source) Ready() bool { return s.cache.ready() }
 
-// Lead sends events until ctx ends, and returns when those in hand are delivered. It begins by
+// Lead sends events until ctx ends, and returns when those in flight are delivered. It begins by
 // deciding for every object, so whatever happened while nobody led is caught up with.
 func (s *Source) Lead(ctx context.Context) {
 	if !toolscache.WaitForCacheSync(ctx.Done(), s.Ready) {
@@ -84,11 +84,11 @@ func (s *Source) Lead(ctx context.Context) {
 			}
 		})
 	})
-	herald := newHerald(s)
-	running.Go(func() { herald.run(ctx) })
+	sender := newTransitions(s)
+	running.Go(func() { sender.run(ctx) })
 
 	s.cache.listen(func(before, after client.Object) {
-		herald.changed(before, after)
+		sender.changed(before, after)
 		touched := touches(before, after)
 		for _, l := range loops {
 			l.changed(cmp.Or(after, before), touched)

@@ -16,8 +16,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// subjectOf returns the subject of that kind which an object is, or stands for. A record or a drain
-// stands for its node, which is how a Node that went unnoticed is still cleaned up after.
+// subjectOf returns the name of the subject of that kind which an object is about. A NodeMachine or a NodeDrain is about its
+// node, so a Node whose deletion was missed is still cleaned up.
 func subjectOf(kind function.Subject, obj client.Object) string {
 	switch obj := obj.(type) {
 	case *corev1.Node, *v1alpha1.NodeMachine:

@@ -1,4 +1,4 @@
-// Package step builds the writes that functions share. Each rests on the UID or the resourceVersion that was read.
+// Package step has the writes that only the built-in functions share. pkg/function has the common ones.
 package step
 
 import (
@@ -7,62 +7,18 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
-	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// New returns an action on obj.
-func New(verb string, obj client.Object, evidence string, do func(context.Context, client.Client) error) function.Action {
-	return function.Action{
-		Action: event.Action{Verb: verb, Object: kube.Name(obj), Evidence: evidence},
-		Basis:  string(obj.GetUID()),
-		Do:     do,
-	}
-}
-
-// Create creates obj.
-func Create(obj client.Object, evidence string) function.Action {
-	return New("create", obj, evidence, func(ctx context.Context, c client.Client) error { return c.Create(ctx, obj) })
-}
-
-// Patch turns before into after, unless the object has changed since it was read. It returns no
-// action if the two are equal. Afterwards, after holds the new resourceVersion.
-func Patch(verb string, before, after client.Object, evidence string) []function.Action {
-	if equality.Semantic.DeepEqual(before, after) {
-		return nil
-	}
-	return []function.Action{New(verb, before, evidence, func(ctx context.Context, c client.Client) error {
-		return c.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	})}
-}
-
-// Delete deletes the very object that was read. That it is already gone is no failure.
-func Delete(verb string, obj client.Object, evidence string, opts ...client.DeleteOption) function.Action {
-	return New(verb, obj, evidence, func(ctx context.Context, c client.Client) error {
-		return Gone(c.Delete(ctx, obj, append(opts, client.Preconditions{UID: new(obj.GetUID())})...))
-	})
-}
-
-// Gone turns "no such object" and "another UID has that name" into an action that declined.
-func Gone(err error) error {
-	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return function.DeclinedError("")
-	}
-	return err
-}
-
 // DeleteUnchanged deletes obj only if it is still just as it was read.
 func DeleteUnchanged(verb string, obj client.Object, evidence string) function.Action {
-	return New(verb, obj, evidence, func(ctx context.Context, c client.Client) error {
+	return function.NewAction(verb, obj, evidence, func(ctx context.Context, c client.Client) error {
 		return c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())})
 	})
 }
@@ -92,7 +48,7 @@ func Explain(node *corev1.Node, functionName string, reasons []string) []functio
 	if note != "" {
 		metav1.SetMetaDataAnnotation(&after.ObjectMeta, key, note)
 	}
-	actions := Patch("explain", node, after, note)
+	actions := function.Patch("explain", node, after, note)
 	actions[0].Report = true
 	if note != "" {
 		actions[0].Warning = "Waiting"

@@ -3,12 +3,14 @@ package text
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/agnivade/levenshtein"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Line returns s as one line of printable text, so that it cannot drive a terminal or split a header.
@@ -89,4 +91,9 @@ func Suggest(s string, candidates []string) string {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return ""
+}
+
+// Object returns how messages name a Kubernetes object: "Node worker-1" or "Pod shop/web-0".
+func Object(obj metav1.Object) string {
+	return reflect.TypeOf(obj).Elem().Name() + " " + strings.TrimPrefix(obj.GetNamespace()+"/"+obj.GetName(), "/")
 }

@@ -5,7 +5,7 @@ metadata:
   namespace: nodekeeper
 spec:
   serviceAccountName: nodekeeper-source
-  mode: Resource # a reference to a deleted NodeDrain would not say which node to give back
+  mode: Resource # a reference to a deleted NodeDrain would not say which node to release
   namespaceSelector: {} # every namespace
   # Pods are left to the pings: this source sends one event at a time, and theirs would hold up a Node's.
   resources:

@@ -13,7 +13,7 @@ const (
 	NodeDeleted Type = "io.nodekeeper.node-deleted"
 	// NodeChanged is about a Node whose record, or whose group's labels and taints, are out of date.
 	NodeChanged Type = "io.nodekeeper.node-changed"
-	// NodeDrained is about a drained NodeDrain with its `then` still to do.
+	// NodeDrained is about a drained NodeDrain whose post-drain action is still to be done.
 	NodeDrained Type = "io.nodekeeper.node-drained"
 	// NodeReleased is about a Node with a mark of nodekeeper's that nothing holds any more.
 	NodeReleased Type = "io.nodekeeper.node-released"

@@ -33,12 +33,7 @@ func Example() {
 		}
 		after := node.DeepCopy()
 		metav1.SetMetaDataLabel(&after.ObjectMeta, "example.com/inspect", "true")
-		return function.Plan{Actions: []function.Action{{
-			Action: event.Action{Verb: "label", Object: "Node " + node.Name, Evidence: "it is unreachable"},
-			Do: func(ctx context.Context, c client.Client) error {
-				return c.Patch(ctx, after, client.MergeFromWithOptions(node, client.MergeFromWithOptimisticLock{}))
-			},
-		}}}
+		return function.Plan{Actions: function.Patch("label", node, after, "it is unreachable")}
 	}
 	inspect := function.Function{
 		Name: "inspect", Takes: []event.Type{event.NodeNotReady}, About: function.Node, Plan: function.Steps(read, decide),

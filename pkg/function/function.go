@@ -26,7 +26,7 @@ const (
 	Drain Subject = "NodeDrain"
 	// Group functions are given Data.Group.
 	Group Subject = "NodeGroup"
-	// Outside functions take an event's word. The source never calls them.
+	// Outside functions act on what the event says. The source never calls them.
 	Outside Subject = "Outside"
 )
 

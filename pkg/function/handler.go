@@ -27,7 +27,7 @@ const ReasonHeader = "Nodekeeper-Reason"
 const (
 	// maxCause keeps error bodies short: long ones can crash Knative's dispatcher when it dead-letters.
 	maxCause = 480
-	// maxInFlight bounds the bytes of the requests in hand. Each counts as at least minWeight, so at most 1,024 are.
+	// maxInFlight bounds the bytes of the requests in flight. Each counts as at least minWeight, so at most 1,024 are.
 	maxInFlight = 64 << 20
 	minWeight   = 64 << 10
 )
@@ -35,7 +35,7 @@ const (
 type handler struct {
 	runner    *Runner
 	functions []Function
-	gates     []*gate
+	queues    []*stepQueue
 	inFlight  *semaphore.Weighted
 }
 
@@ -46,7 +46,7 @@ type handler struct {
 func NewHandler(runner *Runner, functions ...Function) http.Handler {
 	h := &handler{runner: runner, functions: functions, inFlight: semaphore.NewWeighted(maxInFlight)}
 	for range functions {
-		h.gates = append(h.gates, newGate())
+		h.queues = append(h.queues, newStepQueue())
 	}
 	return h
 }
@@ -116,11 +116,11 @@ func (h *handler) requests(events []cloudevent.Event, token string) ([]Request, 
 	return requests, nil
 }
 
-// dispatch runs an event's functions side by side, so that one that waits on a cloud delays no other.
+// dispatch runs an event's functions in parallel, so that one that waits on a cloud delays no other.
 func (h *handler) dispatch(ctx context.Context, requests []Request) []Outcome {
 	outcomes := make([]Outcome, len(requests)*len(h.functions))
 	var batch errgroup.Group
-	batch.SetLimit(width)
+	batch.SetLimit(maxParallel)
 	for i := range requests {
 		batch.Go(func() error {
 			var steps sync.WaitGroup
@@ -138,12 +138,12 @@ func (h *handler) dispatch(ctx context.Context, requests []Request) []Outcome {
 }
 
 func (h *handler) step(ctx context.Context, index int, req *Request) Outcome {
-	f, key := h.functions[index], laneKey{about: req.Data}
+	f, key := h.functions[index], stepKey{about: req.Data}
 	// Events are alike only if they name the same thing, and say no more than that.
 	if f.About == Outside || req.Data == (event.Data{}) {
 		key.unique = req
 	}
-	out := h.gates[index].pass(key, func() Outcome { return h.runner.Step(ctx, f, *req) })
+	out := h.queues[index].run(key, func() Outcome { return h.runner.Step(ctx, f, *req) })
 	out.Function = f.Name
 	return out
 }
@@ -194,7 +194,7 @@ func reply(ctx context.Context, w http.ResponseWriter, cause *cloudevent.Event, 
 	if err := e.SetData(cloudevent.ApplicationJSON, step); err != nil {
 		return err
 	}
-	// The step is done: a caller that has gone away misses only the news of it.
+	// The step is done, so a caller that has gone away misses only the reply.
 	_ = cehttp.WriteResponseWriter(ctx, binding.ToMessage(&e), http.StatusOK, w)
 	return nil
 }

@@ -55,9 +55,9 @@ type Action struct {
 	event.Action
 	// Do makes the write. If that meets a conflict, or its object has gone, the step reads and decides again.
 	Do func(ctx context.Context, c client.Client) error
-	// Basis is any further state that the action rests on. When it changes, the source does not back off.
+	// Basis is any further state that the action depends on. When it changes, the source sends the event at once, without backing off.
 	Basis string
-	// Independent actions that follow one another run side by side, and one's failure stops nothing.
+	// Independent actions that follow one another run in parallel, and one's failure stops nothing.
 	Independent bool
 	// Report marks an action that only tells of progress. Alone, it can wait a moment and earns no Kubernetes Event.
 	Report bool
@@ -66,12 +66,12 @@ type Action struct {
 }
 
 // DeclinedError is what an action returns when it changed nothing and that is no fault,
-// as when a disruption budget refuses an eviction.
+// as when a PDB refuses an eviction.
 type DeclinedError string
 
 func (e DeclinedError) Error() string { return string(e) }
 
-// RefusedError is an error that sending the event again cannot cure.
+// RefusedError is an error that sending the event again cannot fix.
 type RefusedError struct {
 	// Status is the HTTP status to answer with: 400, 401, 403, 413 or 415.
 	Status int

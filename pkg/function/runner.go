@@ -19,12 +19,12 @@ import (
 
 const (
 	stepLimit = 20 * time.Second
-	// reportTime is kept back from independent actions, so that a slow one cannot stop the report on it.
+	// reportTime is the end of a step's time that independent actions may not use, so that the status can still be written.
 	reportTime = 3 * time.Second
-	// maxPasses bounds the re-reads after lost compare-and-swaps. Each loss means that someone else made progress.
-	maxPasses = 25
-	// width is how many independent actions run at once. Evictions under one budget get slower beyond it.
-	width = 8
+	// maxAttempts bounds the re-reads after lost compare-and-swaps. Each loss means that someone else made progress.
+	maxAttempts = 25
+	// maxParallel is how many independent actions run at once. Evictions under one budget get slower beyond it.
+	maxParallel = 8
 )
 
 // Runner takes steps. Only Client is required.
@@ -74,7 +74,7 @@ func (r *Runner) Step(ctx context.Context, f Function, req Request) Outcome {
 			out.Reason = "waiting: " + strings.Join(s.waiting, "; ")
 		}
 	}
-	s.announce(ctx, f.Name)
+	s.recordEvent(ctx, f.Name)
 	out.Duration = time.Since(began)
 	r.logOutcome(ctx, req, out)
 	if r.Observe != nil {
@@ -102,7 +102,7 @@ type step struct {
 
 func (s *step) run(ctx context.Context, f Function, req Request) (err error) {
 	defer failOnPanic(&err)
-	for range maxPasses {
+	for range maxAttempts {
 		var plan Plan
 		if plan, err = f.Plan(ctx, s.Client, req, s.now()); err == nil && plan.Confirm != nil {
 			plan, err = plan.Confirm(ctx, s.Client)
@@ -148,20 +148,20 @@ func (s *step) apply(ctx context.Context, actions []Action) error {
 		case -1:
 			n = len(actions)
 		}
-		failures = append(failures, s.applySideBySide(ctx, actions[:n]))
+		failures = append(failures, s.applyInParallel(ctx, actions[:n]))
 		actions = actions[n:]
 	}
 	return errors.Join(failures...)
 }
 
-func (s *step) applySideBySide(ctx context.Context, actions []Action) error {
+func (s *step) applyInParallel(ctx context.Context, actions []Action) error {
 	deadline, _ := ctx.Deadline()
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(-reportTime))
 	defer cancel()
 
 	results := make([]error, len(actions))
 	var group errgroup.Group
-	group.SetLimit(width)
+	group.SetLimit(maxParallel)
 	for i, a := range actions {
 		group.Go(func() error {
 			defer failOnPanic(&results[i])

@@ -83,7 +83,7 @@ func TestALostCompareAndSwapIsDecidedAgainButNotForEver(t *testing.T) {
 	}
 }
 
-func TestConfirmHasTheLastWord(t *testing.T) {
+func TestConfirmReplacesThePlan(t *testing.T) {
 	f := about(func(function.Request) (function.Plan, error) {
 		return function.Plan{
 			Actions: []function.Action{ending("a", errors.New("taken"))},

@@ -16,10 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/nodekeeper/nodekeeper/internal/machines"
-	"github.com/nodekeeper/nodekeeper/internal/metrics"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/deletion"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -28,8 +25,8 @@ import (
 // Path is where the webhook configuration expects the guard.
 const Path = "/validate-node-deletion"
 
-// providerLimit leaves time to answer within the configuration's timeoutSeconds of 10.
-const providerLimit = 6 * time.Second
+// answerLimit is how long the guard may take, within the configuration's timeoutSeconds of 10.
+const answerLimit = 8 * time.Second
 
 // Guard judges the deletion of Nodes. It implements admission.Handler. Only Reader is required.
 type Guard struct {
@@ -43,6 +40,8 @@ type Guard struct {
 	// DryRun warns wherever it would deny.
 	DryRun bool
 	Log    *slog.Logger
+	// Observe is told of each verdict (allow, warn or deny), and of the rule that decided.
+	Observe func(verdict, rule string)
 }
 
 // verdict is the rule that decided and, unless it allows, what to tell the person.
@@ -69,7 +68,9 @@ func (g Guard) Handle(ctx context.Context, req admission.Request) admission.Resp
 	case v.onlyWarn || g.DryRun:
 		outcome, response = "warn", admission.Allowed(v.rule).WithWarnings(text.Line(v.objection))
 	}
-	metrics.GuardVerdict(outcome, v.rule)
+	if g.Observe != nil {
+		g.Observe(outcome, v.rule)
+	}
 	if g.Log != nil {
 		g.Log.InfoContext(ctx, "deletion judged", "node", node.Name, "user", req.UserInfo.Username, "verdict", outcome, "rule", v.rule)
 	}
@@ -81,24 +82,37 @@ func (g Guard) judge(ctx context.Context, node *corev1.Node, req admission.Reque
 	switch user := req.UserInfo; {
 	case node.Annotations[v1alpha1.AnnotationAllowDelete] == "true":
 		return verdict{rule: "annotated"}
-	case node.DeletionTimestamp != nil || slices.Contains(node.Finalizers, nodes.KarpenterFinalizer):
+	case deletion.IsGraceful(node):
 		return verdict{rule: "terminating"}
 	case slices.ContainsFunc(g.Allow, func(name string) bool { return name == user.Username || slices.Contains(user.Groups, name) }):
 		return verdict{rule: "allow-list"}
-	case !nodes.Ready(node):
-		return g.judgeNotReady(ctx, node, g.DryRun || (req.DryRun != nil && *req.DryRun))
 	}
-	if rule, objection := g.askProvider(ctx, node); objection != "" {
-		return verdict{rule: rule, objection: objection + " " + override(node)}
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	facts := deletion.Inspect(ctx, g.Reader, g.Provider, node)
+	if facts.Ready {
+		return g.judgeReady(node, facts)
 	}
-	onNode, err := pods.OnNode(ctx, g.Reader, node.Name)
-	atRisk := pods.Names(pods.Filter(onNode, mustMove))
+	if dryRun := g.DryRun || (req.DryRun != nil && *req.DryRun); facts.Power == deletion.Off && !dryRun {
+		deletion.AwaitDetach(ctx, g.Reader, node.Name)
+	}
+	return g.judgeNotReady(node, facts)
+}
+
+// judgeReady lets a Ready node be deleted only once it is drained.
+func (g Guard) judgeReady(node *corev1.Node, facts deletion.Facts) verdict {
 	risk := "is not cordoned"
 	switch {
-	case err != nil:
-		risk = "its pods cannot be listed (" + text.Cause(err) + ")"
-	case len(atRisk) > 0:
-		risk = fmt.Sprintf("runs %s (%s)", text.Count(len(atRisk), "pod"), text.List(atRisk))
+	case facts.ProviderError != nil:
+		return verdict{rule: "provider-error", objection: fmt.Sprintf(
+			"Node %s is Ready, and the provider cannot say whether its machine exists (%s). Try again when it can. %s", node.Name, text.Cause(facts.ProviderError), override(node))}
+	case facts.Orphan:
+		return verdict{rule: "orphan", objection: fmt.Sprintf("Node %s is still Ready, yet the provider has no machine for it. Either the inventory is wrong: fix it; "+
+			"or the kubelet has only just stopped: wait, and nodekeeper will delete the Node. %s", node.Name, override(node))}
+	case facts.PodsError != nil:
+		risk = "its pods cannot be listed (" + text.Cause(facts.PodsError) + ")"
+	case len(facts.Pods) > 0:
+		risk = fmt.Sprintf("runs %s (%s)", text.Count(len(facts.Pods), "pod"), text.List(facts.Pods))
 	case node.Spec.Unschedulable:
 		return verdict{rule: "drained"}
 	}
@@ -106,33 +120,24 @@ func (g Guard) judge(ctx context.Context, node *corev1.Node, req admission.Reque
 		"Node %s is Ready and %s. The safe way: nodekeeper drain %[1]s --then DeleteNode. %[3]s", node.Name, risk, override(node))}
 }
 
+// judgeNotReady keeps a Node that may only be cut off. Deleting it would start its stateful pods
+// elsewhere, while the old ones still write.
+func (g Guard) judgeNotReady(node *corev1.Node, facts deletion.Facts) verdict {
+	risk := fmt.Sprintf("Node %s is not Ready, but %s may still be running there, and deleting the Node would start a second copy",
+		node.Name, text.List(facts.StatefulPods))
+	switch {
+	case facts.PodsError != nil:
+		return verdict{rule: "may-be-running", onlyWarn: true, objection: fmt.Sprintf(
+			"Node %s is not Ready, and its pods cannot be listed (%s).", node.Name, text.Cause(facts.PodsError))}
+	case facts.Power == deletion.Off, len(facts.StatefulPods) == 0:
+		return verdict{rule: "not-ready"}
+	case facts.Power == deletion.On:
+		return verdict{rule: "running", onlyWarn: g.OrphansOnly, objection: fmt.Sprintf("%s: the provider says that the machine is running. "+
+			"Power the machine off; if you know that the machine is off, run `nodekeeper fence %s`. %s", risk, node.Name, override(node))}
+	}
+	return verdict{rule: "may-be-running", onlyWarn: true, objection: risk + ": it is not known whether the machine is off."}
+}
+
 func override(node *corev1.Node) string {
 	return fmt.Sprintf("To delete it anyway: kubectl annotate node %s %s=true", node.Name, v1alpha1.AnnotationAllowDelete)
-}
-
-// mustMove leaves out the pods that Cluster API's drain skips, as ours does: it deletes the Node next.
-func mustMove(pod *corev1.Pod) bool {
-	return pods.Movable(pod) && pod.Labels["cluster.x-k8s.io/drain"] != "skip"
-}
-
-// lookUp returns provider.ErrNotMine if there is no provider.
-func (g Guard) lookUp(ctx context.Context, node *corev1.Node) (provider.Machine, error) {
-	if g.Provider == nil {
-		return provider.Machine{}, provider.ErrNotMine
-	}
-	ctx, cancel := context.WithTimeout(ctx, providerLimit)
-	defer cancel()
-	return machines.Ask(ctx, g.Provider, node)
-}
-
-func (g Guard) askProvider(ctx context.Context, node *corev1.Node) (rule, objection string) {
-	switch machine, err := g.lookUp(ctx, node); {
-	case errors.Is(err, provider.ErrNotMine):
-	case err != nil:
-		return "provider-error", fmt.Sprintf("Node %s is Ready, and the provider cannot say whether its machine exists (%s). Try again when it can.", node.Name, text.Cause(err))
-	case machine.State == provider.Gone:
-		return "orphan", fmt.Sprintf("Node %s is still Ready, yet the provider has no machine for it. Either the inventory is wrong: mend it; "+
-			"or the kubelet has only just stopped: wait, and nodekeeper will delete the Node.", node.Name)
-	}
-	return "", ""
 }

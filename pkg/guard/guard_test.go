@@ -82,7 +82,7 @@ func TestEveryRowOfTheTable(t *testing.T) {
 		anyway  = " To delete it anyway: kubectl annotate node n1 nodekeeper.io/allow-delete=true"
 		safeWay = ". The safe way: nodekeeper drain n1 --then DeleteNode." + anyway
 		inUse   = "Node n1 is Ready and runs 2 pods (default/web-1, shop/db-0)" + safeWay
-		orphan  = "Node n1 is still Ready, yet the provider has no machine for it. Either the inventory is wrong: mend it; " +
+		orphan  = "Node n1 is still Ready, yet the provider has no machine for it. Either the inventory is wrong: fix it; " +
 			"or the kubelet has only just stopped: wait, and nodekeeper will delete the Node." + anyway
 		unanswered = "Node n1 is Ready, and the provider cannot say whether its machine exists (throttled). Try again when it can." + anyway
 	)

@@ -31,7 +31,9 @@ func TestANodeThatIsNotReadyIsKeptWhileAStatefulPodMayStillRun(t *testing.T) {
 	on := answer{state: provider.Running}
 	strict := guard.Guard{Reader: stateful, Provider: on}
 	plain := build.With(func(*corev1.Node) {})
-	fenced := build.With(func(n *corev1.Node) { nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.WordOn(n, "ada")) })
+	fenced := build.With(func(n *corev1.Node) {
+		nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.NewFenceConfirmation(n, "ada"))
+	})
 	shutDown := build.Taint("node.cloudprovider.kubernetes.io/shutdown", corev1.TaintEffectNoSchedule)
 	for name, c := range map[string]struct {
 		guard guard.Guard

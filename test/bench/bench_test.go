@@ -15,11 +15,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 func TestMain(m *testing.M) {
-	cluster.Patience = 10 * time.Minute
+	cluster.WaitLimit = 10 * time.Minute
 	cluster.Main(m)
 }
 
@@ -31,7 +31,7 @@ const (
 )
 
 // start starts nodekeeper in that way, and waits until it leads. The first instance has the source.
-func start(s *stage.Stage, way string, settings ...string) (instances []*stage.Instance) {
+func start(s *simulation.Simulation, way string, settings ...string) (instances []*simulation.Instance) {
 	switch way {
 	case kubectl:
 		return nil
@@ -46,14 +46,14 @@ func start(s *stage.Stage, way string, settings ...string) (instances []*stage.I
 	return instances
 }
 
-func stop(s *stage.Stage, instances []*stage.Instance) {
+func stop(s *simulation.Simulation, instances []*simulation.Instance) {
 	for _, i := range instances {
 		require.Zero(s.T, i.Stop(s.T))
 	}
 }
 
 // awaitQuiet waits until no step has done anything for longer than a report is ever put off.
-func awaitQuiet(s *stage.Stage, instances []*stage.Instance) {
+func awaitQuiet(s *simulation.Simulation, instances []*simulation.Instance) {
 	last, since := -1, time.Now()
 	cluster.Eventually(s.T, "nodekeeper to settle", func() bool {
 		if taken := sum(instances, `steps_total\{.*"taken"\}`); taken != last {
@@ -64,7 +64,7 @@ func awaitQuiet(s *stage.Stage, instances []*stage.Instance) {
 }
 
 // sum adds up the series that match.
-func sum(instances []*stage.Instance, series string) (total int) {
+func sum(instances []*simulation.Instance, series string) (total int) {
 	pattern := regexp.MustCompile(`(?m)^nodekeeper_` + series + ` (\d+)$`)
 	for _, i := range instances {
 		for _, match := range pattern.FindAllStringSubmatch(i.Metrics(), -1) {
@@ -76,7 +76,7 @@ func sum(instances []*stage.Instance, series string) (total int) {
 }
 
 // peakMB returns the most memory that a process has had resident.
-func peakMB(b *testing.B, i *stage.Instance) float64 {
+func peakMB(b *testing.B, i *simulation.Instance) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", i.Process.Process.Pid))
 	require.NoError(b, err)
 	kB, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)[1]))

@@ -12,12 +12,12 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // BenchmarkColdStart times `serve` from exec to its answer to an event for which it reads the Node.
 func BenchmarkColdStart(b *testing.B) {
-	s := stage.New(b, cluster.Start(b, cluster.Options{}))
+	s := simulation.New(b, cluster.Start(b, cluster.Options{}))
 	s.Add(b, build.Node("n1"))
 	s.Kubectl(b, "get", "node", "n1") // kubectl gets its discovery cache for free
 	serve := s.Start("nodekeeper-failover", nil, "serve", "failover")
@@ -27,7 +27,7 @@ func BenchmarkColdStart(b *testing.B) {
 		serve.Kill()
 		ours = append(ours, timed(func() {
 			for serve.Restart(b); ; time.Sleep(time.Millisecond) {
-				if answer, err := stage.Post(serve.URL, event.NodeNotReady, `{"node": "n1"}`); err == nil {
+				if answer, err := simulation.Post(serve.URL, event.NodeNotReady, `{"node": "n1"}`); err == nil {
 					require.Equal(b, http.StatusNoContent, answer.Status, answer.Body)
 					return
 				}

@@ -13,7 +13,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // busy has Kubernetes' own patience with nodes, so that none is marked dead while the machine is saturated.
@@ -29,7 +29,7 @@ func BenchmarkDrain(b *testing.B) {
 
 // compareDrains moves the pods back and forth between two nodes, each way of draining in turn.
 func compareDrains(b *testing.B, title string, pods int, extra ...client.Object) {
-	s := stage.New(b, cluster.Shared(b, busy))
+	s := simulation.New(b, cluster.Shared(b, busy))
 	nodes := []string{"left", "right"}
 	s.Nodes(nodes)
 	s.Add(b, extra...)
@@ -55,7 +55,7 @@ func compareDrains(b *testing.B, title string, pods int, extra ...client.Object)
 }
 
 // drain asks for all the nodes at once, and returns when all are drained.
-func drain(b *testing.B, s *stage.Stage, way string, nodes []string) {
+func drain(b *testing.B, s *simulation.Simulation, way string, nodes []string) {
 	each(b, len(nodes), len(nodes), func(i int) error {
 		if way == kubectl {
 			return s.Command(b, cluster.Program(b, "kubectl"), "drain", nodes[i], "--ignore-daemonsets").Run()
@@ -69,7 +69,7 @@ func drain(b *testing.B, s *stage.Stage, way string, nodes []string) {
 	}
 }
 
-func giveBack(b *testing.B, s *stage.Stage, way, node string) {
+func giveBack(b *testing.B, s *simulation.Simulation, way, node string) {
 	if way == kubectl {
 		s.Kubectl(b, "uncordon", node)
 	}
@@ -82,11 +82,11 @@ func compareMassDrains(b *testing.B) {
 	fmt.Printf("\nDrain %d nodes of %d pods, all urgent at once\n", nodes, pods/nodes)
 	for _, way := range []string{kubectl, run, split} {
 		b.Run(way, func(b *testing.B) {
-			s, old := stage.New(b, cluster.Start(b, busy)), stage.Names("old", nodes)
+			s, old := simulation.New(b, cluster.Start(b, busy)), simulation.Names("old", nodes)
 			s.Nodes(old)
 			s.Add(b, build.Deployment("web", pods))
 			s.AwaitServing("web", pods)
-			s.Nodes(stage.Names("new", 10))
+			s.Nodes(simulation.Names("new", 10))
 			start(s, way)
 
 			watch, before := s.Watch("web"), len(s.Calls(b))

@@ -10,13 +10,13 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // BenchmarkFailover times each move from the moment that Kubernetes marks the node not Ready.
 func BenchmarkFailover(b *testing.B) {
-	s := stage.New(b, cluster.Start(b, cluster.Options{Live: true}))
-	s.Nodes(stage.Names("node", 6))
+	s := simulation.New(b, cluster.Start(b, cluster.Options{Live: true}))
+	s.Nodes(simulation.Names("node", 6))
 	s.Volume("db")
 	s.Place(build.Deployment("alone", 1), 1, "node-1")
 	s.Place(build.Deployment("web", 1), 1, "node-2")
@@ -52,7 +52,7 @@ func BenchmarkFailover(b *testing.B) {
 }
 
 // move fails the node of an app's one pod, times its replacement, and brings the node back.
-func move(s *stage.Stage, app string, fail, onNotReady func(node string)) float64 {
+func move(s *simulation.Simulation, app string, fail, onNotReady func(node string)) float64 {
 	await := func(avoid ...string) string {
 		if app == "db" {
 			return s.AwaitAttached(app, avoid...)
@@ -69,7 +69,7 @@ func move(s *stage.Stage, app string, fail, onNotReady func(node string)) float6
 		await(node)
 	})
 	s.PowerOn(node)
-	n := s.AwaitNode(node, "to recover", stage.IsReady)
+	n := s.AwaitNode(node, "to recover", simulation.IsReady)
 	s.Edit(s.T, n, func() { n.Spec.Taints = nil })
 	return took
 }

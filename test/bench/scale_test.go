@@ -21,7 +21,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // longLease outlasts the pause in which a storm is set up.
@@ -30,30 +30,30 @@ const longLease = "NODEKEEPER_LEASE_DURATION=5m"
 func BenchmarkScale(b *testing.B) {
 	for _, size := range []int{500, 5000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			f := newFleet(b, size)
+			f := newLargeCluster(b, size)
 			fmt.Printf("\n%d nodes, %d pods\n", size, size*podsPerNode)
 			// The first start writes every record. What is measured is a start on a cluster that has them.
-			stop(f.Stage, start(f.Stage, run))
+			stop(f.Simulation, start(f.Simulation, run))
 
-			instances := start(f.Stage, split, longLease)
+			instances := start(f.Simulation, split, longLease)
 			f.settled(instances)
 			f.oneOfEach(instances)
 			bare := f.bareStorm()
-			awaitQuiet(f.Stage, instances)
+			awaitQuiet(f.Simulation, instances)
 			f.storm(split, instances, bare)
 			row("source's memory", "%.0f MB resident at its peak, through all of the above", peakMB(b, instances[0]))
 			f.flood(instances)
-			stop(f.Stage, instances)
+			stop(f.Simulation, instances)
 
-			instances = start(f.Stage, run, longLease)
+			instances = start(f.Simulation, run, longLease)
 			f.storm(run, instances, bare)
-			stop(f.Stage, instances)
+			stop(f.Simulation, instances)
 			f.guarded()
 		})
 	}
 }
 
-func (f *fleet) settled(instances []*stage.Instance) {
+func (f *largeCluster) settled(instances []*simulation.Instance) {
 	const span = 2 * time.Minute
 	all, checks := `events_sent_total\{.*\}`, `events_sent_total\{.*machine-due"\}`
 	sent, checked, calls := sum(instances, all), sum(instances, checks), len(f.Calls(f.b))
@@ -74,14 +74,14 @@ func (f *fleet) settled(instances []*stage.Instance) {
 	row("two minutes of heartbeats", "%d writes; %d machine checks, and %d other events", writes, checked, sum(instances, all)-sent-checked)
 }
 
-func (f *fleet) oneOfEach(instances []*stage.Instance) {
+func (f *largeCluster) oneOfEach(instances []*simulation.Instance) {
 	// count leaves out the routine checks of other nodes' machines.
 	count := func(job func(node string)) string {
 		var counts samples
 		for _, node := range f.take(9) {
 			before, calls := len(f.Calls(f.b)), 0
 			job(node)
-			awaitQuiet(f.Stage, instances)
+			awaitQuiet(f.Simulation, instances)
 			for _, call := range f.Calls(f.b)[before:] {
 				if resource := call.ObjectRef.Resource; call.Verb != "get" || (resource != "nodes" && resource != "nodemachines") || call.ObjectRef.Name == node {
 					calls++
@@ -105,7 +105,7 @@ func (f *fleet) oneOfEach(instances []*stage.Instance) {
 }
 
 // bareStorm deletes the pods of a tenth of the nodes, with no checks, from a list that it is given.
-func (f *fleet) bareStorm() float64 {
+func (f *largeCluster) bareStorm() float64 {
 	nodes := f.take(len(f.names) / 10)
 	return timed(func() {
 		each(f.b, len(nodes)*podsPerNode, 16, func(i int) error {
@@ -115,7 +115,7 @@ func (f *fleet) bareStorm() float64 {
 }
 
 // storm fails a tenth of the nodes while the source is paused, so that it meets them all at once.
-func (f *fleet) storm(way string, instances []*stage.Instance, bare float64) {
+func (f *largeCluster) storm(way string, instances []*simulation.Instance, bare float64) {
 	const failures = `steps_total\{.*"failed"\}`
 	nodes, source := f.take(len(f.names)/10), instances[0].Process.Process
 	moved, failed := sum(instances, `failovers_total`), sum(instances, failures)
@@ -128,11 +128,11 @@ func (f *fleet) storm(way string, instances []*stage.Instance, bare float64) {
 		})
 	})
 	f.awaitEmpty(nodes...)
-	awaitQuiet(f.Stage, instances)
+	awaitQuiet(f.Simulation, instances)
 	row(fmt.Sprintf("%d fail, %s", len(nodes), way), "%.1f s, %.1fx a bare loop's %.1f s; %d steps failed", took, took/bare, bare, sum(instances, failures)-failed)
 }
 
-func (f *fleet) flood(instances []*stage.Instance) {
+func (f *largeCluster) flood(instances []*simulation.Instance) {
 	const events = 10000
 	serve, victim, calls := instances[1], f.take(1)[0], len(f.Calls(f.b))
 	var refused atomic.Int32
@@ -153,7 +153,7 @@ func (f *fleet) flood(instances []*stage.Instance) {
 			case 1:
 				kind = "com.example.other"
 			}
-			answer, err := stage.Post(serve.URL, kind, `{"node": "`+node+`"}`)
+			answer, err := simulation.Post(serve.URL, kind, `{"node": "`+node+`"}`)
 			if answer.Status == http.StatusServiceUnavailable {
 				refused.Add(1)
 			}
@@ -165,7 +165,7 @@ func (f *fleet) flood(instances []*stage.Instance) {
 }
 
 // guarded takes the guard's longest way to a yes: it asks the provider, and lists the pods.
-func (f *fleet) guarded() {
+func (f *largeCluster) guarded() {
 	names := f.take(2)
 	guarded, unguarded := build.Node(names[0]), build.Node(names[1])
 	f.Edit(f.b, guarded, func() { guarded.Spec.Unschedulable = true })

@@ -19,15 +19,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Patience is how long Eventually waits. It is generous, because it is only ever used up by a test that fails.
-var Patience = 2 * time.Minute
+// WaitLimit is how long Eventually waits. It is generous, because it is only ever used up by a test that fails.
+var WaitLimit = 2 * time.Minute
 
 // Eventually waits for a condition. It asks less often as time passes, so it is late by at most a twentieth.
 func Eventually(t T, what string, condition func() bool) {
 	t.Helper()
 	for began := time.Now(); !condition(); {
 		waited := time.Since(began)
-		if waited > Patience || t.Context().Err() != nil {
+		if waited > WaitLimit || t.Context().Err() != nil {
 			require.FailNow(t, "gave up waiting for "+what)
 		}
 		time.Sleep(min(max(waited/20, 10*time.Millisecond), 200*time.Millisecond))

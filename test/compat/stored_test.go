@@ -19,12 +19,12 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 // restore returns a cluster that holds what a release stored, with the clock at the time when it did.
-func restore(t *testing.T, path string) *rig.Rig {
-	r, documents := rig.New(t), strings.Split(read(t, path), "---\n")
+func restore(t *testing.T, path string) *functiontest.Harness {
+	r, documents := functiontest.New(t), strings.Split(read(t, path), "---\n")
 	then, err := time.Parse(time.RFC3339, regexp.MustCompile(`# time: (.*)`).FindStringSubmatch(documents[0])[1])
 	require.NoError(t, err)
 	r.Advance(time.Until(then))
@@ -43,7 +43,7 @@ func restore(t *testing.T, path string) *rig.Rig {
 }
 
 // requireWhole checks that today's schema and Go types keep every field, and that the schema still admits the object.
-func requireWhole(t *testing.T, r *rig.Rig, stored *unstructured.Unstructured) {
+func requireWhole(t *testing.T, r *functiontest.Harness, stored *unstructured.Unstructured) {
 	empty, err := r.Scheme().New(stored.GroupVersionKind())
 	require.NoError(t, err)
 	obj := empty.(client.Object)
@@ -60,7 +60,7 @@ func requireWhole(t *testing.T, r *rig.Rig, stored *unstructured.Unstructured) {
 	require.JSONEq(t, string(want), string(got))
 }
 
-func phases(t *testing.T, r *rig.Rig) map[string]v1alpha1.Phase {
+func phases(t *testing.T, r *functiontest.Harness) map[string]v1alpha1.Phase {
 	var list v1alpha1.NodeDrainList
 	require.NoError(t, r.List(t.Context(), &list))
 	byNode := map[string]v1alpha1.Phase{}

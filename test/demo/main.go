@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
-	"github.com/nodekeeper/nodekeeper/test/story"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
+	"github.com/nodekeeper/nodekeeper/test/walkthrough"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	failed := perform(ctx, func(t cluster.T) { show(t, append(os.Args[1:], "demo")) })
+	failed := run(ctx, func(t cluster.T) { show(t, append(os.Args[1:], "demo")) })
 	if stop(); failed {
 		os.Exit(1)
 	}
@@ -27,22 +27,22 @@ func say(format string, args ...any) { fmt.Printf(format+"\n", args...) }
 func show(t cluster.T, args []string) {
 	began := time.Now()
 	say("==> starting etcd, kube-apiserver, the controller manager, the scheduler and kwok")
-	s := stage.New(t, cluster.Start(t, cluster.Options{Live: true}))
+	s := simulation.New(t, cluster.Start(t, cluster.Options{Live: true}))
 	say("==> starting six nodes in a simulated cloud, and their workloads")
-	story.Cast(s)
+	walkthrough.SetUp(s)
 	say("==> starting `nodekeeper run`, and the guard over TLS")
-	s.Settings = append(s.Settings, story.Settings...)
+	s.Settings = append(s.Settings, walkthrough.Settings...)
 	keeper := s.Run()
 	s.Guard()
 
 	switch args[0] {
 	case "playground":
-		say("%s", story.Playground(s, keeper))
+		say("%s", walkthrough.Playground(s, keeper))
 		<-t.Context().Done()
 	case "picture":
 		picture(s, args[1])
 	default:
-		story.Tell(s, say)
+		walkthrough.Run(s, say)
 		say("\nAll of it worked, in %.0f s. `make playground` leaves this cluster up for you.", time.Since(began).Seconds())
 	}
 }

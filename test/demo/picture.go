@@ -18,15 +18,15 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
-	"github.com/nodekeeper/nodekeeper/test/story"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
+	"github.com/nodekeeper/nodekeeper/test/walkthrough"
 )
 
 const columns = 104
 
 // picture runs some commands on a terminal, and draws what they printed.
-func picture(s *stage.Stage, path string) {
-	story.Publish(s)
+func picture(s *simulation.Simulation, path string) {
+	walkthrough.Publish(s)
 	s.Add(s.T, build.Budget("search", "search", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) })))
 	s.Place(build.Deployment("search", 1), 1, "edge-1")
 
@@ -45,7 +45,7 @@ var (
 )
 
 // onTerminal returns the lines that a command leaves on the screen, after its prompt.
-func onTerminal(s *stage.Stage, args ...string) []string {
+func onTerminal(s *simulation.Simulation, args ...string) []string {
 	cmd := s.Command(s.T, cluster.Binary(s.T), args...)
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: columns, Rows: 50})
 	require.NoError(s.T, err)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // The test plays the cloud controller, which deletes a vanished machine's Node as soon as it is not Ready.
@@ -19,7 +19,7 @@ func TestAStatefulPodAndItsVolumeLeaveANodeThatIsDeletedAtOnce(t *testing.T) {
 	for name, guarded := range map[string]bool{"the guard gives fencing a moment": true, "there is no guard": false} {
 		t.Run(name, func(t *testing.T) {
 			s := apart(t)
-			s.Nodes(stage.Names("worker", 3))
+			s.Nodes(simulation.Names("worker", 3))
 			s.Volume("db")
 			s.Place(build.StatefulSet("db", build.Claim("db")), 1, "worker-1")
 			s.AwaitAttached("db")

@@ -25,14 +25,14 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 func plainDrainOf(node string) *v1alpha1.NodeDrain {
 	return build.Drain(node, node, v1alpha1.NodeDrainSpec{})
 }
 
-func awaitDrainBlocker(s *stage.Stage, d *v1alpha1.NodeDrain, reason string) v1alpha1.Blocker {
+func awaitDrainBlocker(s *simulation.Simulation, d *v1alpha1.NodeDrain, reason string) v1alpha1.Blocker {
 	s.T.Helper()
 	i := -1
 	cluster.Eventually(s.T, "NodeDrain "+d.Name+" to report "+reason, func() bool {
@@ -44,14 +44,14 @@ func awaitDrainBlocker(s *stage.Stage, d *v1alpha1.NodeDrain, reason string) v1a
 }
 
 // shutDownOnceEvicted plays the kubelet of an inert cluster.
-func shutDownOnceEvicted(s *stage.Stage, pod *corev1.Pod) {
+func shutDownOnceEvicted(s *simulation.Simulation, pod *corev1.Pod) {
 	s.T.Helper()
 	cluster.Eventually(s.T, pod.Name+" to be evicted", func() bool { return s.Has(s.T, pod) && pod.DeletionTimestamp != nil })
 	s.Remove(s.T, pod)
 }
 
 // stopAPIServerUntil kills a shared cluster's API server. It brings it back when over returns, or fails the test.
-func stopAPIServerUntil(t *testing.T, s *stage.Stage, over func()) {
+func stopAPIServerUntil(t *testing.T, s *simulation.Simulation, over func()) {
 	s.APIServer.Kill()
 	defer s.AwaitAPIServer(t)
 	defer s.APIServer.Restart(t)
@@ -59,7 +59,7 @@ func stopAPIServerUntil(t *testing.T, s *stage.Stage, over func()) {
 }
 
 // applyFromDrainManual applies the example in the manual that has the line.
-func applyFromDrainManual(t *testing.T, s *stage.Stage, line string) {
+func applyFromDrainManual(t *testing.T, s *simulation.Simulation, line string) {
 	page, err := os.ReadFile(cluster.Path("docs/drains.md"))
 	require.NoError(t, err)
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1)
@@ -86,7 +86,7 @@ func TestFiftyDrainsOnEightProcessesKeepTheBudgetAndTheirOrder(t *testing.T) {
 
 	// The older half has the later names, and the urgent drains are the youngest.
 	var drains []*v1alpha1.NodeDrain
-	for i, name := range slices.Concat(stage.Names("old", 25), stage.Names("new", 23), stage.Names("urgent", 2)) {
+	for i, name := range slices.Concat(simulation.Names("old", 25), simulation.Names("new", 23), simulation.Names("urgent", 2)) {
 		if i == 25 {
 			cluster.Eventually(t, "the next second", func() bool { return time.Since(drains[24].CreationTimestamp.Time) > 1100*time.Millisecond })
 		}
@@ -143,7 +143,7 @@ func TestADrainOutlivesARestartOfTheAPIServer(t *testing.T) {
 	awaitDrainBlocker(s, d, "PodTerminating")
 
 	stopAPIServerUntil(t, s, func() {
-		answer, err := stage.Post(nodekeeper.URL, event.DrainRequested, `{"drain":"worker-1"}`)
+		answer, err := simulation.Post(nodekeeper.URL, event.DrainRequested, `{"drain":"worker-1"}`)
 		require.NoError(t, err)
 		assert.Equal(t, http.StatusServiceUnavailable, answer.Status)
 	})
@@ -161,7 +161,7 @@ func TestARemoteClusterIsDrainedThoughItIsDownAtTimes(t *testing.T) {
 	home.Nodes([]string{"worker-1"})
 	d, local := build.Drain("edge-worker-1", "worker-1", v1alpha1.NodeDrainSpec{Cluster: "edge"}), plainDrainOf("worker-1")
 
-	var nodekeeper *stage.Instance
+	var nodekeeper *simulation.Instance
 	stopAPIServerUntil(t, remote, func() {
 		nodekeeper = home.Run()
 		home.Add(t, d, local)
@@ -171,7 +171,7 @@ func TestARemoteClusterIsDrainedThoughItIsDownAtTimes(t *testing.T) {
 	awaitDrainBlocker(home, d, "PodTerminating")
 
 	stopAPIServerUntil(t, remote, func() {
-		_, err := stage.Post(nodekeeper.URL, event.DrainRequested, `{"drain":"edge-worker-1"}`)
+		_, err := simulation.Post(nodekeeper.URL, event.DrainRequested, `{"drain":"edge-worker-1"}`)
 		require.NoError(t, err)
 		awaitDrainBlocker(home, d, "ClusterUnreachable")
 		assert.Equal(t, v1alpha1.PhaseDraining, d.Status.Phase, "a cluster that is down is not a node that is gone")

@@ -124,7 +124,7 @@ func compareForecast(t *testing.T, kinds []int) {
 	foreseen := report.Nodes[0]
 	stay := map[string]int{}
 	for _, pod := range foreseen.Pods {
-		if _, name, _ := strings.Cut(pod.Name, "/"); pod.Fate != forecast.Evicted {
+		if _, name, _ := strings.Cut(pod.Name, "/"); pod.Outcome != forecast.Evicted {
 			stay[strings.Split(name, "-")[0]]++
 		}
 	}

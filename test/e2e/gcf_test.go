@@ -23,7 +23,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // googleAccount returns a service account's key file. Its token endpoint is on loopback, and grants only the scopes that GKE wants.
@@ -50,7 +50,7 @@ func googleAccount(t *testing.T, token string) string {
 	return path
 }
 
-func startGoogleFunction(t *testing.T, s *stage.Stage, account string, settings ...string) (string, *managedEndpoint) {
+func startGoogleFunction(t *testing.T, s *simulation.Simulation, account string, settings ...string) (string, *managedEndpoint) {
 	program, granted, port := hostedPackage(t, "gcf-server"), rand.Text(), strconv.Itoa(cluster.FreePort(t))
 	gke := newManagedEndpoint(t, s, account, func(token string) bool { return token == granted })
 	function := runHosted(t, s, program, append(append(settings, gke.settings...),
@@ -77,7 +77,7 @@ func TestACloudRunFunctionTakesPubSubThroughEventarc(t *testing.T) {
 	publish := func(data string, at time.Time, attributes map[string]string) int {
 		envelope, err := json.Marshal(map[string]any{"message": map[string]any{"messageId": "1", "data": []byte(data), "publishTime": at, "attributes": attributes}})
 		require.NoError(t, err)
-		answer, err := stage.Post(url, "google.cloud.pubsub.topic.v1.messagePublished", string(envelope))
+		answer, err := simulation.Post(url, "google.cloud.pubsub.topic.v1.messagePublished", string(envelope))
 		require.NoError(t, err)
 		return answer.Status
 	}

@@ -21,11 +21,11 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // deleteNodeAs asks the API server what it would say to that user's deletion of a Node.
-func deleteNodeAs(t *testing.T, s *stage.Stage, name, user string, groups ...string) error {
+func deleteNodeAs(t *testing.T, s *simulation.Simulation, name, user string, groups ...string) error {
 	t.Helper()
 	cfg := rest.CopyConfig(s.Config)
 	cfg.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: append(groups, "system:masters")}
@@ -99,7 +99,7 @@ func TestTheGuardOnTheAPIServer(t *testing.T) {
 }
 
 // withdrawGuard waits until the API server has let go of the webhook, so that the next test can remove the Nodes.
-func withdrawGuard(t *testing.T, s *stage.Stage, protected string) {
+func withdrawGuard(t *testing.T, s *simulation.Simulation, protected string) {
 	t.Helper()
 	s.Remove(t, guardConfiguration())
 	cluster.Eventually(t, "the webhook to be withdrawn", func() bool { return deleteNodeAs(t, s, protected, "bob") == nil })

@@ -22,7 +22,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // hostedPackage returns the path of something that `make test-packages` builds.
@@ -44,7 +44,7 @@ type managedEndpoint struct {
 	unreadable atomic.Value
 }
 
-func newManagedEndpoint(t *testing.T, s *stage.Stage, account string, accepts func(token string) bool) *managedEndpoint {
+func newManagedEndpoint(t *testing.T, s *simulation.Simulation, account string, accepts func(token string) bool) *managedEndpoint {
 	e, cfg := &managedEndpoint{}, s.As(t, account)
 	target, err := url.Parse(cfg.Host)
 	require.NoError(t, err)
@@ -71,7 +71,7 @@ func newManagedEndpoint(t *testing.T, s *stage.Stage, account string, accepts fu
 }
 
 // runHosted starts a built package with only env, so that no SDK finds credentials of its own.
-func runHosted(t *testing.T, s *stage.Stage, program string, env []string) *cluster.Process {
+func runHosted(t *testing.T, s *simulation.Simulation, program string, env []string) *cluster.Process {
 	p := cluster.Run(t, s.Dir, env, program)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -86,7 +86,7 @@ func requestToDrain(node string) string {
 }
 
 // nodesAskedFor returns the node of each NodeDrain.
-func nodesAskedFor(t *testing.T, s *stage.Stage) (nodes []string) {
+func nodesAskedFor(t *testing.T, s *simulation.Simulation) (nodes []string) {
 	var list v1alpha1.NodeDrainList
 	require.NoError(t, s.List(t.Context(), &list))
 	for _, d := range list.Items {
@@ -96,12 +96,12 @@ func nodesAskedFor(t *testing.T, s *stage.Stage) (nodes []string) {
 }
 
 // drainThrough has the functions behind url take every step of a drain, from the request to the release.
-func drainThrough(t *testing.T, s *stage.Stage, url string) {
+func drainThrough(t *testing.T, s *simulation.Simulation, url string) {
 	s.Nodes([]string{"busy", "spare"})
 	s.Place(build.Deployment("web", 3), 3, "busy")
 	s.Start("nodekeeper-source", []string{"K_SINK=" + url, "NODEKEEPER_PROVIDER=none"}, "source")
 
-	answer, err := stage.Post(url, event.DrainRequested, `{"node": "busy"}`)
+	answer, err := simulation.Post(url, event.DrainRequested, `{"node": "busy"}`)
 	require.NoError(t, err)
 	require.Equal(t, http.StatusOK, answer.Status, answer.Body)
 	assert.Equal(t, string(event.StepTaken), answer.Header.Get("Ce-Type"))

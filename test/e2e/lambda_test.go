@@ -27,7 +27,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 var lambdaRole = aws.Credentials{AccessKeyID: "test", SecretAccessKey: "test", SessionToken: "test"}
@@ -62,7 +62,7 @@ type lambdaResult struct {
 	body   string
 }
 
-func startLambda(t *testing.T, s *stage.Stage, account string, settings ...string) *lambdaRuntime {
+func startLambda(t *testing.T, s *simulation.Simulation, account string, settings ...string) *lambdaRuntime {
 	bootstrap := unzipBootstrap(t)
 	l := &lambdaRuntime{t: t, payloads: make(chan []byte), results: make(chan lambdaResult, 1)}
 	l.managedEndpoint = newManagedEndpoint(t, s, account, func(token string) bool { return eksAccepts(t, token) })

@@ -22,7 +22,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 func TestDeleteNodeGetsPastTheGuard(t *testing.T) {
@@ -42,9 +42,9 @@ func TestDeleteNodeGetsPastTheGuard(t *testing.T) {
 
 // ordeal is a group whose nodekeeper keeps being killed.
 type ordeal struct {
-	*stage.Stage
+	*simulation.Simulation
 	group    *v1alpha1.NodeGroup
-	instance *stage.Instance
+	instance *simulation.Instance
 	random   *rand.Rand
 	// killAt is how many lines the instance's log has when it is next killed. Each step logs one.
 	killAt, kills int
@@ -59,12 +59,12 @@ func TestAGroupIsMaintainedWhileNodekeeperIsKilledAtRandom(t *testing.T) {
 	t.Logf("the kills follow TEST_SEED=%d", seed)
 
 	s := apart(t)
-	controlPlane, workers := stage.Names("cp", 3), stage.Names("worker", 12)
+	controlPlane, workers := simulation.Names("cp", 3), simulation.Names("worker", 12)
 	s.Nodes(controlPlane, build.Label("pool", "main"), build.ControlPlane)
 	s.Nodes(workers, build.Label("pool", "main"))
 	s.NewNode = []build.Option{build.With(func(n *corev1.Node) { n.Status.NodeInfo.KubeletVersion = version })}
 	s.RunUpdatePods()
-	o := &ordeal{Stage: s, random: rand.New(rand.NewPCG(seed, 0)), group: build.Group("main", v1alpha1.NodeGroupSpec{
+	o := &ordeal{Simulation: s, random: rand.New(rand.NewPCG(seed, 0)), group: build.Group("main", v1alpha1.NodeGroupSpec{
 		Size: new(int32(15)), MaxUnavailable: new(intstr.FromInt32(maxUnavailable)),
 	})}
 	s.Add(t, build.PodTemplate("nodekeeper-update"), build.Deployment("shop", replicas), build.Budget("shop", "shop"), o.group)
@@ -97,7 +97,7 @@ func TestAGroupIsMaintainedWhileNodekeeperIsKilledAtRandom(t *testing.T) {
 	seen := watch.Stop()
 	assert.LessOrEqual(t, seen.MostOut, maxUnavailable, seen.Worst)
 	assert.Equal(t, 1, seen.MostControlPlaneOut, "control-plane nodes out at once")
-	assert.Equal(t, replicas-1, seen.FewestServing, "the disruption budget")
+	assert.Equal(t, replicas-1, seen.FewestServing, "the PDB")
 	require.Len(t, seen.Cordons, 15+15+1+3)
 	assert.Equal(t, controlPlane, seen.Cordons[:3], "the update's first nodes")
 	assert.Equal(t, controlPlane, seen.Cordons[15:18], "the reboot's first nodes")
@@ -106,7 +106,7 @@ func TestAGroupIsMaintainedWhileNodekeeperIsKilledAtRandom(t *testing.T) {
 	for _, name := range slices.Concat(controlPlane, workers) {
 		boots[name], calls = 1, append(calls, cloud.Call{Operation: "Restart", Machine: name})
 	}
-	for _, name := range stage.Names("main-new", 3) {
+	for _, name := range simulation.Names("main-new", 3) {
 		calls = append(calls, cloud.Call{Operation: "Create", Machine: name}, cloud.Call{Operation: "Delete", Machine: name})
 	}
 	assert.Equal(t, boots, seen.Boots)
@@ -120,7 +120,7 @@ func (o *ordeal) nodes() []corev1.Node {
 	return list.Items
 }
 
-// endure kills nodekeeper now and then, until the group is at rest with so many nodes, each as wanted.
+// endure kills nodekeeper now and then, until the group is Running with so many nodes, each as wanted.
 // It waits for one node at a time, so that a slow machine does not run out of patience over a whole rollout.
 func (o *ordeal) endure(what string, size int, wanted func(corev1.Node) bool) {
 	o.T.Helper()
@@ -142,7 +142,7 @@ func (o *ordeal) left(size int, wanted func(corev1.Node) bool) int {
 	o.Load(o.T, o.group)
 	status, nodes := o.group.Status, o.nodes()
 	atRest := status.ObservedGeneration == o.group.Generation && status.State == v1alpha1.GroupRunning && len(nodes) == size &&
-		!slices.ContainsFunc(nodes, func(n corev1.Node) bool { return n.Spec.Unschedulable || !stage.IsReady(&n) })
+		!slices.ContainsFunc(nodes, func(n corev1.Node) bool { return n.Spec.Unschedulable || !simulation.IsReady(&n) })
 	left := len(slices.DeleteFunc(nodes, wanted))
 	if left == 0 && atRest {
 		return 0
@@ -182,7 +182,7 @@ func (o *ordeal) skipBackOffs() {
 }
 
 // skipLostEvictions does the same for Kubernetes. A kill in the middle of an eviction can leave the
-// pod running and its disruption budget spent, which then stays so for two minutes.
+// pod running and its PDB spent, which then stays so for two minutes.
 func (o *ordeal) skipLostEvictions() {
 	budget := build.Budget("shop", "shop")
 	o.Load(o.T, budget)

@@ -16,7 +16,7 @@ import (
 // manual returns each page's text, by its path.
 func manual(t *testing.T) map[string]string {
 	pages := map[string]string{}
-	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
 		paths, _ := filepath.Glob(cluster.Path(pattern))
 		require.NotEmpty(t, paths)
 		for _, path := range paths {

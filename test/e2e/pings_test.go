@@ -10,19 +10,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodekeeper/nodekeeper/internal/source"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // Knative's ApiServerSource drops events, so its PingSource alone must be enough.
-func TestStoryWithOnlyPings(t *testing.T) {
-	tell(t, func(s *stage.Stage) {
+func TestWalkthroughWithOnlyPings(t *testing.T) {
+	walkThrough(t, func(s *simulation.Simulation) {
 		serve := s.Start("nodekeeper", nil, "serve", "all")
 		classify := s.Start("nodekeeper-source", []string{"K_SINK=" + serve.URL}, "classify")
 		var pinging sync.WaitGroup
 		t.Cleanup(pinging.Wait)
 		pinging.Go(func() {
 			for pings := time.Tick(200 * time.Millisecond); t.Context().Err() == nil; <-pings {
-				_, _ = stage.Post(classify.URL, source.Ping, "") // as for a PingSource, a lost ping is followed by another
+				_, _ = simulation.Post(classify.URL, source.Ping, "") // as for a PingSource, a lost ping is followed by another
 			}
 		})
 	})
@@ -31,7 +31,7 @@ func TestStoryWithOnlyPings(t *testing.T) {
 // A SinkBinding leaves K_SINK unset until its Broker is Ready, and Knative restarts a Revision that exits for ten minutes.
 func TestClassifyStaysUpWithoutASink(t *testing.T) {
 	classify := inert(t).Start("nodekeeper-source", nil, "classify")
-	answer, err := stage.Post(classify.URL, source.Ping, "")
+	answer, err := simulation.Post(classify.URL, source.Ping, "")
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusServiceUnavailable, answer.Status)
 	assert.Contains(t, answer.Body, "K_SINK is not set")

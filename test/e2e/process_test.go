@@ -19,12 +19,12 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
-	"github.com/nodekeeper/nodekeeper/test/story"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
+	"github.com/nodekeeper/nodekeeper/test/walkthrough"
 )
 
 // markFailed does to a node of an inert cluster what Kubernetes does when its kubelet goes quiet.
-func markFailed(s *stage.Stage, name string) {
+func markFailed(s *simulation.Simulation, name string) {
 	node := build.Node(name)
 	s.EditStatus(s.T, node, func() {
 		node.Status.Conditions[0].Status, node.Status.Conditions[0].LastTransitionTime = corev1.ConditionUnknown, metav1.Now()
@@ -32,7 +32,7 @@ func markFailed(s *stage.Stage, name string) {
 	s.Edit(s.T, node, func() { build.Taint(corev1.TaintNodeUnreachable, corev1.TaintEffectNoSchedule)(node) })
 }
 
-func awaitMetric(t *testing.T, i *stage.Instance, series string, present bool) {
+func awaitMetric(t *testing.T, i *simulation.Instance, series string, present bool) {
 	t.Helper()
 	cluster.Eventually(t, "the series "+series, func() bool { return strings.Contains(i.Metrics(), "\nnodekeeper_"+series+"\n") == present })
 }
@@ -85,7 +85,7 @@ func TestADryRunReportsAndWritesNothing(t *testing.T) {
 	assert.Empty(t, s.Events(t, "n1"))
 }
 
-func TestSIGTERMFinishesTheStepInHand(t *testing.T) {
+func TestSIGTERMFinishesTheRunningStep(t *testing.T) {
 	s := inert(t)
 	asked, answer := make(chan struct{}), make(chan struct{})
 	announce := sync.OnceFunc(func() { close(asked) })
@@ -148,7 +148,7 @@ func TestServeOutlastsAnAPIServerThatIsDown(t *testing.T) {
 	s := inert(t)
 	serve := s.Start("nodekeeper-failover", nil, "serve", "failover")
 	s.APIServer.Kill()
-	answer, err := stage.Post(serve.URL, event.NodeNotReady, `{"node": "n1"}`)
+	answer, err := simulation.Post(serve.URL, event.NodeNotReady, `{"node": "n1"}`)
 	s.APIServer.Restart(t)
 	s.AwaitAPIServer(t)
 	require.NoError(t, err)
@@ -156,18 +156,19 @@ func TestServeOutlastsAnAPIServerThatIsDown(t *testing.T) {
 	assert.Contains(t, answer.Body, "failover: reading Node n1")
 
 	cluster.Eventually(t, "it to answer again", func() bool {
-		answer, _ = stage.Post(serve.URL, event.NodeNotReady, `{"node": "n1"}`)
+		answer, _ = simulation.Post(serve.URL, event.NodeNotReady, `{"node": "n1"}`)
 		return answer.Status == http.StatusNoContent
 	})
 	assert.Equal(t, "nothing to do: there is no such Node", answer.Header.Get("Nodekeeper-Reason"))
 }
 
-func TestStartUpStopsWithTheCauseAndTheCure(t *testing.T) {
+func TestStartUpStopsWithTheCauseAndTheFix(t *testing.T) {
 	s := inert(t)
 	for _, c := range []struct{ setting, args, want string }{
 		{"NODEKEEPER_REAP_AFTER=soon", "run", `NODEKEEPER_REAP_AFTER="soon": write a duration`},
 		{"NODEKEEPER_NAMESPACE=elsewhere", "run", "there is no namespace elsewhere: run `kubectl create namespace elsewhere`"},
 		{"KUBECONFIG=/nonexistent", "run", "set KUBECONFIG, or run in a pod"},
+		{"NODEKEEPER_PROVIDER=gcp", "run", `NODEKEEPER_PROVIDER="gcp": write one of aws, azure, http, none, static`},
 		{"K_SINK=", "source", "K_SINK is not set"},
 		{"NODEKEEPER_CERT_DIR=" + t.TempDir(), "webhook", "NODEKEEPER_CERT_DIR must hold tls.crt and tls.key"},
 		{"K_SINK=", "serve drian", `did you mean "drain"?`},
@@ -180,18 +181,18 @@ func TestStartUpStopsWithTheCauseAndTheCure(t *testing.T) {
 
 func TestThePlaygroundsLinesWorkAsPrinted(t *testing.T) {
 	s := live(t)
-	story.Cast(s)
+	walkthrough.SetUp(s)
 	keeper := s.Run()
 	s.Guard()
 	script := "set -e\n"
-	for line := range strings.Lines(story.Playground(s, keeper)) {
+	for line := range strings.Lines(walkthrough.Playground(s, keeper)) {
 		if strings.HasPrefix(line, "    ") {
 			script += line
 		}
 	}
 	out, err := s.Command(t, "/bin/sh", "-c", script).CombinedOutput()
 	require.NoError(t, err, string(out))
-	for _, want := range []string{"the guard said no", "worker-1: Drained", "HTTP/1.1 200 OK", "worker-3: given back", "Recorded."} {
+	for _, want := range []string{"the guard said no", "worker-1: Drained", "HTTP/1.1 200 OK", "worker-3: released", "Recorded."} {
 		assert.Contains(t, string(out), want)
 	}
 	s.AwaitServing("db", 1, "db-1")

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 const sampleSize = 3
@@ -27,7 +27,7 @@ const sampleSize = 3
 func TestMain(m *testing.M) { cluster.Main(m) }
 
 func TestFaults(t *testing.T) {
-	rig.New(t) // without the programs, this skips the whole test
+	functiontest.New(t) // without the programs, this skips the whole test
 	tried, missed := map[string]int{}, 0
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 const theirs = "example.com/theirs"
@@ -25,9 +25,9 @@ var theirMarks = []build.Option{build.Label("pool", "pool"), build.Label(theirs,
 // observer looks at the cluster before and after each write. It judges by what changed, not by
 // what was asked for, and uses none of the product's decisions.
 type observer struct {
-	*rig.Rig
+	*functiontest.Harness
 	cordonedByHand string
-	// leastServing is what the disruption budget of the app "api" needs.
+	// leastServing is what the PDB of the app "api" needs.
 	leastServing int
 
 	effects, violations []string
@@ -137,7 +137,7 @@ func (o *observer) comparePods(before, after view) {
 		}
 	}
 	if serving < o.leastServing {
-		o.violate("the disruption budget was broken")
+		o.violate("the PDB was broken")
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 // The kinds of fault.
@@ -47,7 +47,7 @@ type request struct{ function, subject string }
 
 // run is one run of a scenario.
 type run struct {
-	*rig.Rig
+	*functiontest.Harness
 	t        *testing.T
 	scenario scenario
 	fault    fault
@@ -69,8 +69,8 @@ var errInjected = errors.New("an injected fault")
 
 func play(t *testing.T, s scenario, f fault) *run {
 	t.Helper()
-	r := &run{Rig: rig.New(t), t: t, scenario: s, fault: f, done: map[string]bool{}, seen: map[string]int{}}
-	r.observer = &observer{Rig: r.Rig}
+	r := &run{Harness: functiontest.New(t), t: t, scenario: s, fault: f, done: map[string]bool{}, seen: map[string]int{}}
+	r.observer = &observer{Harness: r.Harness}
 	for _, name := range []string{"n1", "n2"} {
 		r.Put(build.Node(name, theirMarks...))
 		r.Step("record", name)

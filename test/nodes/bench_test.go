@@ -15,28 +15,28 @@ import (
 
 // BenchmarkOutage measures what the users of a single replica feel, with Kubernetes' own timings.
 func BenchmarkOutage(b *testing.B) {
-	l := newLab(b)
+	l := newEnvironment(b)
 	l.install(cluster.Path("."))
-	powerCut := func(l lab, app, node string) {
+	powerCut := func(l environment, app, node string) {
 		l.power("off", node)
 		l.AwaitServing(app, 1, node)
 	}
 	for _, job := range []struct {
 		name    string
 		runs    int
-		disrupt func(l lab, app, node string)
+		disrupt func(l environment, app, node string)
 	}{
-		{"drain-kubectl", 5, func(l lab, app, node string) {
+		{"drain-kubectl", 5, func(l environment, app, node string) {
 			l.Kubectl(l.T, "drain", node, "--pod-selector", "app="+app)
 			l.Kubectl(l.T, "uncordon", node)
 		}},
-		{"drain-nodekeeper", 5, func(l lab, app, node string) {
+		{"drain-nodekeeper", 5, func(l environment, app, node string) {
 			l.run(l.cli("drain", node, "--pod-selector", "app="+app))
 			l.release(node)
 		}},
 		{"power-cut-nodekeeper", 3, powerCut},
-		{"power-cut-kubernetes", 1, func(l lab, app, node string) {
-			cluster.Patience = 10 * time.Minute
+		{"power-cut-kubernetes", 1, func(l environment, app, node string) {
+			cluster.WaitLimit = 10 * time.Minute
 			l.Remove(l.T, build.Policy(namespace+"/"+app, 0, ""))
 			powerCut(l, app, node)
 		}},

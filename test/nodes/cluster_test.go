@@ -23,15 +23,15 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // namespace holds the workloads.
 const namespace = "nodekeeper-test"
 
-// lab is the cluster, as one test sees it.
-type lab struct {
-	*stage.Stage
+// environment is the cluster, as one test sees it.
+type environment struct {
+	*simulation.Simulation
 	// workers are the nodes that take pods.
 	workers []string
 	// dir is cluster.sh's folder. It is empty on a cluster that the user has named, which has no power switch.
@@ -41,15 +41,15 @@ type lab struct {
 	overlay  string
 }
 
-func newLab(t testing.TB) lab {
+func newEnvironment(t testing.TB) environment {
 	kubeconfig := os.Getenv("TEST_KUBECONFIG")
 	require.NotEmpty(t, kubeconfig, "run these tests with `make test-nodes`")
-	cluster.Patience = 4 * time.Minute
-	l := lab{Stage: stage.New(t, cluster.Connect(t, kubeconfig)), dir: os.Getenv("TEST_CLUSTER_DIR"), overlay: os.Getenv("OVERLAY")}
+	cluster.WaitLimit = 4 * time.Minute
+	l := environment{Simulation: simulation.New(t, cluster.Connect(t, kubeconfig)), dir: os.Getenv("TEST_CLUSTER_DIR"), overlay: os.Getenv("OVERLAY")}
 	cluster.Eventually(t, "two nodes or more to take pods", func() bool {
 		l.workers = nil
 		for _, node := range l.nodes() {
-			if stage.IsReady(&node) && len(node.Spec.Taints) == 0 {
+			if simulation.IsReady(&node) && len(node.Spec.Taints) == 0 {
 				l.workers = append(l.workers, node.Name)
 			}
 		}
@@ -63,21 +63,21 @@ func newLab(t testing.TB) lab {
 	return l
 }
 
-// on returns the lab for a subtest.
-func (l lab) on(t testing.TB) lab {
-	s := stage.New(t, l.Cluster)
-	s.Cloud, l.Stage = l.Cloud, s
+// on returns the environment for a subtest.
+func (l environment) on(t testing.TB) environment {
+	s := simulation.New(t, l.Cluster)
+	s.Cloud, l.Simulation = l.Cloud, s
 	return l
 }
 
-func (l lab) nodes() []corev1.Node {
+func (l environment) nodes() []corev1.Node {
 	var list corev1.NodeList
 	require.NoError(l.T, l.List(l.T.Context(), &list))
 	return list.Items
 }
 
 // serveCloud puts the simulated cloud on the cluster's own network, and returns its URL.
-func (l lab) serveCloud() string {
+func (l environment) serveCloud() string {
 	for _, node := range l.nodes() {
 		l.machine(node.Name, provider.Running)
 	}
@@ -94,7 +94,7 @@ func (l lab) serveCloud() string {
 }
 
 // machine sets what the provider says of a machine. It can restart none, so a reboot takes a pod.
-func (l lab) machine(name string, state provider.State) {
+func (l environment) machine(name string, state provider.State) {
 	if l.dir != "" {
 		l.Cloud.Set(cloud.Machine{Name: name, State: state, Cannot: []provider.Operation{provider.Restart}})
 		return
@@ -109,32 +109,32 @@ func (l lab) machine(name string, state provider.State) {
 	})
 }
 
-func (l lab) needsPowerSwitch() {
+func (l environment) needsPowerSwitch() {
 	if l.dir == "" {
 		l.T.Skipf("skipped, because a cluster named with CONTEXT has no power switch")
 	}
 }
 
 // power is cluster.sh's on, off, cut or heal.
-func (l lab) power(verb, node string) {
+func (l environment) power(verb, node string) {
 	l.run(exec.CommandContext(l.T.Context(), cluster.Path("test/nodes/cluster.sh"), verb, l.dir, node))
 }
 
 // restore powers nodes on again, and waits until they and nodekeeper are as they were.
-func (l lab) restore(nodes ...string) {
+func (l environment) restore(nodes ...string) {
 	for _, node := range nodes {
 		l.machine(node, provider.Running)
 		l.power("on", node)
 	}
 	for _, node := range nodes {
 		l.AwaitNode(node, "to be back in service", func(n *corev1.Node) bool {
-			return stage.IsReady(n) && !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "node.") })
+			return simulation.IsReady(n) && !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "node.") })
 		})
 	}
 	l.awaitReady()
 }
 
-func (l lab) run(cmd *exec.Cmd) string {
+func (l environment) run(cmd *exec.Cmd) string {
 	l.T.Helper()
 	out, err := cmd.CombinedOutput()
 	require.NoError(l.T, err, "%v: %s", cmd.Args, out)
@@ -142,12 +142,12 @@ func (l lab) run(cmd *exec.Cmd) string {
 }
 
 // cli returns a command of nodekeeper's that gives up when the tests would.
-func (l lab) cli(args ...string) *exec.Cmd {
-	return l.Command(l.T, "timeout", append([]string{fmt.Sprint(cluster.Patience.Seconds()), cluster.Binary(l.T)}, args...)...)
+func (l environment) cli(args ...string) *exec.Cmd {
+	return l.Command(l.T, "timeout", append([]string{fmt.Sprint(cluster.WaitLimit.Seconds()), cluster.Binary(l.T)}, args...)...)
 }
 
 // describe logs what a person would look at first.
-func (l lab) describe() {
+func (l environment) describe() {
 	for _, args := range []string{
 		"get nodes,pods,nodedrains,nodemachines --all-namespaces --output wide",
 		"logs --namespace nodekeeper --selector app.kubernetes.io/name=nodekeeper --prefix --tail 30 --ignore-errors --request-timeout 5s",

@@ -19,7 +19,7 @@ import (
 )
 
 // bystander returns a worker that does not run the leader. It is never the first, whose name cluster.sh's own kube-proxy uses.
-func (l lab) bystander() string {
+func (l environment) bystander() string {
 	if l.hasSource() && l.leader().Spec.NodeName == l.workers[1] {
 		return l.workers[2]
 	}
@@ -27,7 +27,7 @@ func (l lab) bystander() string {
 }
 
 // failOver cuts the power of nodes, and checks that a stateless and a stateful pod on the first of them start elsewhere.
-func (l lab) failOver(app string, nodes ...string) {
+func (l environment) failOver(app string, nodes ...string) {
 	l.place(web(app+"-web"), nodes[0])
 	l.place(db(app+"-db"), nodes[0])
 	for _, node := range nodes {
@@ -48,7 +48,7 @@ func (l lab) failOver(app string, nodes ...string) {
 }
 
 // powerCut takes the Broker down too, if there is one and the source can do without it.
-func powerCut(t *testing.T, l lab) {
+func powerCut(t *testing.T, l environment) {
 	l.needsPowerSwitch()
 	nodes, brokers := []string{l.bystander()}, l.Pods(t, client.MatchingLabels{"eventing.knative.dev/brokerRole": "ingress"})
 	withBroker := len(brokers) > 0 && l.hasSource()
@@ -64,7 +64,7 @@ func powerCut(t *testing.T, l lab) {
 	l.restore(nodes...)
 }
 
-func leaderDies(t *testing.T, l lab) {
+func leaderDies(t *testing.T, l environment) {
 	l.needsPowerSwitch()
 	if !l.hasSource() {
 		t.Skip("skipped, because this overlay has no leader")
@@ -75,7 +75,7 @@ func leaderDies(t *testing.T, l lab) {
 	l.restore(leader.Spec.NodeName)
 }
 
-func pulledCable(t *testing.T, l lab) {
+func pulledCable(t *testing.T, l environment) {
 	l.needsPowerSwitch()
 	node := l.bystander()
 	l.place(web("cable-web"), node)
@@ -97,7 +97,7 @@ func pulledCable(t *testing.T, l lab) {
 	assert.Equal(t, []string{node, moved.Spec.NodeName}, l.writers("cable-db"))
 }
 
-func vanishedMachine(t *testing.T, l lab) {
+func vanishedMachine(t *testing.T, l environment) {
 	l.needsPowerSwitch()
 	node := l.bystander()
 	l.place(db("vanished-db"), node)

@@ -20,11 +20,11 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/stage"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // make runs a target of the checkout in dir, as the README says to.
-func (l lab) make(dir, target, overlay string) {
+func (l environment) make(dir, target, overlay string) {
 	l.T.Helper()
 	if target == "deploy" && l.onKnative() {
 		target = "deploy-knative"
@@ -34,13 +34,13 @@ func (l lab) make(dir, target, overlay string) {
 	l.run(cmd)
 }
 
-func (l lab) onKnative() bool { return strings.HasPrefix(l.overlay, "knative/") }
+func (l environment) onKnative() bool { return strings.HasPrefix(l.overlay, "knative/") }
 
 // hasSource reports whether the overlay has the Deployment nodekeeper, and so a leader.
-func (l lab) hasSource() bool { return l.overlay != "knative/stock-sources" }
+func (l environment) hasSource() bool { return l.overlay != "knative/stock-sources" }
 
 // install deploys the checkout in dir through an overlay of the user's own, with the settings and the reboot pod.
-func (l lab) install(dir string) {
+func (l environment) install(dir string) {
 	l.T.Helper()
 	settings, err := json.Marshal(l.settings)
 	require.NoError(l.T, err)
@@ -63,15 +63,15 @@ patches:
 	l.awaitReady()
 }
 
-func (l lab) installed() bool {
+func (l environment) installed() bool {
 	return l.Has(l.T, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.Namespace}})
 }
 
 // awaitReady waits until every Deployment has rolled out, the guard answers, and a running pod leads.
-func (l lab) awaitReady() {
+func (l environment) awaitReady() {
 	l.T.Helper()
 	if l.onKnative() {
-		l.Kubectl(l.T, "wait", "--namespace", cluster.Namespace, "--for", "condition=Ready", "--timeout", cluster.Patience.String(), "--all", "ksvc,broker,trigger,sources")
+		l.Kubectl(l.T, "wait", "--namespace", cluster.Namespace, "--for", "condition=Ready", "--timeout", cluster.WaitLimit.String(), "--all", "ksvc,broker,trigger,sources")
 	}
 	cluster.Eventually(l.T, "every Deployment to roll out", func() bool {
 		var list appsv1.DeploymentList
@@ -88,12 +88,12 @@ func (l lab) awaitReady() {
 }
 
 // tryDelete returns the API server's answer to the deletion of a Node, without deleting it.
-func (l lab) tryDelete(node string) string {
+func (l environment) tryDelete(node string) string {
 	return fmt.Sprint(l.Delete(l.T.Context(), build.Node(node), client.DryRunAll))
 }
 
 // leader returns the pod that leads.
-func (l lab) leader() *corev1.Pod {
+func (l environment) leader() *corev1.Pod {
 	l.T.Helper()
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: "nodekeeper"}}
 	pod := &corev1.Pod{ObjectMeta: lease.ObjectMeta}
@@ -102,7 +102,7 @@ func (l lab) leader() *corev1.Pod {
 			return false
 		}
 		pod.Name, _, _ = strings.Cut(*lease.Spec.HolderIdentity, "_")
-		return pod.Name != "" && l.Has(l.T, pod) && stage.IsServing(*pod)
+		return pod.Name != "" && l.Has(l.T, pod) && simulation.IsServing(*pod)
 	})
 	return pod
 }

@@ -12,11 +12,11 @@ import (
 )
 
 func TestOnRealNodes(t *testing.T) {
-	l := newLab(t)
+	l := newEnvironment(t)
 	l.Add(t, shop(), build.Budget(namespace+"/shop", "shop"))
 	for _, scenario := range []struct {
 		name string
-		play func(*testing.T, lab)
+		play func(*testing.T, environment)
 		// planned scenarios must fail no request to the two replicas of shop.
 		planned bool
 	}{

@@ -21,19 +21,19 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/cluster"
 )
 
-func (l lab) assertEmpty(t *testing.T, node string) {
+func (l environment) assertEmpty(t *testing.T, node string) {
 	for _, pod := range l.Pods(t, cluster.On(node)) {
 		owner := metav1.GetControllerOf(&pod)
 		assert.True(t, pod.Status.Phase != corev1.PodRunning || owner.Kind == "DaemonSet" || owner.Kind == "Node", "%s is still on %s", pod.Name, node)
 	}
 }
 
-func (l lab) release(node string) {
-	assert.Contains(l.T, l.run(l.cli("release", node)), "given back")
+func (l environment) release(node string) {
+	assert.Contains(l.T, l.run(l.cli("release", node)), "released")
 	l.AwaitNode(node, "to take pods", func(n *corev1.Node) bool { return len(n.Spec.Taints) == 0 })
 }
 
-func upgradeInTheMiddleOfADrain(t *testing.T, l lab) {
+func upgradeInTheMiddleOfADrain(t *testing.T, l environment) {
 	node := l.workers[0]
 	l.install(os.Getenv("TEST_RELEASED"))
 	l.place(web("held"), node)
@@ -54,12 +54,12 @@ func upgradeInTheMiddleOfADrain(t *testing.T, l lab) {
 	l.release(node)
 }
 
-func (l lab) guardImage() string {
+func (l environment) guardImage() string {
 	return l.Kubectl(l.T, "get", "--namespace", cluster.Namespace, "deployment/nodekeeper-guard", "--output", "jsonpath={..image}")
 }
 
 // drainEachNode begins with the leader's. Between them, the nodes run both replicas of nodekeeper and of the guard.
-func drainEachNode(t *testing.T, l lab) {
+func drainEachNode(t *testing.T, l environment) {
 	nodes := l.workers
 	if l.hasSource() {
 		first := slices.Index(nodes, l.leader().Spec.NodeName)
@@ -73,7 +73,7 @@ func drainEachNode(t *testing.T, l lab) {
 	}
 }
 
-func guardRefusesAReadyOrphan(t *testing.T, l lab) {
+func guardRefusesAReadyOrphan(t *testing.T, l environment) {
 	node := l.workers[0]
 	l.machine(node, provider.Gone)
 	defer l.machine(node, provider.Running)
@@ -82,7 +82,7 @@ func guardRefusesAReadyOrphan(t *testing.T, l lab) {
 	assert.Contains(t, out, "Node "+node+" is still Ready, yet the provider has no machine for it")
 }
 
-func abandonAFailedReboot(t *testing.T, l lab) {
+func abandonAFailedReboot(t *testing.T, l environment) {
 	node, template := l.workers[0], build.PodTemplate("nodekeeper-reboot")
 	setScript := func(script string) (was string) {
 		l.Edit(t, template, func() {
@@ -104,7 +104,7 @@ func abandonAFailedReboot(t *testing.T, l lab) {
 	l.AwaitNode(node, "to take pods", func(n *corev1.Node) bool { return len(n.Spec.Taints) == 0 })
 }
 
-func rollingReboot(t *testing.T, l lab) {
+func rollingReboot(t *testing.T, l environment) {
 	l.needsPowerSwitch()
 	watch, boots := l.Watch("shop"), map[string]int{}
 	for _, name := range l.workers {
@@ -130,7 +130,7 @@ func rollingReboot(t *testing.T, l lab) {
 	l.awaitReady()
 }
 
-func uninstallAndInstallAgain(t *testing.T, l lab) {
+func uninstallAndInstallAgain(t *testing.T, l environment) {
 	node, checkout := l.workers[0], cluster.Path(".")
 	l.run(l.cli("drain", node))
 	l.make(checkout, "undeploy", l.overlay)

@@ -61,14 +61,14 @@ func db(app string) *appsv1.StatefulSet {
 }
 
 // writers returns the nodes that have written to an app's file, in order, with each run of writes given once.
-func (l lab) writers(app string) []string {
+func (l environment) writers(app string) []string {
 	content, err := os.ReadFile(filepath.Join(l.dir, "disk", app))
 	require.NoError(l.T, err)
 	return slices.Compact(strings.Fields(string(content)))
 }
 
 // place starts a workload of one pod on a node, with consent to its failover, and removes it when the test ends.
-func (l lab) place(workload client.Object, node string) {
+func (l environment) place(workload client.Object, node string) {
 	l.T.Helper()
 	policy := build.Policy(namespace+"/"+workload.GetName(), 0, "")
 	l.Add(l.T, policy)
@@ -94,7 +94,7 @@ type traffic struct {
 }
 
 // send starts traffic to an app, once that answers.
-func (l lab) send(app string) *traffic {
+func (l environment) send(app string) *traffic {
 	l.T.Helper()
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: app},

@@ -28,13 +28,13 @@ func (w *world) change() {
 	}
 	if len(present) > 0 {
 		w.rand.Shuffle(len(present), reflect.Swapper(present))
-		pick(w, w.failMachine, w.failMachine, w.healMachines, w.partition, w.requestDrains, w.requestDrains, w.editGroup, w.editGroup, w.upsetProvider, w.meddle)(present)
+		pick(w, w.failMachine, w.failMachine, w.healMachines, w.partition, w.requestDrains, w.requestDrains, w.editGroup, w.editGroup, w.changeProvider, w.changeOther)(present)
 	}
 }
 
 func (w *world) failMachine(present []*machine) {
 	m := present[0]
-	how := pick(w, "loses power", "loses power", "vanishes", "is cut off", "is unwell", "is started again, but cut off")
+	how := pick(w, "loses power", "loses power", "vanishes", "is cut off", "reports not Ready", "is started again, but cut off")
 	w.note("%s %s", m.name, how)
 	switch how {
 	case "loses power", "vanishes":
@@ -42,8 +42,8 @@ func (w *world) failMachine(present []*machine) {
 		w.Machine(m.name, map[bool]provider.State{true: provider.Gone, false: provider.Stopped}[m.gone])
 	case "is cut off":
 		m.cut = true
-	case "is unwell":
-		m.unwell = true
+	case "reports not Ready":
+		m.notReady = true
 	default:
 		m.off, m.cut = false, true
 		w.Machine(m.name, provider.Running)
@@ -125,7 +125,7 @@ func (w *world) editGroup(present []*machine) {
 	}
 }
 
-func (w *world) upsetProvider(present []*machine) {
+func (w *world) changeProvider(present []*machine) {
 	m := present[0]
 	what := pick(w, "goes down", "recovers", "recovers", "is about to err", "is about to err", "fails to provision machines")
 	w.note("the provider %s", what)
@@ -147,7 +147,7 @@ func (w *world) upsetProvider(present []*machine) {
 	}
 }
 
-func (w *world) meddle(present []*machine) {
+func (w *world) changeOther(present []*machine) {
 	m, drains := present[0], w.drains()
 	what := pick(w, "a pod is bound late", "a pod is bound late", "a pod asks to be skipped", "a stale Node turns up", "a stale Node turns up", "a person fences", "a person gives up")
 	w.note("%s (%s)", what, m.name)
@@ -169,9 +169,11 @@ func (w *world) meddle(present []*machine) {
 	case "a person fences":
 		// The person is right about a machine that is off, and wrong about one whose kubelet is alive.
 		for _, m := range present {
-			if m.off || (m.unwell && !m.cut && !m.rebooting) {
+			if m.off || (m.notReady && !m.cut && !m.rebooting) {
 				w.mark(m)
-				w.EditNode(m.name, build.With(func(n *corev1.Node) { nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.WordOn(n, "ada")) }))
+				w.EditNode(m.name, build.With(func(n *corev1.Node) {
+					nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.NewFenceConfirmation(n, "ada"))
+				}))
 			}
 		}
 	default:

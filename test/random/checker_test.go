@@ -124,11 +124,11 @@ func (w *world) checkOff(name, what string) {
 		return
 	}
 	settled := node != nil && (node.Annotations["nodekeeper.io/powered-off"] != "" || strings.Contains(node.Annotations["nodekeeper.io/marks"], "out-of-service"))
-	if m.unwell && !m.off && !m.cut && !m.rebooting {
+	if m.notReady && !m.off && !m.cut && !m.rebooting {
 		w.promise(8, node == nil && !m.lastOff.IsZero(), "%s: %s, though its kubelet is alive", name, what)
 		return
 	}
-	wrongPerson := settled && m.lastOff.IsZero() && m.unwell
+	wrongPerson := settled && m.lastOff.IsZero() && m.notReady
 	w.promise(5, m.off || wrongPerson || (!m.lastOff.IsZero() && (settled || w.Now().Sub(m.lastOff) <= 2*time.Minute)), "%s: %s, though its machine is on", name, what)
 }
 
@@ -201,15 +201,15 @@ func (w *world) checkPostDrainAction(node corev1.Node) {
 		w.promise(4, left || mayStay, "%s of %s, with the pod %s still there", d.Spec.Then, node.Name, pod.Name)
 	}
 	if cause := d.Labels["nodekeeper.io/cause"]; cause != "" {
-		w.checkGrounds(d, node, cause)
+		w.checkStillWanted(d, node, cause)
 	}
 	if w.inFlight[node.Name] = d.Name; removal && other == "" && roleOf(node) != "" {
 		w.size[roleOf(node)]--
 	}
 }
 
-// checkGrounds requires that the group still wants what it once asked for.
-func (w *world) checkGrounds(d *v1alpha1.NodeDrain, node corev1.Node, cause string) {
+// checkStillWanted requires that the group still wants what it once asked for.
+func (w *world) checkStillWanted(d *v1alpha1.NodeDrain, node corev1.Node, cause string) {
 	group, drains := w.group(), w.drains()
 	size := int(*group.Spec.Size)
 	machines := slices.DeleteFunc(w.nodes(), func(n corev1.Node) bool {

@@ -25,7 +25,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -87,7 +87,7 @@ func (w *world) deliver(rounds int) (moved bool) {
 	return moved
 }
 
-func (w *world) step(e rig.Event) bool {
+func (w *world) step(e functiontest.Event) bool {
 	w.event, w.writesLeft = e, math.MaxInt
 	if w.faulty && w.oneIn(12) {
 		w.writesLeft = 1 + w.rand.IntN(3)
@@ -170,7 +170,7 @@ func (w *world) converge() {
 		for _, m := range w.sortedMachines() {
 			w.heal(m)
 		}
-		if idle++; w.deliver(20) || w.attend() {
+		if idle++; w.deliver(20) || w.actAsPerson() {
 			idle = 0
 		}
 		w.pass(6 * time.Minute)
@@ -178,8 +178,8 @@ func (w *world) converge() {
 	w.checkConverged()
 }
 
-// attend deletes the drains that have finished or wait for a person, and reports whether there were any.
-func (w *world) attend() (acted bool) {
+// actAsPerson deletes the drains that have finished or wait for a person, and reports whether there were any.
+func (w *world) actAsPerson() (acted bool) {
 	for _, d := range w.drains() {
 		reason := ""
 		if len(d.Status.Blockers) > 0 {

@@ -22,7 +22,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/rig"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 const (
@@ -35,8 +35,8 @@ const (
 // machine is the truth about one machine and its kubelet.
 type machine struct {
 	name string
-	// A machine that is cut off or unwell still runs its pods. An unwell kubelet says that it is not Ready.
-	off, cut, unwell, gone bool
+	// A machine that is cut off or not Ready still runs its pods.
+	off, cut, notReady, gone bool
 	// rebooting lasts from a request until the new boot.
 	rebooting, diesOnReboot bool
 	// wrongOnce makes the next look-up say Stopped. It happens to a machine at most once.
@@ -47,7 +47,7 @@ type machine struct {
 
 // world plays Kubernetes' controllers, the kubelets, the cloud and the people.
 type world struct {
-	*rig.Rig
+	*functiontest.Harness
 	checker
 	t     *testing.T
 	rand  *rand.Rand
@@ -59,12 +59,12 @@ type world struct {
 	serial, operations              int
 	faulty, providerDown, poolsDown bool
 	// event is the one being handled. Its process is killed after writesLeft more writes.
-	event      rig.Event
+	event      functiontest.Event
 	writesLeft int
 }
 
 func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
-	w := &world{Rig: rig.On(t, sharedCluster(t)), t: t, rand: rand.New(rand.NewPCG(seed, 0)), machines: map[string]*machine{}}
+	w := &world{Harness: functiontest.On(t, sharedCluster(t)), t: t, rand: rand.New(rand.NewPCG(seed, 0)), machines: map[string]*machine{}}
 	w.checker = checker{checked: checked, size: map[string]int{}, inFlight: map[string]string{}, broken: map[string]time.Time{}, repairs: map[string]time.Time{}}
 	w.Epoch, w.Intercept = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC), w.intercept
 	w.Settings.MaxUnavailable, w.Settings.Repair, w.Settings.AutoFence = intstr.FromInt32(pick[int32](w, 1, 1, 2, 3)), !w.oneIn(3), !w.oneIn(4)
@@ -196,7 +196,7 @@ func (w *world) mark(m *machine) {
 	switch {
 	case m.off || m.cut || m.rebooting:
 		want = corev1.ConditionUnknown
-	case m.unwell:
+	case m.notReady:
 		want, m.lastOff = corev1.ConditionFalse, time.Time{}
 		w.RenewLease(m.name, 40*time.Second)
 	default:
@@ -224,7 +224,7 @@ func (w *world) pass(d time.Duration) {
 		if m.rebooting && !m.off && d > time.Second {
 			w.boot(m)
 		}
-		if d > time.Second || m.unwell {
+		if d > time.Second || m.notReady {
 			w.mark(m)
 		}
 	}
@@ -243,7 +243,7 @@ func (w *world) boot(m *machine) {
 		w.Machine(m.name, map[bool]provider.State{true: provider.Gone, false: provider.Stopped}[m.gone])
 		return
 	}
-	m.unwell, m.cut = false, false
+	m.notReady, m.cut = false, false
 	w.rebooted(m.name)
 	if w.node(m.name) != nil {
 		w.Boot(m.name)
@@ -259,6 +259,6 @@ func (w *world) heal(m *machine) {
 		m.off, m.diesOnReboot = false, false
 		w.boot(m)
 	}
-	m.cut, m.unwell = false, false
+	m.cut, m.notReady = false, false
 	w.mark(m)
 }

@@ -40,7 +40,7 @@ func isRefusal(err error) bool {
 	case "UnauthorizedOperation", "AccessDenied", "OperationNotPermitted", "UnsupportedOperation", codeValidation:
 		return true
 	case "ExpiredToken", "InvalidClientTokenId", "SignatureDoesNotMatch":
-		return false // Fresh credentials, or a corrected clock, cure these.
+		return false // Fresh credentials, or a corrected clock, fix these.
 	default:
 		return statusOf(err) == http.StatusForbidden
 	}

@@ -33,7 +33,7 @@ func (p *Provider) Lookup(ctx context.Context, node provider.Node) (provider.Mac
 			}
 		}
 	}
-	// EC2 leaves out an instance that another account owns, so silence proves nothing.
+	// EC2 leaves out an instance that another account owns, so an empty answer proves nothing.
 	return provider.Machine{}, fmt.Errorf("look up %s: the answer does not mention it", i.id)
 }
 

@@ -49,8 +49,9 @@ type FailoverPolicySpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('0s')",message="must be a duration such as 0s, 30s or 2m"
 	// +optional
 	After *metav1.Duration `json:"after,omitempty"`
-	// RequirePowerOff says which pods wait for proof that the machine is off: Stateful (those of a
-	// StatefulSet or with a persistent volume), Always, or Never, which risks two copies running at once.
+	// RequirePowerOff says which pods wait for proof that the machine is off: Stateful (those with a persistent volume, or whose
+	// controller may give them a fixed identity, as a StatefulSet does), Always, or Never, which risks two copies running at
+	// once.
 	// +kubebuilder:default=Stateful
 	// +optional
 	RequirePowerOff RequirePowerOff `json:"requirePowerOff,omitempty"`

@@ -8,7 +8,7 @@ const (
 	AnnotationReplace = "nodekeeper.io/replace"
 	// AnnotationReboot asks the node's group for a reboot, for as long as its value is the node's boot ID.
 	AnnotationReboot = "nodekeeper.io/reboot"
-	// AnnotationPoweredOff is a person's word that the machine is off. `nodekeeper fence` writes it.
+	// AnnotationPoweredOff is a manual confirmation that the machine is off. `nodekeeper fence` writes it.
 	AnnotationPoweredOff = "nodekeeper.io/powered-off"
 )
 
@@ -32,7 +32,7 @@ const (
 	LabelGroup = "nodekeeper.io/group"
 	// LabelTier is "control-plane" or "worker" on each Node of a group.
 	LabelTier = "nodekeeper.io/tier"
-	// LabelCause is on the NodeDrains that nodekeeper made, and says why. Only those are ever tidied away.
+	// LabelCause is on the NodeDrains that nodekeeper made, and says why. nodekeeper deletes no others.
 	LabelCause = "nodekeeper.io/cause"
 	// LabelOneShot is on a reboot or update pod. Its value is the NodeDrain's UID.
 	LabelOneShot = "nodekeeper.io/one-shot"
@@ -45,7 +45,7 @@ const (
 	AnnotationAbandon = "nodekeeper.io/abandon"
 	// AnnotationAllowShrink, set to "true" on a NodeGroup, lets it remove more than half of its machines.
 	AnnotationAllowShrink = "nodekeeper.io/allow-shrink"
-	// FinalizerFinishing keeps a NodeDrain, and so its node's cordon, while its `then` is in flight.
+	// FinalizerFinishing keeps a NodeDrain, and so its node's cordon, while its post-drain action is in flight.
 	FinalizerFinishing = "nodekeeper.io/finishing"
 	// TaintOutOfService makes Kubernetes free a node's pods and volumes. It is set only on proof of power-off.
 	TaintOutOfService = "node.kubernetes.io/out-of-service"

@@ -59,10 +59,10 @@ type NodeMachineSpec struct {
 	// +optional
 	NotReady *NotReady `json:"notReady,omitempty"`
 
-	// ShutdownSilence identifies the outage in which the cloud controller's shutdown taint was first seen, by the
-	// node's last heartbeat. The taint is proof of power-off only until the node is heard from again.
+	// ShutdownOutage identifies the outage in which the cloud controller's shutdown taint was first seen, by the
+	// node's last heartbeat. The taint is proof of power-off only until the node's next heartbeat.
 	// +optional
-	ShutdownSilence string `json:"shutdownSilence,omitempty"`
+	ShutdownOutage string `json:"shutdownOutage,omitempty"`
 }
 
 // NotReady is the start of a Node's failure.
@@ -107,7 +107,7 @@ type NodeMachineStatus struct {
 	// +optional
 	Operations []string `json:"operations,omitempty"`
 	// Silence identifies the outage in which the state was seen, by the node's last heartbeat.
-	// The state is proof of power-off only until the node is heard from again.
+	// The state is proof of power-off only until the node's next heartbeat.
 	// +optional
 	Silence string `json:"silence,omitempty"`
 	// ConfirmedAt is when a further look-up in that outage last found the machine stopped or gone too.

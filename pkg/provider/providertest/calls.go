@@ -76,7 +76,7 @@ func (s *suite) somePool() string {
 	return s.NewPool()
 }
 
-// expectUnknown records a breach unless err leaves the machine's fate open, in words fit for a status.
+// expectUnknown records a breach unless err says that the machine's state is unknown, in text that suits a status field.
 func (s *suite) expectUnknown(what string, err error) {
 	switch {
 	case err == nil:

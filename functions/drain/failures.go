@@ -1,0 +1,52 @@
+package drain
+
+import (
+	"context"
+	"errors"
+	"net"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// unreachable returns the blocker for a remote cluster that cannot be read. It leaves out the connection's ports, because
+// they differ each time, and each change of the status causes a new event.
+func unreachable(cluster string, err error) v1alpha1.Blocker {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		err = op.Err
+	}
+	return v1alpha1.Blocker{
+		Reason: "ClusterUnreachable", Message: "cluster " + cluster + " cannot be read: " + text.Cause(err),
+		Fix: "bring it back, or fix NODEKEEPER_CLUSTER_KUBECONFIG",
+	}
+}
+
+// reportRefusal wraps the writes that the drain cannot go on without, so that a refusal shows in its status.
+// Only the first refusal is stored: each may be worded differently, and each write would cause a new event.
+func (p *decision) reportRefusal(write v1alpha1.WaitingFor, actions ...function.Action) []function.Action {
+	for i, a := range actions {
+		actions[i].Do = func(ctx context.Context, c client.Client) error {
+			err := a.Do(ctx, c)
+			if isRefusal(err) && p.drain.Status.WaitingFor != write {
+				status := p.writer.Drain.Status.DeepCopy()
+				status.WaitingFor = write
+				status.Blockers = []v1alpha1.Blocker{{
+					Reason: "WriteRefused", Object: a.Object, Message: "cannot " + a.Verb + " " + a.Object + ": " + text.Cause(err),
+					Fix: "fix what refuses it; it is tried again at least once a minute",
+				}}
+				_ = p.writer.Write(ctx, c, status) // the step fails with the refusal either way
+			}
+			return err
+		}
+	}
+	return actions
+}
+
+// isRefusal covers RBAC, quotas, admission policies, and webhooks that deny or are down.
+func isRefusal(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsInternalError(err)
+}

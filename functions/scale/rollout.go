@@ -1,0 +1,133 @@
+package scale
+
+import (
+	"slices"
+
+	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// willBeDestroyed reports whether the member is to be destroyed, and so is not worth maintaining.
+func (p *decision) willBeDestroyed(m member) bool {
+	return m.Leaving() || (p.group.Spec.Size != nil && groups.Flagged(m.Node))
+}
+
+// maintenance returns the drain that the member needs next, or nil.
+func (p *decision) maintenance(m member) *v1alpha1.NodeDrain {
+	if groups.NeedsUpdate(p.group, m.Node) && !p.updateRefused {
+		version := p.group.Spec.KubeletVersion
+		return drains.New(m.Node, drains.CauseUpdate, version, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate, KubeletVersion: version})
+	}
+	request := m.RebootRequest()
+	if request == "" {
+		return nil
+	}
+	return drains.New(m.Node, drains.CauseReboot, request, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot, BootID: m.Status.NodeInfo.BootID})
+}
+
+func (p *decision) existing(d *v1alpha1.NodeDrain) *v1alpha1.NodeDrain {
+	if i := slices.IndexFunc(p.drains, func(other *v1alpha1.NodeDrain) bool { return other.Name == d.Name }); i >= 0 {
+		return p.drains[i]
+	}
+	return nil
+}
+
+// rollOut starts updates and reboots: the control plane first, and the workers only when it is done.
+func (p *decision) rollOut() {
+	p.checkUpdate()
+	var controlPlane, workers []*member
+	for i := range p.members {
+		switch m := &p.members[i]; {
+		case p.withdrawn[m.Drain]:
+		case p.willBeDestroyed(*m), p.maintenance(*m) == nil && (m.Drain == nil || !p.ownsDrain(m.Drain)):
+		case m.ControlPlane():
+			controlPlane = append(controlPlane, m)
+		default:
+			workers = append(workers, m)
+		}
+	}
+	if len(controlPlane) == 0 {
+		p.maintain(workers)
+		return
+	}
+	if p.maintain(controlPlane); slices.ContainsFunc(workers, func(m *member) bool { return m.Drain == nil }) {
+		p.wait("the workers wait for the control plane")
+	}
+}
+
+func (p *decision) maintain(tier []*member) {
+	for _, m := range tier {
+		switch d := p.maintenance(*m); {
+		case m.Drain != nil:
+		case !m.InService:
+			p.wait("%s gets its %s once it is in service", m.Name, d.Spec.Then)
+		default:
+			p.startDrain(m, d, "it is next in the group's rollout")
+		}
+	}
+}
+
+// checkUpdate refuses the whole update for one node that cannot take the version, rather than leave the group split.
+func (p *decision) checkUpdate() {
+	for _, m := range p.members {
+		if !groups.NeedsUpdate(p.group, m.Node) || p.willBeDestroyed(m) {
+			continue
+		}
+		if err := nodes.CheckUpdate(m.Status.NodeInfo.KubeletVersion, p.group.Spec.KubeletVersion, p.serverVersion); err != nil {
+			p.wait("the update is refused, because on %s %v", m.Name, err)
+			p.updateRefused = true
+			return
+		}
+	}
+}
+
+// startDrain creates the member's drain if its turn has come, and reports whether it did.
+func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool {
+	switch {
+	case p.stopped != "":
+	case p.closed != "":
+		p.wait("%s", p.closed)
+	case p.existing(d) != nil:
+		p.wait("%s has to wait until the earlier NodeDrain %s is deleted", m.Name, d.Name)
+	case nodes.OtherTool(m.Node) != "":
+		p.wait("another tool has %s (%s)", m.Name, nodes.OtherTool(m.Node))
+	case !p.roomFor(m):
+		p.waitForDrains()
+	default:
+		d.Labels[v1alpha1.LabelGroup], m.Drain = p.group.Name, d
+		p.plan.Actions = append(p.plan.Actions, function.Create(d, why))
+		return true
+	}
+	return false
+}
+
+// roomFor keeps the group's drains within its limits. A dead node goes ahead of live ones that are
+// still queued: it takes up the budget that they wait for, so each would wait for the other.
+func (p *decision) roomFor(m *member) bool {
+	busy := 0
+	for _, other := range p.members {
+		switch {
+		case other.Drain == nil:
+		case !nodes.Ready(m.Node) && nodes.Ready(other.Node) && drains.Phase(other.Drain) == v1alpha1.PhaseQueued:
+		case m.ControlPlane() && other.ControlPlane():
+			return false
+		default:
+			busy++
+		}
+	}
+	return busy < groups.MaxUnavailable(p.group, len(p.members))
+}
+
+func (p *decision) waitForDrains() {
+	var names []string
+	for _, m := range p.members {
+		if m.Drain != nil {
+			names = append(names, m.Drain.Name)
+		}
+	}
+	p.wait("the next node waits for NodeDrain %s", text.List(names))
+}

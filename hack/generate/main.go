@@ -1,0 +1,50 @@
+// Command generate writes the files that follow from the table of functions. Run it from the module's root.
+package main
+
+import (
+	"bytes"
+	"log"
+	"os"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
+)
+
+func main() {
+	for path, content := range map[string]func() ([]byte, error){
+		"deploy/rbac/roles.yaml":               roles,
+		"knative/functions/broker.yaml":        knativeBroker,
+		"knative/functions/functions.yaml":     knativeFunctions,
+		"knative/default/binding.yaml":         knativeSourceBinding,
+		"knative/default/roles.yaml":           fallbackRoles,
+		"knative/intake-trigger/triggers.yaml": knativeIntakeTriggers,
+		"knative/stock-sources/classify.yaml":  knativeClassify,
+		"docs/reference/functions.md":          functionsPage,
+		"docs/reference/kinds.md":              kindsPage,
+		"docs/reference/life-cycle.md":         lifeCyclePage,
+		"docs/reference/metrics.md":            metricsPage,
+		"docs/reference/settings.md":           settingsPage,
+	} {
+		data, err := content()
+		if err == nil {
+			err = os.WriteFile(path, data, 0o644)
+		}
+		if err != nil {
+			log.Fatalf("%s: %v", path, err)
+		}
+	}
+}
+
+// manifest returns objects as one YAML file.
+func manifest(objects ...runtime.Object) ([]byte, error) {
+	out := bytes.NewBufferString("# Made by `make generate`. Do not edit.\n")
+	for _, obj := range objects {
+		data, err := yaml.Marshal(obj)
+		if err != nil {
+			return nil, err
+		}
+		out.WriteString("---\n")
+		out.Write(data)
+	}
+	return out.Bytes(), nil
+}

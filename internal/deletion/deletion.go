@@ -1,0 +1,118 @@
+// Package deletion gathers the facts by which the guard judges the deletion of a Node.
+package deletion
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/machines"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/providers/static"
+	"github.com/nodekeeper/nodekeeper/pkg/provider"
+)
+
+// providerLimit leaves the guard time to answer within its webhook's timeoutSeconds of 10.
+const providerLimit = 6 * time.Second
+
+// Power is what is known of the machine behind a Node that is not Ready.
+type Power int
+
+// The values of Power.
+const (
+	Unknown Power = iota
+	// On means that a provider other than static says that the machine is running.
+	On
+	// Off means that there is proof of power-off.
+	Off
+)
+
+// Facts is what is known about a Node that someone wants to delete.
+type Facts struct {
+	Ready bool
+	// Pods names the pods that a drain would have to move, and StatefulPods those that must not run twice.
+	Pods, StatefulPods []string
+	PodsError          error
+	// Orphan means that the Node is Ready, yet the provider says that it has no machine.
+	Orphan        bool
+	ProviderError error
+	// Power is found out only for a Node that is not Ready, and has stateful pods or attached volumes.
+	Power Power
+}
+
+// Inspect gathers the facts, and stops once those that it has settle the verdict. The provider may be nil.
+func Inspect(ctx context.Context, r client.Reader, p provider.Provider, node *corev1.Node) Facts {
+	f := Facts{Ready: nodes.Ready(node)}
+	if f.Ready {
+		state, err := lookUp(ctx, p, node)
+		if f.Orphan, f.ProviderError = state == provider.Gone, err; f.Orphan || err != nil {
+			return f
+		}
+	}
+	onNode, err := pods.OnNode(ctx, r, node.Name)
+	f.Pods, f.StatefulPods, f.PodsError = pods.Names(pods.Filter(onNode, mustMove)), pods.Names(pods.AtRisk(onNode)), err
+	if !f.Ready && err == nil && len(f.StatefulPods)+len(node.Status.VolumesAttached) > 0 {
+		f.Power = power(ctx, r, p, node)
+	}
+	return f
+}
+
+// mustMove leaves out the pods that Cluster API's drain skips, because Cluster API deletes the Node next.
+func mustMove(pod *corev1.Pod) bool {
+	return pods.Movable(pod) && pod.Labels["cluster.x-k8s.io/drain"] != "skip"
+}
+
+// lookUp returns no state and no error if no provider manages the node.
+func lookUp(ctx context.Context, p provider.Provider, node *corev1.Node) (provider.State, error) {
+	if p == nil {
+		return "", nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, providerLimit)
+	defer cancel()
+	switch machine, err := machines.Ask(ctx, p, node); {
+	case errors.Is(err, provider.ErrNotMine):
+		return "", nil
+	case err != nil:
+		return "", err
+	default:
+		return machine.State, nil
+	}
+}
+
+// power asks the provider now, so it needs no NodeMachine. A Lease that cannot be read cancels no proof.
+func power(ctx context.Context, r client.Reader, p provider.Provider, node *corev1.Node) Power {
+	state, _ := lookUp(ctx, p, node)
+	_, listedByHand := p.(*static.Provider)
+	evidence := nodes.Evidence{Node: node}
+	evidence.AliveUntil, _ = nodes.AliveUntil(ctx, r, node)
+	switch proof := evidence.Proof(time.Now()); {
+	case proof == nodes.ManuallyConfirmed, state == provider.Stopped, state == provider.Gone:
+		return Off
+	case state == provider.Running && !listedByHand:
+		return On
+	case proof != "":
+		return Off
+	}
+	return Unknown
+}
+
+// IsGraceful reports whether the Node is already being deleted, or Karpenter will drain it first.
+func IsGraceful(node *corev1.Node) bool {
+	return node.DeletionTimestamp != nil || slices.Contains(node.Finalizers, nodes.KarpenterFinalizer)
+}
+
+// AwaitDetach returns once fencing has freed the node's volumes, or ctx ends. Kubernetes honours the
+// out-of-service taint only on a Node that exists, and a cloud controller deletes one within seconds of its failure.
+func AwaitDetach(ctx context.Context, r client.Reader, node string) {
+	_ = wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		latest, err := kube.Find[corev1.Node](ctx, r, "", node)
+		return latest == nil || len(latest.Status.VolumesAttached) == 0, err
+	})
+}

@@ -1,0 +1,105 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// NodeStates holds, by name, what the node budget and the storm brake need to know of each node. It must not be changed.
+type NodeStates map[string]NodeState
+
+// NodeState is one node's entry in NodeStates. ControlPlane means that it runs an API server.
+type NodeState struct{ Ready, Cordoned, ControlPlane, Etcd bool }
+
+// withRoles sets the roles, given which of them `kubectl get nodes` shows. RKE writes "controlplane".
+func (n NodeState) withRoles(has func(role string) bool) NodeState {
+	n.ControlPlane, n.Etcd = has("control-plane") || has("master") || has("controlplane"), has("etcd")
+	return n
+}
+
+// StateOf returns a node's entry.
+func StateOf(node *corev1.Node) NodeState {
+	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+	return NodeState{Ready: ready, Cordoned: node.Spec.Unschedulable}.withRoles(func(role string) bool {
+		return metav1.HasLabel(node.ObjectMeta, "node-role.kubernetes.io/"+role) || node.Labels["kubernetes.io/role"] == role
+	})
+}
+
+// NodeStateReader is a reader that can count nodes more cheaply than by listing them.
+type NodeStateReader interface {
+	ReadNodeStates(ctx context.Context, selector labels.Selector, maxAge time.Duration) (NodeStates, error)
+}
+
+// ReadNodeStates counts the selected nodes. The answer may be up to maxAge old.
+func ReadNodeStates(ctx context.Context, r client.Reader, selector labels.Selector, maxAge time.Duration) (NodeStates, error) {
+	if reader, ok := r.(NodeStateReader); ok {
+		return reader.ReadNodeStates(ctx, selector, maxAge)
+	}
+	return ListNodeStates(ctx, r, selector)
+}
+
+// ListNodeStates counts the selected nodes by listing them whole.
+func ListNodeStates(ctx context.Context, r client.Reader, selector labels.Selector) (NodeStates, error) {
+	var list corev1.NodeList
+	if err := List(ctx, r, &list, client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		return nil, err
+	}
+	states := make(NodeStates, len(list.Items))
+	for i := range list.Items {
+		states[list.Items[i].Name] = StateOf(&list.Items[i])
+	}
+	return states, nil
+}
+
+// ReadNodeStates implements NodeStateReader with the table that `kubectl get nodes` prints, a thirtieth of the size of a list.
+func (c *Client) ReadNodeStates(ctx context.Context, selector labels.Selector, maxAge time.Duration) (NodeStates, error) {
+	ctx, cancel := c.readLimit(ctx)
+	defer cancel()
+	read := func(ctx context.Context) (NodeStates, error) {
+		req := c.raw.Get().AbsPath("/api/v1/nodes").
+			SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io").
+			Param("includeObject", "None").Param("labelSelector", selector.String())
+		var table metav1.Table
+		if err := getJSON(ctx, req, &table); err != nil {
+			return nil, fmt.Errorf("counting nodes: %w", err)
+		}
+		return statesOf(table)
+	}
+	if !selector.Empty() {
+		return read(ctx)
+	}
+	return c.nodeStates.get(ctx, maxAge, read)
+}
+
+func statesOf(table metav1.Table) (NodeStates, error) {
+	column := func(name string) int {
+		return slices.IndexFunc(table.ColumnDefinitions, func(c metav1.TableColumnDefinition) bool { return c.Name == name })
+	}
+	name, status, roles := column("Name"), column("Status"), column("Roles")
+	states := make(NodeStates, len(table.Rows))
+	if min(name, status, roles) < 0 {
+		return nil, errors.New("counting nodes: the API server's table lacks the column Name, Status or Roles")
+	}
+	for _, row := range table.Rows {
+		if len(row.Cells) != len(table.ColumnDefinitions) {
+			return nil, errors.New("counting nodes: the API server's table has a short row")
+		}
+		has := func(column int, word string) bool {
+			return slices.Contains(strings.Split(fmt.Sprint(row.Cells[column]), ","), word)
+		}
+		state := NodeState{Ready: has(status, "Ready"), Cordoned: has(status, "SchedulingDisabled")}
+		states[fmt.Sprint(row.Cells[name])] = state.withRoles(func(role string) bool { return has(roles, role) })
+	}
+	return states, nil
+}

@@ -1,0 +1,84 @@
+package settings
+
+import (
+	"log/slog"
+	"reflect"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// variables is every setting. envconfig fills it in, and docs/reference/settings.md is generated from its tags.
+type variables struct {
+	Namespace         namespaceName   `envconfig:"NODEKEEPER_NAMESPACE" default:"nodekeeper" desc:"The namespace of the inventory, the ledgers, the Lease and the PodTemplates."`
+	DryRun            boolean         `envconfig:"NODEKEEPER_DRY_RUN" default:"false" desc:"Report each step and take none. The guard warns where it would deny."`
+	Provider          providerName    `envconfig:"NODEKEEPER_PROVIDER" default:"none" desc:"The provider: 'static', 'http', 'aws' or 'azure'. With 'none', nothing is reaped or repaired."`
+	MaxUnavailable    numberOrPercent `envconfig:"NODEKEEPER_MAX_UNAVAILABLE" default:"10%" desc:"The node budget: how many nodes may be unavailable at once. A number, or a percentage, rounded up. With '0', only urgent drains start."`
+	ReapAfter         delay           `envconfig:"NODEKEEPER_REAP_AFTER" default:"1m" desc:"How long a Node must be not Ready, with its machine gone, before it is deleted."`
+	AutoFence         boolean         `envconfig:"NODEKEEPER_AUTO_FENCE" default:"true" desc:"Taint a node out-of-service on any proof of power-off. When off, only 'nodekeeper fence' does."`
+	Repair            boolean         `envconfig:"NODEKEEPER_REPAIR" default:"false" desc:"Restart, and then power off, a running machine whose node stays not Ready."`
+	RepairAfter       timeout         `envconfig:"NODEKEEPER_REPAIR_AFTER" default:"5m" desc:"The wait before the restart, and again before the power-off."`
+	RepairMaxAtOnce   repairCount     `envconfig:"NODEKEEPER_REPAIR_MAX_AT_ONCE" default:"1" desc:"How many repairs and reapplies may be under way."`
+	RepairMaxPerHour  repairCount     `envconfig:"NODEKEEPER_REPAIR_MAX_PER_HOUR" default:"3" desc:"How many repairs and reapplies may start in any hour."`
+	FinishTimeout     timeout         `envconfig:"NODEKEEPER_FINISH_TIMEOUT" default:"30m" desc:"How long a post-drain action may take before it fails."`
+	JoinTimeout       timeout         `envconfig:"NODEKEEPER_JOIN_TIMEOUT" default:"15m" desc:"How long a group waits for a new machine to join."`
+	TrustPlatform     intakeAuth      `envconfig:"NODEKEEPER_INTAKE_AUTH" default:"kubernetes" desc:"Who checks outside callers: 'kubernetes', by their bearer token, or 'platform', which trusts whoever can reach the function."`
+	IntakeThen        actions         `envconfig:"NODEKEEPER_INTAKE_THEN" default:"Hold" desc:"The post-drain actions that outside requests may ask for, with commas between."`
+	IntakeMaxAge      timeout         `envconfig:"NODEKEEPER_INTAKE_MAX_AGE" default:"10m" desc:"The age past which an outside event is refused as stale."`
+	OrphansOnly       guardScope      `envconfig:"NODEKEEPER_GUARD_SCOPE" default:"all" desc:"'all' denies the deletion of any live node that is not drained. 'orphans' denies only for orphans, and warns of the rest."`
+	GuardAllow        names           `envconfig:"NODEKEEPER_GUARD_ALLOW" desc:"Users and groups that may delete any Node, with commas between."`
+	CertDir           string          `envconfig:"NODEKEEPER_CERT_DIR" desc:"A folder with the guard's 'tls.crt' and 'tls.key'. Without it, the guard issues and rotates its own."`
+	Cluster           clusterName     `envconfig:"NODEKEEPER_CLUSTER" desc:"Look after a remote cluster: serve the NodeDrains whose 'spec.cluster' is this."`
+	ClusterKubeconfig string          `envconfig:"NODEKEEPER_CLUSTER_KUBECONFIG" desc:"The kubeconfig file of that cluster."`
+	HTTPURL           httpURL         `envconfig:"NODEKEEPER_HTTP_URL" desc:"The 'http' provider's base URL."`
+	HTTPToken         string          `envconfig:"NODEKEEPER_HTTP_TOKEN" desc:"Its bearer token."`
+	HTTPTokenFile     string          `envconfig:"NODEKEEPER_HTTP_TOKEN_FILE" desc:"A file with its bearer token, read for each call."`
+	HTTPCAFile        string          `envconfig:"NODEKEEPER_HTTP_CA_FILE" desc:"A file with the certificates that its server is checked against."`
+	APIRate           requestRate     `envconfig:"NODEKEEPER_API_RATE" default:"1000" desc:"The most requests a second that one process makes to the API server."`
+	LeaseDuration     leaseDuration   `envconfig:"NODEKEEPER_LEASE_DURATION" default:"15s" desc:"How long a standby waits for a leader that has died."`
+	LogLevel          logLevel        `envconfig:"NODEKEEPER_LOG_LEVEL" default:"info" desc:"'debug' also logs why no step was taken; or 'info', 'warn', 'error'."`
+	Address           string          `envconfig:"NODEKEEPER_ADDRESS" desc:"The interface to listen on. Without it, all."`
+	MetricsPort       optionalPort    `envconfig:"NODEKEEPER_METRICS_PORT" default:"0" desc:"The port of '/metrics'. With '0', there is none."`
+	Port              port            `envconfig:"PORT" default:"8080" desc:"The port for events, '/healthz' and '/readyz'."`
+	Sink              httpURL         `envconfig:"K_SINK" desc:"Where the source sends events. A SinkBinding sets this and the next two."`
+	SinkExtensions    overrides       `envconfig:"K_CE_OVERRIDES" desc:"JSON whose 'extensions' are added to each event."`
+	SinkCACerts       string          `envconfig:"K_CA_CERTS" desc:"PEM certificates that the sink is checked against."`
+	SinkTokenFile     string          `envconfig:"NODEKEEPER_SINK_TOKEN_FILE" default:"/oidc/token" desc:"If this file exists, it is read for each event and sent as the bearer token."`
+}
+
+// Variable is one setting, as the reference describes it.
+type Variable struct {
+	Name, Help string
+	unset      string
+}
+
+// Default returns the value that the variable has when it is unset or empty.
+func (v Variable) Default() string { return v.unset }
+
+// Variables lists every setting.
+func Variables() (all []Variable) {
+	for field := range reflect.TypeFor[variables]().Fields() {
+		all = append(all, Variable{field.Tag.Get("envconfig"), field.Tag.Get("desc"), field.Tag.Get("default")})
+	}
+	return all
+}
+
+// settings converts the decoded values to the types that the rest of the code uses.
+func (v variables) settings() Settings {
+	return Settings{
+		Settings: function.Settings{
+			Namespace: string(v.Namespace), Cluster: string(v.Cluster), ProviderName: string(v.Provider),
+			MaxUnavailable: intstr.IntOrString(v.MaxUnavailable), ReapAfter: time.Duration(v.ReapAfter), AutoFence: bool(v.AutoFence),
+			Repair: bool(v.Repair), RepairAfter: time.Duration(v.RepairAfter), RepairMaxAtOnce: int(v.RepairMaxAtOnce), RepairMaxPerHour: int(v.RepairMaxPerHour),
+			FinishTimeout: time.Duration(v.FinishTimeout), JoinTimeout: time.Duration(v.JoinTimeout),
+			TrustPlatform: bool(v.TrustPlatform), IntakeThen: v.IntakeThen, IntakeMaxAge: time.Duration(v.IntakeMaxAge),
+		},
+		DryRun: bool(v.DryRun), ClusterKubeconfig: v.ClusterKubeconfig, APIRate: int(v.APIRate), LeaseDuration: time.Duration(v.LeaseDuration),
+		Address: v.Address, Port: int(v.Port), MetricsPort: int(v.MetricsPort), LogLevel: slog.Level(v.LogLevel),
+		HTTPURL: string(v.HTTPURL), HTTPToken: v.HTTPToken, HTTPTokenFile: v.HTTPTokenFile, HTTPCAFile: v.HTTPCAFile,
+		CertDir: v.CertDir, GuardAllow: v.GuardAllow, OrphansOnly: bool(v.OrphansOnly),
+		Sink: string(v.Sink), SinkCACerts: v.SinkCACerts, SinkTokenFile: v.SinkTokenFile, SinkExtensions: v.SinkExtensions,
+	}
+}

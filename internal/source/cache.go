@@ -1,0 +1,199 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+)
+
+var errNotSynced = errors.New("the cluster has not answered yet")
+
+// clusterCache is the source's cache. It hands out shared objects.
+type clusterCache struct {
+	live  *kube.Client
+	kinds map[string]cachedKind
+
+	mu sync.Mutex
+	// states is updated with each change. copied is a copy of it to hand out, or nil if it has changed since.
+	states, copied kube.NodeStates
+	nodesSynced    func() bool
+	listener       func(before, after client.Object)
+}
+
+type cachedKind struct {
+	cache    cache.Cache
+	informer cache.Informer
+	remote   bool
+}
+
+func startCache(ctx context.Context, c *kube.Client, namespace string, watches []watch) (*clusterCache, error) {
+	m := &clusterCache{live: c, kinds: map[string]cachedKind{}, states: kube.NodeStates{}}
+	caches := map[*rest.Config]cache.Cache{}
+	for _, w := range watches {
+		cfg := c.Target
+		if w.Home {
+			cfg = c.Home
+		}
+		var err error
+		if caches[cfg] == nil {
+			if caches[cfg], err = newCache(cfg, namespace, watches); err != nil {
+				return nil, err
+			}
+		}
+		if err := m.add(ctx, caches[cfg], w.Kind, cfg != c.Home); err != nil {
+			return nil, err
+		}
+	}
+	for _, informers := range caches {
+		go func() { _ = informers.Start(ctx) }() // it fails only if it is started twice
+	}
+	return m, nil
+}
+
+func newCache(cfg *rest.Config, namespace string, watches []watch) (cache.Cache, error) {
+	byObject := map[client.Object]cache.ByObject{}
+	for _, w := range watches {
+		if w.ownNamespace {
+			byObject[w.New()] = cache.ByObject{Namespaces: map[string]cache.Config{namespace: {}}}
+		}
+	}
+	return cache.New(cfg, cache.Options{
+		Scheme: kube.Scheme(), Mapper: kube.Mapper(), ByObject: byObject,
+		DefaultTransform: stripUnread, DefaultUnsafeDisableDeepCopy: new(true), ReaderFailOnMissingInformer: true,
+	})
+}
+
+func (m *clusterCache) add(ctx context.Context, c cache.Cache, k kube.Kind, remote bool) error {
+	informer, err := c.GetInformer(ctx, k.New(), cache.BlockUntilSynced(false))
+	if err != nil {
+		return err
+	}
+	m.kinds[k.Kind] = cachedKind{c, informer, remote}
+	if k.Kind == "Pod" || k.Kind == "NodeDrain" {
+		byNode := func(obj client.Object) []string { return []string{kube.NodeNameOf(obj)} }
+		if err := c.IndexField(ctx, k.New(), kube.NodeNameField, byNode); err != nil {
+			return err
+		}
+	}
+	registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(obj any) { m.changed(nil, objectOf(obj)) },
+		UpdateFunc: func(before, after any) { m.changed(objectOf(before), objectOf(after)) },
+		DeleteFunc: func(obj any) { m.changed(objectOf(obj), nil) },
+	})
+	if err == nil && k.Kind == "Node" {
+		m.nodesSynced = registration.HasSynced
+	}
+	return err
+}
+
+func objectOf(item any) client.Object {
+	if tombstone, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
+		item = tombstone.Obj
+	}
+	obj, _ := item.(client.Object)
+	return obj
+}
+
+// changed updates the node states before it tells the listener, which may be about to read them.
+func (m *clusterCache) changed(before, after client.Object) {
+	if isHeartbeat(before, after) {
+		return
+	}
+	m.mu.Lock()
+	if node, ok := after.(*corev1.Node); ok {
+		if state, known := m.states[node.Name]; !known || state != kube.StateOf(node) {
+			m.states[node.Name], m.copied = kube.StateOf(node), nil
+		}
+	} else if node, ok := before.(*corev1.Node); ok {
+		delete(m.states, node.Name)
+		m.copied = nil
+	}
+	listener := m.listener
+	m.mu.Unlock()
+	if listener != nil {
+		listener(before, after)
+	}
+}
+
+// isHeartbeat reports whether a Node has changed only in what slim takes out.
+func isHeartbeat(before, after client.Object) bool {
+	was, wasNode := before.(*corev1.Node)
+	is, isNode := after.(*corev1.Node)
+	if !wasNode || !isNode {
+		return false
+	}
+	same := *was
+	same.ResourceVersion = is.ResourceVersion
+	return equality.Semantic.DeepEqual(&same, is)
+}
+
+// listen tells listener of every change from now on. Before is nil for an object that is new, and after for one that has gone.
+func (m *clusterCache) listen(listener func(before, after client.Object)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.listener = listener
+}
+
+func (m *clusterCache) ready() bool {
+	for name, k := range m.kinds {
+		if !k.remote && (!k.informer.HasSynced() || (name == "Node" && !m.nodesSynced())) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *clusterCache) readerOf(obj runtime.Object) (client.Reader, error) {
+	switch k, cached := m.kinds[kube.KindOf(obj).Kind]; {
+	case !cached:
+		return m.live, nil
+	case !k.informer.HasSynced():
+		return nil, errNotSynced
+	default:
+		return k.cache, nil
+	}
+}
+
+// Get implements client.Reader.
+func (m *clusterCache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	r, err := m.readerOf(obj)
+	if err != nil {
+		return err
+	}
+	return r.Get(ctx, key, obj, opts...)
+}
+
+// List implements client.Reader.
+func (m *clusterCache) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	r, err := m.readerOf(list)
+	if err != nil {
+		return err
+	}
+	return r.List(ctx, list, opts...)
+}
+
+// ReadNodeStates implements kube.NodeStateReader.
+func (m *clusterCache) ReadNodeStates(ctx context.Context, selector labels.Selector, _ time.Duration) (kube.NodeStates, error) {
+	if !selector.Empty() || !m.nodesSynced() {
+		return kube.ListNodeStates(ctx, m, selector)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.copied == nil {
+		m.copied = maps.Clone(m.states)
+	}
+	return m.copied, nil
+}

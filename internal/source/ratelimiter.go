@@ -1,0 +1,119 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+const (
+	// An unchanged plan is sent again after firstResend, and then half as often each time.
+	firstResend, lastResend = time.Second, time.Minute
+	// reportEvery spaces out the events of plans that only tell of progress.
+	reportEvery = time.Second
+)
+
+// rateLimiter remembers what was last sent about each subject, to space out repeats. Losing that costs only a duplicate event.
+type rateLimiter struct {
+	mu   sync.Mutex
+	sent map[string]lastSend
+}
+
+type lastSend struct {
+	// actions holds the fingerprints of the plan that was sent.
+	actions []uint64
+	// first and at are when it was first and last sent.
+	first, at time.Time
+	delay     time.Duration
+	// tickDelivered is set once the event of a periodic check has been delivered, so that it is not sent again for the same tick.
+	tickDelivered bool
+}
+
+// next says whether to send the plan's event now, and how soon to ask again; zero is never.
+func (p *rateLimiter) next(subject string, plan function.Plan, now time.Time) (send bool, again time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	last, known := p.sent[subject]
+	since := now.Sub(last.at)
+	if !plan.Due() {
+		if delete(p.sent, subject); known && since < reportEvery {
+			p.sent[subject] = lastSend{at: last.at}
+			return false, reportEvery - since
+		}
+		return false, 0
+	}
+	this := lastSend{actions: fingerprints(plan), first: now, at: now, delay: firstResend}
+	// A plan that has only lost actions is the cache catching up with the step that was just taken.
+	switch isNew := slices.ContainsFunc(this.actions, func(a uint64) bool { return !slices.Contains(last.actions, a) }); {
+	case isNew && onlyReports(plan) && since < reportEvery:
+		return false, reportEvery - since
+	case isNew:
+	case last.tickDelivered:
+		return false, 0
+	case since < last.delay:
+		return false, last.delay - since
+	default:
+		this.first, this.delay = last.first, min(2*last.delay, lastResend)
+		// However slowly the sink answers, one attempt falls just when a fallback is due.
+		if left := last.first.Add(fallbackAfter).Sub(now); left > 0 {
+			this.delay = min(this.delay, left)
+		}
+	}
+	if p.sent == nil {
+		p.sent = map[string]lastSend{}
+	}
+	p.sent[subject] = this
+	return true, this.delay
+}
+
+// delivered notes that the event got through.
+func (p *rateLimiter) delivered(subject string, plan function.Plan) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last, known := p.sent[subject]; known {
+		last.tickDelivered = !plan.Tick.IsZero()
+		p.sent[subject] = last
+	}
+}
+
+// dueSince returns when the subject's present plan was first sent, or now if that has been forgotten.
+func (p *rateLimiter) dueSince(subject string, now time.Time) time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return cmp.Or(p.sent[subject].first, now)
+}
+
+// forgetBefore forgets the subjects whose last event was sent before t, and returns them.
+func (p *rateLimiter) forgetBefore(t time.Time) (subjects []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for subject, s := range p.sent {
+		if s.at.Before(t) {
+			subjects = append(subjects, subject)
+			delete(p.sent, subject)
+		}
+	}
+	return subjects
+}
+
+func onlyReports(plan function.Plan) bool {
+	return !slices.ContainsFunc(plan.Actions, func(a function.Action) bool { return !a.Report })
+}
+
+// fingerprints identifies each action, to tell a changed plan from a repeated one. Reports count only in a plan with no other action.
+func fingerprints(plan function.Plan) (prints []uint64) {
+	reportsCount := onlyReports(plan)
+	for _, a := range plan.Actions {
+		if !a.Report || reportsCount {
+			hash := fnv.New64a()
+			_, _ = fmt.Fprintln(hash, plan.Tick.UnixNano(), a.Action, a.Basis)
+			prints = append(prints, hash.Sum64())
+		}
+	}
+	return prints
+}

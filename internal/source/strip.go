@@ -1,0 +1,67 @@
+package source
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+)
+
+// stripUnread drops, on an object's way into the cache, the bulk that no decision reads. A function that
+// comes to read more of a Pod or a Node must have it kept here. Steps read live, so they see it all.
+func stripUnread(item any) (any, error) {
+	if obj, ok := item.(client.Object); ok {
+		obj.SetManagedFields(nil)
+		delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	}
+	switch obj := item.(type) {
+	case *corev1.Pod:
+		stripPod(obj)
+	case *corev1.Node:
+		stripNode(obj)
+	}
+	return item, nil
+}
+
+func stripPod(pod *corev1.Pod) {
+	pod.Spec = corev1.PodSpec{
+		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, Tolerations: pod.Spec.Tolerations,
+		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
+		Volumes:                       keep(pod.Spec.Volumes, pods.Persistent),
+	}
+	// A NodeDrain quotes the status of its one-shot pod.
+	if metav1.HasLabel(pod.ObjectMeta, v1alpha1.LabelOneShot) {
+		return
+	}
+	pod.Status = corev1.PodStatus{
+		Phase: pod.Status.Phase, StartTime: pod.Status.StartTime,
+		Conditions: keep(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady || c.Type == corev1.PodScheduled
+		}),
+	}
+}
+
+func stripNode(node *corev1.Node) {
+	info := node.Status.NodeInfo
+	node.Status = corev1.NodeStatus{
+		Conditions: node.Status.Conditions, VolumesAttached: node.Status.VolumesAttached,
+		NodeInfo: corev1.NodeSystemInfo{BootID: info.BootID, KubeletVersion: info.KubeletVersion},
+	}
+	for i := range node.Status.Conditions {
+		c := &node.Status.Conditions[i]
+		c.Reason, c.Message = "", ""
+		// The last heartbeat of a failed node is what a proof is tied to. Any other is noise.
+		if c.Type != corev1.NodeReady || c.Status == corev1.ConditionTrue {
+			c.LastHeartbeatTime = metav1.Time{}
+		}
+	}
+}
+
+// keep filters into a new slice, so that the old one's memory is freed.
+func keep[T any](items []T, wanted func(T) bool) []T {
+	return append([]T(nil), slices.DeleteFunc(items, func(item T) bool { return !wanted(item) })...)
+}

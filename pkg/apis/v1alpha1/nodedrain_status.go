@@ -1,0 +1,172 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Phase is the stage that a NodeDrain has reached.
+// +kubebuilder:validation:Enum=Queued;Draining;Drained;TimedOut;Finishing;Completed;Failed
+type Phase string
+
+// The values of status.phase.
+const (
+	PhaseQueued    Phase = "Queued"
+	PhaseDraining  Phase = "Draining"
+	PhaseDrained   Phase = "Drained"
+	PhaseTimedOut  Phase = "TimedOut"
+	PhaseFinishing Phase = "Finishing"
+	PhaseCompleted Phase = "Completed"
+	PhaseFailed    Phase = "Failed"
+)
+
+// A NodeDrain's conditions.
+const (
+	// ConditionDrained is True once the node is empty or gone.
+	ConditionDrained = "Drained"
+	// ConditionCompleted is True once a post-drain action is proven done.
+	ConditionCompleted = "Completed"
+)
+
+// NodeDrainStatus is how far a drain has come.
+type NodeDrainStatus struct {
+	// Phase is Queued, Draining, Drained or TimedOut; and, with a post-drain action, Finishing, Completed or Failed.
+	// +optional
+	Phase Phase `json:"phase,omitempty"`
+	// NodeUID is the Node that the drain first saw, and the only one that it acts on.
+	// +optional
+	NodeUID types.UID `json:"nodeUID,omitempty"`
+	// KubeletVersion is the version that an Update is after.
+	// +optional
+	KubeletVersion string `json:"kubeletVersion,omitempty"`
+	// StartedAt is when the node was cordoned.
+	// +optional
+	StartedAt *metav1.Time `json:"startedAt,omitempty"`
+	// HeldSince is when the safety check began to hold the drain. Its deadlines do not run meanwhile.
+	// +optional
+	HeldSince *metav1.Time `json:"heldSince,omitempty"`
+
+	// HeldFor is how long the safety check has held it before. The timeout is longer by that much.
+	// +optional
+	HeldFor *metav1.Duration `json:"heldFor,omitempty"`
+
+	// ForcedAt is when onTimeout: Force began to delete pods.
+	// +optional
+	ForcedAt *metav1.Time `json:"forcedAt,omitempty"`
+	// ForcedUntil is when a forced drain times out after all. It moves on with the grace periods of the pods deleted.
+	// +optional
+	ForcedUntil *metav1.Time `json:"forcedUntil,omitempty"`
+	// PodsTotal is the most pods that the drain has had to move.
+	// +optional
+	PodsTotal int32 `json:"podsTotal,omitempty"`
+	// PodsLeft counts the pods that have yet to leave.
+	// +optional
+	PodsLeft *int32 `json:"podsLeft,omitempty"`
+	// WaitingFor is what the drain needs before it can cordon its node, if anything: Slot, Cluster (a remote
+	// one), Provider, MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
+	// +optional
+	WaitingFor WaitingFor `json:"waitingFor,omitempty"`
+	// RefusedEvictions lists the pods whose last eviction the API server refused. At most 20 are listed.
+	// +listType=atomic
+	// +optional
+	RefusedEvictions []RefusedEviction `json:"refusedEvictions,omitempty"`
+	// Blockers says in words what the drain waits for, with what needs a person first. At most 20 are listed.
+	// +listType=atomic
+	// +optional
+	Blockers []Blocker `json:"blockers,omitempty"`
+	// LeftBehind names pods that the drain gave up waiting for, as on a dead node. At most 20 are listed.
+	// +listType=atomic
+	// +optional
+	LeftBehind []string `json:"leftBehind,omitempty"`
+	// Roll is a snapshot of the pods on the node, which tells them from pods that come back.
+	// +optional
+	Roll *Roll `json:"roll,omitempty"`
+	// Finish is the progress of the post-drain action.
+	// +optional
+	Finish *Finish `json:"finish,omitempty"`
+	// Conditions holds Drained and, with a post-drain action, Completed.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// WaitingFor is what a drain needs before it can cordon its node.
+// +kubebuilder:validation:Enum=Slot;Cluster;Provider;MarksAnnotation;LedgerWrite;NodeWrite
+type WaitingFor string
+
+// The values of status.waitingFor.
+const (
+	WaitingForSlot            WaitingFor = "Slot"
+	WaitingForCluster         WaitingFor = "Cluster"
+	WaitingForProvider        WaitingFor = "Provider"
+	WaitingForMarksAnnotation WaitingFor = "MarksAnnotation"
+	WaitingForLedgerWrite     WaitingFor = "LedgerWrite"
+	WaitingForNodeWrite       WaitingFor = "NodeWrite"
+)
+
+// RefusedEviction is an eviction that the API server did not accept.
+type RefusedEviction struct {
+	// Pod is the pod's namespace and name, such as "shop/web-0".
+	Pod string `json:"pod"`
+	// Cause is the API server's answer.
+	Cause string `json:"cause"`
+}
+
+// Blocker is one thing in a drain's way.
+type Blocker struct {
+	// Reason is the kind of obstacle, in one word.
+	Reason string `json:"reason"`
+	// Object is the thing in the way, such as "PodDisruptionBudget shop/web".
+	// +optional
+	Object string `json:"object,omitempty"`
+	// Owner is the workload behind it, such as "Deployment shop/web".
+	// +optional
+	Owner string `json:"owner,omitempty"`
+	// Message says what is wrong.
+	Message string `json:"message"`
+	// Fix says what would free the drain.
+	// +optional
+	Fix string `json:"fix,omitempty"`
+}
+
+// Roll is a snapshot of a node's pods. A pod is in it if it is older than newest, or is listed in uids.
+type Roll struct {
+	// Round counts the snapshots taken, one for each round of evictions.
+	Round int32 `json:"round"`
+	// Newest is when the youngest pod was created.
+	// +optional
+	Newest *metav1.Time `json:"newest,omitempty"`
+	// UIDs holds the start of the UID of each pod that was created in that very second.
+	// +listType=atomic
+	// +optional
+	UIDs []string `json:"uids,omitempty"`
+}
+
+// Finish is the progress of a NodeDrain's post-drain action.
+type Finish struct {
+	// Deadline is when the action fails if it has not been proven done.
+	Deadline metav1.Time `json:"deadline"`
+	// BootID is the node's boot ID beforehand.
+	// +optional
+	BootID string `json:"bootID,omitempty"`
+	// RebootRequest is the request that the group's rebootWhen condition was making beforehand, or empty if it made none.
+	// +optional
+	RebootRequest *string `json:"rebootRequest,omitempty"`
+	// ByPod says that a one-shot pod does the work, not the provider.
+	// +optional
+	ByPod bool `json:"byPod,omitempty"`
+	// AttemptedAt is recorded before each request to the provider.
+	// +optional
+	AttemptedAt *metav1.Time `json:"attemptedAt,omitempty"`
+	// Accepted says that the request was taken, so it is never made again.
+	// +optional
+	Accepted bool `json:"accepted,omitempty"`
+	// PodFailedAt is when the reboot pod was first seen to have failed.
+	// +optional
+	PodFailedAt *metav1.Time `json:"podFailedAt,omitempty"`
+
+	// LastError is the answer to the last request, if that failed.
+	// +optional
+	LastError string `json:"lastError,omitempty"`
+}

@@ -1,0 +1,52 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/cluster"
+)
+
+func TestAProgramOfOnesOwnGetsTheSourceTheSettingsAndDryRun(t *testing.T) {
+	s, dir := inert(t), t.TempDir()
+	goTool := func(args ...string) string {
+		cmd := exec.CommandContext(t.Context(), "go", args...)
+		// Without cgo it shares the build cache of the image.
+		cmd.Dir, cmd.Env = cluster.Path("examples/rack"), append(os.Environ(), "CGO_ENABLED=0")
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, string(out))
+		return string(out)
+	}
+	assert.NotRegexp(t, "aws-sdk-go|azure-sdk-for-go", goTool("list", "-deps", "."))
+	rack := filepath.Join(dir, "rack")
+	goTool("build", "-o", rack, ".")
+	t.Setenv("TEST_NODEKEEPER", rack)
+
+	node := build.Node("n1")
+	s.Add(t, node, build.Policy("db", 0, ""), build.Pod("db-0", "n1", build.Stateful))
+	markFailed(s, "n1")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "n1"), []byte("off\n"), 0o600))
+	s.Settings = []string{"NODEKEEPER_PROVIDER=rack", "RACK_DIR=" + dir}
+
+	why, err := s.Command(t, rack, "why", "n1").CombinedOutput()
+	require.NoError(t, err, string(why))
+	assert.Regexp(t, `inspect +would +label Node n1: it is unreachable`, string(why))
+
+	dryRun := s.Run("NODEKEEPER_DRY_RUN=true")
+	cluster.Eventually(t, "the report", func() bool { return strings.Contains(dryRun.Log(), `"dryRun":true,"actions":[{"function":"inspect"`) })
+	require.Zero(t, dryRun.Stop(t))
+	s.Load(t, node)
+	assert.NotContains(t, node.Labels, "example.com/inspect")
+
+	s.Run()
+	s.AwaitNode("n1", "to be labelled", func(n *corev1.Node) bool { return n.Labels["example.com/inspect"] == "true" })
+	s.AwaitGone(build.Pod("db-0", "n1")) // only the rack provider's answer can have freed it
+}
