@@ -10,21 +10,21 @@ import (
 
 type (
 	// Login returns the tokens that a cloud's own Kubernetes accepts from the function's identity.
-	Login = hosted.Login
+	Login hosted.Login
 	// Message is what a queue or an event bus delivers.
-	Message = hosted.Message
+	Message hosted.Message
 	// Answer is a handler's whole response.
-	Answer = hosted.Answer
+	Answer hosted.Answer
 )
 
 // Handler serves the functions that NODEKEEPER_FUNCTIONS names, or else intake.
 func Handler(ctx context.Context, login Login) (http.Handler, error) {
-	return hosted.Handler(ctx, login)
+	return hosted.Handler(ctx, hosted.Login(login))
 }
 
 // Deliver gives a message to the functions. Its error asks for the message again.
 func Deliver(ctx context.Context, functions http.Handler, m Message) error {
-	return hosted.Deliver(ctx, functions, m)
+	return hosted.Deliver(ctx, functions, hosted.Message(m))
 }
 
 // NewRequest returns a request as a server would hand it to a handler.
@@ -33,4 +33,4 @@ func NewRequest(ctx context.Context, method string, header http.Header, body []b
 }
 
 // Call serves one request without a server.
-func Call(handler http.Handler, r *http.Request) *Answer { return hosted.Call(handler, r) }
+func Call(handler http.Handler, r *http.Request) *Answer { return (*Answer)(hosted.Call(handler, r)) }

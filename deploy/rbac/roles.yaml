@@ -1224,6 +1224,7 @@ rules:
   - nodes
   verbs:
   - get
+  - list
 - apiGroups:
   - coordination.k8s.io
   resources:

@@ -110,9 +110,9 @@ func (p *decision) start() function.Plan {
 	if feasibility.Unknown != "" {
 		return p.waitFor(v1alpha1.WaitingForProvider, feasibility.Blocker(p.node))
 	}
-	cordon, damage := p.cordon()
-	if damage != nil {
-		return p.waitFor(v1alpha1.WaitingForMarksAnnotation, *damage)
+	cordon, marksBlocker := p.cordon()
+	if marksBlocker != nil {
+		return p.waitFor(v1alpha1.WaitingForMarksAnnotation, *marksBlocker)
 	}
 	admission := p.budget.Admit(p.drain, p.now)
 	if admission.Blocker != nil {
@@ -121,17 +121,17 @@ func (p *decision) start() function.Plan {
 		return plan
 	}
 
-	var pin, enter []function.Action
+	var recordUID, takeSlot []function.Action
 	if p.drain.Status.NodeUID == "" {
-		pin = p.writer.Set(p.status, "it is for the Node with the UID "+string(p.node.UID))
+		recordUID = p.writer.Set(p.status, "it is for the Node with the UID "+string(p.node.UID))
 	}
 	if admission.Entries != nil {
-		enter = p.reportRefusal(v1alpha1.WaitingForLedgerWrite, p.budget.Ledger.Swap(admission.Entries, "there is a slot for "+p.node.Name))
+		takeSlot = p.reportRefusal(v1alpha1.WaitingForLedgerWrite, p.budget.Ledger.Swap(admission.Entries, "there is a slot for "+p.node.Name))
 	}
 	p.status.Blockers = nil
 	p.status.StartedAt = cmp.Or(p.status.StartedAt, new(metav1.NewTime(p.now).Rfc3339Copy()))
 	p.setDraining()
-	return function.Plan{Actions: slices.Concat(pin, enter, cordon, p.writer.Set(p.status, "the node is cordoned"))}
+	return function.Plan{Actions: slices.Concat(recordUID, takeSlot, cordon, p.writer.Set(p.status, "the node is cordoned"))}
 }
 
 func (p *decision) setDraining() {

@@ -24,24 +24,24 @@ const (
 
 // draining decides for a drain that has its slot.
 func (p *decision) draining() function.Plan {
-	marks, damage := p.cordon()
-	late := !p.now.Before(drains.Deadline(p.drain))
+	marks, marksBlocker := p.cordon()
+	pastDeadline := !p.now.Before(drains.Deadline(p.drain))
 	switch {
-	case damage != nil && late:
-		return p.timeOut("time ran out", []v1alpha1.Blocker{*damage})
-	case len(marks) > 0 && late && p.drain.Status.WaitingFor == v1alpha1.WaitingForNodeWrite:
+	case marksBlocker != nil && pastDeadline:
+		return p.timeOut("time ran out", []v1alpha1.Blocker{*marksBlocker})
+	case len(marks) > 0 && pastDeadline && p.drain.Status.WaitingFor == v1alpha1.WaitingForNodeWrite:
 		return p.timeOut("time ran out", p.status.Blockers)
-	case damage != nil:
-		plan := p.waitFor(v1alpha1.WaitingForMarksAnnotation, *damage)
+	case marksBlocker != nil:
+		plan := p.waitFor(v1alpha1.WaitingForMarksAnnotation, *marksBlocker)
 		plan.LookAgain(drains.Deadline(p.drain))
 		return plan
 	case !p.node.Spec.Unschedulable:
 		// Someone has uncordoned the node, so it may have more pods than were read. They are read again after the cordon.
 		return function.Plan{Actions: marks}
 	}
-	p.pods.Forced = late && p.drain.Spec.OnTimeout == v1alpha1.OnTimeoutForce
+	p.pods.Forced = pastDeadline && p.drain.Spec.OnTimeout == v1alpha1.OnTimeoutForce
 	evictions := eviction.Decide(p.pods, p.now)
-	going, blockers := p.countVerdicts(evictions)
+	toEvict, blockers := p.countVerdicts(evictions)
 	if p.hold != nil {
 		plan := p.writer.Hold(p.status, p.hold.Blocker, p.now)
 		plan.Actions = slices.Concat(marks, plan.Actions)
@@ -54,14 +54,14 @@ func (p *decision) draining() function.Plan {
 		plan = p.emptied()
 	case !p.now.Before(limit):
 		left := text.Count(int(*p.status.PodsLeft), "pod")
-		plan = p.timeOut("time ran out with "+left+" left", append(blockers, p.refusals(going)...))
-	case len(going) == 0:
+		plan = p.timeOut("time ran out with "+left+" left", append(blockers, p.refusals(toEvict)...))
+	case len(toEvict) == 0:
 		plan = p.writer.Wait(p.status, eviction.Sort(blockers)...)
 		plan.LookAgain(limit)
 	case p.now.Before(peersUntil) && slices.ContainsFunc(p.peers, isAboutToCordon):
 		plan = function.Wait(peersUntil, "other drains are about to cordon their nodes, and no pod should move onto one of those")
 	default:
-		plan = p.evict(going, blockers, evictions.Snapshot)
+		plan = p.evict(toEvict, blockers, evictions.Snapshot)
 		plan.LookAgain(limit)
 	}
 	plan.LookAgain(evictions.Again)
@@ -70,7 +70,7 @@ func (p *decision) draining() function.Plan {
 }
 
 // countVerdicts counts the verdicts into the status, and returns the pods to evict now and what holds the others.
-func (p *decision) countVerdicts(evictions eviction.Decision) (going []eviction.Verdict, blockers []v1alpha1.Blocker) {
+func (p *decision) countVerdicts(evictions eviction.Decision) (toEvict []eviction.Verdict, blockers []v1alpha1.Blocker) {
 	var left int32
 	var behind []string
 	for _, v := range evictions.Verdicts {
@@ -79,7 +79,7 @@ func (p *decision) countVerdicts(evictions eviction.Decision) (going []eviction.
 		}
 		switch {
 		case v.Outcome == eviction.Evict:
-			going = append(going, v)
+			toEvict = append(toEvict, v)
 		case v.Outcome == eviction.LeftBehind:
 			behind = append(behind, pods.Name(v.Pod))
 		case v.Blocker != nil:
@@ -94,7 +94,7 @@ func (p *decision) countVerdicts(evictions eviction.Decision) (going []eviction.
 	}
 	p.status.PodsLeft, p.status.PodsTotal = &left, max(p.status.PodsTotal, left)
 	p.status.LeftBehind = text.Cap(behind, eviction.MaxListed)
-	return going, blockers
+	return toEvict, blockers
 }
 
 func isAboutToCordon(d *v1alpha1.NodeDrain) bool {
@@ -131,9 +131,9 @@ func (p *decision) emptied() function.Plan {
 	return p.drained("Empty", "no pod is left that has to move")
 }
 
-// refusals returns what the pods last met, for whoever comes to look at a drain that has timed out.
-func (p *decision) refusals(going []eviction.Verdict) (blockers []v1alpha1.Blocker) {
-	for _, v := range going {
+// refusals returns each pod's last eviction error, for the status of a drain that has timed out.
+func (p *decision) refusals(toEvict []eviction.Verdict) (blockers []v1alpha1.Blocker) {
+	for _, v := range toEvict {
 		if cause, refused := p.pods.Refusal(v.Pod); refused {
 			blockers = append(blockers, eviction.Refused(v.Pod, cause))
 		}

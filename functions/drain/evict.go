@@ -42,11 +42,11 @@ type evictionBatch struct {
 }
 
 // evict stores the snapshot of the pods, evicts in parallel, and then writes the status with any refusals.
-func (p *decision) evict(going []eviction.Verdict, blockers []v1alpha1.Blocker, snapshot *v1alpha1.Roll) function.Plan {
+func (p *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker, snapshot *v1alpha1.Roll) function.Plan {
 	b := &evictionBatch{check: p.check, refusals: map[*corev1.Pod]string{}}
 	// A pod that was refused before goes last, so that slow refusals cannot delay the others.
 	var fresh, again []function.Action
-	for _, verdict := range going {
+	for _, verdict := range toEvict {
 		cause, refused := p.pods.Refusal(verdict.Pod)
 		if !refused {
 			fresh = append(fresh, b.action(verdict, p.pods.Forced))
@@ -66,7 +66,7 @@ func (p *decision) evict(going []eviction.Verdict, blockers []v1alpha1.Blocker, 
 			return function.DeclinedError("")
 		}
 		var refused []v1alpha1.RefusedEviction
-		for _, verdict := range going {
+		for _, verdict := range toEvict {
 			if cause, ok := b.refusals[verdict.Pod]; ok {
 				refused = append(refused, v1alpha1.RefusedEviction{Pod: pods.Name(verdict.Pod), Cause: cause})
 				blockers = append(blockers, eviction.Refused(verdict.Pod, cause))
@@ -130,7 +130,7 @@ func (b *evictionBatch) stillWanted(ctx context.Context, r client.Reader) bool {
 	return !b.cancelled
 }
 
-// note turns an answer into a blocker. No answer fails the step: the other pods go on.
+// note turns an answer into a blocker. An eviction error never fails the step, so the other pods are still evicted.
 func (b *evictionBatch) note(pod *corev1.Pod, err error) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()

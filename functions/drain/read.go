@@ -27,7 +27,7 @@ type state struct {
 
 	// While queued.
 	prerequisites drains.Prerequisites
-	// budget is also read later, for a drain that may have lost its slot. standing is then its answer.
+	// budget is also read later, for a drain that may have lost its slot. rechecked is then its answer.
 	budget    budget.State
 	rechecked budget.Rechecked
 
@@ -72,7 +72,7 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 	return s, err
 }
 
-// readStarted counts the node budget again only for a drain that could lose its slot: one that is held, or entered provisionally.
+// readStarted counts the node budget again only for a drain that could lose its slot: one that is held, or started without a free slot.
 func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state, provisional bool) (err error) {
 	if s.pods, err = eviction.Read(ctx, r, f.Settings, s.drain, s.node); err != nil {
 		return err

@@ -40,113 +40,113 @@ type decision struct {
 	status *v1alpha1.NodeMachineStatus
 	// reason is the evidence for the status write. If warning is set, its Kubernetes Event is a Warning.
 	reason, warning string
-	// first holds the actions before the status write, and call those after it, so that an attempt is stored before it is made.
-	first, call []function.Action
+	// These come before and after the status write, so that an attempt is stored before it is made.
+	beforeWrite, afterWrite []function.Action
 	// check is set if an operation is planned.
 	check *safety.Request
 }
 
 // decide works out the NodeMachine's new status, and the operation that is due, if any. It reads and writes nothing.
 func (m repairer) decide(f observation, now time.Time) *decision {
-	t := &decision{repairer: m, observation: f, now: metav1.NewTime(now).Rfc3339Copy(), after: f.record.DeepCopy()}
-	t.status = &t.after.Status
+	d := &decision{repairer: m, observation: f, now: metav1.NewTime(now).Rfc3339Copy(), after: f.record.DeepCopy()}
+	d.status = &d.after.Status
 	if f.err != nil {
-		t.countFailure(lookup, text.Cause(f.err))
-		t.reason, t.warning = "the look-up failed: "+text.Cause(f.err), "LookupFailed"
+		d.countFailure(lookup, text.Cause(f.err))
+		d.reason, d.warning = "the look-up failed: "+text.Cause(f.err), "LookupFailed"
 	} else {
-		t.observe()
-		t.planOperation()
+		d.observe()
+		d.planOperation()
 	}
 
-	return t
+	return d
 }
 
-func (t *decision) plan() function.Plan {
-	plan := function.Plan{Object: t.node, About: nodes.About(t.node), Idle: "the machine is still " + string(t.status.State)}
-	if t.status.Message != "" {
-		plan.Waiting = []string{t.status.Message}
+func (d *decision) plan() function.Plan {
+	plan := function.Plan{Object: d.node, About: nodes.About(d.node), Idle: "the machine is still " + string(d.status.State)}
+	if d.status.Message != "" {
+		plan.Waiting = []string{d.status.Message}
 	}
-	if !equality.Semantic.DeepEqual(t.status, &t.record.Status) {
-		write := function.NewAction("update", t.record, cmp.Or(t.reason, t.status.Message, "the machine is "+string(t.status.State)), t.write)
-		write.Warning = t.warning
-		if t.onlyRenewsProof() {
+	if !equality.Semantic.DeepEqual(d.status, &d.record.Status) {
+		write := function.NewAction("update", d.record, cmp.Or(d.reason, d.status.Message, "the machine is "+string(d.status.State)), d.write)
+		write.Warning = d.warning
+		if d.onlyRenewsProof() {
 			write.Verb, write.Report = "report on", true
 		}
-		plan.Actions = slices.Concat(t.first, []function.Action{write}, t.call)
+		plan.Actions = slices.Concat(d.beforeWrite, []function.Action{write}, d.afterWrite)
 	}
 	return plan
 }
 
-func (t *decision) onlyRenewsProof() bool {
-	was := t.record.Status
-	was.ConfirmedAt = t.status.ConfirmedAt
-	return t.record.Status.ConfirmedAt != nil && equality.Semantic.DeepEqual(t.status, &was)
+func (d *decision) onlyRenewsProof() bool {
+	was := d.record.Status
+	was.ConfirmedAt = d.status.ConfirmedAt
+	return d.record.Status.ConfirmedAt != nil && equality.Semantic.DeepEqual(d.status, &was)
 }
 
-func (t *decision) write(ctx context.Context, c client.Client) error {
-	return c.Status().Update(ctx, t.after)
+func (d *decision) write(ctx context.Context, c client.Client) error {
+	return c.Status().Update(ctx, d.after)
 }
 
-// observe copies the provider's answer into the NodeMachine's status.
-func (t *decision) observe() {
-	state := v1alpha1.MachineState(t.machine.State)
-	if t.unclaimed {
+// observe copies the provider's answer into the NodeMachine's status. The field Silence holds the ID of the outage.
+func (d *decision) observe() {
+	state := v1alpha1.MachineState(d.machine.State)
+	if d.unclaimed {
 		state = v1alpha1.MachineUnclaimed
 	}
-	if state != t.status.State {
-		t.status.State, t.status.Since = state, &t.now
+	if state != d.status.State {
+		d.status.State, d.status.Since = state, &d.now
 	}
-	t.status.ProviderState, t.status.Silence, t.status.Message = text.Cut(t.machine.Detail, 128), "", ""
-	t.clearFailure(lookup)
+	d.status.ProviderState, d.status.Silence, d.status.Message = text.Cut(d.machine.Detail, 128), "", ""
+	d.clearFailure(lookup)
 
 	if state == v1alpha1.MachineStopped || state == v1alpha1.MachineGone {
-		t.status.Silence = t.outageID(state)
+		d.status.Silence = d.outageID(state)
 	}
-	switch renewal := renewalDue(t.node, t.record.Status); {
-	case t.status.Silence == "" || !nodes.SameOutage(t.node, t.record.Status.Silence):
-		t.status.ConfirmedAt = nil
-	case t.status.ConfirmedAt == nil, !renewal.IsZero() && !t.now.Time.Before(renewal):
-		t.status.ConfirmedAt = &t.now
+	switch renewal := renewalDue(d.node, d.record.Status); {
+	case d.status.Silence == "" || !nodes.SameOutage(d.node, d.record.Status.Silence):
+		d.status.ConfirmedAt = nil
+	case d.status.ConfirmedAt == nil, !renewal.IsZero() && !d.now.Time.Before(renewal):
+		d.status.ConfirmedAt = &d.now
 	}
 	switch state {
 	case v1alpha1.MachineUnclaimed:
-		t.status.Operations = nil
+		d.status.Operations = nil
 	case v1alpha1.MachineGone:
 		// The ID stays: that the provider once reported the machine is what makes Gone a proof.
 	default:
-		t.status.MachineID, t.status.Operations = text.Cut(cmp.Or(t.machine.ID, t.node.Name), 512), t.operations
+		d.status.MachineID, d.status.Operations = text.Cut(cmp.Or(d.machine.ID, d.node.Name), 512), d.operations
 	}
-	if state == v1alpha1.MachineGone && nodes.Ready(t.node) {
-		t.status.Message, t.warning = readyOrphan, "ReadyOrphan"
+	if state == v1alpha1.MachineGone && nodes.Ready(d.node) {
+		d.status.Message, d.warning = readyOrphan, "ReadyOrphan"
 	}
 }
 
 // outageID identifies the outage that the answer is proof for. There is none if the Node was deleted while Ready, and
 // its machine was only taken out of the inventory, or was already said to be gone while its kubelet was alive.
-func (t *decision) outageID(state v1alpha1.MachineState) string {
-	last := t.record.Status
-	unproven := t.ProviderName == static.Name || (last.State == v1alpha1.MachineGone && last.Silence == "")
-	if t.deleted && !t.record.Spec.NotReadyOrUnreachable && state == v1alpha1.MachineGone && unproven {
+func (d *decision) outageID(state v1alpha1.MachineState) string {
+	last := d.record.Status
+	unproven := d.ProviderName == static.Name || (last.State == v1alpha1.MachineGone && last.Silence == "")
+	if d.deleted && !d.record.Spec.NotReadyOrUnreachable && state == v1alpha1.MachineGone && unproven {
 		return ""
 	}
-	return nodes.OutageID(t.node)
+	return nodes.OutageID(d.node)
 }
 
-func (t *decision) planOperation() {
-	if t.deleted {
+func (d *decision) planOperation() {
+	if d.deleted {
 		return
 	}
-	if state := t.status.State; state != v1alpha1.MachineFailed && state != v1alpha1.MachineChanging {
-		t.clearFailure(reapply)
+	if state := d.status.State; state != v1alpha1.MachineFailed && state != v1alpha1.MachineChanging {
+		d.clearFailure(reapply)
 	}
-	if nodes.Ready(t.node) || !t.Repair {
-		t.endRepair()
+	if nodes.Ready(d.node) || !d.Repair {
+		d.endRepair()
 	}
 	switch {
-	case t.status.State == v1alpha1.MachineFailed:
-		t.reapply()
-	case t.Repair && !nodes.Ready(t.node):
-		t.repair()
+	case d.status.State == v1alpha1.MachineFailed:
+		d.reapply()
+	case d.Repair && !nodes.Ready(d.node):
+		d.repair()
 	}
 }
 
@@ -158,28 +158,28 @@ func reapplyBackoff(attempts int32) time.Duration {
 	return time.Minute << max(attempts-1, 0)
 }
 
-func (t *decision) reapply() {
+func (d *decision) reapply() {
 	const stillFailed = "the machine is still Failed"
-	if !t.can(provider.Reapply) {
-		t.status.Message = "provisioning has failed, and the provider cannot reapply this machine"
+	if !d.can(provider.Reapply) {
+		d.status.Message = "provisioning has failed, and the provider cannot reapply this machine"
 		return
 	}
-	if last := findFailure(t.status, reapply); last != nil {
-		if retry := last.LastAttemptTime.Add(reapplyBackoff(last.Attempts)); t.now.Time.Before(retry) {
-			t.status.Message = "provisioning has failed; the next reapply is at " + text.Time(retry)
+	if last := findFailure(d.status, reapply); last != nil {
+		if retry := last.LastAttemptTime.Add(reapplyBackoff(last.Attempts)); d.now.Time.Before(retry) {
+			d.status.Message = "provisioning has failed; the next reapply is at " + text.Time(retry)
 			return
 		}
 	}
-	if obstacle := t.obstacle(provider.Reapply, true); obstacle != "" {
-		t.status.Message = "provisioning has failed; no reapply, because " + obstacle
+	if obstacle := d.admit(provider.Reapply, true); obstacle != "" {
+		d.status.Message = "provisioning has failed; no reapply, because " + obstacle
 		return
 	}
 	// The attempt counts as failed until a look-up shows otherwise.
-	attempt := t.countFailure(reapply, stillFailed)
-	t.status.Message = "provisioning has failed; the next reapply is at " + text.Time(t.now.Add(reapplyBackoff(attempt.Attempts)))
-	t.operate("reapply", provider.Reapply, "its provisioning has failed", func(answer error) {
+	attempt := d.countFailure(reapply, stillFailed)
+	d.status.Message = "provisioning has failed; the next reapply is at " + text.Time(d.now.Add(reapplyBackoff(attempt.Attempts)))
+	d.operate("reapply", provider.Reapply, "its provisioning has failed", func(answer error) {
 		if answer != nil {
-			findFailure(t.status, reapply).LastError = text.Cause(answer)
+			findFailure(d.status, reapply).LastError = text.Cause(answer)
 		}
 	})
 }
@@ -187,40 +187,40 @@ func (t *decision) reapply() {
 var steps = map[provider.Operation]safety.Step{provider.Restart: safety.Restart, provider.PowerOff: safety.PowerOff, provider.Reapply: safety.Reapply}
 
 // operate plans a call to the provider. Afterwards, note puts the answer in the NodeMachine's status.
-func (t *decision) operate(verb string, op provider.Operation, evidence string, note func(answer error)) {
-	call := function.NewAction(verb+" the machine of", t.node, evidence, func(ctx context.Context, c client.Client) error {
-		answer, before := machines.Do(ctx, t.Provider, op, t.node), t.status.DeepCopy()
-		if note(answer); equality.Semantic.DeepEqual(before, t.status) {
+func (d *decision) operate(verb string, op provider.Operation, evidence string, note func(answer error)) {
+	call := function.NewAction(verb+" the machine of", d.node, evidence, func(ctx context.Context, c client.Client) error {
+		answer, before := machines.Do(ctx, d.Provider, op, d.node), d.status.DeepCopy()
+		if note(answer); equality.Semantic.DeepEqual(before, d.status) {
 			return answer
 		}
-		return errors.Join(answer, step.MergeStatus(ctx, c, t.after, v1alpha1.NodeMachineStatus{
-			FailedOperations: t.status.FailedOperations, Repair: t.status.Repair,
+		return errors.Join(answer, step.MergeStatus(ctx, c, d.after, v1alpha1.NodeMachineStatus{
+			FailedOperations: d.status.FailedOperations, Repair: d.status.Repair,
 		}))
 	})
 	if op == provider.Reapply {
 		call = metrics.Count(metrics.Reapplies, call)
 	}
-	t.check = &safety.Request{Env: t.Env, Step: steps[op], Node: t.node, Now: t.now.Time}
-	t.call = append(t.call, t.check.Guard(call, func(ctx context.Context, c client.Client) error {
-		t.status.Repair, t.status.FailedOperations, t.status.Message = t.record.Status.Repair, t.record.Status.FailedOperations, ""
-		return t.write(ctx, c)
+	d.check = &safety.Request{Env: d.Env, Step: steps[op], Node: d.node, Now: d.now.Time}
+	d.afterWrite = append(d.afterWrite, d.check.Guard(call, func(ctx context.Context, c client.Client) error {
+		d.status.Repair, d.status.FailedOperations, d.status.Message = d.record.Status.Repair, d.record.Status.FailedOperations, ""
+		return d.write(ctx, c)
 	}))
 }
 
-func (t *decision) can(op provider.Operation) bool { return slices.Contains(t.operations, string(op)) }
+func (d *decision) can(op provider.Operation) bool { return slices.Contains(d.operations, string(op)) }
 
-// obstacle says why the operation must wait, or is "". One that counts towards the caps is then planned into the ledger.
-func (t *decision) obstacle(op provider.Operation, counts bool) string {
+// admit returns why the operation must wait, or "". If it may go ahead and counts towards the caps, admit plans its ledger entry.
+func (d *decision) admit(op provider.Operation, counts bool) string {
 	switch {
-	case !t.can(op):
+	case !d.can(op):
 		return "the provider cannot do that to this machine"
-	case t.hold != nil:
-		if t.hold.Reason == safety.ReasonDuplicate {
-			t.warning = t.hold.Reason
+	case d.hold != nil:
+		if d.hold.Reason == safety.ReasonDuplicate {
+			d.warning = d.hold.Reason
 		}
-		return t.hold.String()
+		return d.hold.String()
 	case counts:
-		return t.enterLedger(op == provider.Reapply)
+		return d.enterLedger(op == provider.Reapply)
 	}
 	return ""
 }
@@ -232,15 +232,15 @@ func findFailure(status *v1alpha1.NodeMachineStatus, kind string) *v1alpha1.Fail
 	return nil
 }
 
-func (t *decision) countFailure(kind, cause string) *v1alpha1.FailedOperation {
-	if findFailure(t.status, kind) == nil {
-		t.status.FailedOperations = append(t.status.FailedOperations, v1alpha1.FailedOperation{Type: kind})
+func (d *decision) countFailure(kind, cause string) *v1alpha1.FailedOperation {
+	if findFailure(d.status, kind) == nil {
+		d.status.FailedOperations = append(d.status.FailedOperations, v1alpha1.FailedOperation{Type: kind})
 	}
-	failure := findFailure(t.status, kind)
-	failure.Attempts, failure.LastError, failure.LastAttemptTime = failure.Attempts+1, cause, t.now
+	failure := findFailure(d.status, kind)
+	failure.Attempts, failure.LastError, failure.LastAttemptTime = failure.Attempts+1, cause, d.now
 	return failure
 }
 
-func (t *decision) clearFailure(kind string) {
-	t.status.FailedOperations = slices.DeleteFunc(t.status.FailedOperations, func(f v1alpha1.FailedOperation) bool { return f.Type == kind })
+func (d *decision) clearFailure(kind string) {
+	d.status.FailedOperations = slices.DeleteFunc(d.status.FailedOperations, func(f v1alpha1.FailedOperation) bool { return f.Type == kind })
 }

@@ -134,16 +134,16 @@ func (m repairer) plan(ctx context.Context, r client.Reader, req function.Reques
 			return function.Plan{}, err
 		}
 		plan.Waiting = expected.plan().Waiting
-		if len(expected.call) > 0 {
-			plan.Actions, plan.Optional, plan.Waiting = append(plan.Actions, expected.call...), false, nil
+		if len(expected.afterWrite) > 0 {
+			plan.Actions, plan.Optional, plan.Waiting = append(plan.Actions, expected.afterWrite...), false, nil
 		}
 	}
 	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
-		t, err := m.readAndDecide(ctx, r, m.ask(ctx, r, s), now)
+		d, err := m.readAndDecide(ctx, r, m.ask(ctx, r, s), now)
 		if err != nil {
 			return function.Plan{}, err
 		}
-		return t.plan(), nil
+		return d.plan(), nil
 	}
 	return plan, nil
 }
@@ -167,18 +167,18 @@ func (m repairer) ask(ctx context.Context, r client.Reader, s state) observation
 
 // readAndDecide reads the caps on repairs only if one could be due, and runs the safety check, which may
 // list all Nodes, only if one is.
-func (m repairer) readAndDecide(ctx context.Context, r client.Reader, f observation, now time.Time) (t *decision, err error) {
+func (m repairer) readAndDecide(ctx context.Context, r client.Reader, f observation, now time.Time) (d *decision, err error) {
 	if f.err == nil && !f.unclaimed && !f.deleted && (f.machine.State == provider.Failed || (m.Repair && !nodes.Ready(f.node))) {
 		if err := f.readLimits(ctx, r, m.Namespace); err != nil {
 			return nil, err
 		}
 	}
-	if t = m.decide(f, now); t.check != nil {
-		if f.hold, err = t.check.Recheck(ctx, r); f.hold != nil {
-			t = m.decide(f, now)
+	if d = m.decide(f, now); d.check != nil {
+		if f.hold, err = d.check.Recheck(ctx, r); f.hold != nil {
+			d = m.decide(f, now)
 		}
 	}
-	return t, err
+	return d, err
 }
 
 // readLimits reads what the caps on repairs are counted from.

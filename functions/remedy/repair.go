@@ -33,49 +33,49 @@ type repairEntry struct {
 
 // repair restarts a running machine whose node stays not Ready. If that does not help it powers
 // the machine off, which is the proof that lets its stateful pods go.
-func (t *decision) repair() {
-	state, last := t.status.State, t.status.Repair
+func (d *decision) repair() {
+	state, last := d.status.State, d.status.Repair
 	offDuringRestart := last != nil && last.Operation == string(provider.Restart) && state == v1alpha1.MachineStopped
 	// A power-off ends a repair. If the machine is started again, what follows is a new one, under the caps.
-	started := last != nil && last.Operation == string(provider.PowerOff) && state == v1alpha1.MachineRunning && t.record.Status.State != state
+	started := last != nil && last.Operation == string(provider.PowerOff) && state == v1alpha1.MachineRunning && d.record.Status.State != state
 	if state == v1alpha1.MachineGone || started {
-		t.status.Repair, last = nil, nil
+		d.status.Repair, last = nil, nil
 	}
 	if state != v1alpha1.MachineRunning && !offDuringRestart {
 		return
 	}
-	op := t.nextRepair(offDuringRestart)
-	if due := t.waitingSince().Add(t.RepairAfter); t.now.Time.Before(due) {
-		t.status.Message = fmt.Sprintf("the node is not Ready; %s follows at %s unless it recovers", op, text.Time(due))
+	op := d.nextRepair(offDuringRestart)
+	if due := d.waitingSince().Add(d.RepairAfter); d.now.Time.Before(due) {
+		d.status.Message = fmt.Sprintf("the node is not Ready; %s follows at %s unless it recovers", op, text.Time(due))
 		return
 	}
-	switch obstacle := t.obstacle(op, last == nil); {
+	switch obstacle := d.admit(op, last == nil); {
 	case obstacle == "":
-		t.request(op)
+		d.request(op)
 	case offDuringRestart:
 		// The repair ends here, because a machine that is being restarted never counts as proof of power-off.
-		t.status.Repair, t.reason = nil, "the machine has stayed off since its restart"
+		d.status.Repair, d.reason = nil, "the machine has stayed off since its restart"
 	default:
-		t.status.Message = fmt.Sprintf("the node is not Ready; no %s, because %s", op, obstacle)
+		d.status.Message = fmt.Sprintf("the node is not Ready; no %s, because %s", op, obstacle)
 	}
 }
 
 // waitingSince returns when anything last happened, so that a machine which has just been started has the time to boot.
-func (t *decision) waitingSince() time.Time {
-	times := []time.Time{t.downSince(t.now.Time)}
-	if since := t.status.Since; since != nil {
+func (d *decision) waitingSince() time.Time {
+	times := []time.Time{d.downSince(d.now.Time)}
+	if since := d.status.Since; since != nil {
 		times = append(times, since.Time)
 	}
-	if last := t.status.Repair; last != nil {
+	if last := d.status.Repair; last != nil {
 		times = append(times, last.AttemptedAt.Time)
 	}
 	return slices.MaxFunc(times, time.Time.Compare)
 }
 
 // nextRepair returns the operation to ask for next.
-func (t *decision) nextRepair(offDuringRestart bool) provider.Operation {
-	switch last := t.status.Repair; {
-	case last == nil && t.can(provider.Restart):
+func (d *decision) nextRepair(offDuringRestart bool) provider.Operation {
+	switch last := d.status.Repair; {
+	case last == nil && d.can(provider.Restart):
 		return provider.Restart
 	case last != nil && last.Operation == string(provider.Restart) && !last.Accepted && last.Attempts < maxRestartRequests && !offDuringRestart:
 		return provider.Restart
@@ -84,43 +84,43 @@ func (t *decision) nextRepair(offDuringRestart bool) provider.Operation {
 	}
 }
 
-func (t *decision) request(op provider.Operation) {
-	next := &v1alpha1.Repair{Operation: string(op), Attempts: 1, AttemptedAt: t.now, BootID: t.node.Status.NodeInfo.BootID}
-	if last := t.status.Repair; last != nil && last.Operation == next.Operation {
+func (d *decision) request(op provider.Operation) {
+	next := &v1alpha1.Repair{Operation: string(op), Attempts: 1, AttemptedAt: d.now, BootID: d.node.Status.NodeInfo.BootID}
+	if last := d.status.Repair; last != nil && last.Operation == next.Operation {
 		next.Attempts = last.Attempts + 1
 	}
-	t.status.Repair, t.warning = next, "Repair"
-	t.status.Message = fmt.Sprintf("the node is not Ready; %s has been requested", op)
+	d.status.Repair, d.warning = next, "Repair"
+	d.status.Message = fmt.Sprintf("the node is not Ready; %s has been requested", op)
 	verb := map[provider.Operation]string{provider.Restart: "restart", provider.PowerOff: "power off"}[op]
-	t.operate(verb, op, "its node has not been Ready since "+text.Time(nodes.NotReadySince(t.node)), func(answer error) {
-		if t.status.Repair.Accepted = answer == nil; answer != nil {
-			t.status.Repair.LastError = text.Cause(answer)
+	d.operate(verb, op, "its node has not been Ready since "+text.Time(nodes.NotReadySince(d.node)), func(answer error) {
+		if d.status.Repair.Accepted = answer == nil; answer != nil {
+			d.status.Repair.LastError = text.Cause(answer)
 		}
 	})
 }
 
 // enterLedger plans this repair's entry, or says which cap it would break.
-func (t *decision) enterLedger(isReapply bool) (obstacle string) {
-	if t.repairs.Damage != "" {
-		return t.repairs.Damage + ": delete it"
+func (d *decision) enterLedger(isReapply bool) (obstacle string) {
+	if d.repairs.Damage != "" {
+		return d.repairs.Damage + ": delete it"
 	}
-	mine := repairEntry{Node: t.node.Name, UID: t.node.UID, Outage: metav1.NewTime(nodes.NotReadySince(t.node)), At: t.now, Reapply: isReapply}
+	mine := repairEntry{Node: d.node.Name, UID: d.node.UID, Outage: metav1.NewTime(nodes.NotReadySince(d.node)), At: d.now, Reapply: isReapply}
 	// A repair is under way until its node is Ready or gone, or its restarts and power-off have all had their time.
-	span := (maxRestartRequests + 1) * t.RepairAfter
+	span := (maxRestartRequests + 1) * d.RepairAfter
 	var kept []repairEntry
 	var underWay []string
 	lastHour := 0
-	for _, e := range t.repairs.Entries {
-		age := t.now.Sub(e.At.Time)
+	for _, e := range d.repairs.Entries {
+		age := d.now.Sub(e.At.Time)
 		// A further reapply takes the place of the machine's earlier one.
 		if age >= max(span, time.Hour) || (isReapply && e.Reapply && e.UID == mine.UID) {
 			continue
 		}
-		if !isReapply && !e.Reapply && e.UID == mine.UID && e.Outage.Equal(&mine.Outage) && age < t.RepairAfter {
+		if !isReapply && !e.Reapply && e.UID == mine.UID && e.Outage.Equal(&mine.Outage) && age < d.RepairAfter {
 			return ""
 		}
 		kept = append(kept, e)
-		if t.stillFailing.Has(e.Node) && age < span && e.UID != mine.UID {
+		if d.stillFailing.Has(e.Node) && age < span && e.UID != mine.UID {
 			underWay = append(underWay, e.Node)
 		}
 		if age < time.Hour {
@@ -128,24 +128,24 @@ func (t *decision) enterLedger(isReapply bool) (obstacle string) {
 		}
 	}
 	switch {
-	case len(underWay) >= t.RepairMaxAtOnce:
+	case len(underWay) >= d.RepairMaxAtOnce:
 		return "NODEKEEPER_REPAIR_MAX_AT_ONCE is reached by " + text.List(underWay)
-	case lastHour >= t.RepairMaxPerHour:
+	case lastHour >= d.RepairMaxPerHour:
 		return "NODEKEEPER_REPAIR_MAX_PER_HOUR is reached"
 	}
-	t.first = append(t.first, t.repairs.Swap(slices.Concat(kept, []repairEntry{mine}), "there is room for the repair of "+t.node.Name))
+	d.beforeWrite = append(d.beforeWrite, d.repairs.Swap(slices.Concat(kept, []repairEntry{mine}), "there is room for the repair of "+d.node.Name))
 	return ""
 }
 
-// endRepair credits the repair only if the boot ID shows that the restart took place.
-func (t *decision) endRepair() {
-	last := t.status.Repair
-	t.status.Repair = nil
+// endRepair reports the repair as successful only if the boot ID shows that the restart took place.
+func (d *decision) endRepair() {
+	last := d.status.Repair
+	d.status.Repair = nil
 	switch {
-	case last == nil || !nodes.Ready(t.node):
-	case last.BootID == t.node.Status.NodeInfo.BootID:
-		t.reason = "the node recovered by itself: its boot ID never changed"
+	case last == nil || !nodes.Ready(d.node):
+	case last.BootID == d.node.Status.NodeInfo.BootID:
+		d.reason = "the node recovered by itself: its boot ID never changed"
 	default:
-		t.reason = "the node is Ready again, with a new boot ID"
+		d.reason = "the node is Ready again, with a new boot ID"
 	}
 }

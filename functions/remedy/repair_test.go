@@ -153,7 +153,7 @@ func TestWhatStopsARepairIsNamed(t *testing.T) {
 		{build.Annotation(v1alpha1.AnnotationOutageUntil, r.PlanOutage("n1", time.Hour)), maintenance},
 		{build.Annotation(v1alpha1.AnnotationMarks, `{"cordon": [{"drain": "d"}]}`), maintenance},
 		{build.Cordoned, "the node is cordoned, so someone may be working on it"},
-		{build.Taint("karpenter.sh/disrupted", corev1.TaintEffectNoSchedule), "another tool has the node (karpenter.sh/disrupted)"},
+		{build.Taint("karpenter.sh/disrupted", corev1.TaintEffectNoSchedule), "another tool is working on the node (karpenter.sh/disrupted)"},
 		{build.Taint(v1alpha1.TaintOutOfService, corev1.TaintEffectNoExecute), fencing},
 		{confirmation, fencing},
 	} {

@@ -15,8 +15,8 @@ import (
 
 const (
 	routine = 2 * time.Hour
-	// firstRetry doubles with each failed look-up, up to lastRetry.
-	firstRetry, lastRetry = 15 * time.Second, 16 * time.Minute
+	// minRetryDelay doubles with each failed look-up, up to maxRetryDelay.
+	minRetryDelay, maxRetryDelay = 15 * time.Second, 16 * time.Minute
 )
 
 // schedule says when the next look-up is due, and why. A look-up that finds no change writes
@@ -30,7 +30,7 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 	case s.listed != "" && string(s.listed) != string(status.State) && (failed == nil || s.listed != provider.Gone):
 		return plan, "the inventory has changed"
 	case failed != nil:
-		wait := min(firstRetry<<min(max(failed.Attempts, 1)-1, 10), lastRetry)
+		wait := min(minRetryDelay<<min(max(failed.Attempts, 1)-1, 10), maxRetryDelay)
 		if !nodes.Ready(s.node) {
 			wait = min(wait, period)
 		}

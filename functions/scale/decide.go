@@ -70,8 +70,8 @@ type decision struct {
 	members []member
 	status  v1alpha1.NodeGroupStatus
 	plan    function.Plan
-	// closed says why nothing new may start, and stopped why no further node may be taken out.
-	closed, stopped string
+	// closedReason says why nothing new may start, and stoppedReason why no further node may be taken out.
+	closedReason, stoppedReason string
 	// updateRefused holds back every update. Reboots go on.
 	updateRefused bool
 	// withdrawn holds the drains that this step deletes.
@@ -84,7 +84,7 @@ func (f scaler) plan(s state, pool answer, now time.Time) function.Plan {
 	p := &decision{scaler: f, state: s, now: now, withdrawn: map[*v1alpha1.NodeDrain]bool{}, stored: s.group.DeepCopy(), status: v1alpha1.NodeGroupStatus{
 		ObservedGeneration: s.group.Generation, ControlPlane: s.group.Status.ControlPlane,
 	}}
-	p.closed, p.plan.Again = groups.Closed(s.group, now)
+	p.closedReason, p.plan.Again = groups.Closed(s.group, now)
 	p.members = members.Of(s.group, s.nodes, s.drains)
 	p.checkRollout()
 	if err := groups.Validate(s.group); err != nil {
@@ -131,8 +131,8 @@ func (p *decision) checkRollout() {
 }
 
 func (p *decision) stop(d *v1alpha1.NodeDrain) {
-	p.stopped = safety.Cite(7, drains.RolloutStopped(d)) + ": see why, then delete it"
-	p.wait("%s", p.stopped)
+	p.stoppedReason = safety.Cite(7, drains.RolloutStopped(d)) + ": see why, then delete it"
+	p.wait("%s", p.stoppedReason)
 }
 
 // cleanUp removes the group's completed drains. One that answered the rebootWhen condition stays while that is True, because

@@ -88,13 +88,13 @@ func (p *decision) checkUpdate() {
 // startDrain creates the member's drain if its turn has come, and reports whether it did.
 func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool {
 	switch {
-	case p.stopped != "":
-	case p.closed != "":
-		p.wait("%s", p.closed)
+	case p.stoppedReason != "":
+	case p.closedReason != "":
+		p.wait("%s", p.closedReason)
 	case p.existing(d) != nil:
 		p.wait("%s has to wait until the earlier NodeDrain %s is deleted", m.Name, d.Name)
 	case nodes.OtherTool(m.Node) != "":
-		p.wait("another tool has %s (%s)", m.Name, nodes.OtherTool(m.Node))
+		p.wait("another tool is working on %s (%s)", m.Name, nodes.OtherTool(m.Node))
 	case !p.roomFor(m):
 		p.waitForDrains()
 	default:

@@ -25,7 +25,7 @@ func majority(n int32) int {
 // noteControlPlane remembers how large the control plane was. That falls only once the group has settled at its size.
 func (p *decision) noteControlPlane(f poolMembers, target int) {
 	var keeping, flagged int32
-	for _, m := range slices.Concat(f.keeping, f.flagged) {
+	for _, m := range slices.Concat(f.keeping, f.toReplace) {
 		switch {
 		case !m.ControlPlane():
 		case groups.Flagged(m.Node):
@@ -37,7 +37,7 @@ func (p *decision) noteControlPlane(f poolMembers, target int) {
 	switch was := p.status.ControlPlane; {
 	case was == 0:
 		p.status.ControlPlane = keeping + flagged
-	case len(f.keeping) == target && len(f.flagged)+len(f.leaving) == 0 && target >= majority(was):
+	case len(f.keeping) == target && len(f.toReplace)+len(f.leaving) == 0 && target >= majority(was):
 		p.status.ControlPlane = keeping
 	default:
 		p.status.ControlPlane = max(was, keeping)
@@ -55,11 +55,11 @@ func inService(some []*member) int {
 }
 
 func (p *decision) replace(f poolMembers, target int) {
-	if len(f.flagged) > 0 && inService(f.keeping) < target {
+	if len(f.toReplace) > 0 && inService(f.keeping) < target {
 		p.wait("a machine is replaced only once %d others are in service", target)
 		return
 	}
-	for _, m := range f.flagged {
+	for _, m := range f.toReplace {
 		if m.Drain == nil {
 			p.destroy(m, drains.CauseReplace, "it is flagged for replacement, and enough others are in service")
 		}

@@ -19,11 +19,11 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// maxAbandoned bounds the machines ordered in place of ones that never joined, so that a broken image cannot run up a bill.
+// maxAbandoned bounds the machines ordered in place of ones that never joined, so that a broken image cannot create machines without limit.
 const maxAbandoned = 3
 
 // poolMembers sorts the pool's machines that have a Node by what is going to happen to them.
-type poolMembers struct{ keeping, flagged, leaving []*member }
+type poolMembers struct{ keeping, toReplace, leaving []*member }
 
 // size orders what is missing first, and destroys only what the group can then do without.
 func (p *decision) size(pool answer) {
@@ -40,7 +40,7 @@ func (p *decision) size(pool answer) {
 	}
 	target := int(*p.group.Spec.Size)
 	p.status.Machines = int32(pool.Size)
-	f := p.sort(pool)
+	f := p.classify(pool)
 	unselected := p.noteJoining(pool)
 	p.noteControlPlane(f, target)
 	if p.withdraw() {
@@ -51,10 +51,10 @@ func (p *decision) size(pool answer) {
 			"no machine is ordered or removed, because the selector misses Nodes of the pool's machines: "+text.List(unselected)))
 		return
 	}
-	p.order(pool.Size, target+len(f.flagged)+stillDraining(f.leaving)+min(len(p.abandoned()), maxAbandoned))
+	p.order(pool.Size, target+len(f.toReplace)+stillDraining(f.leaving)+min(len(p.abandoned()), maxAbandoned))
 
 	if floor := majority(p.status.ControlPlane); target < floor {
-		p.wait("a control plane of %d is never shrunk below %d at one go: set spec.size to at least that", p.status.ControlPlane, floor)
+		p.wait("a control plane of %d is never shrunk below %d in one change: set spec.size to at least that", p.status.ControlPlane, floor)
 		return
 	}
 	p.replace(f, target)
@@ -73,9 +73,9 @@ func stillDraining(leaving []*member) int {
 	return n
 }
 
-// sort matches machines to Nodes. A machine that has joined again under another name has two, and
+// classify matches machines to Nodes. A machine that has joined again under another name has two, and
 // only the live one counts: destroying the other as surplus would take that machine, undrained.
-func (p *decision) sort(pool answer) (f poolMembers) {
+func (p *decision) classify(pool answer) (f poolMembers) {
 	ids, nodeOf := sets.New(pool.ProviderIDs...), map[string]*member{}
 	for i := range p.members {
 		if m := &p.members[i]; ids.Has(m.Spec.ProviderID) && supersedes(m, nodeOf[m.Spec.ProviderID]) {
@@ -92,7 +92,7 @@ func (p *decision) sort(pool answer) (f poolMembers) {
 		case m.Leaving():
 			f.leaving = append(f.leaving, m)
 		case groups.Flagged(m.Node):
-			f.flagged = append(f.flagged, m)
+			f.toReplace = append(f.toReplace, m)
 		default:
 			f.keeping = append(f.keeping, m)
 		}
@@ -166,8 +166,8 @@ func (p *decision) order(have, want int) {
 	switch {
 	case have >= want:
 		return
-	case p.closed != "":
-		p.wait("%s", p.closed)
+	case p.closedReason != "":
+		p.wait("%s", p.closedReason)
 		return
 	}
 	evidence := fmt.Sprintf("it needs %s, and has %d", text.Count(want, "machine"), have)

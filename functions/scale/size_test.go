@@ -203,7 +203,7 @@ func TestADeadNodeIsReplacedAlthoughARolloutWaitsForItsSlot(t *testing.T) {
 
 func TestAControlPlaneIsNeverShrunkBelowAMajority(t *testing.T) {
 	s := newFixture(t, spec{Size: size(2), MaxUnavailable: atOnce(5)}, "cp1 cp2 cp3 cp4 cp5")
-	tooSmall := "a control plane of 5 is never shrunk below 3 at one go: set spec.size to at least that"
+	tooSmall := "a control plane of 5 is never shrunk below 3 in one change: set spec.size to at least that"
 	s.run()
 	assert.Empty(t, s.out())
 	assert.Equal(t, []string{tooSmall}, s.status().Waiting)

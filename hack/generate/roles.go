@@ -36,7 +36,7 @@ func roles() ([]byte, error) {
 
 	cluster, own = certs.Rules()
 	objects = append(objects, grant("nodekeeper-guard",
-		append(cluster, kube.Allow("list", "pods"), kube.Allow("get", "nodes"), kube.Allow("get", "leases")), append(own, kube.Allow("get", "configmaps", static.ConfigMap)))...)
+		append(cluster, kube.Allow("list", "pods"), kube.Allow("get list", "nodes"), kube.Allow("get", "leases")), append(own, kube.Allow("get", "configmaps", static.ConfigMap)))...)
 
 	// Nobody is bound to this one. It is for the people and programs that ask for drains.
 	return manifest(append(objects, &rbacv1.ClusterRole{

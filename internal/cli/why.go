@@ -150,8 +150,8 @@ func (o *operator) functionPlan(ctx context.Context, f function.Function, subjec
 // recorded is a provider that repeats what a NodeMachine says.
 type recorded struct{ *v1alpha1.NodeMachine }
 
-func (r recorded) Lookup(context.Context, provider.Node) (provider.Machine, error) {
-	if r.NodeMachine == nil {
+func (r recorded) Lookup(_ context.Context, node provider.Node) (provider.Machine, error) {
+	if r.NodeMachine == nil || r.Name != node.Name {
 		return provider.Machine{}, provider.ErrNotMine
 	}
 	if cause := lookupError(r.Status); cause != "" {

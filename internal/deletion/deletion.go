@@ -51,8 +51,7 @@ type Facts struct {
 func Inspect(ctx context.Context, r client.Reader, p provider.Provider, node *corev1.Node) Facts {
 	f := Facts{Ready: nodes.Ready(node)}
 	if f.Ready {
-		state, err := lookUp(ctx, p, node)
-		if f.Orphan, f.ProviderError = state == provider.Gone, err; f.Orphan || err != nil {
+		if f.Orphan, f.ProviderError = isOrphan(ctx, p, node); f.Orphan || f.ProviderError != nil {
 			return f
 		}
 	}
@@ -69,35 +68,36 @@ func mustMove(pod *corev1.Pod) bool {
 	return pods.Movable(pod) && pod.Labels["cluster.x-k8s.io/drain"] != "skip"
 }
 
-// lookUp returns no state and no error if no provider manages the node.
-func lookUp(ctx context.Context, p provider.Provider, node *corev1.Node) (provider.State, error) {
+// isOrphan needs no cross-check, because a wrong answer only denies a deletion.
+func isOrphan(ctx context.Context, p provider.Provider, node *corev1.Node) (bool, error) {
 	if p == nil {
-		return "", nil
+		return false, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, providerLimit)
 	defer cancel()
-	switch machine, err := machines.Ask(ctx, p, node); {
-	case errors.Is(err, provider.ErrNotMine):
-		return "", nil
-	case err != nil:
-		return "", err
-	default:
-		return machine.State, nil
+	machine, err := machines.Ask(ctx, p, node)
+	if errors.Is(err, provider.ErrNotMine) {
+		return false, nil
 	}
+	return err == nil && machine.State == provider.Gone, err
 }
 
 // power asks the provider now, so it needs no NodeMachine. A Lease that cannot be read cancels no proof.
 func power(ctx context.Context, r client.Reader, p provider.Provider, node *corev1.Node) Power {
-	state, _ := lookUp(ctx, p, node)
-	_, listedByHand := p.(*static.Provider)
 	evidence := nodes.Evidence{Node: node}
 	evidence.AliveUntil, _ = nodes.AliveUntil(ctx, r, node)
+	ctx, cancel := context.WithTimeout(ctx, providerLimit)
+	defer cancel()
+	machine, _ := machines.Lookup(ctx, r, p, node)
+	_, listedByHand := p.(*static.Provider)
 	switch proof := evidence.Proof(time.Now()); {
-	case proof == nodes.ManuallyConfirmed, state == provider.Stopped, state == provider.Gone:
+	case proof == nodes.ManuallyConfirmed:
 		return Off
-	case state == provider.Running && !listedByHand:
+	case machine.State == provider.Running && !listedByHand:
 		return On
-	case proof != "":
+	case time.Now().Before(evidence.AliveUntil):
+		return Unknown
+	case proof != "", machine.State == provider.Stopped, machine.State == provider.Gone:
 		return Off
 	}
 	return Unknown

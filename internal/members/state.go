@@ -16,6 +16,7 @@ type State string
 // The states.
 const (
 	Ready     State = "ready"
+	Queued    State = "queued"
 	Draining  State = "draining"
 	Rebooting State = "rebooting"
 	Updating  State = "updating"
@@ -46,9 +47,12 @@ func (m Member) Activity() State {
 
 // State returns the member's state. A drain that is still queued does not explain why its node is out of service.
 func (m Member) State(joinTimeout time.Duration, now time.Time) State {
+	queued := m.Drain != nil && drains.StateOf(m.Drain) == drains.Queued
 	switch activity := m.Activity(); {
-	case activity != "" && (m.InService || drains.StateOf(m.Drain) != drains.Queued):
+	case activity != "" && !queued:
 		return activity
+	case m.InService && queued:
+		return Queued
 	case m.InService:
 		return Ready
 	case now.Before(m.CreationTimestamp.Add(joinTimeout)) && m.neverInService():

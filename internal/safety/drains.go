@@ -111,7 +111,7 @@ func (c *check) groupStillWantsIt(ctx context.Context) (*Hold, error) {
 	}
 	group, see := all[i], "see `nodekeeper status "+name+"`"
 	if invalid := groups.Validate(group); invalid != nil {
-		return c.hold(6, ReasonWithdrawn, "group "+name+" is not valid: "+text.Cause(invalid), see), nil //nolint:nilerr // This is an answer, and no failure.
+		return c.hold(6, ReasonWithdrawn, "group "+name+" is not valid: "+text.Cause(invalid), see), nil
 	}
 	input := drains.GroupInput{Group: group, Members: []*corev1.Node{c.Node}, OutsidePool: group.Status.OutsidePool}
 	switch {

@@ -171,7 +171,7 @@ func (c *check) mayBeRepaired(ctx context.Context) (*Hold, error) {
 	case c.Now.Before(plannedUntil), disruptive && nodes.HeldByDrain(node):
 		why = "the node is in planned maintenance"
 	case nodes.OtherTool(node) != "":
-		why = "another tool has the node (" + nodes.OtherTool(node) + ")"
+		why = "another tool is working on the node (" + nodes.OtherTool(node) + ")"
 	case disruptive && node.Spec.Unschedulable:
 		why = "the node is cordoned, so someone may be working on it"
 	case fenced && c.Step != PowerOff:

@@ -71,7 +71,7 @@ func (d *Delivery) deliver(ctx context.Context, name string, req function.Reques
 	// If this step can do nothing either, the sink was not to blame. A dry run leaves every plan due.
 	if overdue && len(out.Taken) > 0 && !out.DryRun {
 		d.update(func() {
-			d.lostUntil, d.cause = time.Now().Add(failingFor), "the sink took an event, but "+name+" did not act within "+text.Duration(fallbackAfter)
+			d.lostUntil, d.cause = time.Now().Add(failingFor), "the sink accepted an event, but "+name+" did not act within "+text.Duration(fallbackAfter)
 		})
 	}
 	return out.Err
@@ -113,7 +113,7 @@ func (d *Delivery) problem() string {
 	return d.cause
 }
 
-// retry sends the last event again if it failed. Nothing else may be due for hours, and the alarm should end with the fault.
+// retry sends the last event again if it failed. Nothing else may be due for hours, and the reported error must clear when the sink recovers.
 func (d *Delivery) retry(ctx context.Context) {
 	d.mu.Lock()
 	e := d.unsent

@@ -34,7 +34,7 @@ func newLoop(s *Source, f function.Function) *loop {
 }
 
 func newQueue[T comparable]() workqueue.TypedRateLimitingInterface[T] {
-	return workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[T](firstResend, lastResend))
+	return workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[T](minResendDelay, maxResendDelay))
 }
 
 // work hands the queue's items to n workers until ctx ends, and waits for those in flight.
@@ -54,7 +54,7 @@ func work[T comparable](ctx context.Context, queue workqueue.TypedInterface[T], 
 }
 
 func (l *loop) run(ctx context.Context) {
-	work(ctx, l.queue, workers, func(subject string) { l.consider(ctx, subject) })
+	work(ctx, l.queue, workers, func(subject string) { l.planAndSend(ctx, subject) })
 }
 
 func (l *loop) changed(obj client.Object, stale []read) {
@@ -73,7 +73,7 @@ func (l *loop) resendForFallback() {
 	}
 }
 
-func (l *loop) consider(ctx context.Context, subject string) {
+func (l *loop) planAndSend(ctx context.Context, subject string) {
 	now := time.Now()
 	plan, err := l.plan(ctx, subject, now)
 	if err != nil {

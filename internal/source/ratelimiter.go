@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// An unchanged plan is sent again after firstResend, and then half as often each time.
-	firstResend, lastResend = time.Second, time.Minute
+	// An unchanged plan is sent again after minResendDelay, and then half as often each time.
+	minResendDelay, maxResendDelay = time.Second, time.Minute
 	// reportEvery spaces out the events of plans that only tell of progress.
 	reportEvery = time.Second
 )
@@ -47,8 +47,8 @@ func (p *rateLimiter) next(subject string, plan function.Plan, now time.Time) (s
 		}
 		return false, 0
 	}
-	this := lastSend{actions: fingerprints(plan), first: now, at: now, delay: firstResend}
-	// A plan that has only lost actions is the cache catching up with the step that was just taken.
+	this := lastSend{actions: fingerprints(plan), first: now, at: now, delay: minResendDelay}
+	// A plan with no new action means that the cache is catching up with the step that was just taken.
 	switch isNew := slices.ContainsFunc(this.actions, func(a uint64) bool { return !slices.Contains(last.actions, a) }); {
 	case isNew && onlyReports(plan) && since < reportEvery:
 		return false, reportEvery - since
@@ -58,8 +58,8 @@ func (p *rateLimiter) next(subject string, plan function.Plan, now time.Time) (s
 	case since < last.delay:
 		return false, last.delay - since
 	default:
-		this.first, this.delay = last.first, min(2*last.delay, lastResend)
-		// However slowly the sink answers, one attempt falls just when a fallback is due.
+		this.first, this.delay = last.first, min(2*last.delay, maxResendDelay)
+		// However slowly the sink answers, one attempt is scheduled for the time when a fallback is due.
 		if left := last.first.Add(fallbackAfter).Sub(now); left > 0 {
 			this.delay = min(this.delay, left)
 		}

@@ -40,7 +40,7 @@ func TestAPlanThatHasOnlyLostActionsIsNotNews(t *testing.T) {
 	p.next("n1", function.Plan{Actions: []function.Action{{Basis: "a"}, {Basis: "b"}, {Basis: "2 left", Report: true}}}, now)
 	send, again := p.next("n1", function.Plan{Actions: []function.Action{{Basis: "b"}, {Basis: "1 left", Report: true}}}, now)
 	assert.False(t, send)
-	assert.Equal(t, firstResend, again)
+	assert.Equal(t, minResendDelay, again)
 }
 
 func TestAPeriodicCheckIsSentOnceForEachTickThatGetsThrough(t *testing.T) {

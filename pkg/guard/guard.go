@@ -30,7 +30,7 @@ const answerLimit = 8 * time.Second
 
 // Guard judges the deletion of Nodes. It implements admission.Handler. Only Reader is required.
 type Guard struct {
-	// Reader lists a node's pods, by the field spec.nodeName, and gets Nodes and their Leases.
+	// Reader lists a node's pods, by the field spec.nodeName, reads Nodes, and gets their Leases.
 	Reader   client.Reader
 	Provider provider.Provider
 	// Allow lists the users and groups that may delete any Node.

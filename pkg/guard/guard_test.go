@@ -16,10 +16,12 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -50,7 +52,10 @@ func (l podList) List(_ context.Context, list client.ObjectList, _ ...client.Lis
 	if l == nil {
 		return errors.New("timed out")
 	}
-	into := list.(*corev1.PodList)
+	into, ok := list.(*corev1.PodList)
+	if !ok {
+		return nil
+	}
 	for _, pod := range l {
 		into.Items = append(into.Items, *pod)
 	}
@@ -128,6 +133,26 @@ func TestEveryRowOfTheTable(t *testing.T) {
 		"dry run":                  {guard.Guard{Provider: gone, DryRun: true}, live, "warn: " + orphan},
 	} {
 		assert.Equal(t, c.want, describe(c.guard.Handle(t.Context(), deletion(t, build.Node("n1", c.node)))), name)
+	}
+}
+
+func TestADoubtfulAnswerThatTheMachineIsOffGetsAWarning(t *testing.T) {
+	node, pod := build.Node("n1", build.Unreachable), build.Pod("db-0", "n1", build.Stateful)
+	lease := &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: "n1"},
+		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(40))},
+	}
+	for name, c := range map[string]struct {
+		state provider.State
+		other client.Object
+	}{
+		"every machine is said to be gone": {provider.Gone, build.Node("n2")},
+		"the kubelet renews its Lease":     {provider.Stopped, lease},
+	} {
+		reader := fake.NewClientBuilder().WithObjects(node, pod, c.other).
+			WithIndex(pod, "spec.nodeName", func(client.Object) []string { return []string{"n1"} }).Build()
+		verdict := describe(guard.Guard{Reader: reader, Provider: answer{state: c.state}}.Handle(t.Context(), deletion(t, node)))
+		assert.Contains(t, verdict, "warn: Node n1 is not Ready, but default/db-0 may still be running there", name)
 	}
 }
 

@@ -93,11 +93,11 @@ func TestEveryCommandInTheRunbookDoesWhatItSays(t *testing.T) {
 			s.Place(build.Deployment("api", 1), 1, node)
 			requestDrain("", "BudgetNeverAllows")
 		}, then: func() { s.AwaitServing("api", 1, node); s.Remove(t, build.Budget("api", "api")) }},
-		"Cancel the drain, and uncordon the node": {given: stuck("BarePod"), prints: "released", then: uncordoned},
-		"Stop waiting for a reboot or update":     {given: func() { requestDrain("--then Reboot", "PodRunning") }, prints: "may still happen", then: uncordoned},
-		"Count the control plane again":           {given: func() { s.Add(t, members) }, prints: "deleted", then: func() { s.AwaitGone(members) }},
-		"Drain the node, and then delete it":      {prints: "the Node is gone", then: nodeGone},
-		"Delete it anyway":                        {prints: "deleted", then: nodeGone},
+		"Cancel the drain, and uncordon the node":  {given: stuck("BarePod"), prints: "released", then: uncordoned},
+		"Stop waiting for a reboot or update":      {given: func() { requestDrain("--then Reboot", "PodRunning") }, prints: "may still happen", then: uncordoned},
+		"Reset the recorded control-plane members": {given: func() { s.Add(t, members) }, prints: "deleted", then: func() { s.AwaitGone(members) }},
+		"Drain the node, and then delete it":       {prints: "the Node is gone", then: nodeGone},
+		"Delete it anyway":                         {prints: "deleted", then: nodeGone},
 		"Stop nodekeeper in a hurry": {given: func() { s.Add(t, deployment) }, prints: "scaled", then: func() {
 			s.Load(t, deployment)
 			assert.Zero(t, *deployment.Spec.Replicas)

@@ -41,9 +41,9 @@ const (
 const (
 	// AnnotationHook is a cloud's lifecycle hook, to be completed when the NodeDrain that has it ends.
 	AnnotationHook = "nodekeeper.io/lifecycle-hook"
-	// AnnotationAbandon, set to "true" on a NodeDrain, stops the wait for a post-drain action that is in flight.
+	// AnnotationAbandon stops the wait for a post-drain action that is in flight, if it is "true" on the NodeDrain.
 	AnnotationAbandon = "nodekeeper.io/abandon"
-	// AnnotationAllowShrink, set to "true" on a NodeGroup, lets it remove more than half of its machines.
+	// AnnotationAllowShrink lets a NodeGroup remove more than half of its machines, if it is "true" on the group.
 	AnnotationAllowShrink = "nodekeeper.io/allow-shrink"
 	// FinalizerFinishing keeps a NodeDrain, and so its node's cordon, while its post-drain action is in flight.
 	FinalizerFinishing = "nodekeeper.io/finishing"
