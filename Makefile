@@ -19,7 +19,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/cli.version=$(VERSION)
 
-.PHONY: help build demo playground test test-nodes test-faults test-random fuzz bench bench-nodes bench-scale node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo playground test test-nodes test-faults test-random fuzz bench bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -30,8 +30,8 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl-nodekeeper
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
-demo playground picture test-nodes test-faults bench bench-nodes bench-scale: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-test test-nodes test-faults test-random bench bench-nodes bench-scale: export TEST_STRICT := true
+demo playground picture test-nodes test-faults bench bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
+test test-nodes test-faults test-random bench bench-nodes bench-scale bench-soak: export TEST_STRICT := true
 test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 demo: build $(CONTROL_PLANE) ## Show nodekeeper at work on a real control plane
@@ -46,7 +46,8 @@ picture: build $(CONTROL_PLANE) ## Remake the README's picture from a real run
 # The longest package starts first, and one more runs than there are cores, since each waits for its control plane.
 # The end-to-end suite runs alone: on a busy machine, missed heartbeats would fail its nodes.
 test: export TEST_NODEKEEPER := $(CURDIR)/bin/race/nodekeeper
-test: $(CONTROL_PLANE) $(TOOLS)/moto_server $(TOOLS)/promtool ## Run the tests, with the race detector
+test: export TEST_PLAIN := $(CURDIR)/bin/nodekeeper
+test: build $(CONTROL_PLANE) $(TOOLS)/moto_server $(TOOLS)/promtool ## Run the tests, with the race detector
 	CGO_ENABLED=1 go build -race -o bin/race/nodekeeper ./cmd/nodekeeper
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m -p $$(($$(nproc) + 1)) ./test/faults $$(go list ./... | grep -v /test/e2e)
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./test/e2e
@@ -79,6 +80,9 @@ bench: build $(CONTROL_PLANE) ## Measure drains, failovers and cold starts besid
 
 bench-scale: build $(CONTROL_PLANE) ## Measure at 500 and at 5,000 nodes
 	go test -run '^$$' -bench '$(or $(ONLY),Scale)' -benchtime 1x -timeout 90m ./test/bench
+
+bench-soak: build $(CONTROL_PLANE) ## Measure drains and failovers for ten minutes, beside bad objects, callers and machines
+	go test -run '^$$' -bench Soak -benchtime 1x -timeout 60m ./test/bench
 
 generate: $(TOOLS)/controller-gen ## Remake the CRDs, roles, Knative objects and reference
 	controller-gen object crd paths=./pkg/apis/... output:crd:dir=deploy/crds

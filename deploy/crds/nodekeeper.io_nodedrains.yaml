@@ -1,3 +1,4 @@
+# Made by `make generate`. Do not edit.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -305,6 +306,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -365,6 +367,7 @@ spec:
                     description: AttemptedAt is recorded before each request to the
                       provider.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   bootID:
                     description: BootID is the node's boot ID beforehand.
@@ -377,6 +380,7 @@ spec:
                     description: Deadline is when the action fails if it has not been
                       proven done.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   lastError:
                     description: LastError is the answer to the last request, if that
@@ -386,6 +390,7 @@ spec:
                     description: PodFailedAt is when the reboot pod was first seen
                       to have failed.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   rebootRequest:
                     description: RebootRequest is the request that the group's rebootWhen
@@ -397,20 +402,27 @@ spec:
               forcedAt:
                 description: 'ForcedAt is when onTimeout: Force began to delete pods.'
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               forcedUntil:
                 description: ForcedUntil is when a forced drain times out after all.
                   It moves on with the grace periods of the pods deleted.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               heldFor:
                 description: HeldFor is how long the safety check has held it before.
                   The timeout is longer by that much.
+                maxLength: 32
                 type: string
+                x-kubernetes-validations:
+                - message: must be a duration
+                  rule: duration(self) >= duration('0s')
               heldSince:
                 description: HeldSince is when the safety check began to hold the
                   drain. Its deadlines do not run meanwhile.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               kubeletVersion:
                 description: KubeletVersion is the version that an Update is after.
@@ -441,11 +453,15 @@ spec:
               podsLeft:
                 description: PodsLeft counts the pods that have yet to leave.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               podsTotal:
                 description: PodsTotal is the most pods that the drain has had to
                   move.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               refusedEvictions:
                 description: RefusedEvictions lists the pods whose last eviction the
@@ -473,11 +489,14 @@ spec:
                   newest:
                     description: Newest is when the youngest pod was created.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   round:
                     description: Round counts the snapshots taken, one for each round
                       of evictions.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   uids:
                     description: UIDs holds the start of the UID of each pod that
@@ -492,6 +511,7 @@ spec:
               startedAt:
                 description: StartedAt is when the node was cordoned.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               waitingFor:
                 description: |-

@@ -1,3 +1,4 @@
+# Made by `make generate`. Do not edit.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -86,9 +87,9 @@ spec:
                   be out at once: a number, or a percentage, rounded up.'
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
-                - message: must be a number from 1, or a percentage such as 10% with
-                    no space
-                  rule: 'type(self) == int ? self >= 1 : self.matches(''^(100|[1-9][0-9]?)%$'')'
+                - message: must be a number from 1 to 2147483647, or a percentage
+                    such as 10% with no space
+                  rule: 'type(self) == int ? self >= 1 && self <= 2147483647 : self.matches(''^(100|[1-9][0-9]?)%$'')'
               paused:
                 description: Paused starts nothing new, and adds no NoExecute taint.
                   What is under way goes on.
@@ -247,10 +248,14 @@ spec:
                   ControlPlane is how many control-plane nodes the group had when it was last at its size.
                   It is never shrunk below a majority of that.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               draining:
                 description: Draining counts those that are being emptied or removed.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               joining:
                 description: Joining lists the machines that have no Node in the group.
@@ -269,6 +274,7 @@ spec:
                       description: Since is when the machine was first seen without
                         a Node.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                   required:
                   - providerID
@@ -280,10 +286,14 @@ spec:
                 description: Machines counts those that the provider runs or has on
                   order. It is set only with spec.size.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               nodes:
                 description: Nodes counts the group's Nodes.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
@@ -298,6 +308,8 @@ spec:
                 description: Outdated counts those that still need an update, a reboot
                   or replacing.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               outsidePool:
                 description: OutsidePool names the group's Nodes that have no machine
@@ -313,10 +325,14 @@ spec:
               ready:
                 description: Ready counts those that are in service.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               rebooting:
                 description: Rebooting counts those that are being rebooted.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               state:
                 description: |-
@@ -330,6 +346,8 @@ spec:
               updating:
                 description: Updating counts those that are being updated.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               waiting:
                 description: Waiting says what is held up, and what would free it.

@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
   - reboot.yaml
+  - roles.yaml
   - update.yaml
 patches:
   # The pods are privileged, so whoever can create a pod or edit a PodTemplate here is root on every node.

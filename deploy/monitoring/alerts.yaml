@@ -42,6 +42,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: NodeDrain {{ $labels.drain }} will not finish by itself. See its status.blockers.
+      - alert: NodekeeperInvalidObject
+        expr: max by (kind) (nodekeeper_invalid_objects) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A stored {{ $labels.kind }} cannot be used. Run `nodekeeper status`.
       - alert: NodekeeperProviderFailing
         expr: >-
           sum(rate(nodekeeper_provider_calls_total{outcome="error"}[30m])) /

@@ -376,14 +376,21 @@ metadata:
 rules:
 - apiGroups:
   - ""
+  resourceNames:
+  - nodekeeper-ledger
+  - nodekeeper-remote-ledgers
   resources:
   - configmaps
   verbs:
   - get
   - create
+  - patch
   - update
 - apiGroups:
   - ""
+  resourceNames:
+  - nodekeeper-reboot
+  - nodekeeper-update
   resources:
   - podtemplates
   verbs:
@@ -513,6 +520,9 @@ rules:
   - update
 - apiGroups:
   - ""
+  resourceNames:
+  - nodekeeper-reboot
+  - nodekeeper-update
   resources:
   - podtemplates
   verbs:
@@ -523,8 +533,6 @@ rules:
   - pods
   verbs:
   - get
-  - create
-  - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -652,13 +660,9 @@ rules:
   - configmaps
   verbs:
   - get
-  - update
-- apiGroups:
-  - ""
-  resources:
-  - configmaps
-  verbs:
   - create
+  - patch
+  - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -834,6 +838,7 @@ rules:
   - nodemachines
   verbs:
   - get
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -874,7 +879,6 @@ rules:
   - ""
   resourceNames:
   - nodekeeper-inventory
-  - nodekeeper-repairs
   - nodekeeper-control-plane
   resources:
   - configmaps
@@ -887,13 +891,10 @@ rules:
   resources:
   - configmaps
   verbs:
-  - update
-- apiGroups:
-  - ""
-  resources:
-  - configmaps
-  verbs:
+  - get
   - create
+  - patch
+  - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -1313,3 +1314,15 @@ rules:
   verbs:
   - get
   - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-intake-caller
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainrequests
+  verbs:
+  - create

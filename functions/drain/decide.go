@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -27,6 +28,9 @@ type decision struct {
 func (f drainer) decide(s state, now time.Time) function.Plan {
 	if s.drain == nil || s.drain.DeletionTimestamp != nil {
 		return function.Idle("this instance has no such NodeDrain")
+	}
+	if err := kube.DecodeError(s.drain); err != nil {
+		return function.Wait(time.Time{}, "%v: fix or delete the NodeDrain", err)
 	}
 	p := &decision{state: s, now: now, writer: drains.NewWriter(s.drain)}
 	p.drain = drains.Resumed(s.drain, now)

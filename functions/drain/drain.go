@@ -8,7 +8,10 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/budget"
+	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/ledger"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -35,8 +38,8 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{
-			kube.Allow("get create update", "configmaps"),
-			kube.Allow("get", "podtemplates"),
+			ledger.Rule(budget.Ledger, budget.RemoteLedgers),
+			drains.TemplateRule(),
 		},
 		Plan: drainer{env}.plan,
 	}

@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -160,16 +163,37 @@ func TestTheStoredMarksKeepTheirFormat(t *testing.T) {
 	}
 }
 
-func TestNobodyEntersALedgerThatCannotBeRead(t *testing.T) {
+func TestADamagedLedgerIsRebuiltFromTheDrains(t *testing.T) {
 	for content, want := range map[string]string{
 		`{`:                          "cannot be read (unexpected end of JSON input)",
 		`{"version":2,"entries":{}}`: "has format 2, and this nodekeeper knows only 1",
 	} {
-		w, ledger := newWorld(t), build.ConfigMap(ledgerName, map[string]string{"ledger": content})
-		w.Put(ledger)
-		assert.Empty(t, w.drain(spec{}))
-		assert.Equal(t, []string{"LedgerDamaged: ConfigMap nodekeeper/nodekeeper-ledger " + want}, w.blockers("d"))
-		w.Remove(t, ledger)
-		assert.Contains(t, w.settle(), "cordon Node n1")
+		w, ledger := newWorld(t), build.ConfigMap(ledgerName, nil)
+		w.drain(spec{})
+		w.Edit(t, ledger, func() { ledger.Data["ledger"] = content })
+		w.Put(build.Node("n2"), build.Node("n3"), build.Drain("plain", "n2", spec{}))
+		assert.Empty(t, w.settle())
+		assert.Equal(t, []string{"NoSlot: the cluster may have 1 node out at once, and has n1 (NodeDrain d)"}, w.blockers("plain"))
+
+		w.Put(build.Drain("urgent", "n3", spec{Urgent: true}))
+		assert.Contains(t, w.settle(), "cordon Node n3")
+		assert.Regexp(t, "Warning LedgerRebuilt: .*"+regexp.QuoteMeta(want), strings.Join(w.Events(t, "urgent"), "\n"))
+		w.Load(t, ledger)
+		assert.Regexp(t, `^{"version":1,"entries":\[{"drain":"d",.*{"drain":"urgent",`, ledger.Data["ledger"])
 	}
+}
+
+func TestARemoteDrainInTheReleasedLedgerKeepsItsSlot(t *testing.T) {
+	w, started := newWorld(t), build.Drain("started", "n1", spec{Cluster: "edge"})
+	w.Settings.Cluster = "edge"
+	started.Status = v1alpha1.NodeDrainStatus{Phase: v1alpha1.PhaseDrained, StartedAt: new(metav1.Now())}
+	w.EditNode("n1", build.Cordoned)
+	w.Put(started, build.Node("n2", build.Cordoned), build.Drain("next", "n2", spec{Cluster: "edge"}))
+	w.Put(build.ConfigMap("nodekeeper-ledger-edge", map[string]string{
+		"ledger": fmt.Sprintf(`{"version":1,"entries":[{"drain":"started","uid":"%s","node":"n1"}]}`, started.UID),
+	}))
+	w.settle()
+	assert.Equal(t, []string{"NoSlot: the cluster may have 1 node out at once, and has n1 (NodeDrain started)"}, w.blockers("next"))
+	w.Remove(t, started)
+	assert.Contains(t, w.settle(), "enter ConfigMap nodekeeper/nodekeeper-remote-ledgers")
 }

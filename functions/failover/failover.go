@@ -4,8 +4,6 @@ package failover
 import (
 	"context"
 	"encoding/json"
-	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -47,16 +45,12 @@ type state struct {
 	node       *corev1.Node
 	pods       []*corev1.Pod
 	candidates []candidate
-	evidence   nodes.Evidence
-	brake      nodes.Brake
+	// overLimit says which namespaces have policies that were not read.
+	overLimit []string
+	evidence  nodes.Evidence
+	brake     nodes.Brake
 	// plannedUntil is the deadline of a planned outage.
 	plannedUntil time.Time
-}
-
-// candidate is a pod and the policies that select it.
-type candidate struct {
-	pod      *corev1.Pod
-	policies []*v1alpha1.FailoverPolicy
 }
 
 func read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
@@ -70,33 +64,12 @@ func read(ctx context.Context, r client.Reader, about event.Data) (s state, err 
 	if s.pods = pods.Filter(onNode, canFailOver); len(s.pods) == 0 {
 		return s, err
 	}
-	if s.candidates, err = readCandidates(ctx, r, s.pods); len(s.candidates) == 0 {
+	if err = s.readCandidates(ctx, r); err != nil || len(s.candidates) == 0 {
 		return s, err
 	}
 	s.brake = nodes.ReadBrake(ctx, r)
 	s.evidence, err = nodes.ReadEvidence(ctx, r, s.node)
 	return s, err
-}
-
-func readCandidates(ctx context.Context, r client.Reader, onNode []*corev1.Pod) ([]candidate, error) {
-	var policies v1alpha1.FailoverPolicyList
-	if err := kube.List(ctx, r, &policies); err != nil {
-		return nil, err
-	}
-	slices.SortFunc(policies.Items, func(a, b v1alpha1.FailoverPolicy) int { return strings.Compare(a.Name, b.Name) })
-	var candidates []candidate
-	for _, pod := range onNode {
-		c := candidate{pod: pod}
-		for i := range policies.Items {
-			if p := &policies.Items[i]; p.Namespace == pod.Namespace && p.DeletionTimestamp == nil && pods.Selects(&p.Spec.Selector, pod) {
-				c.policies = append(c.policies, p)
-			}
-		}
-		if len(c.policies) > 0 {
-			candidates = append(candidates, c)
-		}
-	}
-	return candidates, nil
 }
 
 // canFailOver leaves out pods that would not start elsewhere, and those that only a finalizer still keeps.

@@ -37,11 +37,14 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{kube.Allow("get", "configmaps", static.ConfigMap)},
-		Plan:           function.Steps(read, fencer{env}.decide),
+		Plan:           function.Steps(read, fencer{env, machines.NewLimiter(env.Settings, machines.Fence)}.decide),
 	}
 }
 
-type fencer struct{ function.Env }
+type fencer struct {
+	function.Env
+	limiter *machines.Limiter
+}
 
 type state struct {
 	nodes.Evidence
@@ -94,5 +97,5 @@ func (f fencer) taint(e nodes.Evidence, now time.Time) function.Plan {
 	if proof != nodes.ProviderStopped && proof != nodes.ProviderGone {
 		return plan
 	}
-	return machines.Confirm(plan, f.Provider, e.Node, provider.Stopped, provider.Gone)
+	return f.limiter.Confirm(plan, f.Provider, e.Node, provider.Stopped, provider.Gone)
 }

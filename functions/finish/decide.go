@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -30,6 +31,9 @@ type decision struct {
 func (f finisher) decide(s state, now time.Time) function.Plan {
 	if s.drain == nil {
 		return function.Idle("this instance has no such NodeDrain")
+	}
+	if err := kube.DecodeError(s.drain); err != nil && (s.drain.DeletionTimestamp == nil || hasAction(s.drain)) {
+		return function.Wait(time.Time{}, "%v: fix the NodeDrain", err)
 	}
 	p := &decision{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, now).Status, writer: drains.NewWriter(s.drain)}
 	var plan function.Plan

@@ -40,10 +40,11 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{
-			kube.Allow("get", "configmaps", budget.LedgerName(""), controlplane.Ledger),
+			kube.Allow("get", "configmaps", budget.Ledger, controlplane.Ledger),
 			kube.Allow("update", "configmaps", controlplane.Ledger),
-			kube.Allow("get", "podtemplates"),
-			kube.Allow("get create delete", "pods"),
+			drains.TemplateRule(),
+			// The component deploy/maintenance adds the right to create and delete one-shot pods.
+			kube.Allow("get", "pods"),
 		},
 		Plan: finisher{env}.plan,
 	}

@@ -122,7 +122,7 @@ func TestOnlyThoseWhoMayCreateDrainsAreServed(t *testing.T) {
 		assertRefused(t, send(r, kind, data), http.StatusUnauthorized, "send the header `Authorization: Bearer TOKEN`, with a token that Kubernetes accepts")
 		assertRefused(t, send(r, kind, data, "Authorization", "Bearer wrong"), http.StatusUnauthorized, "Kubernetes does not accept the bearer token")
 		assertRefused(t, send(r, kind, data, "Authorization", idle), http.StatusForbidden,
-			"system:serviceaccount:nodekeeper:idle may not create NodeDrains: bind them to the ClusterRole nodekeeper-requester")
+			"system:serviceaccount:nodekeeper:idle may not request drains: bind them to the ClusterRole nodekeeper-intake-caller")
 	}
 	assert.Equal(t, http.StatusUnauthorized, ask(r, `{"node": "worker-2"}`).Code, "a stranger learns no node's name")
 	assert.Empty(t, drains(t, r))

@@ -36,7 +36,7 @@ const (
 
 // New returns the function.
 func New(env function.Env) function.Function {
-	r := reaper{env}
+	r := reaper{env, machines.NewLimiter(env.Settings, machines.Reap)}
 	return function.Function{
 		Name:         name,
 		Summary:      "Deletes a failed Node once its machine is proven gone.",
@@ -55,7 +55,10 @@ func New(env function.Env) function.Function {
 	}
 }
 
-type reaper struct{ function.Env }
+type reaper struct {
+	function.Env
+	limiter *machines.Limiter
+}
 
 type state struct {
 	nodes.Evidence
@@ -95,7 +98,7 @@ func (f reaper) decide(s state, now time.Time) function.Plan {
 	}
 	plan.Object, plan.About = s.Node, nodes.About(s.Node)
 	if len(plan.Actions) > 0 {
-		return machines.Confirm(plan, f.Provider, s.Node, provider.Gone)
+		return f.limiter.Confirm(plan, f.Provider, s.Node, provider.Gone)
 	}
 	plan.Actions = step.Explain(s.Node, name, plan.Waiting)
 	return plan

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/ledger"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -33,7 +34,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("get create patch", "nodemachines"),
 			kube.Allow("create", "events"),
 		},
-		NamespaceRules: []rbacv1.PolicyRule{kube.Allow("get update", "configmaps", controlplane.Ledger), kube.Allow("create", "configmaps")},
+		NamespaceRules: []rbacv1.PolicyRule{ledger.Rule(controlplane.Ledger)},
 		Plan:           function.Steps(recorder{env}.read, decide),
 	}
 }

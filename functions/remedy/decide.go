@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
@@ -50,6 +51,11 @@ type decision struct {
 func (m repairer) decide(f observation, now time.Time) *decision {
 	d := &decision{repairer: m, observation: f, now: metav1.NewTime(now).Rfc3339Copy(), after: f.record.DeepCopy()}
 	d.status = &d.after.Status
+	if kube.DecodeError(f.record) != nil {
+		// What is missing may be a restart that is in flight, so nothing that was recorded counts as proof.
+		d.record = f.record.DeepCopy()
+		d.record.Status.Silence, d.status.ConfirmedAt = "", nil
+	}
 	if f.err != nil {
 		d.countFailure(lookup, text.Cause(f.err))
 		d.reason, d.warning = "the look-up failed: "+text.Cause(f.err), "LookupFailed"
@@ -66,7 +72,7 @@ func (d *decision) plan() function.Plan {
 	if d.status.Message != "" {
 		plan.Waiting = []string{d.status.Message}
 	}
-	if !equality.Semantic.DeepEqual(d.status, &d.record.Status) {
+	if !equality.Semantic.DeepEqual(d.status, &d.record.Status) || kube.DecodeError(d.record) != nil {
 		write := function.NewAction("update", d.record, cmp.Or(d.reason, d.status.Message, "the machine is "+string(d.status.State)), d.write)
 		write.Warning = d.warning
 		if d.onlyRenewsProof() {

@@ -26,7 +26,10 @@ import (
 
 // New returns the function.
 func New(env function.Env) function.Function {
-	m := repairer{Env: env, inventory: &static.Inventory{Namespace: env.Namespace}}
+	m := repairer{
+		Env: env, inventory: &static.Inventory{Namespace: env.Namespace},
+		failedNodes: machines.NewLimiter(env.Settings, machines.FailedNodes), routine: machines.NewLimiter(env.Settings, machines.Routine),
+	}
 	return function.Function{
 		Name:         "remedy",
 		Summary:      "Asks the provider about a machine, records what has changed, and repairs it.",
@@ -38,14 +41,13 @@ func New(env function.Env) function.Function {
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("list", "pods"),
 			kube.Allow("list", "volumeattachments"),
-			kube.Allow("get", "nodemachines"),
+			kube.Allow("get list", "nodemachines"),
 			kube.Allow("update patch", "nodemachines/status"),
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{
-			kube.Allow("get", "configmaps", static.ConfigMap, repairLedger, controlplane.Ledger),
-			kube.Allow("update", "configmaps", repairLedger),
-			kube.Allow("create", "configmaps"),
+			kube.Allow("get", "configmaps", static.ConfigMap, controlplane.Ledger),
+			ledger.Rule(repairLedger),
 		},
 		Plan: m.plan,
 	}
@@ -54,6 +56,8 @@ func New(env function.Env) function.Function {
 type repairer struct {
 	function.Env
 	inventory *static.Inventory
+	// A failed node has a limiter of its own, so that routine look-ups cannot delay its proof of power-off.
+	failedNodes, routine *machines.Limiter
 }
 
 type state struct {
@@ -139,7 +143,11 @@ func (m repairer) plan(ctx context.Context, r client.Reader, req function.Reques
 		}
 	}
 	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
-		d, err := m.readAndDecide(ctx, r, m.ask(ctx, r, s), now)
+		answer := m.ask(ctx, r, s)
+		if errors.Is(answer.err, machines.ErrRateLimited) {
+			return function.Wait(time.Time{}, "%v", answer.err), nil
+		}
+		d, err := m.readAndDecide(ctx, r, answer, now)
 		if err != nil {
 			return function.Plan{}, err
 		}
@@ -158,7 +166,11 @@ func (s state) lastAnswer() observation {
 }
 
 func (m repairer) ask(ctx context.Context, r client.Reader, s state) observation {
-	machine, err := machines.Lookup(ctx, r, m.Provider, s.node)
+	limiter := m.routine
+	if !nodes.Ready(s.node) && findFailure(&s.record.Status, lookup) == nil {
+		limiter = m.failedNodes
+	}
+	machine, err := limiter.Lookup(ctx, r, m.Provider, s.node)
 	if errors.Is(err, provider.ErrNotMine) {
 		return observation{state: s, unclaimed: true}
 	}
@@ -185,6 +197,11 @@ func (m repairer) readAndDecide(ctx context.Context, r client.Reader, f observat
 func (f *observation) readLimits(ctx context.Context, r client.Reader, namespace string) (err error) {
 	if f.repairs, err = ledger.Read[repairEntry](ctx, r, namespace, repairLedger); err != nil {
 		return err
+	}
+	if f.repairs.Damage != "" {
+		if f.repairs.Entries, err = recordedRepairs(ctx, r); err != nil {
+			return err
+		}
 	}
 	f.stillFailing = sets.New[string]()
 	for _, e := range f.repairs.Entries {

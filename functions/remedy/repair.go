@@ -1,13 +1,16 @@
 package remedy
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -29,6 +32,21 @@ type repairEntry struct {
 	At     metav1.Time `json:"at"`
 	// Reapply marks the reapplies of a machine, which count as one repair in any hour.
 	Reapply bool `json:"reapply,omitempty"`
+}
+
+// recordedRepairs rebuilds the ledger's entries from the NodeMachines. Those know nothing of repairs that have ended.
+func recordedRepairs(ctx context.Context, r client.Reader) (entries []repairEntry, err error) {
+	var list v1alpha1.NodeMachineList
+	err = kube.List(ctx, r, &list)
+	for _, record := range list.Items {
+		if repair := record.Status.Repair; repair != nil {
+			entries = append(entries, repairEntry{Node: record.Name, UID: record.Spec.NodeUID, At: repair.AttemptedAt})
+		}
+		if last := findFailure(&record.Status, reapply); last != nil {
+			entries = append(entries, repairEntry{Node: record.Name, UID: record.Spec.NodeUID, At: last.LastAttemptTime, Reapply: true})
+		}
+	}
+	return entries, err
 }
 
 // repair restarts a running machine whose node stays not Ready. If that does not help it powers
@@ -101,9 +119,6 @@ func (d *decision) request(op provider.Operation) {
 
 // enterLedger plans this repair's entry, or says which cap it would break.
 func (d *decision) enterLedger(isReapply bool) (obstacle string) {
-	if d.repairs.Damage != "" {
-		return d.repairs.Damage + ": delete it"
-	}
 	mine := repairEntry{Node: d.node.Name, UID: d.node.UID, Outage: metav1.NewTime(nodes.NotReadySince(d.node)), At: d.now, Reapply: isReapply}
 	// A repair is under way until its node is Ready or gone, or its restarts and power-off have all had their time.
 	span := (maxRestartRequests + 1) * d.RepairAfter

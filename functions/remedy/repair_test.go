@@ -3,6 +3,7 @@ package remedy_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -199,4 +201,36 @@ func TestRepairsThatStartTogetherKeepToTheCap(t *testing.T) {
 	}
 	steps.Wait()
 	assert.Len(t, r.Operations(), 1)
+}
+
+func TestADamagedLedgerOfRepairsIsRebuiltFromTheNodeMachines(t *testing.T) {
+	r, ledger := ailing(t, 5), build.ConfigMap("nodekeeper-repairs", nil)
+	r.Fail("n2")
+	after(t, r, patience, "n1")
+	r.Edit(t, ledger, func() { ledger.Data["ledger"] = "{" })
+	assert.Contains(t, after(t, r, 0, "n2").Message, "NODEKEEPER_REPAIR_MAX_AT_ONCE is reached by n1")
+	r.Recover("n1")
+	after(t, r, 0, "n2")
+	assert.Equal(t, []string{"Restart n1", "Restart n2"}, r.Operations())
+	assert.Contains(t, strings.Join(r.Events(t, "n2"), "\n"), "Warning LedgerRebuilt")
+}
+
+func TestANodeMachineThatCannotBeDecodedIsNoProofUntilItIsRewritten(t *testing.T) {
+	r := known(t, 3)
+	r.Put(build.Policy("db", 0, ""), build.Pod("db-0", "n1", build.Stateful))
+	r.Fail("n1")
+	r.Machine("n1", provider.Stopped)
+	r.Settle("record", "remedy")
+	raw := &unstructured.Unstructured{}
+	raw.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("NodeMachine"))
+	raw.SetName("n1")
+	r.Load(t, raw)
+	require.NoError(t, unstructured.SetNestedField(raw.Object, "yesterday", "status", "repair", "attemptedAt"))
+	r.Store(t, raw)
+
+	r.Settle("failover", "fence")
+	assert.Equal(t, []string{"db-0"}, r.Running())
+	r.Settle()
+	assert.Empty(t, r.Running())
+	assert.Equal(t, v1alpha1.MachineStopped, status(t, r, "n1").State)
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -27,6 +28,8 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 	period, unhealthy := lookupPeriod(s, now)
 	renewal := renewalDue(s.node, status)
 	switch {
+	case kube.DecodeError(s.record) != nil:
+		return plan, "its NodeMachine cannot be decoded"
 	case s.listed != "" && string(s.listed) != string(status.State) && (failed == nil || s.listed != provider.Gone):
 		return plan, "the inventory has changed"
 	case failed != nil:

@@ -130,7 +130,7 @@ func (m *model) condemn(d *v1alpha1.NodeDrain) {
 }
 
 func (m *model) step() {
-	f := scaler{function.Env{Settings: function.DefaultSettings(), Provider: m}}
+	f := scaler{Env: function.Env{Settings: function.DefaultSettings(), Provider: m}}
 	for _, action := range f.plan(m.state, f.askPool(m.t.Context(), m.state.group), time.Now()).Actions {
 		require.NoError(m.t, action.Do(m.t.Context(), api{model: m}))
 	}

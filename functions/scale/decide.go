@@ -48,6 +48,9 @@ func (f scaler) decide(s state, now time.Time) function.Plan {
 		plan.Actions = []function.Action{function.NewAction("count the machines of", s.group, "they are counted every "+text.Duration(period), nil)}
 	}
 	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
+		if !f.limiter.Allow(s.group.Name) {
+			return function.Wait(time.Time{}, "%v", machines.ErrRateLimited), nil
+		}
 		pool := f.askPool(ctx, s.group)
 		// The provider may have taken seconds, and an order for machines cannot be taken back.
 		all, err := groups.List(ctx, r)

@@ -148,7 +148,7 @@ func TestEachNodeThatTheRolloutPassesOverHasAReason(t *testing.T) {
 	s.scale()
 	assert.Equal(t, []string{"Hold w3", "Reboot w4"}, s.out())
 	assert.Equal(t, []string{
-		"w1 gets its Reboot once it is in service", "another tool has w2 (karpenter.sh/disrupted)",
+		"w1 gets its Reboot once it is in service", "another tool is working on w2 (karpenter.sh/disrupted)",
 		"w3 has to wait until NodeDrain mine ends or is deleted", "not in service, for no planned reason: w1",
 	}, s.status().Waiting)
 }

@@ -24,7 +24,7 @@ import (
 
 // New returns the function.
 func New(env function.Env) function.Function {
-	s := scaler{env}
+	s := scaler{env, machines.NewLimiter(env.Settings, machines.Pools)}
 	return function.Function{
 		Name:         "scale",
 		Summary:      "Orders a group's machines, and picks its next node to update, reboot, replace or remove.",
@@ -42,7 +42,10 @@ func New(env function.Env) function.Function {
 	}
 }
 
-type scaler struct{ function.Env }
+type scaler struct {
+	function.Env
+	limiter *machines.Limiter
+}
 
 type state struct {
 	group  *v1alpha1.NodeGroup

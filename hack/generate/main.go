@@ -1,4 +1,4 @@
-// Command generate writes the files that follow from the table of functions. Run it from the module's root.
+// Command generate writes the files that follow from the table of functions. Run it after controller-gen, from the module's root.
 package main
 
 import (
@@ -11,8 +11,12 @@ import (
 )
 
 func main() {
+	if err := tightenCRDs(); err != nil {
+		log.Fatal(err)
+	}
 	for path, content := range map[string]func() ([]byte, error){
 		"deploy/rbac/roles.yaml":               roles,
+		"deploy/maintenance/roles.yaml":        maintenanceRoles,
 		"knative/functions/broker.yaml":        knativeBroker,
 		"knative/functions/functions.yaml":     knativeFunctions,
 		"knative/default/binding.yaml":         knativeSourceBinding,

@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
@@ -102,11 +100,7 @@ func kindsPage() ([]byte, error) {
 	p := newPage("Kinds", "All are in `nodekeeper.io/v1alpha1`. `kubectl explain` shows the same text, and `kubectl get nodekeeper -A` lists them all.")
 	paths, err := filepath.Glob("deploy/crds/nodekeeper.io_*.yaml")
 	for _, path := range paths {
-		var crd apiextensionsv1.CustomResourceDefinition
-		content, err := os.ReadFile(path)
-		if err == nil {
-			err = yaml.Unmarshal(content, &crd)
-		}
+		crd, err := readCRD(path)
 		if err != nil {
 			return nil, err
 		}

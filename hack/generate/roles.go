@@ -10,9 +10,11 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/certs"
+	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -38,11 +40,27 @@ func roles() ([]byte, error) {
 	objects = append(objects, grant("nodekeeper-guard",
 		append(cluster, kube.Allow("list", "pods"), kube.Allow("get list", "nodes"), kube.Allow("get", "leases")), append(own, kube.Allow("get", "configmaps", static.ConfigMap)))...)
 
-	// Nobody is bound to this one. It is for the people and programs that ask for drains.
-	return manifest(append(objects, &rbacv1.ClusterRole{
-		TypeMeta: rbacType("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: "nodekeeper-requester"},
-		Rules: []rbacv1.PolicyRule{kube.Allow("get list watch create patch delete", "nodedrains"), kube.Allow("get list", "nodes")},
-	})...)
+	// Nobody is bound to these. They are for the people and the programs that ask for drains.
+	return manifest(append(objects,
+		clusterRole("nodekeeper-requester", kube.Allow("get list watch create patch delete", "nodedrains"), kube.Allow("get list", "nodes")),
+		clusterRole("nodekeeper-intake-caller", rbacv1.PolicyRule{
+			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{drains.RequestResource}, Verbs: []string{"create"},
+		}),
+	)...)
+}
+
+// maintenanceRoles lets finish run one-shot pods.
+func maintenanceRoles() ([]byte, error) {
+	const name = "nodekeeper-maintenance"
+	return manifest(role(name, kube.Allow("create delete", "pods")), binding(name, name, "nodekeeper-finish", runAccount))
+}
+
+func clusterRole(name string, rules ...rbacv1.PolicyRule) runtime.Object {
+	return &rbacv1.ClusterRole{TypeMeta: rbacType("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: rules}
+}
+
+func role(name string, rules ...rbacv1.PolicyRule) runtime.Object {
+	return &rbacv1.Role{TypeMeta: rbacType("Role"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Rules: rules}
 }
 
 func rbacType(kind string) metav1.TypeMeta {
@@ -76,16 +94,13 @@ func grant(name string, cluster, own []rbacv1.PolicyRule, further ...string) []r
 	accounts := append([]string{name}, further...)
 	objects := []runtime.Object{
 		account(name),
-		&rbacv1.ClusterRole{TypeMeta: rbacType("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: cluster},
+		clusterRole(name, cluster...),
 		clusterBinding(name, name, accounts...),
 	}
 	if len(own) == 0 {
 		return objects
 	}
-	return append(objects,
-		&rbacv1.Role{TypeMeta: rbacType("Role"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Rules: own},
-		binding(name, name, accounts...),
-	)
+	return append(objects, role(name, own...), binding(name, name, accounts...))
 }
 
 func clusterBinding(name, role string, accounts ...string) runtime.Object {

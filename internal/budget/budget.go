@@ -31,7 +31,7 @@ func (s State) allocate() *allocation {
 	return a
 }
 
-// carryOver takes on the ledger's entries that are still in use, and the drains that a deleted ledger has forgotten.
+// carryOver takes on the ledger's entries that are still in use, and the drains that a deleted or damaged ledger has lost.
 func (a *allocation) carryOver() {
 	entries := map[types.UID]Entry{}
 	for _, e := range a.Ledger.Entries {
@@ -112,11 +112,6 @@ type Admission struct {
 // Admit works through the queue: urgent first, then oldest. A drain that enters takes along every
 // other plain drain that has room, so that fifty at once need one compare-and-swap and not fifty.
 func (s State) Admit(self *v1alpha1.NodeDrain, now time.Time) Admission {
-	if s.Ledger.Damage != "" {
-		return Admission{Blocker: &v1alpha1.Blocker{
-			Reason: "LedgerDamaged", Message: s.Ledger.Damage, Fix: "delete it; nodes that are cordoned still count as out",
-		}}
-	}
 	a := s.allocate()
 	if a.entered[self.UID] {
 		return Admission{}

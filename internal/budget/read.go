@@ -4,7 +4,6 @@ package budget
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -43,14 +42,25 @@ type Group struct {
 	Nodes kube.NodeStates
 }
 
-// LedgerName returns the name of a cluster's ledger.
-func LedgerName(cluster string) string { return strings.TrimSuffix("nodekeeper-ledger-"+cluster, "-") }
+// The ConfigMaps that hold the slots. Remote clusters share one, with a key each, so that a role can name it.
+const (
+	Ledger        = "nodekeeper-ledger"
+	RemoteLedgers = "nodekeeper-remote-ledgers"
+)
+
+// readLedger returns an empty ledger in place of a damaged one. Drains that have started keep their slots without it.
+func readLedger(ctx context.Context, r client.Reader, settings function.Settings) (ledger.Ledger[Entry], error) {
+	if settings.Cluster != "" {
+		return ledger.ReadKey[Entry](ctx, r, settings.Namespace, RemoteLedgers, settings.Cluster)
+	}
+	return ledger.Read[Entry](ctx, r, settings.Namespace, Ledger)
+}
 
 // Read reads the ledger, then the drains, then the nodes. In that order, a drain that the ledger
 // lists is missing only if it was deleted, and a drain that has started shows as a cordon.
 func Read(ctx context.Context, r client.Reader, settings function.Settings) (s State, err error) {
 	s.Settings = settings
-	if s.Ledger, err = ledger.Read[Entry](ctx, r, settings.Namespace, LedgerName(settings.Cluster)); err != nil {
+	if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
 		return s, err
 	}
 	if s.Drains, err = drains.List(ctx, r, settings.Cluster); err != nil {

@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/ledger"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -98,6 +97,6 @@ func (s State) Recheck(self *v1alpha1.NodeDrain) Rechecked {
 
 // Provisional reports whether the drain's slot could still be taken away, by reading only the ledger.
 func Provisional(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain) (bool, error) {
-	l, err := ledger.Read[Entry](ctx, r, settings.Namespace, LedgerName(settings.Cluster))
+	l, err := readLedger(ctx, r, settings)
 	return slices.ContainsFunc(l.Entries, func(e Entry) bool { return e.UID == d.UID && e.Provisional }), err
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/budget"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/invalid"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
@@ -36,6 +37,7 @@ type overview struct {
 	Unanswered map[string][]string `json:"providerErrors,omitempty"`
 	Drains     []drainSummary      `json:"drains"`
 	Groups     []groupSummary      `json:"groups"`
+	Invalid    []invalid.Object    `json:"invalidObjects,omitempty"`
 	// Delivery says why the source's events do not get through.
 	Delivery string `json:"deliveryError,omitempty"`
 	Caveat   string `json:"caveat,omitempty"`
@@ -113,6 +115,7 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 	}
 
 	snapshot := kube.NewSnapshot(o.client)
+	v.Invalid = invalid.List(ctx, snapshot)
 	var list corev1.NodeList
 	if err := kube.List(ctx, snapshot, &list); err != nil {
 		return v, err
@@ -208,6 +211,9 @@ func describeOverview(s *screen.Screen, v overview) {
 			screen.Text(g.Name), groupStyles[g.State].Of("%s", cmp.Or(g.State, "-")), screen.Plain.Of("%d/%d", g.Ready, g.Nodes),
 			screen.Plain.Of("%d", g.Outdated), screen.Text(strings.Join(g.Waiting[:min(1, len(g.Waiting))], "")),
 		}
+	})
+	section(s, screen.Header("INVALID OBJECT", ""), v.Invalid, func(obj invalid.Object) []screen.Cell {
+		return []screen.Cell{screen.Bad.Of("%s %s", obj.Kind, obj.Name), screen.Text(obj.Cause)}
 	})
 	describeCaveat(s, v.Caveat)
 }

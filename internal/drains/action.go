@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/groups"
@@ -33,6 +34,11 @@ type Prerequisites struct {
 
 // templateName is that of the PodTemplate for a Reboot or an Update.
 func templateName(then v1alpha1.Then) string { return "nodekeeper-" + strings.ToLower(string(then)) }
+
+// TemplateRule returns the access that it takes to read the PodTemplates.
+func TemplateRule() rbacv1.PolicyRule {
+	return kube.Allow("get", "podtemplates", templateName(v1alpha1.ThenReboot), templateName(v1alpha1.ThenUpdate))
+}
 
 // ReadPrerequisites reads what the drain's post-drain action needs.
 func ReadPrerequisites(ctx context.Context, r client.Reader, env function.Env, d *v1alpha1.NodeDrain, node *corev1.Node) (m Prerequisites, err error) {

@@ -27,6 +27,9 @@ const (
 	ReasonNodeGone = "NodeGone"
 )
 
+// RequestResource exists only in RBAC rules. Whoever may create it may ask intake for a drain.
+const RequestResource = "drainrequests"
+
 // Find returns the named NodeDrain, or nil if it is gone or is another instance's.
 func Find(ctx context.Context, r client.Reader, name, cluster string) (*v1alpha1.NodeDrain, error) {
 	d, err := kube.Find[v1alpha1.NodeDrain](ctx, r, "", name)

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
@@ -59,7 +60,7 @@ var LifeCycle = []Row{
 	{TimedOut, true, WhileCordoned, "The phase is `TimedOut`. A longer `timeout`, or `onTimeout: Force`, queues it again."},
 	{Failed, true, WhileCordoned, "The phase is `Failed`, after the node was cordoned."},
 	{Released, true, Never, "The phase is `TimedOut`, with `onTimeout: Release`."},
-	{Rejected, true, Never, "The phase is `Failed`, and the node was never cordoned, because the request cannot be carried out."},
+	{Rejected, true, Never, "The node was never cordoned, because the request cannot be carried out (the phase is `Failed`) or cannot be decoded."},
 	{NodeMissing, true, Never, "The phase is `Drained` or `Failed`, and the Node did not exist or was deleted during the drain."},
 	{Completed, true, Never, "The phase is `Completed`. The post-drain action is proven done, or was not needed."},
 	{Deleted, true, Never, "The NodeDrain had finished, and is being deleted."},
@@ -89,6 +90,8 @@ func stateByStatus(d *v1alpha1.NodeDrain) State {
 		reason = drained.Reason
 	}
 	switch phase := Phase(d); {
+	case phase == v1alpha1.PhaseQueued && kube.DecodeError(d) != nil:
+		return Rejected
 	case phase == v1alpha1.PhaseQueued:
 		return Queued
 	case phase == v1alpha1.PhaseDraining:

@@ -45,6 +45,9 @@ const (
 	safeToEvict     = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 )
 
+// PodAnnotations lists every annotation of a pod that a decision reads. The source's cache keeps no others.
+var PodAnnotations = []string{corev1.MirrorPodAnnotationKey, doNotDisrupt, doNotEvict, safeToEvict}
+
 // Sort orders blockers, lists each object once for each reason, and caps them.
 func Sort(blockers []v1alpha1.Blocker) []v1alpha1.Blocker {
 	slices.SortStableFunc(blockers, func(a, b v1alpha1.Blocker) int {

@@ -42,7 +42,8 @@ func List(ctx context.Context, r client.Reader) ([]*v1alpha1.NodeGroup, error) {
 // Selector returns the group's selector, and whether it is valid. An invalid one selects nothing.
 func Selector(g *v1alpha1.NodeGroup) (labels.Selector, bool) {
 	selector, err := metav1.LabelSelectorAsSelector(&g.Spec.Selector)
-	if err != nil {
+	// An empty selector selects every node, so it must not stand in for one that could not be decoded.
+	if err != nil || (selector.Empty() && kube.DecodeError(g) != nil) {
 		return labels.Nothing(), false
 	}
 	return selector, true
@@ -102,6 +103,9 @@ func InService(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
 
 // Validate finds what the CRD's schema cannot. A group that fails it changes no node.
 func Validate(g *v1alpha1.NodeGroup) error {
+	if err := kube.DecodeError(g); err != nil {
+		return err
+	}
 	if _, err := metav1.LabelSelectorAsSelector(&g.Spec.Selector); err != nil {
 		return fmt.Errorf("spec.selector: %w", err)
 	}

@@ -52,7 +52,7 @@ func tuned(cfg *rest.Config, qps int) *rest.Config {
 	cfg = rest.CopyConfig(cfg)
 	cfg.UserAgent = "nodekeeper"
 	cfg.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(float32(qps), qps)
-	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return noRetryAfter{next} })
+	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return dropUndecodable{noRetryAfter{next}} })
 	return cfg
 }
 

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -23,10 +25,10 @@ import (
 )
 
 // scripted answers by the first word of a node's name.
-type scripted struct{ calls int }
+type scripted struct{ calls atomic.Int32 }
 
 func (s *scripted) Lookup(_ context.Context, node provider.Node) (provider.Machine, error) {
-	s.calls++
+	s.calls.Add(1)
 	switch word, _, _ := strings.Cut(node.Name, "-"); word {
 	case "foreign":
 		return provider.Machine{}, provider.ErrNotMine
@@ -70,7 +72,45 @@ func TestGoneIsBelievedOnlyOfAProviderThatSeesOtherMachines(t *testing.T) {
 				require.EqualError(t, err, c.failure)
 				assert.Empty(t, machine.State)
 			}
-			assert.LessOrEqual(t, p.calls, 22)
+			assert.LessOrEqual(t, p.calls.Load(), int32(22))
+		})
+	}
+}
+
+// slow takes that long over each answer, and never answers about a node whose name begins with "a-hangs".
+type slow struct {
+	scripted
+	takes time.Duration
+}
+
+func (s *slow) Lookup(ctx context.Context, node provider.Node) (provider.Machine, error) {
+	answer := time.After(s.takes)
+	if strings.HasPrefix(node.Name, "a-hangs") {
+		answer = nil
+	}
+	select {
+	case <-ctx.Done():
+		return provider.Machine{}, ctx.Err()
+	case <-answer:
+		return s.scripted.Lookup(ctx, node)
+	}
+}
+
+func TestGoneIsProvenThoughTheProviderIsSlowOrHangsForOtherMachines(t *testing.T) {
+	for name, c := range map[string]struct {
+		takes, within time.Duration
+		others        []client.Object
+	}{
+		"every answer takes 4.5 s": {4500 * time.Millisecond, 9 * time.Second, named("running", 3)},
+		"every answer takes 7.9 s": {7900 * time.Millisecond, 16 * time.Second, named("running", 3)},
+		"most other machines hang": {0, 2 * time.Second, slices.Concat(named("a-hangs", 30), named("running", 1))},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			began, r := time.Now(), fake.NewClientBuilder().WithObjects(c.others...).Build()
+			machine, err := machines.Lookup(t.Context(), r, &slow{takes: c.takes}, build.Node("gone-1"))
+			require.NoError(t, err, name)
+			assert.Equal(t, provider.Gone, machine.State, name)
+			assert.LessOrEqual(t, time.Since(began), c.within, "%s, on the virtual clock", name)
 		})
 	}
 }

@@ -59,6 +59,7 @@ var (
 	Machines        = gauge("machines", "Machines, by recorded state.", "state")
 	Drains          = gauge("drains", "NodeDrains, by phase.", "phase")
 	DrainBlocked    = gauge("drain_blocked", "1 for a NodeDrain that has blockers, with the reason of the first.", "drain", "phase", "reason")
+	InvalidObjects  = gauge("invalid_objects", "Stored objects that cannot be decoded or are not valid. `nodekeeper status` names them.", "kind")
 	Groups          = gauge("group_state", "1 for each NodeGroup, with its state.", "group", "state")
 )
 

@@ -155,7 +155,7 @@ func (e Evidence) claim() Proof {
 		return ""
 	case HasFenceConfirmation(e.Node):
 		return ManuallyConfirmed
-	case e.restarting():
+	case e.restarting(), e.Record != nil && kube.DecodeError(e.Record) != nil:
 		return ""
 	case e.shutDown() && !e.poweredOn():
 		return ShutdownTaint

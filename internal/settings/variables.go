@@ -27,6 +27,7 @@ type variables struct {
 	TrustPlatform     intakeAuth      `envconfig:"NODEKEEPER_INTAKE_AUTH" default:"kubernetes" desc:"Who checks outside callers: 'kubernetes', by their bearer token, or 'platform', which trusts whoever can reach the function."`
 	IntakeThen        actions         `envconfig:"NODEKEEPER_INTAKE_THEN" default:"Hold" desc:"The post-drain actions that outside requests may ask for, with commas between."`
 	IntakeMaxAge      timeout         `envconfig:"NODEKEEPER_INTAKE_MAX_AGE" default:"10m" desc:"The age past which an outside event is refused as stale."`
+	RequireAudience   boolean         `envconfig:"NODEKEEPER_INTAKE_REQUIRE_AUDIENCE" default:"false" desc:"Accept only tokens for the audience 'nodekeeper.io' from outside callers, and none that is good at the API server."`
 	OrphansOnly       guardScope      `envconfig:"NODEKEEPER_GUARD_SCOPE" default:"all" desc:"'all' denies the deletion of any live node that is not drained. 'orphans' denies only for orphans, and warns of the rest."`
 	GuardAllow        names           `envconfig:"NODEKEEPER_GUARD_ALLOW" desc:"Users and groups that may delete any Node, with commas between."`
 	CertDir           string          `envconfig:"NODEKEEPER_CERT_DIR" desc:"A folder with the guard's 'tls.crt' and 'tls.key'. Without it, the guard issues and rotates its own."`
@@ -37,6 +38,7 @@ type variables struct {
 	HTTPTokenFile     string          `envconfig:"NODEKEEPER_HTTP_TOKEN_FILE" desc:"A file with its bearer token, read for each call."`
 	HTTPCAFile        string          `envconfig:"NODEKEEPER_HTTP_CA_FILE" desc:"A file with the certificates that its server is checked against."`
 	APIRate           requestRate     `envconfig:"NODEKEEPER_API_RATE" default:"1000" desc:"The most requests a second that one process makes to the API server."`
+	ProviderRate      requestRate     `envconfig:"NODEKEEPER_PROVIDER_RATE" default:"20" desc:"The most look-ups a second that the functions make at the provider, all together."`
 	LeaseDuration     leaseDuration   `envconfig:"NODEKEEPER_LEASE_DURATION" default:"15s" desc:"How long a standby waits for a leader that has died."`
 	LogLevel          logLevel        `envconfig:"NODEKEEPER_LOG_LEVEL" default:"info" desc:"'debug' also logs why no step was taken; or 'info', 'warn', 'error'."`
 	Address           string          `envconfig:"NODEKEEPER_ADDRESS" desc:"The interface to listen on. Without it, all."`
@@ -74,6 +76,7 @@ func (v variables) settings() Settings {
 			Repair: bool(v.Repair), RepairAfter: time.Duration(v.RepairAfter), RepairMaxAtOnce: int(v.RepairMaxAtOnce), RepairMaxPerHour: int(v.RepairMaxPerHour),
 			FinishTimeout: time.Duration(v.FinishTimeout), JoinTimeout: time.Duration(v.JoinTimeout),
 			TrustPlatform: bool(v.TrustPlatform), IntakeThen: v.IntakeThen, IntakeMaxAge: time.Duration(v.IntakeMaxAge),
+			IntakeRequireAudience: bool(v.RequireAudience), ProviderRate: int(v.ProviderRate),
 		},
 		DryRun: bool(v.DryRun), ClusterKubeconfig: v.ClusterKubeconfig, APIRate: int(v.APIRate), LeaseDuration: time.Duration(v.LeaseDuration),
 		Address: v.Address, Port: int(v.Port), MetricsPort: int(v.MetricsPort), LogLevel: slog.Level(v.LogLevel),

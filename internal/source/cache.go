@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -182,7 +183,9 @@ func (m *clusterCache) List(ctx context.Context, list client.ObjectList, opts ..
 	if err != nil {
 		return err
 	}
-	return r.List(ctx, list, opts...)
+	// A cache cannot go on from a page, so it gives the whole list at once.
+	defer list.SetContinue("")
+	return r.List(ctx, list, append(slices.Clip(opts), client.Limit(0))...)
 }
 
 // ReadNodeStates implements kube.NodeStateReader.

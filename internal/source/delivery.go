@@ -68,8 +68,9 @@ func (d *Delivery) deliver(ctx context.Context, name string, req function.Reques
 	}
 	metrics.Fallback(name)
 	out := d.Runner.Step(ctx, f, req)
-	// If this step can do nothing either, the sink was not to blame. A dry run leaves every plan due.
-	if overdue && len(out.Taken) > 0 && !out.DryRun {
+	// If this step can do nothing either, the sink was not to blame. A dry run leaves every plan due, and
+	// a function that asks the provider may have been waiting for that.
+	if overdue && len(out.Taken) > 0 && !out.DryRun && !f.UsesProvider {
 		d.update(func() {
 			d.lostUntil, d.cause = time.Now().Add(failingFor), "the sink accepted an event, but "+name+" did not act within "+text.Duration(fallbackAfter)
 		})

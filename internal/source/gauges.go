@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/invalid"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -24,6 +25,9 @@ func (s *Source) Gauges(cluster string) prometheus.Collector {
 		g.flag(metrics.DeliveryFailing, s.Delivery.problem() != "")
 		g.nodes(ctx, s.cache, cluster)
 		g.drains(ctx, s.cache, cluster)
+		if cluster == "" {
+			g.invalid(ctx, s.cache)
+		}
 		if all, err := groups.List(ctx, s.cache); err == nil && cluster == "" {
 			for _, group := range all {
 				g.set(metrics.Groups, 1, group.Name, string(group.Status.State))
@@ -85,5 +89,15 @@ func (g gauges) drains(ctx context.Context, cache *clusterCache, cluster string)
 	}
 	for phase, n := range phases {
 		g.set(metrics.Drains, n, string(phase))
+	}
+}
+
+func (g gauges) invalid(ctx context.Context, cache *clusterCache) {
+	kinds := map[string]int{}
+	for _, obj := range invalid.List(ctx, cache) {
+		kinds[obj.Kind]++
+	}
+	for kind, n := range kinds {
+		g.set(metrics.InvalidObjects, n, kind)
 	}
 }

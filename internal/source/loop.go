@@ -10,12 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
+	"github.com/nodekeeper/nodekeeper/internal/workers"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
-
-// workers is how many of one function's events may be in flight.
-const workers = 16
 
 // loop sends one function's events. Each has its own queue, so that a slow cloud delays no failover.
 type loop struct {
@@ -54,7 +52,13 @@ func work[T comparable](ctx context.Context, queue workqueue.TypedInterface[T], 
 }
 
 func (l *loop) run(ctx context.Context) {
-	work(ctx, l.queue, workers, func(subject string) { l.planAndSend(ctx, subject) })
+	pool, goroutines := workers.New(l.UsesProvider), workers.Size
+	if l.UsesProvider {
+		goroutines = workers.MaxWaiting
+	}
+	work(ctx, l.queue, goroutines, func(subject string) {
+		pool.Run(func() { l.planAndSend(ctx, subject) })
+	})
 }
 
 func (l *loop) changed(obj client.Object, stale []read) {
@@ -74,6 +78,9 @@ func (l *loop) resendForFallback() {
 }
 
 func (l *loop) planAndSend(ctx context.Context, subject string) {
+	if ctx.Err() != nil {
+		return
+	}
 	now := time.Now()
 	plan, err := l.plan(ctx, subject, now)
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/settings"
 	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/internal/workers"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -60,7 +61,7 @@ func NewSink(s settings.Settings, log *slog.Logger) (*Sink, error) {
 	if s.Sink == "" {
 		return nil, ErrNoSink
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 4 * workers, IdleConnTimeout: time.Minute}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 4 * workers.Size, IdleConnTimeout: time.Minute}
 	if s.SinkCACerts != "" {
 		roots := x509.NewCertPool()
 		if !roots.AppendCertsFromPEM([]byte(s.SinkCACerts)) {

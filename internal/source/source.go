@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/workers"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -57,7 +58,7 @@ func (c cachedStatesClient) ReadNodeStates(ctx context.Context, selector labels.
 }
 
 // busyWithFailures reports whether so many nodes have just failed that progress reports and transition events should wait.
-func (s *Source) busyWithFailures() bool { return s.failedNodeEvents.Load() >= workers/2 }
+func (s *Source) busyWithFailures() bool { return s.failedNodeEvents.Load() >= workers.Size/2 }
 
 // Ready reports whether the cache is full. A remote cluster's part need not be: it may be down.
 func (s *Source) Ready() bool { return s.cache.ready() }

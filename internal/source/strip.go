@@ -4,10 +4,15 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
@@ -23,11 +28,34 @@ func stripUnread(item any) (any, error) {
 		stripPod(obj)
 	case *corev1.Node:
 		stripNode(obj)
+	case *v1alpha1.FailoverPolicy:
+		keepOnlyIdentity(&obj.ObjectMeta)
+	case *corev1.PersistentVolumeClaim:
+		keepOnlyIdentity(&obj.ObjectMeta)
+	case *policyv1.PodDisruptionBudget:
+		keepOnlyIdentity(&obj.ObjectMeta)
 	}
 	return item, nil
 }
 
+// keepOnlyIdentity is for the kinds that any tenant can create, and whose labels and annotations nothing reads.
+func keepOnlyIdentity(meta *metav1.ObjectMeta) {
+	meta.Labels, meta.Finalizers, meta.OwnerReferences = nil, nil, nil
+	meta.Annotations = keepAnnotations(meta.Annotations, kube.AnnotationUndecodable)
+}
+
+// keepAnnotations copies the keys into a new map, so that the old one's memory is freed. No value that is read is long.
+func keepAnnotations(all map[string]string, keys ...string) (kept map[string]string) {
+	for _, key := range keys {
+		if value, ok := all[key]; ok {
+			kept = labels.Merge(kept, labels.Set{key: text.Cut(value, 400)})
+		}
+	}
+	return kept
+}
+
 func stripPod(pod *corev1.Pod) {
+	pod.Annotations = keepAnnotations(pod.Annotations, eviction.PodAnnotations...)
 	pod.Spec = corev1.PodSpec{
 		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, Tolerations: pod.Spec.Tolerations,
 		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,

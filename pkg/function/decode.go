@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,8 +19,9 @@ import (
 )
 
 const (
-	maxBody  = 4 << 20
 	maxBatch = 500
+	// maxAttributes is for each event, and maxAttributeBytes for a whole request. Decoded, attributes take far more memory than data does.
+	maxAttributes, maxAttributeBytes = 100, 256 << 10
 	// traceparent is the W3C trace context, as an HTTP header and as a CloudEvents extension.
 	traceparent = "traceparent"
 )
@@ -29,26 +29,16 @@ const (
 var (
 	traceFormat   = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
 	byteOrderMark = []byte("\ufeff")
-	errTooLarge   = Refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of 4 MiB")
 )
 
 // decode reads the events of a request in binary, structured or batch mode.
-func decode(w http.ResponseWriter, r *http.Request) ([]cloudevent.Event, error) {
+func decode(r *http.Request, body []byte) ([]cloudevent.Event, error) {
 	if coding := r.Header.Get("Content-Encoding"); coding != "" && !strings.EqualFold(coding, "identity") {
 		return nil, Refuse(http.StatusUnsupportedMediaType, "Content-Encoding %q is not supported: send the event uncompressed", coding)
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, errTooLarge
-	} else if err != nil {
-		return nil, fmt.Errorf("reading the body: %w", err)
 	}
 	events, err := decodeBody(r, bytes.TrimPrefix(body, byteOrderMark))
 	if err != nil {
 		return nil, err
-	}
-	if len(events) > maxBatch {
-		return nil, Refuse(http.StatusRequestEntityTooLarge, "a batch of %d events is over the limit of %d", len(events), maxBatch)
 	}
 	for i := range events {
 		if err := events[i].Validate(); err != nil {
@@ -76,6 +66,9 @@ func decodeBody(r *http.Request, body []byte) (events []cloudevent.Event, err er
 			return nil, Refuse(http.StatusBadRequest, "malformed event: %v", err)
 		}
 		body = compact.Bytes()
+		if err := checkSizes(body, encoding == binding.EncodingBatch); err != nil {
+			return nil, err
+		}
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	switch encoding {
@@ -97,6 +90,39 @@ func decodeBody(r *http.Request, body []byte) (events []cloudevent.Event, err er
 		return nil, Refuse(http.StatusBadRequest, "malformed event: %v", err)
 	}
 	return events, nil
+}
+
+// checkSizes goes through valid JSON without building it, and refuses what would take too much memory to decode.
+func checkSizes(body []byte, isBatch bool) error {
+	values := json.NewDecoder(bytes.NewReader(body))
+	if isBatch {
+		if start, _ := values.Token(); start != json.Delim('[') {
+			return Refuse(http.StatusBadRequest, "malformed event: a batch must be a JSON array")
+		}
+	}
+	for events, size := 1, 0; values.More(); events++ {
+		if events > maxBatch {
+			return Refuse(http.StatusRequestEntityTooLarge, "the batch is over the limit of %d events", maxBatch)
+		}
+		if start, _ := values.Token(); start != json.Delim('{') {
+			return Refuse(http.StatusBadRequest, "malformed event: it must be a JSON object")
+		}
+		for attributes := 1; values.More(); attributes++ {
+			var value json.RawMessage
+			name, _ := values.Token()
+			if err := values.Decode(&value); err != nil {
+				return Refuse(http.StatusBadRequest, "malformed event: %v", err)
+			}
+			if name != "data" && name != "data_base64" {
+				size += len(value)
+			}
+			if attributes > maxAttributes || size > maxAttributeBytes {
+				return Refuse(http.StatusRequestEntityTooLarge, "the request is over the limit of %d attributes for each event, or of 256 KiB apart from the data", maxAttributes)
+			}
+		}
+		_, _ = values.Token()
+	}
+	return nil
 }
 
 func ordinal(i, of int) string {

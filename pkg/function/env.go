@@ -40,6 +40,10 @@ type Settings struct {
 	TrustPlatform    bool
 	IntakeThen       []v1alpha1.Then
 	IntakeMaxAge     time.Duration
+
+	IntakeRequireAudience bool
+	// ProviderRate is the most look-ups a second. With zero there is no limit.
+	ProviderRate int
 }
 
 // DefaultSettings returns the settings of an installation that has set none.
@@ -56,5 +60,6 @@ func DefaultSettings() Settings {
 		JoinTimeout:      15 * time.Minute,
 		IntakeThen:       []v1alpha1.Then{v1alpha1.ThenHold},
 		IntakeMaxAge:     10 * time.Minute,
+		ProviderRate:     20,
 	}
 }

@@ -14,7 +14,6 @@ import (
 	cloudevent "github.com/cloudevents/sdk-go/v2/event"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -24,19 +23,14 @@ import (
 // ReasonHeader says, on an answer of 204, why no step was taken.
 const ReasonHeader = "Nodekeeper-Reason"
 
-const (
-	// maxCause keeps error bodies short: long ones can crash Knative's dispatcher when it dead-letters.
-	maxCause = 480
-	// maxInFlight bounds the bytes of the requests in flight. Each counts as at least minWeight, so at most 1,024 are.
-	maxInFlight = 64 << 20
-	minWeight   = 64 << 10
-)
+// maxCause keeps error bodies short: long ones can crash Knative's dispatcher when it dead-letters.
+const maxCause = 480
 
 type handler struct {
 	runner    *Runner
 	functions []Function
 	queues    []*stepQueue
-	inFlight  *semaphore.Weighted
+	bodies    bodyLimits
 }
 
 // NewHandler returns a handler that gives each CloudEvent posted to it to the functions that take it.
@@ -44,9 +38,9 @@ type handler struct {
 // It answers 200 with a step-taken event; 204 with [ReasonHeader]; 400, 401, 403, 413 or 415 for what
 // can never succeed; and 503 for what may succeed later.
 func NewHandler(runner *Runner, functions ...Function) http.Handler {
-	h := &handler{runner: runner, functions: functions, inFlight: semaphore.NewWeighted(maxInFlight)}
-	for range functions {
-		h.queues = append(h.queues, newStepQueue())
+	h := &handler{runner: runner, functions: functions, bodies: newBodyLimits()}
+	for _, f := range functions {
+		h.queues = append(h.queues, newStepQueue(f))
 	}
 	return h
 }
@@ -54,7 +48,7 @@ func NewHandler(runner *Runner, functions ...Function) http.Handler {
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch r.Method {
 	case http.MethodPost:
-		if err := h.post(w, r); err != nil {
+		if err := h.bodies.with(w, r, func(body []byte) error { return h.post(w, r, body) }); err != nil {
 			fail(w, err)
 		}
 	case http.MethodOptions:
@@ -70,20 +64,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (h *handler) post(w http.ResponseWriter, r *http.Request) error {
-	weight := max(r.ContentLength, minWeight)
-	switch {
-	case r.ContentLength > maxBody:
-		return errTooLarge
-	case r.ContentLength < 0:
-		weight = maxBody
-	}
-	if !h.inFlight.TryAcquire(weight) {
-		return errBusy
-	}
-	defer h.inFlight.Release(weight)
-
-	events, err := decode(w, r)
+func (h *handler) post(w http.ResponseWriter, r *http.Request, body []byte) error {
+	events, err := decode(r, body)
 	if err != nil {
 		return err
 	}

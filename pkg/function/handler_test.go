@@ -143,7 +143,9 @@ func TestBadInputGetsItsStatusAndCauseAndDoesNothing(t *testing.T) {
 		"compressed":       {binary("x", "Content-Encoding", "gzip"), 415, `Content-Encoding "gzip" is not supported`},
 		"over 4 MiB":       {binary(huge), 413, "the body is over the limit of 4 MiB"},
 		"the same, stream": {unsized, 413, "the body is over the limit of 4 MiB"},
-		"too many events":  {batchOf(slices.Repeat([]string{envelope("n1")}, 501)...), 413, "a batch of 501 events is over the limit of 500"},
+		"too many events":  {batchOf(slices.Repeat([]string{envelope("n1")}, 501)...), 413, "the batch is over the limit of 500 events"},
+		"many attributes":  {post(structured, "{"+strings.Repeat(`"a": 1, `, 100)+envelope("n1")[1:]), 413, "over the limit of 100 attributes"},
+		"long attributes":  {post(structured, `{"a": "`+strings.Repeat("x", 256<<10)+`", `+envelope("n1")[1:]), 413, "256 KiB apart from the data"},
 		"GET":              {httptest.NewRequest(http.MethodGet, "/", nil), 405, "POST a CloudEvent here"},
 	} {
 		w := send(h, c.req)

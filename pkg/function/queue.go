@@ -4,14 +4,8 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/nodekeeper/nodekeeper/internal/workers"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
-)
-
-const (
-	// maxSteps is how many steps of one function run at once. It bounds the load on the API server.
-	maxSteps = 16
-	// maxSubjects is how many subjects may be running or waiting for one function.
-	maxSubjects = 256
 )
 
 var errBusy = errors.New("too many events are waiting: send this one again later")
@@ -19,9 +13,9 @@ var errBusy = errors.New("too many events are waiting: send this one again later
 // stepQueue bounds one function's work. For each subject, one step runs and one waits. Further events share the one that
 // waits, which is safe because that step has not read anything yet.
 type stepQueue struct {
-	slots chan struct{}
-	mu    sync.Mutex
-	last  map[stepKey]*queuedStep
+	pool workers.Pool
+	mu   sync.Mutex
+	last map[stepKey]*queuedStep
 }
 
 type stepKey struct {
@@ -36,42 +30,41 @@ type queuedStep struct {
 	outcome Outcome
 }
 
-func newStepQueue() *stepQueue {
-	return &stepQueue{slots: make(chan struct{}, maxSteps), last: map[stepKey]*queuedStep{}}
+func newStepQueue(f Function) *stepQueue {
+	return &stepQueue{pool: workers.New(f.UsesProvider), last: map[stepKey]*queuedStep{}}
 }
 
-func (g *stepQueue) run(key stepKey, step func() Outcome) Outcome {
-	g.mu.Lock()
-	before := g.last[key]
+func (q *stepQueue) run(key stepKey, step func() Outcome) Outcome {
+	q.mu.Lock()
+	before := q.last[key]
 	switch {
-	case before == nil && len(g.last) >= maxSubjects:
-		g.mu.Unlock()
+	case before == nil && len(q.last) >= workers.MaxWaiting:
+		q.mu.Unlock()
 		return Outcome{Err: errBusy}
 	case before != nil && !before.started:
-		g.mu.Unlock()
+		q.mu.Unlock()
 		<-before.done
-		return Outcome{Err: before.outcome.Err, Reason: "nothing to do: a step for a like event has just run"}
+		return Outcome{Err: before.outcome.Err, Reason: "nothing to do: a step for an identical event has just run"}
 	}
 	mine := &queuedStep{done: make(chan struct{})}
-	g.last[key] = mine
-	g.mu.Unlock()
+	q.last[key] = mine
+	q.mu.Unlock()
 
 	if before != nil {
 		<-before.done
 	}
-	g.slots <- struct{}{}
-	g.mu.Lock()
-	mine.started = true
-	g.mu.Unlock()
+	q.pool.Run(func() {
+		q.mu.Lock()
+		mine.started = true
+		q.mu.Unlock()
+		mine.outcome = step()
+	})
 
-	mine.outcome = step()
-
-	<-g.slots
-	g.mu.Lock()
-	if g.last[key] == mine {
-		delete(g.last, key)
+	q.mu.Lock()
+	if q.last[key] == mine {
+		delete(q.last, key)
 	}
-	g.mu.Unlock()
+	q.mu.Unlock()
 	close(mine.done)
 	return mine.outcome
 }

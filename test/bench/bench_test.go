@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -73,15 +72,6 @@ func sum(instances []*simulation.Instance, series string) (total int) {
 		}
 	}
 	return total
-}
-
-// peakMB returns the most memory that a process has had resident.
-func peakMB(b *testing.B, i *simulation.Instance) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", i.Process.Process.Pid))
-	require.NoError(b, err)
-	kB, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)[1]))
-	require.NoError(b, err)
-	return float64(kB) * 1024 / 1e6
 }
 
 type samples []float64

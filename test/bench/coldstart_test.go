@@ -34,7 +34,7 @@ func BenchmarkColdStart(b *testing.B) {
 				serve.MustBeRunning(b)
 			}
 		}))
-		memory = append(memory, peakMB(b, serve))
+		memory = append(memory, serve.PeakMB())
 		theirs = append(theirs, timed(func() { s.Kubectl(b, "get", "node", "n1") }))
 	}
 	fmt.Println("\nCold start")

@@ -30,7 +30,7 @@ type largeCluster struct {
 
 func newLargeCluster(b *testing.B, size int) *largeCluster {
 	f := &largeCluster{Simulation: simulation.New(b, cluster.Start(b, cluster.Options{Audit: true})), b: b, names: simulation.Names("node", size)}
-	f.Settings = append(f.Settings, "NODEKEEPER_MAX_UNAVAILABLE=50%")
+	f.Settings = append(f.Settings, "NODEKEEPER_MAX_UNAVAILABLE=50%", "NODEKEEPER_PROVIDER_RATE=100000")
 	f.Add(b, build.Policy("web", 0, ""))
 	each(b, size, 16, func(i int) error {
 		name := f.names[i]

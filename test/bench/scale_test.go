@@ -41,7 +41,7 @@ func BenchmarkScale(b *testing.B) {
 			bare := f.bareStorm()
 			awaitQuiet(f.Simulation, instances)
 			f.storm(split, instances, bare)
-			row("source's memory", "%.0f MB resident at its peak, through all of the above", peakMB(b, instances[0]))
+			row("source's memory", "%.0f MB resident at its peak, through all of the above", instances[0].PeakMB())
 			f.flood(instances)
 			stop(f.Simulation, instances)
 
@@ -161,7 +161,7 @@ func (f *largeCluster) flood(instances []*simulation.Instance) {
 		})
 	})
 	row("10,000 useless events", "%.1f s, %d refused, %d API calls, serve's peak %.0f MB; a failover meanwhile took %.2f s",
-		took, refused.Load(), len(f.Calls(f.b))-calls, peakMB(f.b, serve), <-failedOver)
+		took, refused.Load(), len(f.Calls(f.b))-calls, serve.PeakMB(), <-failedOver)
 }
 
 // guarded takes the guard's longest way to a yes: it asks the provider, and lists the pods.

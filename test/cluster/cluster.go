@@ -186,18 +186,20 @@ func (c *Cluster) startControllers(t T, o Options) {
 	c.startKubelets(t, grace)
 }
 
-// Install applies nodekeeper's CRDs and roles, as they ship.
+// Install applies nodekeeper's CRDs and roles, as they ship, with the maintenance component's.
 func (c *Cluster) Install(t T) {
 	t.Helper()
 	c.Kubectl(t, "apply", "--server-side", "-k", Path("deploy/crds"))
 	c.Kubectl(t, "apply", "--server-side", "-k", Path("deploy/rbac"))
+	c.Kubectl(t, "apply", "--server-side", "-f", Path("deploy/maintenance/roles.yaml"))
 	for _, list := range ownKinds() {
 		Eventually(t, "the CRDs to be served", func() bool { return c.List(t.Context(), list) == nil })
 	}
-	// The authorizer follows roles through watches. The guard's come last: one across the cluster, one in the namespace.
+	// The authorizer follows roles through watches. These come last.
 	Eventually(t, "the roles to apply", func() bool {
 		return c.Allows(t, "nodekeeper-guard", Access{Verb: "list", Group: "admissionregistration.k8s.io", Resource: "validatingwebhookconfigurations"}) &&
-			c.Allows(t, "nodekeeper-guard", Access{Verb: "list", Resource: "secrets", Namespace: Namespace})
+			c.Allows(t, "nodekeeper-guard", Access{Verb: "list", Resource: "secrets", Namespace: Namespace}) &&
+			c.Allows(t, "nodekeeper-finish", Access{Verb: "create", Resource: "pods", Namespace: Namespace})
 	})
 }
 

@@ -51,13 +51,14 @@ func (c *Cluster) Add(t T, objects ...client.Object) {
 // Has reads obj afresh by its name, and reports whether it exists.
 func (c *Cluster) Has(t T, obj client.Object) bool {
 	t.Helper()
-	fresh := reflect.New(reflect.TypeOf(obj).Elem())
-	err := c.Get(t.Context(), client.ObjectKeyFromObject(obj), fresh.Interface().(client.Object))
+	fresh := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
+	fresh.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
+	err := c.Get(t.Context(), client.ObjectKeyFromObject(obj), fresh)
 	if apierrors.IsNotFound(err) {
 		return false
 	}
 	require.NoError(t, err)
-	reflect.ValueOf(obj).Elem().Set(fresh.Elem())
+	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(fresh).Elem())
 	return true
 }
 

@@ -185,7 +185,9 @@ func TestARemoteClusterIsDrainedThoughItIsDownAtTimes(t *testing.T) {
 	assert.False(t, namesake.Spec.Unschedulable)
 	home.Load(t, local)
 	assert.Zero(t, local.Status, "it is another instance's")
-	assert.True(t, home.Has(t, build.ConfigMap("nodekeeper-ledger-edge", nil)))
+	ledgers := build.ConfigMap("nodekeeper-remote-ledgers", nil)
+	home.Load(t, ledgers)
+	assert.Contains(t, ledgers.Data["edge"], `"drain":"edge-worker-1"`)
 
 	home.Remove(t, d)
 	remote.AwaitUncordoned("worker-1")

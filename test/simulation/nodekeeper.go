@@ -2,9 +2,12 @@ package simulation
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,13 +34,18 @@ type Instance struct {
 // Launch starts nodekeeper under an account, without waiting for it. Settings come after the simulation's, and so win.
 func (s *Simulation) Launch(account string, settings []string, args ...string) *Instance {
 	s.T.Helper()
+	return s.launch(cluster.Binary(s.T), account, settings, args...)
+}
+
+func (s *Simulation) launch(binary, account string, settings []string, args ...string) *Instance {
+	s.T.Helper()
 	port, metrics := cluster.FreePort(s.T), cluster.FreePort(s.T)
 	env := slices.Concat([]string{
 		"KUBECONFIG=" + s.KubeconfigOf(s.T, account), "NODEKEEPER_ADDRESS=127.0.0.1", "GORACE=atexit_sleep_ms=0",
 		"PORT=" + strconv.Itoa(port), "NODEKEEPER_METRICS_PORT=" + strconv.Itoa(metrics),
 	}, s.Settings, settings)
 	i := &Instance{
-		Process: cluster.Run(s.T, s.Dir, env, cluster.Binary(s.T), args...), Port: port, t: s.T,
+		Process: cluster.Run(s.T, s.Dir, env, binary, args...), Port: port, t: s.T,
 		URL: fmt.Sprintf("http://127.0.0.1:%d", port), MetricsURL: fmt.Sprintf("http://127.0.0.1:%d/metrics", metrics),
 	}
 	s.T.Cleanup(func() {
@@ -68,6 +76,20 @@ func (i *Instance) AwaitReady() *Instance {
 
 // Metrics returns the instance's metrics page.
 func (i *Instance) Metrics() string { return get(i.MetricsURL) }
+
+// PeakMB returns the most memory that the process has had resident.
+func (i *Instance) PeakMB() float64 { return i.memoryMB("VmHWM") }
+
+// ResidentMB returns the memory that it has resident now.
+func (i *Instance) ResidentMB() float64 { return i.memoryMB("VmRSS") }
+
+func (i *Instance) memoryMB(field string) float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", i.Process.Process.Pid))
+	require.NoError(i.t, err)
+	kB, err := strconv.Atoi(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]))
+	require.NoError(i.t, err)
+	return float64(kB) * 1024 / 1e6
+}
 
 func get(url string) string {
 	resp, err := http.Get(url)
@@ -111,6 +133,12 @@ var poster = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 128}}
 func (s *Simulation) Run(settings ...string) *Instance {
 	s.T.Helper()
 	return s.Start("nodekeeper", settings, "run")
+}
+
+// RunWithoutRace is Run for a test of memory, which the race detector would multiply. `make test` names such a build in TEST_PLAIN.
+func (s *Simulation) RunWithoutRace(settings ...string) *Instance {
+	s.T.Helper()
+	return s.launch(cmp.Or(os.Getenv("TEST_PLAIN"), cluster.Binary(s.T)), "nodekeeper", settings, "run").AwaitReady()
 }
 
 // Split starts `nodekeeper serve` with every function, and `nodekeeper source` sending to it.

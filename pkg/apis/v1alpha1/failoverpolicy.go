@@ -41,6 +41,7 @@ const (
 // FailoverPolicySpec says which pods may be deleted from a failed node, and when.
 type FailoverPolicySpec struct {
 	// Selector picks pods in the policy's namespace. An empty one, {}, picks them all.
+	// It can have up to 32 matchLabels, and 16 matchExpressions of up to 64 values each.
 	Selector metav1.LabelSelector `json:"selector"`
 	// After is how long the node must have been not Ready, such as 0s or 2m.
 	// +kubebuilder:default="30s"

@@ -47,6 +47,9 @@ type NodeDrainStatus struct {
 	HeldSince *metav1.Time `json:"heldSince,omitempty"`
 
 	// HeldFor is how long the safety check has held it before. The timeout is longer by that much.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration"
 	// +optional
 	HeldFor *metav1.Duration `json:"heldFor,omitempty"`
 

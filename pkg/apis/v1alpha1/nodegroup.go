@@ -71,7 +71,7 @@ type NodeGroupSpec struct {
 	// MaxUnavailable is how many of the group's nodes may be out at once: a number, or a percentage, rounded up.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be a number from 1, or a percentage such as 10% with no space"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 && self <= 2147483647 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be a number from 1 to 2147483647, or a percentage such as 10% with no space"
 	// +optional
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 	// Paused starts nothing new, and adds no NoExecute taint. What is under way goes on.

@@ -88,15 +88,15 @@ func TestAFloodIsRefusedUntilThereIsRoomAgain(t *testing.T) {
 		data func(int) string
 	}{
 		"of subjects": {256, func(i int) string { return named(fmt.Sprint("n", i)) }},
-		"of bytes":    {16, func(i int) string { return named(fmt.Sprint("n", i)) + strings.Repeat(" ", 4<<20-100) }},
+		"of bytes":    {2, func(i int) string { return named(fmt.Sprint("n", i)) + strings.Repeat(" ", 4<<20-100) }},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			crowd := newCrowd(nil)
 			for i := range c.room {
 				crowd.join(binary(c.data(i)))
 			}
-			assert.EqualValues(t, 16, crowd.steps.Load(), name)
-			w := send(crowd, binary(named("late")))
+			assert.EqualValues(t, min(c.room, 16), crowd.steps.Load(), name)
+			w := send(crowd, binary(c.data(c.room)))
 			assert.Equal(t, http.StatusServiceUnavailable, w.Code, name)
 			assert.Contains(t, w.Body.String(), "too many events are waiting: send this one again later")
 

@@ -1,0 +1,77 @@
+package failover
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+)
+
+const (
+	// maxPolicyBytes bounds how much of one namespace's FailoverPolicies is read. A usual policy takes under 1 KiB.
+	maxPolicyBytes = 1 << 20
+	policyPage     = 20
+)
+
+// candidate is a pod and the policies that select it.
+type candidate struct {
+	pod      *corev1.Pod
+	policies []*v1alpha1.FailoverPolicy
+}
+
+// readCandidates reads only the policies of the pods' own namespaces, so that another tenant's cost nothing.
+func (s *state) readCandidates(ctx context.Context, r client.Reader) error {
+	for _, namespace := range pods.Namespaces(s.pods) {
+		policies, complete, err := readPolicies(ctx, r, namespace)
+		if err != nil {
+			return err
+		}
+		if !complete {
+			s.overLimit = append(s.overLimit, "the FailoverPolicies of namespace "+namespace+" take more than 1 MiB, so only the first by name are used")
+		}
+		s.candidates = append(s.candidates, match(policies, pods.Filter(s.pods, func(p *corev1.Pod) bool { return p.Namespace == namespace }))...)
+	}
+	return nil
+}
+
+// readPolicies may stop early. That is safe, because a policy can only allow a deletion.
+func readPolicies(ctx context.Context, r client.Reader, namespace string) (policies []v1alpha1.FailoverPolicy, complete bool, err error) {
+	for size, next := 0, ""; size <= maxPolicyBytes && !complete; {
+		var page v1alpha1.FailoverPolicyList
+		if err := kube.List(ctx, r, &page, client.InNamespace(namespace), client.Limit(policyPage), client.Continue(next)); err != nil {
+			return nil, false, err
+		}
+		for i := range page.Items {
+			size += page.Items[i].ObjectMeta.Size() + page.Items[i].Spec.Selector.Size()
+		}
+		policies, next, complete = append(policies, page.Items...), page.Continue, page.Continue == ""
+	}
+	slices.SortFunc(policies, func(a, b v1alpha1.FailoverPolicy) int { return strings.Compare(a.Name, b.Name) })
+	return policies, complete, nil
+}
+
+// match leaves out a policy that is not valid. `nodekeeper status` reports those.
+func match(policies []v1alpha1.FailoverPolicy, inNamespace []*corev1.Pod) []candidate {
+	candidates := make([]candidate, len(inNamespace))
+	for i := range policies {
+		p := &policies[i]
+		selector, err := metav1.LabelSelectorAsSelector(&p.Spec.Selector)
+		if err != nil || kube.DecodeError(p) != nil || p.DeletionTimestamp != nil {
+			continue
+		}
+		for j, pod := range inNamespace {
+			if selector.Matches(labels.Set(pod.Labels)) {
+				candidates[j] = candidate{pod, append(candidates[j].policies, p)}
+			}
+		}
+	}
+	return slices.DeleteFunc(candidates, func(c candidate) bool { return c.pod == nil })
+}
