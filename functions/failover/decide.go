@@ -33,7 +33,7 @@ func decide(s state, now time.Time) function.Plan {
 		return function.Wait(time.Time{}, "Kubernetes has not yet tainted the node NoSchedule, so a deleted pod could land on it again")
 	}
 	plan := s.decidePods(now)
-	plan.Waiting = append(plan.Waiting, s.overLimit...)
+	plan.Waiting = append(plan.Waiting, s.unread...)
 	plan.Object, plan.About, plan.Idle = s.node, nodes.About(s.node), "no FailoverPolicy selects a pod on the node"
 	return plan
 }

@@ -45,10 +45,10 @@ type state struct {
 	node       *corev1.Node
 	pods       []*corev1.Pod
 	candidates []candidate
-	// overLimit says which namespaces have policies that were not read.
-	overLimit []string
-	evidence  nodes.Evidence
-	brake     nodes.Brake
+	// unread says which namespaces have policies that were not read.
+	unread   []string
+	evidence nodes.Evidence
+	brake    nodes.Brake
 	// plannedUntil is the deadline of a planned outage.
 	plannedUntil time.Time
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -216,4 +217,19 @@ func TestAnAPIServerThatIsDownGets503AndThenServiceResumes(t *testing.T) {
 	answer, err = simulation.Post(server.URL, event.NodeNotReady, `{"node": "n1"}`)
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusOK, answer.Status)
+}
+
+func TestPoliciesThatCannotBeReadHoldOnlyTheirOwnNamespace(t *testing.T) {
+	r := functiontest.New(t)
+	r.Nodes("n1", "n2", "n3")
+	r.Put(build.Policy("web", 0, ""), build.Pod("web-1", "n1"), build.Policy("kube-system/dns", 0, ""), build.Pod("kube-system/dns-1", "n1"))
+	r.Fail("n1")
+	r.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+		if strings.HasSuffix(req.URL.Path, "/kube-system/failoverpolicies") {
+			return nil, errors.New("too slow")
+		}
+		return send()
+	}
+	assert.Equal(t, []string{"force-delete Pod default/web-1"}, r.Step("failover", "n1").Did())
+	require.ErrorContains(t, r.Try("failover", "n1").Err, "too slow")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
@@ -19,6 +21,8 @@ const (
 	// maxPolicyBytes bounds how much of one namespace's FailoverPolicies is read. A usual policy takes under 1 KiB.
 	maxPolicyBytes = 1 << 20
 	policyPage     = 20
+	// policyTimeout bounds how long one namespace can delay the others.
+	policyTimeout = 3 * time.Second
 )
 
 // candidate is a pod and the policies that select it.
@@ -28,22 +32,30 @@ type candidate struct {
 }
 
 // readCandidates reads only the policies of the pods' own namespaces, so that another tenant's cost nothing.
-func (s *state) readCandidates(ctx context.Context, r client.Reader) error {
+// A namespace that cannot be read fails the step only once the others have no candidate left.
+func (s *state) readCandidates(ctx context.Context, r client.Reader) (failure error) {
 	for _, namespace := range pods.Namespaces(s.pods) {
-		policies, complete, err := readPolicies(ctx, r, namespace)
-		if err != nil {
-			return err
+		switch policies, complete, err := readPolicies(ctx, r, namespace); {
+		case err != nil:
+			failure = err
+			s.unread = append(s.unread, "the FailoverPolicies of namespace "+namespace+" cannot be read: "+text.Cause(err))
+		case !complete:
+			s.unread = append(s.unread, "the FailoverPolicies of namespace "+namespace+" take more than 1 MiB, so only the first by name are used")
+			fallthrough
+		default:
+			s.candidates = append(s.candidates, match(policies, pods.Filter(s.pods, func(p *corev1.Pod) bool { return p.Namespace == namespace }))...)
 		}
-		if !complete {
-			s.overLimit = append(s.overLimit, "the FailoverPolicies of namespace "+namespace+" take more than 1 MiB, so only the first by name are used")
-		}
-		s.candidates = append(s.candidates, match(policies, pods.Filter(s.pods, func(p *corev1.Pod) bool { return p.Namespace == namespace }))...)
 	}
-	return nil
+	if len(s.candidates) > 0 {
+		return nil
+	}
+	return failure
 }
 
 // readPolicies may stop early. That is safe, because a policy can only allow a deletion.
 func readPolicies(ctx context.Context, r client.Reader, namespace string) (policies []v1alpha1.FailoverPolicy, complete bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, policyTimeout)
+	defer cancel()
 	for size, next := 0, ""; size <= maxPolicyBytes && !complete; {
 		var page v1alpha1.FailoverPolicyList
 		if err := kube.List(ctx, r, &page, client.InNamespace(namespace), client.Limit(policyPage), client.Continue(next)); err != nil {

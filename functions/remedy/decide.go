@@ -52,9 +52,7 @@ func (m repairer) decide(f observation, now time.Time) *decision {
 	d := &decision{repairer: m, observation: f, now: metav1.NewTime(now).Rfc3339Copy(), after: f.record.DeepCopy()}
 	d.status = &d.after.Status
 	if kube.DecodeError(f.record) != nil {
-		// What is missing may be a restart that is in flight, so nothing that was recorded counts as proof.
-		d.record = f.record.DeepCopy()
-		d.record.Status.Silence, d.status.ConfirmedAt = "", nil
+		d.distrustRecord()
 	}
 	if f.err != nil {
 		d.countFailure(lookup, text.Cause(f.err))
@@ -65,6 +63,16 @@ func (m repairer) decide(f observation, now time.Time) *decision {
 	}
 
 	return d
+}
+
+// distrustRecord is for a NodeMachine that has lost a field in decoding. Its earlier answer no longer counts towards
+// a proof, and a stopped machine is taken to be in the middle of a restart, since that may be what was lost.
+func (d *decision) distrustRecord() {
+	d.record = d.record.DeepCopy()
+	d.record.Status.Silence, d.status.ConfirmedAt = "", nil
+	if d.status.Repair == nil && d.machine.State == provider.Stopped {
+		d.status.Repair = &v1alpha1.Repair{Operation: string(provider.Restart), Attempts: 1, AttemptedAt: d.now, Accepted: true}
+	}
 }
 
 func (d *decision) plan() function.Plan {

@@ -142,8 +142,9 @@ func (m repairer) plan(ctx context.Context, r client.Reader, req function.Reques
 			plan.Actions, plan.Optional, plan.Waiting = append(plan.Actions, expected.afterWrite...), false, nil
 		}
 	}
+	canWait := plan.Optional || (nodes.Ready(s.node) && !plan.Tick.IsZero())
 	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
-		answer := m.ask(ctx, r, s)
+		answer := m.ask(ctx, r, s, canWait)
 		if errors.Is(answer.err, machines.ErrRateLimited) {
 			return function.Wait(time.Time{}, "%v", answer.err), nil
 		}
@@ -165,10 +166,13 @@ func (s state) lastAnswer() observation {
 	}
 }
 
-func (m repairer) ask(ctx context.Context, r client.Reader, s state) observation {
+func (m repairer) ask(ctx context.Context, r client.Reader, s state, canWait bool) observation {
 	limiter := m.routine
 	if !nodes.Ready(s.node) && findFailure(&s.record.Status, lookup) == nil {
 		limiter = m.failedNodes
+	}
+	if canWait && !limiter.HasSpare() {
+		return observation{err: machines.ErrRateLimited}
 	}
 	machine, err := limiter.Lookup(ctx, r, m.Provider, s.node)
 	if errors.Is(err, provider.ErrNotMine) {

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -215,22 +214,20 @@ func TestADamagedLedgerOfRepairsIsRebuiltFromTheNodeMachines(t *testing.T) {
 	assert.Contains(t, strings.Join(r.Events(t, "n2"), "\n"), "Warning LedgerRebuilt")
 }
 
-func TestANodeMachineThatCannotBeDecodedIsNoProofUntilItIsRewritten(t *testing.T) {
+func TestANodeMachineThatCannotBeDecodedIsNoProof(t *testing.T) {
 	r := known(t, 3)
 	r.Put(build.Policy("db", 0, ""), build.Pod("db-0", "n1", build.Stateful))
 	r.Fail("n1")
 	r.Machine("n1", provider.Stopped)
 	r.Settle("record", "remedy")
-	raw := &unstructured.Unstructured{}
-	raw.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("NodeMachine"))
-	raw.SetName("n1")
-	r.Load(t, raw)
-	require.NoError(t, unstructured.SetNestedField(raw.Object, "yesterday", "status", "repair", "attemptedAt"))
-	r.Store(t, raw)
+	r.Corrupt(t, "NodeMachine", "n1", "yesterday", "status", "repair", "attemptedAt")
 
 	r.Settle("failover", "fence")
 	assert.Equal(t, []string{"db-0"}, r.Running())
+	r.Settings.Repair = true
+	r.Settle()
+	assert.Equal(t, []string{"db-0"}, r.Running(), "the repair that was lost may have been a restart")
+	r.Advance(patience)
 	r.Settle()
 	assert.Empty(t, r.Running())
-	assert.Equal(t, v1alpha1.MachineStopped, status(t, r, "n1").State)
 }

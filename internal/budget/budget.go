@@ -149,7 +149,7 @@ func (a *allocation) queue(self *v1alpha1.NodeDrain) []*v1alpha1.NodeDrain {
 	queue := []*v1alpha1.NodeDrain{self}
 	for _, d := range a.Drains {
 		otherwiseBlocked := !slices.Contains(keepsPlace, d.Status.WaitingFor)
-		if d.UID != self.UID && !a.entered[d.UID] && drains.Phase(d) == v1alpha1.PhaseQueued && a.keepsSlot(d) && !otherwiseBlocked {
+		if d.UID != self.UID && !a.entered[d.UID] && drains.StateOf(d) == drains.Queued && a.keepsSlot(d) && !otherwiseBlocked {
 			queue = append(queue, d)
 		}
 	}

@@ -71,6 +71,9 @@ func Holder(d *v1alpha1.NodeDrain) nodes.Holder {
 
 // Sent reports whether the drain's post-drain action may have reached the machine.
 func Sent(d *v1alpha1.NodeDrain) bool {
+	if kube.DecodeError(d) != nil {
+		return d.Status.Phase == v1alpha1.PhaseFinishing || d.Status.Phase == v1alpha1.PhaseFailed
+	}
 	return d.Status.Finish != nil && (d.Status.Finish.AttemptedAt != nil || d.Status.Finish.Accepted)
 }
 

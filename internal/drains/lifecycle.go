@@ -23,6 +23,7 @@ const (
 	Drained     State = "Drained"
 	TimedOut    State = "TimedOut"
 	Failed      State = "Failed"
+	Undecodable State = "Undecodable"
 	Released    State = "Released"
 	Rejected    State = "Rejected"
 	NodeMissing State = "NodeMissing"
@@ -59,8 +60,9 @@ var LifeCycle = []Row{
 	{Drained, true, WhileCordoned, "The phase is `Drained`, with `then: Hold`."},
 	{TimedOut, true, WhileCordoned, "The phase is `TimedOut`. A longer `timeout`, or `onTimeout: Force`, queues it again."},
 	{Failed, true, WhileCordoned, "The phase is `Failed`, after the node was cordoned."},
+	{Undecodable, true, WhileCordoned, "A field cannot be decoded, and the phase is not `Finishing` or `Completed`."},
 	{Released, true, Never, "The phase is `TimedOut`, with `onTimeout: Release`."},
-	{Rejected, true, Never, "The node was never cordoned, because the request cannot be carried out (the phase is `Failed`) or cannot be decoded."},
+	{Rejected, true, Never, "The phase is `Failed`, and the node was never cordoned, because the request cannot be carried out."},
 	{NodeMissing, true, Never, "The phase is `Drained` or `Failed`, and the Node did not exist or was deleted during the drain."},
 	{Completed, true, Never, "The phase is `Completed`. The post-drain action is proven done, or was not needed."},
 	{Deleted, true, Never, "The NodeDrain had finished, and is being deleted."},
@@ -90,8 +92,8 @@ func stateByStatus(d *v1alpha1.NodeDrain) State {
 		reason = drained.Reason
 	}
 	switch phase := Phase(d); {
-	case phase == v1alpha1.PhaseQueued && kube.DecodeError(d) != nil:
-		return Rejected
+	case kube.DecodeError(d) != nil && phase != v1alpha1.PhaseFinishing && phase != v1alpha1.PhaseCompleted:
+		return Undecodable
 	case phase == v1alpha1.PhaseQueued:
 		return Queued
 	case phase == v1alpha1.PhaseDraining:

@@ -10,17 +10,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 )
 
 func TestEveryStateOfTheLifeCycleCanBeReached(t *testing.T) {
 	type drain struct {
-		phase                 v1alpha1.Phase
-		reason                string
-		then                  v1alpha1.Then
-		onTimeout             v1alpha1.OnTimeout
-		neverStarted, deleted bool
+		phase                              v1alpha1.Phase
+		reason                             string
+		then                               v1alpha1.Then
+		onTimeout                          v1alpha1.OnTimeout
+		neverStarted, deleted, undecodable bool
 	}
 	examples := map[drains.State][]drain{
 		drains.Queued:      {{}, {phase: "Queued"}},
@@ -31,6 +32,7 @@ func TestEveryStateOfTheLifeCycleCanBeReached(t *testing.T) {
 		drains.Drained:     {{phase: "Drained", reason: "PodsLeftBehind"}},
 		drains.TimedOut:    {{phase: "TimedOut", onTimeout: "Stay"}, {phase: "TimedOut", onTimeout: "Force"}},
 		drains.Failed:      {{phase: "Failed"}},
+		drains.Undecodable: {{undecodable: true}, {phase: "Failed", neverStarted: true, undecodable: true}},
 		drains.Released:    {{phase: "TimedOut", onTimeout: "Release"}},
 		drains.Rejected:    {{phase: "Failed", neverStarted: true}},
 		drains.NodeMissing: {{phase: "Drained", reason: "NodeNotFound", then: "Reboot"}, {phase: "Drained", reason: "NodeGone"}, {phase: "Failed", reason: "NodeGone"}},
@@ -45,6 +47,9 @@ func TestEveryStateOfTheLifeCycleCanBeReached(t *testing.T) {
 			drains.SetCondition(&d.Status, v1alpha1.ConditionDrained, true, e.reason, "", time.Now())
 			if !e.neverStarted {
 				d.Status.StartedAt = new(metav1.Now())
+			}
+			if e.undecodable {
+				d.Annotations = map[string]string{kube.AnnotationUndecodable: "a cause"}
 			}
 			if e.deleted {
 				d.DeletionTimestamp = new(metav1.Now())

@@ -63,6 +63,11 @@ func (l *Limiter) Allow(name string) bool {
 	return l.allow(name, func() bool { return l.overall.Allow() })
 }
 
+// HasSpare reports whether a look-up that can wait would still leave half of the burst for those that cannot.
+func (l *Limiter) HasSpare() bool {
+	return l.overall == nil || l.overall.Tokens() >= float64(l.overall.Burst())/2+1
+}
+
 // allowCrossCheck may overdraw the overall limit, which later look-ups then wait for. If it could be refused
 // by that limit, a flood of first look-ups would keep any of them from being finished.
 func (l *Limiter) allowCrossCheck(name string) bool {

@@ -68,6 +68,7 @@ func (l *Limiter) crossCheck(ctx context.Context, r client.Reader, p provider.Pr
 	}
 	names := otherNodes(states, gone, l.lastSeen.Load())
 	answers := make(chan error, len(names))
+	var skipped error
 	for pending, failed, hedge := 0, 0, firstHedge; ; {
 		var next <-chan time.Time
 		if len(names) > 0 && failed < maxCrossChecks && ctx.Err() == nil {
@@ -75,7 +76,8 @@ func (l *Limiter) crossCheck(ctx context.Context, r client.Reader, p provider.Pr
 			names, pending, next = names[1:], pending+1, time.After(hedge)
 		}
 		if pending == 0 {
-			return cmp.Or(failure, ctx.Err())
+			// A machine that was skipped might have been seen, so that is no failure yet.
+			return cmp.Or(skipped, failure, ctx.Err())
 		}
 		select {
 		case <-next:
@@ -86,7 +88,7 @@ func (l *Limiter) crossCheck(ctx context.Context, r client.Reader, p provider.Pr
 				return nil
 			case errors.Is(err, provider.ErrNotMine):
 			case errors.Is(err, ErrRateLimited):
-				failure = cmp.Or(failure, err)
+				skipped = err
 			case errors.Is(err, ErrWrongAccount):
 				failure, failed = err, failed+1
 			default:

@@ -97,8 +97,12 @@ func PlannedOutage(ctx context.Context, r client.Reader, node *corev1.Node) (unt
 	err = kube.List(ctx, r, &list, client.MatchingFields{kube.NodeNameField: node.Name})
 	for _, d := range list.Items {
 		restarts := d.Spec.Then == v1alpha1.ThenReboot || d.Spec.Then == v1alpha1.ThenUpdate
-		if restarts && d.Status.NodeUID == node.UID && d.Status.Phase == v1alpha1.PhaseFinishing && d.Status.Finish != nil {
+		switch {
+		case !restarts || d.Status.NodeUID != node.UID || d.Status.Phase != v1alpha1.PhaseFinishing:
+		case d.Status.Finish != nil:
 			until = slices.MinFunc([]time.Time{announced, d.Status.Finish.Deadline.Time}, time.Time.Compare)
+		case kube.DecodeError(&d) != nil:
+			until = announced
 		}
 	}
 	return until, err

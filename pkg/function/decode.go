@@ -114,7 +114,7 @@ func checkSizes(body []byte, isBatch bool) error {
 				return Refuse(http.StatusBadRequest, "malformed event: %v", err)
 			}
 			if name != "data" && name != "data_base64" {
-				size += len(value)
+				size += len(fmt.Sprint(name)) + len(value)
 			}
 			if attributes > maxAttributes || size > maxAttributeBytes {
 				return Refuse(http.StatusRequestEntityTooLarge, "the request is over the limit of %d attributes for each event, or of 256 KiB apart from the data", maxAttributes)

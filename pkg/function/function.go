@@ -85,3 +85,16 @@ func (f Function) takes(req Request) bool {
 	}
 	return f.takesType(t)
 }
+
+// subjectIn leaves out the names that the function is not given, so that they cannot make one subject look like many.
+func (f Function) subjectIn(data event.Data) event.Data {
+	switch f.About {
+	case Node:
+		return event.Data{Node: data.Node, NodeUID: data.NodeUID}
+	case Drain:
+		return event.Data{Drain: data.Drain}
+	case Group:
+		return event.Data{Group: data.Group}
+	}
+	return data
+}

@@ -8,6 +8,9 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
 
+// maxSharers is how many further events wait for a step. Without it, the duplicates of one that hangs would keep all others out.
+const maxSharers = 2
+
 var errBusy = errors.New("too many events are waiting: send this one again later")
 
 // stepQueue bounds one function's work. For each subject, one step runs and one waits. Further events share the one that
@@ -26,6 +29,8 @@ type stepKey struct {
 
 type queuedStep struct {
 	started bool
+	// sharers counts the further events that have come for this step.
+	sharers int
 	done    chan struct{}
 	outcome Outcome
 }
@@ -41,7 +46,11 @@ func (q *stepQueue) run(key stepKey, step func() Outcome) Outcome {
 	case before == nil && len(q.last) >= workers.MaxWaiting:
 		q.mu.Unlock()
 		return Outcome{Err: errBusy}
+	case before != nil && !before.started && before.sharers >= maxSharers:
+		q.mu.Unlock()
+		return Outcome{Reason: "nothing to do: a step for an identical event is about to run"}
 	case before != nil && !before.started:
+		before.sharers++
 		q.mu.Unlock()
 		<-before.done
 		return Outcome{Err: before.outcome.Err, Reason: "nothing to do: a step for an identical event has just run"}

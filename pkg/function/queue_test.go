@@ -70,6 +70,17 @@ func TestDuplicatesShareOneStepThatReadsAfterTheyCame(t *testing.T) {
 	})
 }
 
+func TestDuplicatesOfAStepThatHangsKeepNoOtherEventOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCrowd(nil)
+		for i := range 1100 {
+			c.join(binary(fmt.Sprintf(`{"node": "n1", "group": "g%d"}`, i)))
+		}
+		c.join(binary(named("n2")))
+		assert.Equal(t, http.StatusOK, c.release()[1100])
+	})
+}
+
 func TestEventsThatAreMoreThanHintsAreNeverMerged(t *testing.T) {
 	for eventType, subject := range map[event.Type]function.Subject{event.NodeNotReady: function.Outside, "com.example.alert": function.Node} {
 		synctest.Test(t, func(t *testing.T) {

@@ -126,7 +126,7 @@ func sendBadRequests(b *testing.B, url string, nodes []string) (stop func()) {
 	})
 	batches := simulation.HeavyBatches()
 	every(10*time.Second, 15, func(n int) {
-		_, _ = simulation.Post(url, "", batches[n%len(batches)], "Content-Type", "application/cloadedevents-batch+json")
+		_, _ = simulation.Post(url, "", batches[n%len(batches)], "Content-Type", "application/cloudevents-batch+json")
 	})
 	every(25*time.Millisecond, 1, func(n int) {
 		callers.Go(func() { _, _ = simulation.Post(url, event.MachineDue, `{"node": "`+nodes[n%len(nodes)]+`"}`) })

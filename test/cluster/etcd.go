@@ -58,3 +58,16 @@ func (c *Cluster) StoreYAML(t T, manifest string) *unstructured.Unstructured {
 	t.Cleanup(func() { _ = c.Delete(context.Background(), obj) })
 	return obj
 }
+
+// Corrupt stores a text in one field of one of nodekeeper's objects, whatever the field's type is.
+func (c *Cluster) Corrupt(t T, kind, name, text string, field ...string) {
+	t.Helper()
+	obj := &unstructured.Unstructured{}
+	obj.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
+	obj.SetName(name)
+	c.Load(t, obj)
+	require.NoError(t, unstructured.SetNestedField(obj.Object, text, field...))
+	obj.SetFinalizers(nil)
+	c.Store(t, obj)
+	t.Cleanup(func() { _ = c.Delete(context.Background(), obj) })
+}

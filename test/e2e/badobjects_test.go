@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -45,13 +43,7 @@ func TestAnObjectThatCannotBeDecodedIsReportedAndAffectsOnlyItself(t *testing.T)
 	s.StoreYAML(t, `{apiVersion: nodekeeper.io/v1alpha1, kind: FailoverPolicy, metadata: {namespace: default, name: all}, spec: {selector: {}, after: 1d}}`)
 	s.StoreYAML(t, `{apiVersion: nodekeeper.io/v1alpha1, kind: FailoverPolicy, metadata: {namespace: default, name: typo},
 	  spec: {selector: {matchExpressions: [{key: app, operator: in}]}}}`)
-	raw := &unstructured.Unstructured{}
-	raw.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("NodeDrain"))
-	raw.SetName("held")
-	s.Load(t, raw)
-	require.NoError(t, unstructured.SetNestedField(raw.Object, "2030-01-02t03:04:05z", "status", "startedAt"))
-	s.Store(t, raw)
-	t.Cleanup(func() { _ = s.Delete(context.Background(), raw) })
+	s.Corrupt(t, "NodeDrain", "held", "2030-01-02t03:04:05z", "status", "startedAt")
 	awaitMetric(t, keeper, `invalid_objects{kind="NodeDrain"} 2`, true)
 	awaitMetric(t, keeper, `invalid_objects{kind="FailoverPolicy"} 2`, true)
 

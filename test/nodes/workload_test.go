@@ -111,7 +111,8 @@ func (l environment) send(app string) *traffic {
 		require.NoError(l.T, err)
 		url = l.Clientset.CoreV1().RESTClient().Get().Namespace(namespace).Resource("services").Name(app+":8080").SubResource("proxy", "index.html").URL().String()
 	}
-	caller.Timeout = 5 * time.Second
+	// On a busy machine, busybox's short listen queue can overflow. The SYN is then sent again after some seconds.
+	caller.Timeout = 10 * time.Second
 	request := func() error {
 		resp, err := caller.Get(url)
 		if err != nil {
