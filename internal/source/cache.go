@@ -129,7 +129,7 @@ func (m *clusterCache) changed(before, after client.Object) {
 	}
 }
 
-// isHeartbeat reports whether a Node has changed only in what slim takes out.
+// isHeartbeat reports whether a Node has changed only in what stripUnread takes out.
 func isHeartbeat(before, after client.Object) bool {
 	was, wasNode := before.(*corev1.Node)
 	is, isNode := after.(*corev1.Node)
