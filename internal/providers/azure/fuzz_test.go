@@ -10,7 +10,7 @@ import (
 
 func FuzzProviderID(f *testing.F) {
 	const group = "azure:///subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/"
-	for _, id := range []string{group + "virtualMachines/vm", group + "virtualMachineScaleSets/set/virtualMachines/3", group, "aws://i-0abc"} {
+	for _, id := range []string{group + "virtualMachines/vm", group + "virtualMachineScaleSets/set/virtualMachines/3", group, group + "virtualMachines/..", "aws://i-0abc"} {
 		f.Add(id)
 	}
 	f.Fuzz(func(t *testing.T, id string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
@@ -32,7 +33,8 @@ func (p *Provider) find(providerID string) (vm, error) {
 		return nil, provider.ErrNotMine
 	}
 	match := providerIDPattern.FindStringSubmatch(providerID)
-	if match == nil {
+	// A server would resolve a "." or ".." in the request's path, and so act on another resource.
+	if match == nil || slices.Contains(match, ".") || slices.Contains(match, "..") {
 		return nil, fmt.Errorf("providerID %q names no virtual machine", providerID)
 	}
 	subscription, group, name, scaleSet, instance := match[1], match[2], match[3], match[4], match[5]
