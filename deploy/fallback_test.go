@@ -46,7 +46,7 @@ func awaitFailover(t *testing.T, s *simulation.Simulation, pod *corev1.Pod) {
 }
 
 func TestInProcessFailoverAndFenceNeedNoBroker(t *testing.T) {
-	s, web := inert(t), build.Pod("web-1", "dead")
+	s, web := withoutControllers(t), build.Pod("web-1", "dead")
 	s.Add(t, build.Node("alive-1"), build.Node("alive-2"), build.Policy("web", 0, ""), web,
 		build.Node("dead", build.Unreachable, build.Taint("node.cloudprovider.kubernetes.io/shutdown", corev1.TaintEffectNoSchedule)))
 	startSource(t, s, "knative/in-process", newSink(t, http.StatusServiceUnavailable).URL)
@@ -63,7 +63,7 @@ func TestAStatefulPodFailsOverHoweverTheBrokerFails(t *testing.T) {
 		},
 	} {
 		t.Run(cause, func(t *testing.T) {
-			s, db := inert(t), build.Pod("db-0", "dead", build.Stateful)
+			s, db := withoutControllers(t), build.Pod("db-0", "dead", build.Stateful)
 			s.Cloud.Set(cloud.Machine{Name: "dead", State: provider.Stopped})
 			s.Cloud.Set(cloud.Machine{Name: "alive"})
 			s.Add(t, build.Node("alive"), build.Node("dead", build.Unreachable), build.Policy("db", 0, ""), db)

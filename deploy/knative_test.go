@@ -45,7 +45,7 @@ func TestKnativesSchemasAcceptEveryOverlay(t *testing.T) {
 	if dir == "" {
 		t.Skip("skipped, because KNATIVE_CRDS does not name a folder with Knative's CRDs")
 	}
-	s := inert(t)
+	s := withoutControllers(t)
 	for _, path := range files(t, filepath.Join(dir, "*.yaml")) {
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
@@ -165,7 +165,7 @@ func TestIntakeTrustsThePlatformOnlyBehindItsTrigger(t *testing.T) {
 }
 
 func TestADeadLetterIsLoggedWithWhyItDied(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	pod := podOf(t, render(t, "knative/default").of(knativeService).named("nodekeeper-deadletter")[0])
 	log := s.Start(pod.ServiceAccountName, nil, pod.Containers[0].Args...)
 	answer, err := simulation.Post(log.URL, event.NodeNotReady, `{"node": "NOT A NAME"}`, "Ce-Knativeerrorcode", "400")

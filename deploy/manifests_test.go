@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,15 +30,15 @@ import (
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-// inert returns a simulation on the package's API server, emptied. No controller or kubelet runs.
-func inert(t *testing.T) *simulation.Simulation {
+// withoutControllers returns a simulation on the package's API server, emptied. No controller or kubelet runs.
+func withoutControllers(t *testing.T) *simulation.Simulation {
 	t.Helper()
 	return simulation.New(t, cluster.Shared(t, cluster.Options{}))
 }
 
 const (
 	standalone = "deploy/standalone"
-	// customised is a user's overlay as the manual shows it, with their own image and the intake Trigger.
+	// customised is a user's overlay as the manual shows it, with their own image, the intake Trigger and the NetworkPolicies.
 	customised = "deploy/testdata/customised"
 )
 
@@ -120,7 +121,7 @@ func apply(t *testing.T, c *cluster.Cluster, m manifest, options ...client.Apply
 }
 
 func TestEveryOverlayAppliesAndItsPodsAreRestricted(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	profile := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "restricted-", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}}
 	s.Add(t, profile)
 	apply(t, s.Cluster, render(t, standalone).of("PriorityClass.scheduling.k8s.io"))
@@ -171,13 +172,21 @@ func TestRunAndTheGuardOutliveANode(t *testing.T) {
 }
 
 func TestNoAccountReadsSecretsAcrossTheCluster(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	require.True(t, s.Allows(t, "nodekeeper", cluster.Access{Verb: "list", Resource: "nodes"}))
 	for _, account := range render(t, standalone).of("ServiceAccount") {
 		for _, verb := range []string{"get", "list", "watch"} {
 			assert.False(t, s.Allows(t, account.GetName(), cluster.Access{Verb: verb, Resource: "secrets"}), "%s may %s them", account.GetName(), verb)
 		}
 	}
+}
+
+func TestTheNetworkPoliciesLeaveTheGuardsPortOpen(t *testing.T) {
+	m := render(t, customised).named("nodekeeper-guard")
+	policy := at[networkingv1.NetworkPolicySpec](t, m.of("NetworkPolicy.networking.k8s.io")[0], "spec")
+	pod := at[corev1.PodTemplateSpec](t, m.workloads()[0], "spec", "template")
+	assert.Subset(t, pod.Labels, policy.PodSelector.MatchLabels)
+	assert.Equal(t, pod.Spec.Containers[0].Ports[0].ContainerPort, policy.Ingress[0].Ports[0].Port.IntVal)
 }
 
 func TestAnOverlayCanNameItsOwnImage(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 )
 
 func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	// The tests' cluster has the maintenance component's role, which a plain install does not.
 	maintenance := &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: "nodekeeper-maintenance"}}
 	assert.Empty(t, render(t, standalone).named(maintenance.Name))
@@ -45,6 +45,7 @@ func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
 		own("get", "secrets", "nodekeeper-provider"):                "",
 		own("create", "configmaps", ""):                             "",
 		own("update", "configmaps", "nodekeeper-ledger"):            "drain",
+		own("update", "configmaps", "nodekeeper-remote-ledgers"):    "drain",
 		own("update", "configmaps", "nodekeeper-repairs"):           "remedy",
 		own("update", "configmaps", "nodekeeper-control-plane"):     "finish record",
 	}

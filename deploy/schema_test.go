@@ -76,7 +76,7 @@ func awkwardValues(schema apiextensionsv1.JSONSchemaProps, random *rand.Rand) []
 }
 
 func TestAllThatACRDAdmitsCanBeDecoded(t *testing.T) {
-	s, random := inert(t), rand.New(rand.NewPCG(1, 2))
+	s, random := withoutControllers(t), rand.New(rand.NewPCG(1, 2))
 	for _, crd := range render(t, standalone).of("CustomResourceDefinition.apiextensions.k8s.io") {
 		spec := at[apiextensionsv1.CustomResourceDefinitionSpec](t, crd, "spec")
 		sample := &unstructured.Unstructured{}
@@ -125,7 +125,7 @@ func admit(t *testing.T, c *cluster.Cluster, stored *unstructured.Unstructured, 
 }
 
 func TestAPolicyThatIsInvalidOrHugeIsRefusedOnEntry(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	in := func(key string, values ...string) metav1.LabelSelectorRequirement {
 		return metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: values}
 	}
@@ -140,6 +140,7 @@ func TestAPolicyThatIsInvalidOrHugeIsRefusedOnEntry(t *testing.T) {
 	for _, key := range simulation.Names("key", 33) {
 		many[key] = "a"
 	}
+	long := simulation.Names(strings.Repeat("v", 60), 40)
 	for want, err := range map[string]error{
 		`operator: Unsupported value: "in"`: try(nil, metav1.LabelSelectorRequirement{Key: "a", Operator: "in", Values: []string{"b"}}),
 		"In and NotIn need values":          try(nil, in("a")),
@@ -150,6 +151,7 @@ func TestAPolicyThatIsInvalidOrHugeIsRefusedOnEntry(t *testing.T) {
 		"must have at most 64 items":        try(nil, in("a", simulation.Names("v", 65)...)),
 		"must have at most 16 items":        try(nil, slices.Repeat([]metav1.LabelSelectorRequirement{in("a", "b")}, 17)...),
 		"must have at most 32 items":        try(many),
+		"at most 4096 characters":           try(nil, in("a", long...), in("b", long...)),
 	} {
 		assert.ErrorContains(t, err, want)
 	}

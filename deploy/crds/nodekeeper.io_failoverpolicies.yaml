@@ -147,6 +147,13 @@ spec:
                       rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: the keys and values may have at most 4096 characters in
+                    all
+                  rule: '(has(self.matchLabels) ? self.matchLabels.map(key, key.size()
+                    + self.matchLabels[key].size()).sum() : 0) + (has(self.matchExpressions)
+                    ? self.matchExpressions.map(e, e.key.size() + (has(e.values) ?
+                    e.values.map(v, v.size()).sum() : 0)).sum() : 0) <= 4096'
             required:
             - selector
             type: object

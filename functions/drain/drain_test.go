@@ -208,7 +208,7 @@ func TestASelectorThatCannotBeMeantFailsBeforeTheCordon(t *testing.T) {
 
 func TestUrgentOverridesOptOutsButNeverABudgetOrABarePod(t *testing.T) {
 	w := newWorld(t, pod("train-1", build.Annotation("karpenter.sh/do-not-disrupt", "true")), pod("web-1"), pod("debug", build.Bare))
-	w.Put(build.Budget("web", "web", build.Counted(2, 2, 3)))
+	w.Put(build.PDB("web", "web", build.Counted(2, 2, 3)))
 
 	w.drain(spec{})
 	assert.Equal(t, []v1alpha1.Blocker{{
@@ -227,7 +227,7 @@ func TestUrgentOverridesOptOutsButNeverABudgetOrABarePod(t *testing.T) {
 }
 
 func TestAnEventIsDueExactlyWhenABudgetOpens(t *testing.T) {
-	w, budget := newWorld(t, pod("web-1"), pod("web-2"), pod("web-3")), build.Budget("web", "web", build.Counted(3, 2, 3))
+	w, budget := newWorld(t, pod("web-1"), pod("web-2"), pod("web-3")), build.PDB("web", "web", build.Counted(3, 2, 3))
 	w.Put(budget)
 
 	w.drain(spec{})

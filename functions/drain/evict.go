@@ -42,26 +42,26 @@ type evictionBatch struct {
 }
 
 // evict stores the snapshot of the pods, evicts in parallel, and then writes the status with any refusals.
-func (p *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker, snapshot *v1alpha1.Roll) function.Plan {
-	b := &evictionBatch{check: p.check, refusals: map[*corev1.Pod]string{}}
+func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker, snapshot *v1alpha1.Roll) function.Plan {
+	b := &evictionBatch{check: d.check, refusals: map[*corev1.Pod]string{}}
 	// A pod that was refused before goes last, so that slow refusals cannot delay the others.
 	var fresh, again []function.Action
 	for _, verdict := range toEvict {
-		cause, refused := p.pods.Refusal(verdict.Pod)
+		cause, refused := d.pods.Refusal(verdict.Pod)
 		if !refused {
-			fresh = append(fresh, b.action(verdict, p.pods.Forced))
+			fresh = append(fresh, b.action(verdict, d.pods.Forced))
 			continue
 		}
 		b.refusals[verdict.Pod] = cause
-		again = append(again, b.action(verdict, p.pods.Forced))
+		again = append(again, b.action(verdict, d.pods.Forced))
 	}
 
 	var before []function.Action
-	if snapshot != p.pods.Snapshot || !p.status.ForcedAt.Equal(p.drain.Status.ForcedAt) {
-		p.status.Roll, p.status.RefusedEvictions = snapshot, p.pods.Refused
-		before = p.writer.Set(p.status, text.Count(int(*p.status.PodsLeft), "pod")+" to move")
+	if snapshot != d.pods.Snapshot || !d.status.ForcedAt.Equal(d.drain.Status.ForcedAt) {
+		d.status.Roll, d.status.RefusedEvictions = snapshot, d.pods.Refused
+		before = d.writer.Set(d.status, text.Count(int(*d.status.PodsLeft), "pod")+" to move")
 	}
-	report := function.NewAction("report on", p.drain, text.Count(int(*p.status.PodsLeft), "pod")+" left", func(ctx context.Context, c client.Client) error {
+	report := function.NewAction("report on", d.drain, text.Count(int(*d.status.PodsLeft), "pod")+" left", func(ctx context.Context, c client.Client) error {
 		if b.cancelled {
 			return function.DeclinedError("")
 		}
@@ -72,8 +72,8 @@ func (p *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker
 				blockers = append(blockers, eviction.Refused(verdict.Pod, cause))
 			}
 		}
-		p.status.Blockers, p.status.RefusedEvictions = eviction.Sort(blockers), refused[:min(len(refused), eviction.MaxListed)]
-		return p.writer.Write(ctx, c, p.status)
+		d.status.Blockers, d.status.RefusedEvictions = eviction.Sort(blockers), refused[:min(len(refused), eviction.MaxListed)]
+		return d.writer.Write(ctx, c, d.status)
 	})
 	report.Report = true
 	return function.Plan{

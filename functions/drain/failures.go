@@ -27,18 +27,18 @@ func unreachable(cluster string, err error) v1alpha1.Blocker {
 
 // reportRefusal wraps the writes that the drain cannot go on without, so that a refusal shows in its status.
 // Only the first refusal is stored: each may be worded differently, and each write would cause a new event.
-func (p *decision) reportRefusal(write v1alpha1.WaitingFor, actions ...function.Action) []function.Action {
+func (d *decision) reportRefusal(write v1alpha1.WaitingFor, actions ...function.Action) []function.Action {
 	for i, a := range actions {
 		actions[i].Do = func(ctx context.Context, c client.Client) error {
 			err := a.Do(ctx, c)
-			if isRefusal(err) && p.drain.Status.WaitingFor != write {
-				status := p.writer.Drain.Status.DeepCopy()
+			if isRefusal(err) && d.drain.Status.WaitingFor != write {
+				status := d.writer.Drain.Status.DeepCopy()
 				status.WaitingFor = write
 				status.Blockers = []v1alpha1.Blocker{{
 					Reason: "WriteRefused", Object: a.Object, Message: "cannot " + a.Verb + " " + a.Object + ": " + text.Cause(err),
 					Fix: "fix what refuses it; it is tried again at least once a minute",
 				}}
-				_ = p.writer.Write(ctx, c, status) // the step fails with the refusal either way
+				_ = d.writer.Write(ctx, c, status) // the step fails with the refusal either way
 			}
 			return err
 		}

@@ -45,7 +45,7 @@ func (w world) evictions() (n int) {
 
 func TestAPodInTwoBudgetsNamesBothAndTheOthersGo(t *testing.T) {
 	w := newWorld(t, pod("web-1"), pod("api-1"))
-	w.Put(build.Budget("one", "web", build.Counted(3, 2, 3)), build.Budget("two", "web", build.Counted(3, 2, 3)))
+	w.Put(build.PDB("one", "web", build.Counted(3, 2, 3)), build.PDB("two", "web", build.Counted(3, 2, 3)))
 	w.drain(spec{Urgent: true})
 	assert.Equal(t, []string{"api-1"}, w.ShutDown())
 	w.settle()
@@ -165,7 +165,7 @@ func TestAnEventAfterTheNodeHasGoneGets204AndWritesNothing(t *testing.T) {
 }
 
 func TestAStaleBudgetIsAskedOnceAndNotSleptOn(t *testing.T) {
-	w, budget := newWorld(t, pod("web-1")), build.Budget("web", "web", build.Counted(3, 2, 3))
+	w, budget := newWorld(t, pod("web-1")), build.PDB("web", "web", build.Counted(3, 2, 3))
 	w.Put(budget)
 	w.start()
 	w.justBefore(path("/eviction"), func() {
@@ -205,7 +205,7 @@ func TestWhateverAnswersAnEvictionTheOtherPodsGo(t *testing.T) {
 
 func TestARefusedPodDoesNotKeepItsBudgetFromTheOthers(t *testing.T) {
 	w := newWorld(t, pod("web-1"), pod("web-2"))
-	w.Put(build.Budget("web", "web", build.Counted(3, 2, 3)))
+	w.Put(build.PDB("web", "web", build.Counted(3, 2, 3)))
 	w.answer(path("/web-1/eviction"), http.StatusForbidden, denial)
 	w.drain(spec{})
 	assert.Equal(t, []string{"web-1"}, w.Running())

@@ -46,7 +46,7 @@ func TestANodeThatIsEmptyIsDrainedHoweverLate(t *testing.T) {
 
 func TestOnlyForceOverridesABudget(t *testing.T) {
 	w := newWorld(t, pod("web-1", grace(45)), pod("debug", build.Bare), pod("agent-1", build.Daemon), pod("cache-1"))
-	w.Put(build.Budget("web", "web", build.Counted(1, 1, 1)))
+	w.Put(build.PDB("web", "web", build.Counted(1, 1, 1)))
 	w.drain(spec{Urgent: true, SkipPods: build.App("cache")})
 	w.Advance(time.Hour)
 	assert.Equal(t, []string{"set TimedOut on NodeDrain d"}, w.settle())

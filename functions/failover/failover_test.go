@@ -233,3 +233,16 @@ func TestPoliciesThatCannotBeReadHoldOnlyTheirOwnNamespace(t *testing.T) {
 	assert.Equal(t, []string{"force-delete Pod default/web-1"}, r.Step("failover", "n1").Did())
 	require.ErrorContains(t, r.Try("failover", "n1").Err, "too slow")
 }
+
+func TestPoliciesPastTheFirstMebibyteOfANamespaceAreNotUsed(t *testing.T) {
+	var fat []client.Object
+	for _, name := range simulation.Names("a", 5) {
+		policy := build.Policy(name, 0, "")
+		build.Annotation("example.com/fat", strings.Repeat("x", 250_000))(policy)
+		fat = append(fat, policy)
+	}
+	r := start(t, append(fat, build.Pod("a-1", "n1", build.Label("app", "a-1")), build.Pod("web-1", "n1"))...)
+	r.Fail("n1")
+	r.Settle("failover")
+	assert.Equal(t, []string{"web-1"}, r.Running())
+}

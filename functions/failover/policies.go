@@ -56,18 +56,22 @@ func (s *state) readCandidates(ctx context.Context, r client.Reader) (failure er
 func readPolicies(ctx context.Context, r client.Reader, namespace string) (policies []v1alpha1.FailoverPolicy, complete bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, policyTimeout)
 	defer cancel()
-	for size, next := 0, ""; size <= maxPolicyBytes && !complete; {
+	for size, next := 0, ""; !complete; {
 		var page v1alpha1.FailoverPolicyList
 		if err := kube.List(ctx, r, &page, client.InNamespace(namespace), client.Limit(policyPage), client.Continue(next)); err != nil {
 			return nil, false, err
 		}
-		for i := range page.Items {
-			size += page.Items[i].ObjectMeta.Size() + page.Items[i].Spec.Selector.Size()
+		// A cache answers with one page, in no order.
+		slices.SortFunc(page.Items, func(a, b v1alpha1.FailoverPolicy) int { return strings.Compare(a.Name, b.Name) })
+		for _, p := range page.Items {
+			if size += p.ObjectMeta.Size() + p.Spec.Selector.Size(); size > maxPolicyBytes {
+				return policies, false, nil
+			}
+			policies = append(policies, p)
 		}
-		policies, next, complete = append(policies, page.Items...), page.Continue, page.Continue == ""
+		next, complete = page.Continue, page.Continue == ""
 	}
-	slices.SortFunc(policies, func(a, b v1alpha1.FailoverPolicy) int { return strings.Compare(a.Name, b.Name) })
-	return policies, complete, nil
+	return policies, true, nil
 }
 
 // match leaves out a policy that is not valid. `nodekeeper status` reports those.

@@ -51,175 +51,175 @@ func (f finisher) decide(s state, now time.Time) function.Plan {
 	return plan
 }
 
-func (p *decision) complete(reason, proof string) function.Plan {
-	drains.Complete(p.status, reason, proof, p.now)
-	return function.Plan{Actions: p.writer.Set(p.status, proof)}
+func (d *decision) complete(reason, proof string) function.Plan {
+	drains.Complete(d.status, reason, proof, d.now)
+	return function.Plan{Actions: d.writer.Set(d.status, proof)}
 }
 
-func (p *decision) fail(reason, cause string) function.Plan {
-	drains.Fail(p.status, reason, cause, p.now)
-	return function.Plan{Actions: p.writer.Set(p.status, cause)}
+func (d *decision) fail(reason, cause string) function.Plan {
+	drains.Fail(d.status, reason, cause, d.now)
+	return function.Plan{Actions: d.writer.Set(d.status, cause)}
 }
 
-func (p *decision) wait(reason, message, fix string) function.Plan {
-	return p.writer.Wait(p.status, v1alpha1.Blocker{Reason: reason, Object: text.Object(p.node), Message: message, Fix: fix})
+func (d *decision) wait(reason, message, fix string) function.Plan {
+	return d.writer.Wait(d.status, v1alpha1.Blocker{Reason: reason, Object: text.Object(d.node), Message: message, Fix: fix})
 }
 
-func (p *decision) nodeGone() function.Plan {
-	then, finish := p.drain.Spec.Then, p.status.Finish
+func (d *decision) nodeGone() function.Plan {
+	then, finish := d.drain.Spec.Then, d.status.Finish
 	switch asked := then == v1alpha1.ThenDestroy && finish != nil && finish.AttemptedAt != nil; {
 	case asked && !finish.Accepted && finish.LastError != "":
-		return p.fail("NodeGone", "the Node was deleted, but its machine may still exist, because the provider failed: "+finish.LastError)
+		return d.fail("NodeGone", "the Node was deleted, but its machine may still exist, because the provider failed: "+finish.LastError)
 	case asked, then == v1alpha1.ThenDeleteNode:
-		plan := p.complete("NodeGone", "the Node is gone")
+		plan := d.complete("NodeGone", "the Node is gone")
 		if finish != nil {
-			plan.Actions = append(p.members.Forget(p.drain.Spec.NodeName, "NodeDrain "+p.drain.Name+" has removed it"), plan.Actions...)
+			plan.Actions = append(d.members.Forget(d.drain.Spec.NodeName, "NodeDrain "+d.drain.Name+" has removed it"), plan.Actions...)
 		}
 		return plan
 	}
-	return p.fail("NodeGone", fmt.Sprintf("the Node was deleted before the %s was done; nothing more was done to its machine", then))
+	return d.fail("NodeGone", fmt.Sprintf("the Node was deleted before the %s was done; nothing more was done to its machine", then))
 }
 
 // begin adds the finalizer, marks the node so that other tools leave it alone, and only then sets the phase to Finishing.
-func (p *decision) begin() function.Plan {
-	feasibility := p.prerequisites.Feasibility(p.drain, p.node)
+func (d *decision) begin() function.Plan {
+	feasibility := d.prerequisites.Feasibility(d.drain, d.node)
 	switch {
-	case feasibility.Settle(p.status, p.now):
-		return function.Plan{Actions: p.writer.Set(p.status, feasibility.Done+feasibility.Refused)}
+	case feasibility.Settle(d.status, d.now):
+		return function.Plan{Actions: d.writer.Set(d.status, feasibility.Done+feasibility.Refused)}
 	case feasibility.Unknown != "":
-		return p.writer.Wait(p.status, feasibility.Blocker(p.node))
-	case !p.node.Spec.Unschedulable:
-		return p.uncordoned()
-	case p.hold != nil:
-		return p.held()
+		return d.writer.Wait(d.status, feasibility.Blocker(d.node))
+	case !d.node.Spec.Unschedulable:
+		return d.uncordoned()
+	case d.hold != nil:
+		return d.held()
 	}
-	deadline := metav1.NewTime(p.now.Add(p.FinishTimeout)).Rfc3339Copy()
+	deadline := metav1.NewTime(d.now.Add(d.FinishTimeout)).Rfc3339Copy()
 	marks := []nodes.Mark{nodes.NoRemediation}
-	if then := p.drain.Spec.Then; then == v1alpha1.ThenReboot || then == v1alpha1.ThenUpdate {
+	if then := d.drain.Spec.Then; then == v1alpha1.ThenReboot || then == v1alpha1.ThenUpdate {
 		marks = append(marks, nodes.NoScaleDown)
 	}
-	marked, err := nodes.Hold(p.node, drains.Holder(p.drain), deadline.Time, marks...)
+	marked, err := nodes.Hold(d.node, drains.Holder(d.drain), deadline.Time, marks...)
 	if err != nil {
-		return p.wait("MarksDamaged", text.Cause(err), "")
+		return d.wait("MarksDamaged", text.Cause(err), "")
 	}
-	controllerutil.AddFinalizer(p.writer.Drain, v1alpha1.FinalizerFinishing)
-	p.status.Phase, p.status.Blockers = v1alpha1.PhaseFinishing, nil
-	p.status.Finish = &v1alpha1.Finish{Deadline: deadline, BootID: p.node.Status.NodeInfo.BootID, ByPod: feasibility.ByPod}
-	if p.prerequisites.Group != nil {
-		p.status.Finish.RebootRequest = new(groups.ConditionRequest(p.prerequisites.Group, p.node))
+	controllerutil.AddFinalizer(d.writer.Drain, v1alpha1.FinalizerFinishing)
+	d.status.Phase, d.status.Blockers = v1alpha1.PhaseFinishing, nil
+	d.status.Finish = &v1alpha1.Finish{Deadline: deadline, BootID: d.node.Status.NodeInfo.BootID, ByPod: feasibility.ByPod}
+	if d.prerequisites.Group != nil {
+		d.status.Finish.RebootRequest = new(groups.ConditionRequest(d.prerequisites.Group, d.node))
 	}
 	return function.Plan{Actions: slices.Concat(
-		function.Patch("hold", p.drain, p.writer.Drain, "its node must stay out while the action is in flight"),
-		function.Patch("mark", p.node, marked, "other tools must leave it alone"),
-		p.writer.Set(p.status, "the node is drained, and "+string(p.drain.Spec.Then)+" is next"),
+		function.Patch("hold", d.drain, d.writer.Drain, "its node must stay out while the action is in flight"),
+		function.Patch("mark", d.node, marked, "other tools must leave it alone"),
+		d.writer.Set(d.status, "the node is drained, and "+string(d.drain.Spec.Then)+" is next"),
 	)}
 }
 
 // held waits on the safety check. If nothing has been sent, the drain goes back to Drained, where it can still be
 // withdrawn, queued again or made to evict a late pod. Of two drains that are in each other's way, the older one stays.
-func (p *decision) held() function.Plan {
-	conflict := p.hold.Conflict
-	if goesFirst := conflict != nil && !drains.Sent(conflict) && drains.ByAge(p.drain, conflict) < 0; !drains.Sent(p.drain) && !goesFirst {
-		p.status.Phase, p.status.Finish = v1alpha1.PhaseDrained, nil
+func (d *decision) held() function.Plan {
+	conflict := d.hold.Conflict
+	if goesFirst := conflict != nil && !drains.Sent(conflict) && drains.ByAge(d.drain, conflict) < 0; !drains.Sent(d.drain) && !goesFirst {
+		d.status.Phase, d.status.Finish = v1alpha1.PhaseDrained, nil
 	}
-	plan := p.writer.Hold(p.status, p.hold.Blocker, p.now)
-	plan.Again = p.hold.Again
+	plan := d.writer.Hold(d.status, d.hold.Blocker, d.now)
+	plan.Again = d.hold.Again
 	return plan
 }
 
 // announceOutage returns the action that starts the planned outage. It goes just before a reboot or update is sent.
-func (p *decision) announceOutage() ([]function.Action, error) {
-	marked, err := nodes.Hold(p.node, drains.Holder(p.drain), p.status.Finish.Deadline.Time, nodes.Outage)
-	if err != nil || p.drain.Spec.Then == v1alpha1.ThenDestroy {
+func (d *decision) announceOutage() ([]function.Action, error) {
+	marked, err := nodes.Hold(d.node, drains.Holder(d.drain), d.status.Finish.Deadline.Time, nodes.Outage)
+	if err != nil || d.drain.Spec.Then == v1alpha1.ThenDestroy {
 		return nil, err
 	}
-	return function.Patch("mark", p.node, marked, "it is about to go down as planned"), nil
+	return function.Patch("mark", d.node, marked, "it is about to go down as planned"), nil
 }
 
-func (p *decision) uncordoned() function.Plan {
-	return p.fail("Uncordoned", "someone uncordoned the node after it was drained, so it may have pods again")
+func (d *decision) uncordoned() function.Plan {
+	return d.fail("Uncordoned", "someone uncordoned the node after it was drained, so it may have pods again")
 }
 
 // follow checks on an action that has begun. It looks for proof first, so that one which ends just at its deadline still counts.
-func (p *decision) follow() function.Plan {
-	finish := p.status.Finish
-	started := drains.Sent(p.drain) || p.underWay()
-	happened, lacking := p.happened(), groups.MissingConditions(p.prerequisites.Group, p.node)
+func (d *decision) follow() function.Plan {
+	finish := d.status.Finish
+	started := drains.Sent(d.drain) || d.underWay()
+	happened, lacking := d.happened(), groups.MissingConditions(d.prerequisites.Group, d.node)
 	switch {
 	case happened != "" && len(lacking) == 0:
-		return p.complete("Proven", happened+", and the node is Ready")
-	case p.drain.Annotations[v1alpha1.AnnotationAbandon] == "true":
-		return p.fail("Abandoned", "someone gave up waiting for the "+string(p.drain.Spec.Then))
-	case !p.now.Before(finish.Deadline.Time):
-		return p.overdue()
-	case !started && p.drain.DeletionTimestamp != nil:
-		return p.fail("Cancelled", "the NodeDrain was deleted before anything was done")
-	case !started && !p.node.Spec.Unschedulable:
-		return p.uncordoned()
-	case !started && p.hold != nil:
-		return p.held()
+		return d.complete("Proven", happened+", and the node is Ready")
+	case d.drain.Annotations[v1alpha1.AnnotationAbandon] == "true":
+		return d.fail("Abandoned", "someone gave up waiting for the "+string(d.drain.Spec.Then))
+	case !d.now.Before(finish.Deadline.Time):
+		return d.overdue()
+	case !started && d.drain.DeletionTimestamp != nil:
+		return d.fail("Cancelled", "the NodeDrain was deleted before anything was done")
+	case !started && !d.node.Spec.Unschedulable:
+		return d.uncordoned()
+	case !started && d.hold != nil:
+		return d.held()
 	}
 	var plan function.Plan
 	switch {
 	case happened != "":
-		plan = p.wait("NotInService", happened+", but these conditions are not yet True: "+text.List(lacking), "")
-	case p.drain.Spec.Then == v1alpha1.ThenDeleteNode:
-		plan = p.deleteNode()
+		plan = d.wait("NotInService", happened+", but these conditions are not yet True: "+text.List(lacking), "")
+	case d.drain.Spec.Then == v1alpha1.ThenDeleteNode:
+		plan = d.deleteNode()
 	case finish.ByPod:
-		plan = p.byPod()
+		plan = d.byPod()
 	default:
-		plan = p.byProvider()
+		plan = d.byProvider()
 	}
-	if p.status.HeldSince == nil {
+	if d.status.HeldSince == nil {
 		plan.LookAgain(finish.Deadline.Time)
 	}
 	return plan
 }
 
 // happened returns the proof of a reboot or an update, or "".
-func (p *decision) happened() string {
-	switch info := p.node.Status.NodeInfo; {
-	case p.drain.Spec.Then == v1alpha1.ThenReboot && info.BootID != "" && info.BootID != p.status.Finish.BootID:
+func (d *decision) happened() string {
+	switch info := d.node.Status.NodeInfo; {
+	case d.drain.Spec.Then == v1alpha1.ThenReboot && info.BootID != "" && info.BootID != d.status.Finish.BootID:
 		return "the boot ID has changed"
-	case p.drain.Spec.Then == v1alpha1.ThenUpdate && nodes.SameVersion(info.KubeletVersion, p.status.KubeletVersion):
+	case d.drain.Spec.Then == v1alpha1.ThenUpdate && nodes.SameVersion(info.KubeletVersion, d.status.KubeletVersion):
 		return "the kubelet reports " + info.KubeletVersion
 	}
 	return ""
 }
 
-func (p *decision) overdue() function.Plan {
-	cause := fmt.Sprintf("the %s was not proven done by %s", p.drain.Spec.Then, text.Time(p.status.Finish.Deadline.Time))
-	if len(p.status.Blockers) > 0 {
-		cause += ": " + p.status.Blockers[0].Message
+func (d *decision) overdue() function.Plan {
+	cause := fmt.Sprintf("the %s was not proven done by %s", d.drain.Spec.Then, text.Time(d.status.Finish.Deadline.Time))
+	if len(d.status.Blockers) > 0 {
+		cause += ": " + d.status.Blockers[0].Message
 	}
-	return p.fail("DeadlineExceeded", cause)
+	return d.fail("DeadlineExceeded", cause)
 }
 
-func (p *decision) deleteNode() function.Plan {
-	if p.deleting() {
-		return p.wait("NodeTerminating", "the Node is being deleted", "check its finalizers: "+text.List(p.node.Finalizers))
+func (d *decision) deleteNode() function.Plan {
+	if d.deleting() {
+		return d.wait("NodeTerminating", "the Node is being deleted", "check its finalizers: "+text.List(d.node.Finalizers))
 	}
-	allowed, err := nodes.Hold(p.node, drains.Holder(p.drain), p.now, nodes.AllowDelete)
+	allowed, err := nodes.Hold(d.node, drains.Holder(d.drain), d.now, nodes.AllowDelete)
 	if err != nil {
-		return p.wait("MarksDamaged", text.Cause(err), "")
+		return d.wait("MarksDamaged", text.Cause(err), "")
 	}
 	remove := step.DeleteUnchanged("delete", allowed, "it is drained")
-	return function.Plan{Actions: append(function.Patch("exempt", p.node, allowed, "the guard must let it be deleted"), p.check.Guard(p.failIfForbidden(remove), nil))}
+	return function.Plan{Actions: append(function.Patch("exempt", d.node, allowed, "the guard must let it be deleted"), d.check.Guard(d.failIfForbidden(remove), nil))}
 }
 
 // cleanUp removes the one-shot pod and the finalizer of a drain that has no action in flight, and completes its lifecycle hook.
-func (p *decision) cleanUp() function.Plan {
-	plan := function.Idle("the drain is %s, with nothing to finish", drains.Phase(p.drain))
+func (d *decision) cleanUp() function.Plan {
+	plan := function.Idle("the drain is %s, with nothing to finish", drains.Phase(d.drain))
 	// A pod that has failed is kept for its log, and goes with the NodeDrain. Any other could still act.
-	if pod := p.oneShot; pod != nil && pod.DeletionTimestamp == nil && (p.status.Phase == v1alpha1.PhaseCompleted || pod.Status.Phase != corev1.PodFailed) {
-		plan.Actions = append(plan.Actions, function.Delete("remove", pod, "its NodeDrain is "+string(p.status.Phase)))
+	if pod := d.oneShot; pod != nil && pod.DeletionTimestamp == nil && (d.status.Phase == v1alpha1.PhaseCompleted || pod.Status.Phase != corev1.PodFailed) {
+		plan.Actions = append(plan.Actions, function.Delete("remove", pod, "its NodeDrain is "+string(d.status.Phase)))
 	}
-	after := p.writer.Drain
+	after := d.writer.Drain
 	controllerutil.RemoveFinalizer(after, v1alpha1.FinalizerFinishing)
-	if metav1.HasAnnotation(after.ObjectMeta, v1alpha1.AnnotationHook) && drains.Finished(p.drain) && p.HasProvider() {
-		plan.Actions = append(plan.Actions, p.completeHook()...)
+	if metav1.HasAnnotation(after.ObjectMeta, v1alpha1.AnnotationHook) && drains.Finished(d.drain) && d.HasProvider() {
+		plan.Actions = append(plan.Actions, d.completeHook()...)
 		delete(after.Annotations, v1alpha1.AnnotationHook)
 	}
-	plan.Actions = append(plan.Actions, function.Patch("let go of", p.drain, after, "nothing is in flight")...)
+	plan.Actions = append(plan.Actions, function.Patch("let go of", d.drain, after, "nothing is in flight")...)
 	return plan
 }

@@ -26,31 +26,31 @@ func oneShotName(d *v1alpha1.NodeDrain) string {
 }
 
 // byPod runs the template's pod on the node, once.
-func (p *decision) byPod() function.Plan {
-	pod, then := p.oneShot, p.drain.Spec.Then
-	logs := "see `kubectl logs -n " + p.Namespace + " " + oneShotName(p.drain) + "`"
-	accept := p.accept("its pod exists")
+func (d *decision) byPod() function.Plan {
+	pod, then := d.oneShot, d.drain.Spec.Then
+	logs := "see `kubectl logs -n " + d.Namespace + " " + oneShotName(d.drain) + "`"
+	accept := d.accept("its pod exists")
 
 	switch {
-	case pod == nil && p.status.Finish.Accepted:
-		return p.wait("PodGone", "the one-shot pod is gone, and the "+string(then)+" has not shown yet", p.abandonAdvice())
-	case pod == nil && p.prerequisites.Template == nil:
-		return p.fail("CannotBeDone", "the PodTemplate has been deleted")
+	case pod == nil && d.status.Finish.Accepted:
+		return d.wait("PodGone", "the one-shot pod is gone, and the "+string(then)+" has not happened yet", d.abandonAdvice())
+	case pod == nil && d.prerequisites.Template == nil:
+		return d.fail("CannotBeDone", "the PodTemplate has been deleted")
 	case pod == nil:
-		outage, err := p.announceOutage()
+		outage, err := d.announceOutage()
 		if err != nil {
-			return p.wait("MarksDamaged", text.Cause(err), "")
+			return d.wait("MarksDamaged", text.Cause(err), "")
 		}
-		create := function.Create(p.newOneShot(), "NodeDrain "+p.drain.Name+" has emptied the node")
-		return function.Plan{Actions: slices.Concat(outage, p.writer.Set(p.status, "it is no longer held"), []function.Action{p.check.Guard(andThen(p.failIfForbidden(create), accept), nil)})}
-	case !p.status.Finish.Accepted:
+		create := function.Create(d.newOneShot(), "NodeDrain "+d.drain.Name+" has emptied the node")
+		return function.Plan{Actions: slices.Concat(outage, d.writer.Set(d.status, "it is no longer held"), []function.Action{d.check.Guard(andThen(d.failIfForbidden(create), accept), nil)})}
+	case !d.status.Finish.Accepted:
 		return function.Plan{Actions: []function.Action{accept}}
 	case pod.Status.Phase == corev1.PodFailed && then == v1alpha1.ThenUpdate:
-		return p.fail("PodFailed", describe(pod)+": "+logs)
+		return d.fail("PodFailed", describe(pod)+": "+logs)
 	case pod.Status.Phase == corev1.PodFailed:
-		return p.rebootPodFailed(logs)
+		return d.rebootPodFailed(logs)
 	}
-	return p.wait("PodRunning", fmt.Sprintf("%s, and the %s has not shown yet", describe(pod), then), logs+", or "+p.abandonAdvice())
+	return d.wait("PodRunning", fmt.Sprintf("%s, and the %s has not happened yet", describe(pod), then), logs+", or "+d.abandonAdvice())
 }
 
 // andThen makes one action of two, so that the second is skipped if the first is declined.
@@ -69,22 +69,22 @@ func andThen(first, second function.Action) function.Action {
 const rebootShowsWithin = time.Minute
 
 // rebootPodFailed fails the drain only once the node has plainly stayed up, because a reboot kills the pod that asked for it.
-func (p *decision) rebootPodFailed(logs string) function.Plan {
-	finish := p.status.Finish
-	finish.PodFailedAt = cmp.Or(finish.PodFailedAt, new(metav1.NewTime(p.now).Rfc3339Copy()))
+func (d *decision) rebootPodFailed(logs string) function.Plan {
+	finish := d.status.Finish
+	finish.PodFailedAt = cmp.Or(finish.PodFailedAt, new(metav1.NewTime(d.now).Rfc3339Copy()))
 	due := finish.PodFailedAt.Add(rebootShowsWithin)
-	if !p.now.Before(due) && nodes.Ready(p.node) {
-		return p.fail("PodFailed", describe(p.oneShot)+", and a minute later the node is still Ready on its old boot")
+	if !d.now.Before(due) && nodes.Ready(d.node) {
+		return d.fail("PodFailed", describe(d.oneShot)+", and a minute later the node is still Ready on its old boot")
 	}
-	plan := p.wait("PodFailed", describe(p.oneShot)+", and the Reboot has not shown yet", logs+", or "+p.abandonAdvice())
-	if p.now.Before(due) {
+	plan := d.wait("PodFailed", describe(d.oneShot)+", and the Reboot has not happened yet", logs+", or "+d.abandonAdvice())
+	if d.now.Before(due) {
 		plan.Again = due
 	}
 	return plan
 }
 
-func (p *decision) abandonAdvice() string {
-	return "give up with `nodekeeper release " + p.node.Name + " --abandon`"
+func (d *decision) abandonAdvice() string {
+	return "give up with `nodekeeper release " + d.node.Name + " --abandon`"
 }
 
 // describe says how a one-shot pod is doing, with the kubelet's reason or the script's last output.
@@ -112,27 +112,27 @@ func describe(pod *corev1.Pod) string {
 }
 
 // newOneShot takes all that runs from the template. The request supplies only values, as environment variables.
-func (p *decision) newOneShot() *corev1.Pod {
-	template := p.prerequisites.Template.Template.DeepCopy()
+func (d *decision) newOneShot() *corev1.Pod {
+	template := d.prerequisites.Template.Template.DeepCopy()
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: p.Namespace, Name: oneShotName(p.drain), Labels: template.Labels, Annotations: template.Annotations,
+			Namespace: d.Namespace, Name: oneShotName(d.drain), Labels: template.Labels, Annotations: template.Annotations,
 			OwnerReferences: []metav1.OwnerReference{{
-				APIVersion: v1alpha1.GroupVersion.String(), Kind: "NodeDrain", Name: p.drain.Name, UID: p.drain.UID,
+				APIVersion: v1alpha1.GroupVersion.String(), Kind: "NodeDrain", Name: d.drain.Name, UID: d.drain.UID,
 			}},
 		},
 		Spec: template.Spec,
 	}
-	metav1.SetMetaDataLabel(&pod.ObjectMeta, v1alpha1.LabelOneShot, string(p.drain.UID))
-	pod.Spec.NodeName, pod.Spec.RestartPolicy = p.node.Name, corev1.RestartPolicyNever
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, v1alpha1.LabelOneShot, string(d.drain.UID))
+	pod.Spec.NodeName, pod.Spec.RestartPolicy = d.node.Name, corev1.RestartPolicyNever
 	pod.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 
 	values := []corev1.EnvVar{
-		{Name: "NODE_NAME", Value: p.node.Name},
-		{Name: "NODE_TIER", Value: groups.Tier(p.node)},
+		{Name: "NODE_NAME", Value: d.node.Name},
+		{Name: "NODE_TIER", Value: groups.Tier(d.node)},
 		// The kubelet expands $(NAME) in a value, and a node chooses its own boot ID.
-		{Name: "EXPECTED_BOOT_ID", Value: strings.ReplaceAll(p.status.Finish.BootID, "$", "$$")},
-		{Name: "KUBELET_VERSION", Value: p.status.KubeletVersion},
+		{Name: "EXPECTED_BOOT_ID", Value: strings.ReplaceAll(d.status.Finish.BootID, "$", "$$")},
+		{Name: "KUBELET_VERSION", Value: d.status.KubeletVersion},
 	}
 	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
 		for i := range containers {

@@ -38,7 +38,7 @@ func TestARebootPodThatFailsIsQuotedAtOnceAndFailsTheDrainInAMinute(t *testing.T
 	s, pod := rebootingByPod(t)
 	s.exit(pod, 1, "Failed to connect to bus\n\x1b[2J")
 	said := "pod nodekeeper/" + pod.Name + " has failed (exit code 1: Failed to connect to bus \ufffd[2J)"
-	s.expect(v1alpha1.PhaseFinishing, said+", and the Reboot has not shown yet")
+	s.expect(v1alpha1.PhaseFinishing, said+", and the Reboot has not happened yet")
 
 	s.Advance(time.Minute)
 	s.expect(v1alpha1.PhaseFailed, said+", and a minute later the node is still Ready on its old boot")
@@ -52,7 +52,7 @@ func TestARebootPodThatTheRebootKillsIsNoFailure(t *testing.T) {
 	s.Advance(50 * time.Second)
 	s.Fail("n1")
 	s.Advance(10 * time.Minute)
-	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" has failed (exit code 137), and the Reboot has not shown yet")
+	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" has failed (exit code 137), and the Reboot has not happened yet")
 	s.Boot("n1")
 	s.Recover("n1")
 	s.expect(v1alpha1.PhaseCompleted, "")
@@ -65,12 +65,12 @@ func TestAPodThatCannotStartSaysWhy(t *testing.T) {
 			Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: "Back-off pulling image"},
 		}}}
 	})
-	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" is Pending (ImagePullBackOff: Back-off pulling image), and the Reboot has not shown yet")
+	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" is Pending (ImagePullBackOff: Back-off pulling image), and the Reboot has not happened yet")
 
 	s.EditStatus(t, pod, func() {
 		pod.Status = corev1.PodStatus{Phase: corev1.PodFailed, Reason: "Evicted", Message: "The node had condition: [DiskPressure]."}
 	})
-	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" has failed (Evicted: The node had condition: [DiskPressure].), and the Reboot has not shown yet")
+	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" has failed (Evicted: The node had condition: [DiskPressure].), and the Reboot has not happened yet")
 }
 
 func TestAnAbandonedRebootLosesItsPodAndReleasesTheNode(t *testing.T) {

@@ -142,9 +142,9 @@ func TestWhereTheProviderCannotRestartOnePodDoes(t *testing.T) {
 	assert.Contains(t, pod.Spec.Containers[0].Env, corev1.EnvVar{Name: "EXPECTED_BOOT_ID", Value: "boot-0"})
 
 	s.EditStatus(t, pod, func() { pod.Status.Phase = corev1.PodFailed })
-	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" has failed, and the Reboot has not shown yet")
+	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" has failed, and the Reboot has not happened yet")
 	s.Remove(t, pod)
-	s.expect(v1alpha1.PhaseFinishing, "the one-shot pod is gone, and the Reboot has not shown yet")
+	s.expect(v1alpha1.PhaseFinishing, "the one-shot pod is gone, and the Reboot has not happened yet")
 	s.Boot("n1")
 	s.expect(v1alpha1.PhaseCompleted, "")
 	assert.Empty(t, s.oneShots())
@@ -169,7 +169,7 @@ func TestAnUpdateCompletesOnTheVersionAndReady(t *testing.T) {
 	}, pod.Spec.Containers[0].Env)
 
 	s.EditStatus(t, pod, func() { pod.Status.Phase = corev1.PodSucceeded })
-	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" is Succeeded, and the Update has not shown yet")
+	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" is Succeeded, and the Update has not happened yet")
 	s.SetReady("n1", corev1.ConditionFalse)
 	s.Report("n1", func(n *corev1.NodeStatus) { n.NodeInfo.KubeletVersion = "v1.33.6-eks-1" })
 	s.expect(v1alpha1.PhaseFinishing, "the kubelet reports v1.33.6-eks-1, but these conditions are not yet True: Ready")

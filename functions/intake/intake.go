@@ -109,11 +109,11 @@ func (c intake) readRequest(ctx context.Context, r client.Reader, req function.R
 	}
 	spec := v1alpha1.NodeDrainSpec{Then: c.IntakeThen[i], Urgent: o.Urgent}
 	// Any number of requests to hold a node are one drain, but each request for a reboot is its own.
-	occasion := fmt.Sprint(spec.Then, spec.Urgent)
+	key := fmt.Sprint(spec.Then, spec.Urgent)
 	if spec.Then == v1alpha1.ThenReboot || spec.Then == v1alpha1.ThenUpdate {
-		occasion += req.Event.Source() + "\n" + req.Event.ID()
+		key += req.Event.Source() + "\n" + req.Event.ID()
 	}
-	return drainRequest{node, drains.New(node, "request", occasion, spec), text.Cut(req.Event.Source(), 100) + " asked for it"}, nil
+	return drainRequest{node, drains.New(node, "request", key, spec), text.Cut(req.Event.Source(), 100) + " asked for it"}, nil
 }
 
 func unknownNode(ctx context.Context, r client.Reader, about event.Data) error {

@@ -48,8 +48,8 @@ type decision struct {
 }
 
 // decide works out the NodeMachine's new status, and the operation that is due, if any. It reads and writes nothing.
-func (m repairer) decide(f observation, now time.Time) *decision {
-	d := &decision{repairer: m, observation: f, now: metav1.NewTime(now).Rfc3339Copy(), after: f.record.DeepCopy()}
+func (rp repairer) decide(f observation, now time.Time) *decision {
+	d := &decision{repairer: rp, observation: f, now: metav1.NewTime(now).Rfc3339Copy(), after: f.record.DeepCopy()}
 	d.status = &d.after.Status
 	if kube.DecodeError(f.record) != nil {
 		d.distrustRecord()

@@ -84,30 +84,30 @@ type observation struct {
 	hold *safety.Hold
 }
 
-func (m repairer) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
-	if !m.HasProvider() {
+func (rp repairer) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
+	if !rp.HasProvider() {
 		return s, nil
 	}
 	if s.node, err = nodes.Find(ctx, r, about); s.node != nil {
 		s.record, err = nodes.Record(ctx, r, s.node)
 	} else if err == nil {
-		s, err = m.readDeleted(ctx, r, about)
+		s, err = rp.readDeleted(ctx, r, about)
 	}
-	if s.node != nil && m.ProviderName == static.Name {
+	if s.node != nil && rp.ProviderName == static.Name {
 		// The look-up itself will report an inventory that cannot be read.
-		listed, _ := m.inventory.Lookup(ctx, r, s.node.Name)
+		listed, _ := rp.inventory.Lookup(ctx, r, s.node.Name)
 		s.listed = listed.State
 	}
 	return s, err
 }
 
 // readDeleted finds a deleted Node whose pods or volumes wait for proof that its machine is off.
-func (m repairer) readDeleted(ctx context.Context, r client.Reader, about event.Data) (state, error) {
+func (rp repairer) readDeleted(ctx context.Context, r client.Reader, about event.Data) (state, error) {
 	record, err := kube.Find[v1alpha1.NodeMachine](ctx, r, "", about.Node)
 	if record == nil || (about.NodeUID != "" && about.NodeUID != record.Spec.NodeUID) {
 		return state{}, err
 	}
-	deleted, err := nodes.ReadDeleted(ctx, r, m.Env, record)
+	deleted, err := nodes.ReadDeleted(ctx, r, rp.Env, record)
 	if deleted == nil {
 		return state{}, err
 	}
@@ -116,12 +116,12 @@ func (m repairer) readDeleted(ctx context.Context, r client.Reader, about event.
 
 // plan is a look-up, followed by the operation that is due if the provider gives the answer that it gave last time.
 // The step then asks the provider, and takes the same decision on the new answer.
-func (m repairer) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
-	s, err := m.read(ctx, r, req.Data)
+func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+	s, err := rp.read(ctx, r, req.Data)
 	switch {
 	case err != nil:
 		return function.Plan{}, err
-	case !m.HasProvider():
+	case !rp.HasProvider():
 		return function.Idle("there is no provider"), nil
 	case s.node == nil:
 		return function.Idle("there is no such Node"), nil
@@ -133,7 +133,7 @@ func (m repairer) plan(ctx context.Context, r client.Reader, req function.Reques
 	lookUp.Basis += nodes.OutageID(s.node) + s.node.Spec.ProviderID
 	plan.About, plan.Actions = nodes.About(s.node), []function.Action{lookUp}
 	if s.record.Status.State != "" && findFailure(&s.record.Status, lookup) == nil {
-		expected, err := m.readAndDecide(ctx, r, s.lastAnswer(), now)
+		expected, err := rp.readAndDecide(ctx, r, s.lastAnswer(), now)
 		if err != nil {
 			return function.Plan{}, err
 		}
@@ -144,11 +144,11 @@ func (m repairer) plan(ctx context.Context, r client.Reader, req function.Reques
 	}
 	canWait := plan.Optional || (nodes.Ready(s.node) && !plan.Tick.IsZero())
 	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
-		answer := m.ask(ctx, r, s, canWait)
+		answer := rp.ask(ctx, r, s, canWait)
 		if errors.Is(answer.err, machines.ErrRateLimited) {
 			return function.Wait(time.Time{}, "%v", answer.err), nil
 		}
-		d, err := m.readAndDecide(ctx, r, answer, now)
+		d, err := rp.readAndDecide(ctx, r, answer, now)
 		if err != nil {
 			return function.Plan{}, err
 		}
@@ -166,32 +166,32 @@ func (s state) lastAnswer() observation {
 	}
 }
 
-func (m repairer) ask(ctx context.Context, r client.Reader, s state, canWait bool) observation {
-	limiter := m.routine
+func (rp repairer) ask(ctx context.Context, r client.Reader, s state, canWait bool) observation {
+	limiter := rp.routine
 	if !nodes.Ready(s.node) && findFailure(&s.record.Status, lookup) == nil {
-		limiter = m.failedNodes
+		limiter = rp.failedNodes
 	}
 	if canWait && !limiter.HasSpare() {
 		return observation{err: machines.ErrRateLimited}
 	}
-	machine, err := limiter.Lookup(ctx, r, m.Provider, s.node)
+	machine, err := limiter.Lookup(ctx, r, rp.Provider, s.node)
 	if errors.Is(err, provider.ErrNotMine) {
 		return observation{state: s, unclaimed: true}
 	}
-	return observation{state: s, machine: machine, operations: machines.Operations(m.Provider, machine), err: err}
+	return observation{state: s, machine: machine, operations: machines.Operations(rp.Provider, machine), err: err}
 }
 
 // readAndDecide reads the caps on repairs only if one could be due, and runs the safety check, which may
 // list all Nodes, only if one is.
-func (m repairer) readAndDecide(ctx context.Context, r client.Reader, f observation, now time.Time) (d *decision, err error) {
-	if f.err == nil && !f.unclaimed && !f.deleted && (f.machine.State == provider.Failed || (m.Repair && !nodes.Ready(f.node))) {
-		if err := f.readLimits(ctx, r, m.Namespace); err != nil {
+func (rp repairer) readAndDecide(ctx context.Context, r client.Reader, f observation, now time.Time) (d *decision, err error) {
+	if f.err == nil && !f.unclaimed && !f.deleted && (f.machine.State == provider.Failed || (rp.Repair && !nodes.Ready(f.node))) {
+		if err := f.readLimits(ctx, r, rp.Namespace); err != nil {
 			return nil, err
 		}
 	}
-	if d = m.decide(f, now); d.check != nil {
+	if d = rp.decide(f, now); d.check != nil {
 		if f.hold, err = d.check.Recheck(ctx, r); f.hold != nil {
-			d = m.decide(f, now)
+			d = rp.decide(f, now)
 		}
 	}
 	return d, err

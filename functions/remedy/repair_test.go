@@ -31,8 +31,8 @@ var (
 	stopped   = []string{"Restart n1", "PowerOff n1"}
 )
 
-// ailing returns n nodes with repairs on, of which n1 has just failed.
-func ailing(t *testing.T, n int) *functiontest.Harness {
+// withFailedNode returns n nodes with repairs on, of which n1 has just failed.
+func withFailedNode(t *testing.T, n int) *functiontest.Harness {
 	t.Helper()
 	r := known(t, n)
 	r.Settings.Repair = true
@@ -48,7 +48,7 @@ func TestRepairIsOptIn(t *testing.T) {
 }
 
 func TestANodeThatStaysDownIsRestartedAndThenPoweredOff(t *testing.T) {
-	r := ailing(t, 2)
+	r := withFailedNode(t, 2)
 	r.Put(build.Policy("db", 0, v1alpha1.PowerOffStateful), build.Pod("db-0", "n1", build.Stateful))
 	due := nodes.NotReadySince(r.Node("n1")).Add(patience)
 	assert.Equal(t, "the node is not Ready; Restart follows at "+text.Time(due)+" unless it recovers", after(t, r, 0, "n1").Message)
@@ -68,7 +68,7 @@ func TestANodeThatStaysDownIsRestartedAndThenPoweredOff(t *testing.T) {
 
 func TestARestartIsCreditedOnlyWithANewBootID(t *testing.T) {
 	for reason, boots := range map[string]bool{"the node is Ready again, with a new boot ID": true, "the node recovered by itself: its boot ID never changed": false} {
-		r := ailing(t, 2)
+		r := withFailedNode(t, 2)
 		after(t, r, patience, "n1")
 		if boots {
 			r.Boot("n1")
@@ -80,7 +80,7 @@ func TestARestartIsCreditedOnlyWithANewBootID(t *testing.T) {
 }
 
 func TestAMachineThatIsOffInMidRestartIsNoProofUntilItStaysOff(t *testing.T) {
-	r := ailing(t, 2)
+	r := withFailedNode(t, 2)
 	after(t, r, patience, "n1")
 	r.Cloud.Set(cloud.Machine{Name: "n1", State: provider.Stopped, Cannot: []provider.Operation{provider.PowerOff}})
 	after(t, r, time.Minute, "n1")
@@ -91,7 +91,7 @@ func TestAMachineThatIsOffInMidRestartIsNoProofUntilItStaysOff(t *testing.T) {
 }
 
 func TestARestartThatGetsNoAnswerIsAskedForTwiceAtMost(t *testing.T) {
-	r := ailing(t, 2)
+	r := withFailedNode(t, 2)
 	loseOperations(r)
 	var asked []string
 	for range 3 {
@@ -105,7 +105,7 @@ func TestARestartThatGetsNoAnswerIsAskedForTwiceAtMost(t *testing.T) {
 }
 
 func TestAMachineThatSomeoneHasJustStartedGetsTheTimeToBoot(t *testing.T) {
-	r := ailing(t, 2)
+	r := withFailedNode(t, 2)
 	r.Settings.RepairMaxPerHour = 1
 	after(t, r, patience, "n1")
 	after(t, r, patience, "n1")
@@ -119,7 +119,7 @@ func TestAMachineThatSomeoneHasJustStartedGetsTheTimeToBoot(t *testing.T) {
 }
 
 func TestAnOldRestartDoesNotShortenTheNextOutagesWait(t *testing.T) {
-	r := ailing(t, 2)
+	r := withFailedNode(t, 2)
 	after(t, r, patience, "n1")
 	r.Recover("n1")
 	r.Advance(time.Hour)
@@ -129,53 +129,56 @@ func TestAnOldRestartDoesNotShortenTheNextOutagesWait(t *testing.T) {
 }
 
 func TestANodeThatRecoversDuringTheLookUpIsNotRestarted(t *testing.T) {
-	r := ailing(t, 2)
+	r := withFailedNode(t, 2)
 	r.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		if isCloud(req) {
 			r.Recover("n1")
 		}
 		return send()
 	}
-	assert.Equal(t, "the node is not Ready; no Restart, because it has only just recovered (safety promise 6)", after(t, r, patience, "n1").Message)
+	assert.Equal(t, "the node is not Ready; no Restart, because it has only just recovered (safety promise 6): it follows only if the node fails again", after(t, r, patience, "n1").Message)
 	assert.Empty(t, r.Operations())
 }
 
 func TestWhatStopsARepairIsNamed(t *testing.T) {
-	r := ailing(t, 3)
+	r := withFailedNode(t, 3)
 	r.Advance(patience)
 	plain := r.Node("n1")
 	undo := build.With(func(n *corev1.Node) { n.Spec, n.Labels, n.Annotations = *plain.Spec.DeepCopy(), plain.Labels, nil })
-	const fencing, maintenance = "the node is being fenced, and this could power it on", "the node is in planned maintenance"
+	const (
+		fencing     = "the node is being fenced, and this could power it on (safety promise 6): once its pods have moved, repair the machine by hand"
+		maintenance = "the node is in planned maintenance (safety promise 6): wait for its NodeDrain, or run `nodekeeper release n1`"
+	)
 	for _, c := range []struct {
 		node build.Option
 		want string
 	}{
-		{build.Taint("node.cloudprovider.kubernetes.io/uninitialized", corev1.TaintEffectNoSchedule), "the node is still joining"},
+		{build.Taint("node.cloudprovider.kubernetes.io/uninitialized", corev1.TaintEffectNoSchedule), "the node is still joining (safety promise 6): wait for the cloud controller to initialise it"},
 		{build.Annotation(v1alpha1.AnnotationOutageUntil, r.PlanOutage("n1", time.Hour)), maintenance},
 		{build.Annotation(v1alpha1.AnnotationMarks, `{"cordon": [{"drain": "d"}]}`), maintenance},
-		{build.Cordoned, "the node is cordoned, so someone may be working on it"},
-		{build.Taint("karpenter.sh/disrupted", corev1.TaintEffectNoSchedule), "another tool is working on the node (karpenter.sh/disrupted)"},
+		{build.Cordoned, "the node is cordoned, so someone may be working on it (safety promise 6): if nobody is, run `kubectl uncordon n1`"},
+		{build.Taint("karpenter.sh/disrupted", corev1.TaintEffectNoSchedule), "another tool is working on the node (karpenter.sh/disrupted) (safety promise 6): wait for that tool, or remove its mark"},
 		{build.Taint(v1alpha1.TaintOutOfService, corev1.TaintEffectNoExecute), fencing},
 		{confirmation, fencing},
 	} {
 		r.EditNode("n1", undo, c.node)
-		assert.Equal(t, "the node is not Ready; no Restart, because "+c.want+" (safety promise 6)", after(t, r, 0, "n1").Message)
+		assert.Equal(t, "the node is not Ready; no Restart, because "+c.want, after(t, r, 0, "n1").Message)
 	}
 
 	r.Machine("n1", provider.Failed)
-	assert.Equal(t, "provisioning has failed; no reapply, because "+fencing+" (safety promise 6)", after(t, r, 0, "n1").Message)
+	assert.Equal(t, "provisioning has failed; no reapply, because "+fencing, after(t, r, 0, "n1").Message)
 
 	r.Machine("n1", provider.Running)
 	r.EditNode("n1", undo)
 	r.Fail("n2")
 	after(t, r, 0, "n1")
-	assert.Equal(t, "the node is not Ready; no Restart, because the storm brake is on: more than half of the nodes are not Ready (safety promise 6)",
+	assert.Equal(t, "the node is not Ready; no Restart, because the storm brake is on: more than half of the nodes are not Ready (safety promise 6): check the network and the control plane",
 		after(t, r, patience, "n1").Message)
 	assert.Empty(t, r.Operations())
 }
 
 func TestRepairsAreCappedAtOnceAndPerHour(t *testing.T) {
-	r := ailing(t, 4)
+	r := withFailedNode(t, 4)
 	r.Settings.RepairMaxPerHour = 2
 	r.Fail("n2")
 	after(t, r, patience, "n1")
@@ -191,7 +194,7 @@ func TestRepairsAreCappedAtOnceAndPerHour(t *testing.T) {
 }
 
 func TestRepairsThatStartTogetherKeepToTheCap(t *testing.T) {
-	r := ailing(t, 4)
+	r := withFailedNode(t, 4)
 	r.Fail("n2")
 	r.Advance(patience)
 	var steps sync.WaitGroup
@@ -203,7 +206,7 @@ func TestRepairsThatStartTogetherKeepToTheCap(t *testing.T) {
 }
 
 func TestADamagedLedgerOfRepairsIsRebuiltFromTheNodeMachines(t *testing.T) {
-	r, ledger := ailing(t, 5), build.ConfigMap("nodekeeper-repairs", nil)
+	r, ledger := withFailedNode(t, 5), build.ConfigMap("nodekeeper-repairs", nil)
 	r.Fail("n2")
 	after(t, r, patience, "n1")
 	r.Edit(t, ledger, func() { ledger.Data["ledger"] = "{" })

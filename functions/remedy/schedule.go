@@ -79,6 +79,7 @@ func lookupPeriod(s state, now time.Time) (period time.Duration, unhealthy bool)
 	}
 	switch age := now.Sub(since); {
 	case since.IsZero():
+		// One more look-up clears what is left of a failure that has ended.
 		return 15 * time.Second, status.Repair != nil || status.Message != ""
 	case age < 15*time.Minute, s.deleted:
 		return 15 * time.Second, true

@@ -104,8 +104,8 @@ func (m *model) staying(wanted func(*corev1.Node) bool) []*corev1.Node {
 
 func unflagged(n *corev1.Node) bool { return !groups.Flagged(n) }
 
-// condemn takes a new drain, and checks that the group can do without its machine.
-func (m *model) condemn(d *v1alpha1.NodeDrain) {
+// destroy takes a new drain, and checks that the group can do without its machine.
+func (m *model) destroy(d *v1alpha1.NodeDrain) {
 	node := m.staying(func(n *corev1.Node) bool { return n.Name == d.Spec.NodeName })[0]
 	m.state.drains = append(m.state.drains, d)
 	keeping, ready := m.staying(unflagged), m.staying(func(n *corev1.Node) bool { return unflagged(n) && nodes.Ready(n) })
@@ -215,7 +215,7 @@ type statusAPI struct {
 }
 
 func (a api) Create(_ context.Context, obj client.Object, _ ...client.CreateOption) error {
-	a.model.condemn(obj.(*v1alpha1.NodeDrain))
+	a.model.destroy(obj.(*v1alpha1.NodeDrain))
 	return nil
 }
 

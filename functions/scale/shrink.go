@@ -122,7 +122,8 @@ func (p *decision) controlPlaneNeeds(m *member, cause string) string {
 	if inService(rest) >= floor {
 		return ""
 	}
-	return fmt.Sprintf("removing %s would leave fewer than %s in service", m.Name, text.Count(floor, "control-plane node"))
+	return safety.Cite(2, fmt.Sprintf("removing %s would leave fewer than %s in service", m.Name, text.Count(floor, "control-plane node"))) +
+		": wait for another to be in service, or raise spec.size"
 }
 
 // groupInput returns what decides whether the group still wants its drains, with the pool as it was last counted.

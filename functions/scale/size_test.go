@@ -229,7 +229,7 @@ func TestAWorkerIsNoReplacementForAControlPlaneNode(t *testing.T) {
 	s.join("g-new-1")
 	s.scale()
 	assert.Empty(t, s.out())
-	assert.Equal(t, []string{"removing cp1 would leave fewer than 3 control-plane nodes in service"}, s.status().Waiting)
+	assert.Equal(t, []string{"removing cp1 would leave fewer than 3 control-plane nodes in service (safety promise 2): wait for another to be in service, or raise spec.size"}, s.status().Waiting)
 
 	s.EditNode("g-new-1", build.ControlPlane)
 	s.scale()

@@ -80,6 +80,9 @@ func validateSelector(s *schema) {
 	rule := func(rule, message string) apiextensionsv1.ValidationRules {
 		return apiextensionsv1.ValidationRules{{Rule: rule, Message: message}}
 	}
+	s.XValidations = rule("(has(self.matchLabels) ? self.matchLabels.map(key, key.size() + self.matchLabels[key].size()).sum() : 0) + "+
+		"(has(self.matchExpressions) ? self.matchExpressions.map(e, e.key.size() + (has(e.values) ? e.values.map(v, v.size()).sum() : 0)).sum() : 0) <= 4096",
+		"the keys and values may have at most 4096 characters in all")
 	edit(s, "matchLabels", func(s *schema) {
 		s.MaxProperties = new(int64(32))
 		s.XValidations = rule("self.all(key, key.matches('"+labelKey+"'))", "each key must be a label key")

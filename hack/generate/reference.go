@@ -87,8 +87,8 @@ func functionsPage() ([]byte, error) {
 
 func lifeCyclePage() ([]byte, error) {
 	p := newPage("The life cycle of a NodeDrain", "`kubectl get nodedrains` shows each drain's phase. This table says what follows from it.\n\n"+
-		"A drain is *finished* when nodekeeper takes no further step unless you edit it. While it *holds its node*, the node\n"+
-		"stays cordoned and uses a slot of the [node budget](../drains.md#the-node-budget).")
+		"A drain is *finished* when nodekeeper takes no further step unless you edit it. While it *holds its node*, it keeps\n"+
+		"the cordon and the slot of the [node budget](../drains.md#the-node-budget) that it has been given. A queued drain may have neither yet.")
 	p.table("State", "Meaning", "Finished", "Holds its node")
 	for _, row := range drains.LifeCycle {
 		p.row(string(row.State), row.Meaning, map[bool]string{true: "yes", false: "no"}[row.Finished], string(row.HoldsNode))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/http"
 	"os"
 	"slices"
@@ -41,9 +40,8 @@ func New(ctx context.Context, cluster func() (*rest.Config, error), extensions E
 		return nil, err
 	}
 	a.extensions = extensions
-	if name, known := a.settings.ProviderName, a.providers(); name != "" && known[name] == nil {
-		names := slices.Sorted(maps.Keys(known))
-		return nil, fmt.Errorf("NODEKEEPER_PROVIDER=%.80q: write one of %s", name, strings.Join(names, ", "))
+	if err := extensions.CheckProvider(a.settings.ProviderName); err != nil {
+		return nil, err
 	}
 	home, err := cluster()
 	if err != nil {

@@ -44,10 +44,21 @@ func (e Extensions) Names() (names []string) {
 	return names
 }
 
+var builtInProviders = []string{"none", "http", static.Name}
+
+// CheckProvider returns an error if the settings name a provider that the program does not have.
+func (e Extensions) CheckProvider(name string) error {
+	known := sets.KeySet(e.Providers).Insert(builtInProviders...)
+	if name != "" && !known.Has(name) {
+		return fmt.Errorf("NODEKEEPER_PROVIDER=%.80q: write one of %s", name, strings.Join(sets.List(known), ", "))
+	}
+	return nil
+}
+
 // Validate finds the mistakes that would otherwise show only once an event is due.
 func (e Extensions) Validate() error {
 	for name, newProvider := range e.Providers {
-		if len(validation.IsDNS1123Label(name)) > 0 || slices.Contains([]string{"none", "http", static.Name}, name) || newProvider == nil {
+		if len(validation.IsDNS1123Label(name)) > 0 || slices.Contains(builtInProviders, name) || newProvider == nil {
 			return fmt.Errorf("provider %q needs a constructor, and a lower-case name other than none, http and static", name)
 		}
 	}

@@ -72,7 +72,7 @@ func TestDrainDetachesAttachesAndIsReleased(t *testing.T) {
 
 func TestADrainThatTimesOutSaysWhy(t *testing.T) {
 	r := functiontest.New(t)
-	r.Put(build.Node("n1", build.Cordoned), build.Pod("api-1", "n1"), build.Budget("api", "api", build.Counted(1, 1, 1)))
+	r.Put(build.Node("n1", build.Cordoned), build.Pod("api-1", "n1"), build.PDB("api", "api", build.Counted(1, 1, 1)))
 	out, code := serve(t, r, launch(t, r.Kubeconfig, "", "drain", "n1", "--timeout=1s"))
 	assert.Equal(t, 1, code)
 	assert.Contains(t, out, "✗ PDB default/api can never allow an eviction")

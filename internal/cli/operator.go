@@ -94,7 +94,11 @@ func (o *operator) settings(ctx context.Context) (s settings.Settings, caveat st
 		maps.Copy(values, cm.Data)
 	}
 	values["NODEKEEPER_NAMESPACE"] = o.namespace
-	if s, err = settings.Load(values); err != nil {
+	// The cluster may run the standard build, even if this program leaves out the clouds.
+	if s, err = settings.Load(values); err == nil && s.ProviderName != "aws" && s.ProviderName != "azure" {
+		err = o.extensions.CheckProvider(s.ProviderName)
+	}
+	if err != nil {
 		caveat = fmt.Sprintf("ConfigMap %s/%s has a mistake: %v", o.namespace, settings.ConfigMap, err)
 	}
 	return s, caveat

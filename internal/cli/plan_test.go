@@ -47,15 +47,15 @@ func withBlockers(t *testing.T) *functiontest.Harness {
 	r.Nodes("worker-1", "worker-2")
 	r.Put(
 		build.Node("gpu-1", build.Taint("gpu", corev1.TaintEffectNoSchedule)),
-		build.Pod("api-1", "worker-1"), build.Pod("api-2", "worker-1"), build.Pod("api-3", "worker-2"), build.Budget("api", "api", build.Counted(3, 2, 3)),
-		build.Pod("ledger-0", "worker-1"), build.Budget("ledger", "ledger", build.Counted(1, 1, 1)),
-		build.Pod("pay-1", "worker-1"), build.Budget("pay", "pay", build.Counted(2, 1, 2)), build.Budget("pay-old", "pay", build.Counted(2, 1, 2)),
+		build.Pod("api-1", "worker-1"), build.Pod("api-2", "worker-1"), build.Pod("api-3", "worker-2"), build.PDB("api", "api", build.Counted(3, 2, 3)),
+		build.Pod("ledger-0", "worker-1"), build.PDB("ledger", "ledger", build.Counted(1, 1, 1)),
+		build.Pod("pay-1", "worker-1"), build.PDB("pay", "pay", build.Counted(2, 1, 2)), build.PDB("pay-old", "pay", build.Counted(2, 1, 2)),
 		build.Pod("debug", "worker-1", build.Bare),
 		build.Pod("train-1", "worker-1", build.Annotation("karpenter.sh/do-not-disrupt", "true")),
 		build.Pod("agent-1", "worker-1", build.Tolerant), build.Pod("agent-2", "gpu-1", build.Daemon),
 		build.Pod("db-0", "worker-1", build.Stateful, build.Claim("data")), localVolume("data", "worker-1"),
 		build.Pod("cache-1", "worker-1", scratch), build.Pod("cache-2", "worker-2", cpus("10")),
-		build.Pod("big-1", "worker-1", cpus("7")), build.Pod("big-2", "worker-1", cpus("7")), build.Budget("big", "big", build.Counted(2, 1, 2)),
+		build.Pod("big-1", "worker-1", cpus("7")), build.Pod("big-2", "worker-1", cpus("7")), build.PDB("big", "big", build.Counted(2, 1, 2)),
 		build.Pod("kube-system/dns-1", "worker-1"), build.Pod("kube-system/proxy-1", "worker-1", build.Daemon),
 		build.Pod("report-1", "worker-1", build.Succeeded),
 	)
@@ -102,7 +102,7 @@ func TestPlanFollowsTheRequestsFlags(t *testing.T) {
 func TestNodesThatAreDrainedTogetherTakeNoneOfEachOthersPods(t *testing.T) {
 	r := functiontest.New(t)
 	r.Nodes("n1", "n2")
-	r.Put(build.Pod("api-1", "n1"), build.Pod("api-2", "n2"), build.Budget("api", "api", build.Counted(2, 1, 2)))
+	r.Put(build.Pod("api-1", "n1"), build.Pod("api-2", "n2"), build.PDB("api", "api", build.Counted(2, 1, 2)))
 
 	_, code := forecastOf(t, r)
 	assert.Zero(t, code, "each alone")

@@ -27,7 +27,7 @@ func badNight(t *testing.T) *functiontest.Harness {
 	r.Put(
 		build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_MAX_UNAVAILABLE": "2"}),
 		build.Pod("db-0", "db-1", build.Stateful), build.Pod("shop-1", "db-1"), build.Policy("db", 0, ""), build.Policy("shop", 0, ""),
-		build.Pod("api-1", "web-1"), build.Budget("api", "api", build.Counted(1, 1, 1)),
+		build.Pod("api-1", "web-1"), build.PDB("api", "api", build.Counted(1, 1, 1)),
 	)
 	r.Machine("edge-1", provider.Gone)
 	r.Settle()
@@ -125,4 +125,11 @@ func TestWhyShowsARepairBeforeItIsMade(t *testing.T) {
 	out, _ = execute(t, r, "why", "n1")
 	assert.Regexp(t, `waits +the node is not Ready; no Restart, because the node is cordoned`, out)
 	assert.Empty(t, r.Operations())
+}
+
+func TestAProviderThatTheProgramLacksIsReported(t *testing.T) {
+	r := functiontest.New(t)
+	r.Put(build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_PROVIDER": "awss"}))
+	out, _ := execute(t, r, "status")
+	assert.Contains(t, out, `has a mistake: NODEKEEPER_PROVIDER="awss": write one of`)
 }

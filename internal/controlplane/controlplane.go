@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
@@ -28,7 +27,7 @@ type Member struct {
 // MemberOf returns a node's roles, and whether it has any.
 func MemberOf(node *corev1.Node) (Member, bool) {
 	state := kube.StateOf(node)
-	m := Member{node.Name, state.ControlPlane || metav1.HasLabel(node.ObjectMeta, "node.kubernetes.io/microk8s-controlplane"), state.Etcd}
+	m := Member{node.Name, state.ControlPlane, state.Etcd}
 	return m, m.APIServer || m.Etcd
 }
 

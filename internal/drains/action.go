@@ -78,7 +78,7 @@ type Feasibility struct {
 }
 
 // Feasibility judges the drain's post-drain action. It is called before the node is cordoned, and again before the action.
-func (m Prerequisites) Feasibility(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibility {
+func (p Prerequisites) Feasibility(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibility {
 	bootID := node.Status.NodeInfo.BootID
 	switch then := d.Spec.Then; {
 	case d.Spec.BootID != "" && bootID != "" && d.Spec.BootID != bootID:
@@ -88,67 +88,67 @@ func (m Prerequisites) Feasibility(d *v1alpha1.NodeDrain, node *corev1.Node) Fea
 	case d.Spec.Cluster != "":
 		return Feasibility{Refused: "a remote cluster's nodes can only be drained: use then: Hold"}
 	case then == v1alpha1.ThenUpdate:
-		return m.update(d, node)
+		return p.update(d, node)
 	case then == v1alpha1.ThenReboot && bootID == "":
 		return Feasibility{Refused: "the node reports no boot ID, so a reboot could not be proven"}
 	case then == v1alpha1.ThenDeleteNode:
 		return Feasibility{}
-	case m.hasProvider && (m.Record == nil || m.Record.Status.State == ""):
+	case p.hasProvider && (p.Record == nil || p.Record.Status.State == ""):
 		return Feasibility{Unknown: "the provider has not yet answered for this machine"}
-	case then == v1alpha1.ThenReboot && !m.can(provider.Restart):
-		return m.byPod(then)
-	case then == v1alpha1.ThenDestroy && !m.can(provider.Delete):
+	case then == v1alpha1.ThenReboot && !p.can(provider.Restart):
+		return p.byPod(then)
+	case then == v1alpha1.ThenDestroy && !p.can(provider.Delete):
 		return Feasibility{Refused: "no provider can delete this machine: set NODEKEEPER_PROVIDER to one that can, or use then: DeleteNode"}
 	}
 	return Feasibility{}
 }
 
-func (m Prerequisites) can(op provider.Operation) bool {
-	return m.hasProvider && slices.Contains(m.Record.Status.Operations, string(op))
+func (p Prerequisites) can(op provider.Operation) bool {
+	return p.hasProvider && slices.Contains(p.Record.Status.Operations, string(op))
 }
 
-func (m Prerequisites) byPod(then v1alpha1.Then) Feasibility {
-	if m.Template == nil {
-		return Feasibility{Refused: fmt.Sprintf("%s needs the PodTemplate %s/%s: add the component deploy/maintenance", then, m.namespace, templateName(then))}
+func (p Prerequisites) byPod(then v1alpha1.Then) Feasibility {
+	if p.Template == nil {
+		return Feasibility{Refused: fmt.Sprintf("%s needs the PodTemplate %s/%s: add the component deploy/maintenance", then, p.namespace, templateName(then))}
 	}
 	return Feasibility{ByPod: true}
 }
 
-func (m Prerequisites) update(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibility {
+func (p Prerequisites) update(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibility {
 	target, current := cmp.Or(d.Status.KubeletVersion, d.Spec.KubeletVersion), node.Status.NodeInfo.KubeletVersion
-	if m.Group != nil {
-		target = cmp.Or(target, m.Group.Spec.KubeletVersion)
+	if p.Group != nil {
+		target = cmp.Or(target, p.Group.Spec.KubeletVersion)
 	}
 	switch {
 	case target == "":
 		return Feasibility{Refused: "there is no version to update to: set spec.kubeletVersion here or on the node's group"}
 	case nodes.SameVersion(current, target):
 		return Feasibility{Done: "the kubelet is already at " + current, Version: target}
-	case m.serverVersion == "":
+	case p.serverVersion == "":
 		return Feasibility{Unknown: "the API server's version is not known", Version: target}
 	}
-	if err := nodes.CheckUpdate(current, target, m.serverVersion); err != nil {
+	if err := nodes.CheckUpdate(current, target, p.serverVersion); err != nil {
 		return Feasibility{Refused: err.Error(), Version: target}
 	}
-	feasibility := m.byPod(v1alpha1.ThenUpdate)
+	feasibility := p.byPod(v1alpha1.ThenUpdate)
 	feasibility.Version = target
 	return feasibility
 }
 
 // Settle completes a drain that is Done, or fails one that is Refused, and reports whether it did either.
-func (o Feasibility) Settle(status *v1alpha1.NodeDrainStatus, now time.Time) bool {
+func (f Feasibility) Settle(status *v1alpha1.NodeDrainStatus, now time.Time) bool {
 	switch {
-	case o.Done != "":
-		Complete(status, "NothingToDo", o.Done, now)
-	case o.Refused != "":
-		Fail(status, "CannotBeDone", o.Refused, now)
+	case f.Done != "":
+		Complete(status, "NothingToDo", f.Done, now)
+	case f.Refused != "":
+		Fail(status, "CannotBeDone", f.Refused, now)
 	}
-	return o.Done != "" || o.Refused != ""
+	return f.Done != "" || f.Refused != ""
 }
 
 // Blocker returns the blocker for Unknown.
-func (o Feasibility) Blocker(node *corev1.Node) v1alpha1.Blocker {
-	return v1alpha1.Blocker{Reason: "Unknown", Object: text.Object(node), Message: o.Unknown, Fix: "see `kubectl get nodemachine " + node.Name + "`"}
+func (f Feasibility) Blocker(node *corev1.Node) v1alpha1.Blocker {
+	return v1alpha1.Blocker{Reason: "Unknown", Object: text.Object(node), Message: f.Unknown, Fix: "see `kubectl get nodemachine " + node.Name + "`"}
 }
 
 // Complete moves a drain to Completed, which releases its node.

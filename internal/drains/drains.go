@@ -89,18 +89,18 @@ func ByName(a, b *v1alpha1.NodeDrain) int { return cmp.Compare(a.Name, b.Name) }
 func Own(d *v1alpha1.NodeDrain) bool { return d.Labels[v1alpha1.LabelCause] != "" }
 
 // New returns a drain of nodekeeper's own. Its name follows from the node's UID, the cause and
-// the occasion, so that asking twice makes one.
-func New(node *corev1.Node, cause, occasion string, spec v1alpha1.NodeDrainSpec) *v1alpha1.NodeDrain {
+// the key, so that asking twice makes one.
+func New(node *corev1.Node, cause, key string, spec v1alpha1.NodeDrainSpec) *v1alpha1.NodeDrain {
 	spec.NodeName, spec.NodeUID = node.Name, node.UID
 	return &v1alpha1.NodeDrain{
-		ObjectMeta: metav1.ObjectMeta{Name: Name(node, cause, occasion), Labels: map[string]string{v1alpha1.LabelCause: cause}},
+		ObjectMeta: metav1.ObjectMeta{Name: Name(node, cause, key), Labels: map[string]string{v1alpha1.LabelCause: cause}},
 		Spec:       spec,
 	}
 }
 
 // Name returns the name that New gives.
-func Name(node *corev1.Node, cause, occasion string) string {
-	sum := sha256.Sum256([]byte(string(node.UID) + "\n" + occasion))
+func Name(node *corev1.Node, cause, key string) string {
+	sum := sha256.Sum256([]byte(string(node.UID) + "\n" + key))
 	host, _, _ := strings.Cut(node.Name, ".")
 	return fmt.Sprintf("%.63s-%s-%x", host, cause, sum[:4])
 }

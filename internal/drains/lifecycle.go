@@ -31,7 +31,7 @@ const (
 	Deleted     State = "Deleted"
 )
 
-// Holding says when a drain keeps its node cordoned, and uses a slot of the node budget.
+// Holding says when a drain keeps the cordon and the slot of the node budget that it has been given.
 type Holding string
 
 // The values of Holding.

@@ -45,7 +45,7 @@ func node(ready corev1.ConditionStatus) *corev1.Node {
 }
 
 func budget(healthy, needed, expected int32, changes ...func(*policyv1.PodDisruptionBudget)) []policyv1.PodDisruptionBudget {
-	b := build.Budget("web", "web", build.Counted(healthy, needed, expected))
+	b := build.PDB("web", "web", build.Counted(healthy, needed, expected))
 	for _, change := range changes {
 		change(b)
 	}

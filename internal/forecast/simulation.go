@@ -43,18 +43,18 @@ type run struct {
 	returning []eviction.Verdict
 }
 
-func (r *simulation) drain(node *corev1.Node, now time.Time) Node {
-	d := &run{simulation: r, forecast: Node{Name: node.Name}, in: eviction.Input{
-		Spec: r.request.Spec, Node: node, Pods: slices.Clone(r.onNode[node.Name]), PDBs: r.pdbs, OwnNamespace: r.request.OwnNamespace,
+func (s *simulation) drain(node *corev1.Node, now time.Time) Node {
+	d := &run{simulation: s, forecast: Node{Name: node.Name}, in: eviction.Input{
+		Spec: s.request.Spec, Node: node, Pods: slices.Clone(s.onNode[node.Name]), PDBs: s.pdbs, OwnNamespace: s.request.OwnNamespace,
 	}}
-	deadline := now.Add(drains.Timeout(r.request.Spec))
+	deadline := now.Add(drains.Timeout(s.request.Spec))
 	for {
 		decision := eviction.Decide(d.in, now)
 		switch {
 		case d.advance(decision):
 		case !decision.Again.IsZero() && decision.Again.After(now) && decision.Again.Before(deadline):
 			now = decision.Again
-		case r.request.Spec.OnTimeout == v1alpha1.OnTimeoutForce && !d.in.Forced:
+		case s.request.Spec.OnTimeout == v1alpha1.OnTimeoutForce && !d.in.Forced:
 			d.in.Forced = true
 		default:
 			d.conclude(decision)

@@ -26,6 +26,7 @@ type Login func(context.Context) (oauth2.TokenSource, error)
 
 // Handler serves the functions that NODEKEEPER_FUNCTIONS names, or else intake.
 func Handler(ctx context.Context, login Login) (http.Handler, error) {
+	// A function in one cloud may look after a cluster in another, so both providers are built in.
 	a, err := app.New(ctx, func() (*rest.Config, error) { return cluster(ctx, login) }, app.Extensions{
 		Providers: map[string]app.NewProvider{"aws": aws.New, "azure": azure.New},
 	})

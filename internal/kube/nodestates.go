@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,9 +21,12 @@ type NodeStates map[string]NodeState
 // NodeState is one node's entry in NodeStates. ControlPlane means that it runs an API server.
 type NodeState struct{ Ready, Cordoned, ControlPlane, Etcd bool }
 
-// withRoles sets the roles, given which of them `kubectl get nodes` shows. RKE writes "controlplane".
+// microK8sControlPlane is a label that `kubectl get nodes` does not show as a role.
+const microK8sControlPlane = "node.kubernetes.io/microk8s-controlplane"
+
+// withRoles adds the roles, given which of them `kubectl get nodes` shows. RKE writes "controlplane".
 func (n NodeState) withRoles(has func(role string) bool) NodeState {
-	n.ControlPlane, n.Etcd = has("control-plane") || has("master") || has("controlplane"), has("etcd")
+	n.ControlPlane, n.Etcd = n.ControlPlane || has("control-plane") || has("master") || has("controlplane"), has("etcd")
 	return n
 }
 
@@ -31,7 +35,8 @@ func StateOf(node *corev1.Node) NodeState {
 	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
-	return NodeState{Ready: ready, Cordoned: node.Spec.Unschedulable}.withRoles(func(role string) bool {
+	state := NodeState{Ready: ready, Cordoned: node.Spec.Unschedulable, ControlPlane: metav1.HasLabel(node.ObjectMeta, microK8sControlPlane)}
+	return state.withRoles(func(role string) bool {
 		return metav1.HasLabel(node.ObjectMeta, "node-role.kubernetes.io/"+role) || node.Labels["kubernetes.io/role"] == role
 	})
 }
@@ -66,20 +71,35 @@ func ListNodeStates(ctx context.Context, r client.Reader, selector labels.Select
 func (c *Client) ReadNodeStates(ctx context.Context, selector labels.Selector, maxAge time.Duration) (NodeStates, error) {
 	ctx, cancel := c.readLimit(ctx)
 	defer cancel()
-	read := func(ctx context.Context) (NodeStates, error) {
-		req := c.raw.Get().AbsPath("/api/v1/nodes").
-			SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io").
-			Param("includeObject", "None").Param("labelSelector", selector.String())
-		var table metav1.Table
-		if err := getJSON(ctx, req, &table); err != nil {
-			return nil, fmt.Errorf("counting nodes: %w", err)
-		}
-		return statesOf(table)
-	}
 	if !selector.Empty() {
-		return read(ctx)
+		return c.readNodeTable(ctx, selector.String())
 	}
-	return c.nodeStates.get(ctx, maxAge, read)
+	return c.nodeStates.get(ctx, maxAge, c.readAllNodeStates)
+}
+
+// readAllNodeStates asks for MicroK8s' control plane apart, if the table shows no other.
+func (c *Client) readAllNodeStates(ctx context.Context) (NodeStates, error) {
+	states, err := c.readNodeTable(ctx, "")
+	if err != nil || slices.ContainsFunc(slices.Collect(maps.Values(states)), func(n NodeState) bool { return n.ControlPlane }) {
+		return states, err
+	}
+	members, err := c.readNodeTable(ctx, microK8sControlPlane)
+	for name, state := range members {
+		state.ControlPlane = true
+		states[name] = state
+	}
+	return states, err
+}
+
+func (c *Client) readNodeTable(ctx context.Context, selector string) (NodeStates, error) {
+	req := c.raw.Get().AbsPath("/api/v1/nodes").
+		SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io").
+		Param("includeObject", "None").Param("labelSelector", selector)
+	var table metav1.Table
+	if err := getJSON(ctx, req, &table); err != nil {
+		return nil, fmt.Errorf("counting nodes: %w", err)
+	}
+	return statesOf(table)
 }
 
 func statesOf(table metav1.Table) (NodeStates, error) {

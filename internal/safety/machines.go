@@ -157,27 +157,27 @@ func (c *check) whyDown(ctx context.Context, node *corev1.Node) (why string, con
 // mayBeRepaired keeps promise 6 for what is done to a machine that nobody has drained.
 func (c *check) mayBeRepaired(ctx context.Context) (*Hold, error) {
 	plannedUntil, err := nodes.PlannedOutage(ctx, c.reader, c.Node)
-	node, disruptive, why := c.Node, c.Step != Reapply, ""
+	node, disruptive, why, fix := c.Node, c.Step != Reapply, "", ""
 	fenced := nodes.HasTaint(node, v1alpha1.TaintOutOfService) || nodes.Evidence{Node: node}.Proof(c.Now) != ""
 	switch brake := nodes.ReadBrake(ctx, c.reader); {
 	case node.DeletionTimestamp != nil:
-		why = "the Node is being deleted"
+		why, fix = "the Node is being deleted", "check the machine by hand"
 	case brake != "":
-		why = string(brake)
+		why, fix = string(brake), "check the network and the control plane"
 	case disruptive && nodes.Ready(node):
-		why = "it has only just recovered"
+		why, fix = "it has only just recovered", "it follows only if the node fails again"
 	case nodes.Joining(node):
-		why = "the node is still joining"
+		why, fix = "the node is still joining", "wait for the cloud controller to initialise it"
 	case c.Now.Before(plannedUntil), disruptive && nodes.HeldByDrain(node):
-		why = "the node is in planned maintenance"
+		why, fix = "the node is in planned maintenance", "wait for its NodeDrain, or run `nodekeeper release "+node.Name+"`"
 	case nodes.OtherTool(node) != "":
-		why = "another tool is working on the node (" + nodes.OtherTool(node) + ")"
+		why, fix = "another tool is working on the node ("+nodes.OtherTool(node)+")", "wait for that tool, or remove its mark"
 	case disruptive && node.Spec.Unschedulable:
-		why = "the node is cordoned, so someone may be working on it"
+		why, fix = "the node is cordoned, so someone may be working on it", "if nobody is, run `kubectl uncordon "+node.Name+"`"
 	case fenced && c.Step != PowerOff:
-		why = "the node is being fenced, and this could power it on"
+		why, fix = "the node is being fenced, and this could power it on", "once its pods have moved, repair the machine by hand"
 	default:
 		return nil, err
 	}
-	return c.hold(6, ReasonWithdrawn, why, ""), err
+	return c.hold(6, ReasonWithdrawn, why, fix), err
 }

@@ -62,9 +62,7 @@ func TestMembersGoOneAtATimeHoweverTheyAreLabelled(t *testing.T) {
 			}
 			s.Settle()
 			assert.Equal(t, []string{"Restart c-1"}, s.Operations())
-			if name != "MicroK8s" {
-				assert.Equal(t, []string{"c-1"}, s.cordoned(three))
-			}
+			assert.Equal(t, []string{"c-1"}, s.cordoned(three))
 		})
 	}
 }

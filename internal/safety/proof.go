@@ -51,14 +51,14 @@ func (c *check) deletedAndProvenOff(ctx context.Context) (*Hold, error) {
 			return nil, err
 		}
 	}
-	return c.hold(5, ReasonStateful, "the proof of power-off has expired, or a Node has the name again", ""), err
+	return c.hold(5, ReasonStateful, "the proof of power-off has expired, or a Node has the name again", "it goes ahead if the name is free, and the provider confirms that the machine is off"), err
 }
 
 // stillDown keeps promise 6 for a Node that is about to be reaped.
 func (c *check) stillDown(ctx context.Context) (*Hold, error) {
 	aliveUntil, err := nodes.AliveUntil(ctx, c.reader, c.Node)
 	if nodes.Ready(c.Node) || c.Now.Before(aliveUntil) {
-		return c.hold(6, ReasonWithdrawn, "the kubelet is alive", ""), err
+		return c.hold(6, ReasonWithdrawn, "the kubelet is alive", "fix the provider's inventory, or power the machine off"), err
 	}
 	return nil, err
 }

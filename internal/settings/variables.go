@@ -10,7 +10,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// variables is every setting. envconfig fills it in, and docs/reference/settings.md is generated from its tags.
+// variables is every setting, but for those of a cloud function's host. envconfig fills it in, and docs/reference/settings.md is generated from its tags.
 type variables struct {
 	Namespace         namespaceName   `envconfig:"NODEKEEPER_NAMESPACE" default:"nodekeeper" desc:"The namespace of the inventory, the ledgers, the Lease and the PodTemplates."`
 	DryRun            boolean         `envconfig:"NODEKEEPER_DRY_RUN" default:"false" desc:"Report each step and take none. The guard warns where it would deny."`
@@ -28,7 +28,7 @@ type variables struct {
 	IntakeThen        actions         `envconfig:"NODEKEEPER_INTAKE_THEN" default:"Hold" desc:"The post-drain actions that outside requests may ask for, with commas between."`
 	IntakeMaxAge      timeout         `envconfig:"NODEKEEPER_INTAKE_MAX_AGE" default:"10m" desc:"The age past which an outside event is refused as stale."`
 	RequireAudience   boolean         `envconfig:"NODEKEEPER_INTAKE_REQUIRE_AUDIENCE" default:"false" desc:"Accept only tokens for the audience 'nodekeeper.io' from outside callers, and none that is good at the API server."`
-	OrphansOnly       guardScope      `envconfig:"NODEKEEPER_GUARD_SCOPE" default:"all" desc:"'all' denies the deletion of any live node that is not drained. 'orphans' denies only for orphans, and warns of the rest."`
+	OrphansOnly       guardScope      `envconfig:"NODEKEEPER_GUARD_SCOPE" default:"all" desc:"'all' denies the deletion of any live node that is not drained. 'orphans' denies only for orphans, or if the provider cannot say, and warns of the rest."`
 	GuardAllow        names           `envconfig:"NODEKEEPER_GUARD_ALLOW" desc:"Users and groups that may delete any Node, with commas between."`
 	CertDir           string          `envconfig:"NODEKEEPER_CERT_DIR" desc:"A folder with the guard's 'tls.crt' and 'tls.key'. Without it, the guard issues and rotates its own."`
 	Cluster           clusterName     `envconfig:"NODEKEEPER_CLUSTER" desc:"Look after a remote cluster: serve the NodeDrains whose 'spec.cluster' is this."`

@@ -77,12 +77,12 @@ func newCache(cfg *rest.Config, namespace string, watches []watch) (cache.Cache,
 	})
 }
 
-func (m *clusterCache) add(ctx context.Context, c cache.Cache, k kube.Kind, remote bool) error {
+func (cc *clusterCache) add(ctx context.Context, c cache.Cache, k kube.Kind, remote bool) error {
 	informer, err := c.GetInformer(ctx, k.New(), cache.BlockUntilSynced(false))
 	if err != nil {
 		return err
 	}
-	m.kinds[k.Kind] = cachedKind{c, informer, remote}
+	cc.kinds[k.Kind] = cachedKind{c, informer, remote}
 	if k.Kind == "Pod" || k.Kind == "NodeDrain" {
 		byNode := func(obj client.Object) []string { return []string{kube.NodeNameOf(obj)} }
 		if err := c.IndexField(ctx, k.New(), kube.NodeNameField, byNode); err != nil {
@@ -90,12 +90,12 @@ func (m *clusterCache) add(ctx context.Context, c cache.Cache, k kube.Kind, remo
 		}
 	}
 	registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    func(obj any) { m.changed(nil, objectOf(obj)) },
-		UpdateFunc: func(before, after any) { m.changed(objectOf(before), objectOf(after)) },
-		DeleteFunc: func(obj any) { m.changed(objectOf(obj), nil) },
+		AddFunc:    func(obj any) { cc.changed(nil, objectOf(obj)) },
+		UpdateFunc: func(before, after any) { cc.changed(objectOf(before), objectOf(after)) },
+		DeleteFunc: func(obj any) { cc.changed(objectOf(obj), nil) },
 	})
 	if err == nil && k.Kind == "Node" {
-		m.nodesSynced = registration.HasSynced
+		cc.nodesSynced = registration.HasSynced
 	}
 	return err
 }
@@ -109,21 +109,21 @@ func objectOf(item any) client.Object {
 }
 
 // changed updates the node states before it tells the listener, which may be about to read them.
-func (m *clusterCache) changed(before, after client.Object) {
+func (cc *clusterCache) changed(before, after client.Object) {
 	if isHeartbeat(before, after) {
 		return
 	}
-	m.mu.Lock()
+	cc.mu.Lock()
 	if node, ok := after.(*corev1.Node); ok {
-		if state, known := m.states[node.Name]; !known || state != kube.StateOf(node) {
-			m.states[node.Name], m.copied = kube.StateOf(node), nil
+		if state, known := cc.states[node.Name]; !known || state != kube.StateOf(node) {
+			cc.states[node.Name], cc.copied = kube.StateOf(node), nil
 		}
 	} else if node, ok := before.(*corev1.Node); ok {
-		delete(m.states, node.Name)
-		m.copied = nil
+		delete(cc.states, node.Name)
+		cc.copied = nil
 	}
-	listener := m.listener
-	m.mu.Unlock()
+	listener := cc.listener
+	cc.mu.Unlock()
 	if listener != nil {
 		listener(before, after)
 	}
@@ -142,25 +142,25 @@ func isHeartbeat(before, after client.Object) bool {
 }
 
 // listen tells listener of every change from now on. Before is nil for an object that is new, and after for one that has gone.
-func (m *clusterCache) listen(listener func(before, after client.Object)) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.listener = listener
+func (cc *clusterCache) listen(listener func(before, after client.Object)) {
+	cc.mu.Lock()
+	defer cc.mu.Unlock()
+	cc.listener = listener
 }
 
-func (m *clusterCache) ready() bool {
-	for name, k := range m.kinds {
-		if !k.remote && (!k.informer.HasSynced() || (name == "Node" && !m.nodesSynced())) {
+func (cc *clusterCache) ready() bool {
+	for name, k := range cc.kinds {
+		if !k.remote && (!k.informer.HasSynced() || (name == "Node" && !cc.nodesSynced())) {
 			return false
 		}
 	}
 	return true
 }
 
-func (m *clusterCache) readerOf(obj runtime.Object) (client.Reader, error) {
-	switch k, cached := m.kinds[kube.KindOf(obj).Kind]; {
+func (cc *clusterCache) readerOf(obj runtime.Object) (client.Reader, error) {
+	switch k, cached := cc.kinds[kube.KindOf(obj).Kind]; {
 	case !cached:
-		return m.live, nil
+		return cc.live, nil
 	case !k.informer.HasSynced():
 		return nil, errNotSynced
 	default:
@@ -169,8 +169,8 @@ func (m *clusterCache) readerOf(obj runtime.Object) (client.Reader, error) {
 }
 
 // Get implements client.Reader.
-func (m *clusterCache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
-	r, err := m.readerOf(obj)
+func (cc *clusterCache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	r, err := cc.readerOf(obj)
 	if err != nil {
 		return err
 	}
@@ -178,8 +178,8 @@ func (m *clusterCache) Get(ctx context.Context, key client.ObjectKey, obj client
 }
 
 // List implements client.Reader.
-func (m *clusterCache) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	r, err := m.readerOf(list)
+func (cc *clusterCache) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	r, err := cc.readerOf(list)
 	if err != nil {
 		return err
 	}
@@ -189,14 +189,14 @@ func (m *clusterCache) List(ctx context.Context, list client.ObjectList, opts ..
 }
 
 // ReadNodeStates implements kube.NodeStateReader.
-func (m *clusterCache) ReadNodeStates(ctx context.Context, selector labels.Selector, _ time.Duration) (kube.NodeStates, error) {
-	if !selector.Empty() || !m.nodesSynced() {
-		return kube.ListNodeStates(ctx, m, selector)
+func (cc *clusterCache) ReadNodeStates(ctx context.Context, selector labels.Selector, _ time.Duration) (kube.NodeStates, error) {
+	if !selector.Empty() || !cc.nodesSynced() {
+		return kube.ListNodeStates(ctx, cc, selector)
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.copied == nil {
-		m.copied = maps.Clone(m.states)
+	cc.mu.Lock()
+	defer cc.mu.Unlock()
+	if cc.copied == nil {
+		cc.copied = maps.Clone(cc.states)
 	}
-	return m.copied, nil
+	return cc.copied, nil
 }

@@ -35,14 +35,14 @@ type lastSend struct {
 }
 
 // next says whether to send the plan's event now, and how soon to ask again; zero is never.
-func (p *rateLimiter) next(subject string, plan function.Plan, now time.Time) (send bool, again time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	last, known := p.sent[subject]
+func (l *rateLimiter) next(subject string, plan function.Plan, now time.Time) (send bool, again time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	last, known := l.sent[subject]
 	since := now.Sub(last.at)
 	if !plan.Due() {
-		if delete(p.sent, subject); known && since < reportEvery {
-			p.sent[subject] = lastSend{at: last.at}
+		if delete(l.sent, subject); known && since < reportEvery {
+			l.sent[subject] = lastSend{at: last.at}
 			return false, reportEvery - since
 		}
 		return false, 0
@@ -64,38 +64,38 @@ func (p *rateLimiter) next(subject string, plan function.Plan, now time.Time) (s
 			this.delay = min(this.delay, left)
 		}
 	}
-	if p.sent == nil {
-		p.sent = map[string]lastSend{}
+	if l.sent == nil {
+		l.sent = map[string]lastSend{}
 	}
-	p.sent[subject] = this
+	l.sent[subject] = this
 	return true, this.delay
 }
 
 // delivered notes that the event got through.
-func (p *rateLimiter) delivered(subject string, plan function.Plan) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if last, known := p.sent[subject]; known {
+func (l *rateLimiter) delivered(subject string, plan function.Plan) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if last, known := l.sent[subject]; known {
 		last.tickDelivered = !plan.Tick.IsZero()
-		p.sent[subject] = last
+		l.sent[subject] = last
 	}
 }
 
 // dueSince returns when the subject's present plan was first sent, or now if that has been forgotten.
-func (p *rateLimiter) dueSince(subject string, now time.Time) time.Time {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return cmp.Or(p.sent[subject].first, now)
+func (l *rateLimiter) dueSince(subject string, now time.Time) time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return cmp.Or(l.sent[subject].first, now)
 }
 
 // forgetBefore forgets the subjects whose last event was sent before t, and returns them.
-func (p *rateLimiter) forgetBefore(t time.Time) (subjects []string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for subject, s := range p.sent {
+func (l *rateLimiter) forgetBefore(t time.Time) (subjects []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for subject, s := range l.sent {
 		if s.at.Before(t) {
 			subjects = append(subjects, subject)
-			delete(p.sent, subject)
+			delete(l.sent, subject)
 		}
 	}
 	return subjects

@@ -28,14 +28,14 @@ func newTransitions(source *Source) *transitions {
 	return &transitions{source, newQueue[*cloudevent.Event]()}
 }
 
-func (s *transitions) changed(before, after client.Object) {
+func (tr *transitions) changed(before, after client.Object) {
 	switch was := before.(type) {
 	case *corev1.Node:
 		switch is, exists := after.(*corev1.Node); {
 		case !exists || is.UID != was.UID:
-			s.announce(event.NodeDeleted, was)
+			tr.announce(event.NodeDeleted, was)
 		case nodes.Failing(is) && !nodes.Failing(was):
-			s.announce(event.NodeNotReady, is)
+			tr.announce(event.NodeNotReady, is)
 		}
 	case *v1alpha1.NodeDrain:
 		is, exists := after.(*v1alpha1.NodeDrain)
@@ -45,23 +45,23 @@ func (s *transitions) changed(before, after client.Object) {
 	}
 }
 
-func (s *transitions) announce(t event.Type, node *corev1.Node) {
-	if s.source.Delivery.Send != nil {
-		s.queue.Add(newRequest(Origin(s.source.settings.Cluster), t, nodes.About(node)).Event)
+func (tr *transitions) announce(t event.Type, node *corev1.Node) {
+	if tr.source.Delivery.Send != nil {
+		tr.queue.Add(newRequest(Origin(tr.source.settings.Cluster), t, nodes.About(node)).Event)
 	}
 }
 
-func (s *transitions) run(ctx context.Context) {
-	work(ctx, s.queue, 4, func(e *cloudevent.Event) {
-		if s.source.busyWithFailures() {
-			s.queue.AddAfter(e, reportEvery)
+func (tr *transitions) run(ctx context.Context) {
+	work(ctx, tr.queue, 4, func(e *cloudevent.Event) {
+		if tr.source.busyWithFailures() {
+			tr.queue.AddAfter(e, reportEvery)
 			return
 		}
-		err := s.source.Delivery.send(ctx, e)
-		if metrics.EventSent(e.Type(), err != nil); err != nil && s.queue.NumRequeues(e) < transitionRetries {
-			s.queue.AddRateLimited(e)
+		err := tr.source.Delivery.send(ctx, e)
+		if metrics.EventSent(e.Type(), err != nil); err != nil && tr.queue.NumRequeues(e) < transitionRetries {
+			tr.queue.AddRateLimited(e)
 			return
 		}
-		s.queue.Forget(e)
+		tr.queue.Forget(e)
 	})
 }

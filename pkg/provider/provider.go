@@ -21,7 +21,7 @@ const (
 	Failed State = "Failed"
 	// Changing covers starting, stopping, updating and any state that the provider does not know.
 	Changing State = "Changing"
-	// Gone is the API's own word that the machine does not exist. Anything less is an error.
+	// Gone means that the API itself says that the machine does not exist. Anything less is an error.
 	Gone State = "Gone"
 )
 

@@ -22,7 +22,7 @@ var busy = cluster.Options{Live: true, Audit: true, NodeGrace: 50 * time.Second}
 func BenchmarkDrain(b *testing.B) {
 	b.Run("110 pods", func(b *testing.B) { compareDrains(b, "110 pods, no budget", 110) })
 	b.Run("behind a budget", func(b *testing.B) {
-		compareDrains(b, "10 replicas behind maxUnavailable 1", 10, build.Budget("web", "web"))
+		compareDrains(b, "10 replicas behind maxUnavailable 1", 10, build.PDB("web", "web"))
 	})
 	b.Run("50 nodes", compareMassDrains)
 }
@@ -42,7 +42,7 @@ func compareDrains(b *testing.B, title string, pods int, extra ...client.Object)
 			times[way] = append(times[way], timed(func() { drain(b, s, way, nodes[:1]) }))
 			calls[way] = append(calls[way], float64(len(s.Calls(b))-before)/float64(pods))
 			s.AwaitServing("web", pods, nodes[0])
-			giveBack(b, s, way, nodes[0])
+			release(b, s, way, nodes[0])
 			stop(s, instances)
 			slices.Reverse(nodes)
 		}
@@ -69,7 +69,7 @@ func drain(b *testing.B, s *simulation.Simulation, way string, nodes []string) {
 	}
 }
 
-func giveBack(b *testing.B, s *simulation.Simulation, way, node string) {
+func release(b *testing.B, s *simulation.Simulation, way, node string) {
 	if way == kubectl {
 		s.Kubectl(b, "uncordon", node)
 	}

@@ -29,7 +29,7 @@ func BenchmarkSoak(b *testing.B) {
 	s.Nodes(workers)
 	s.Nodes(bystanders, build.Taint("bystander", corev1.TaintEffectNoSchedule))
 	s.Volume("db")
-	s.Add(b, build.Policy("web", 0, ""), build.Policy("db", 0, ""), build.Budget("api", "api"))
+	s.Add(b, build.Policy("web", 0, ""), build.Policy("db", 0, ""), build.PDB("api", "api"))
 	s.Place(build.Deployment("web", 1), 1, "node-1")
 	s.Place(build.StatefulSet("db", build.Claim("db")), 1, "node-2")
 	var misbehaving atomic.Bool

@@ -203,8 +203,8 @@ func PodTemplate(name string) *corev1.PodTemplate {
 	return &corev1.PodTemplate{ObjectMeta: named("nodekeeper/" + name), Template: t}
 }
 
-// Budget returns a PDB of maxUnavailable 1 for an app.
-func Budget(name, app string, options ...Option) *policyv1.PodDisruptionBudget {
+// PDB returns a PodDisruptionBudget of maxUnavailable 1 for an app.
+func PDB(name, app string, options ...Option) *policyv1.PodDisruptionBudget {
 	return apply(&policyv1.PodDisruptionBudget{ObjectMeta: named(name), Spec: policyv1.PodDisruptionBudgetSpec{
 		Selector: App(app), MaxUnavailable: new(intstr.FromInt32(1)),
 	}}, options)

@@ -83,7 +83,7 @@ func TestStoredDrainsCarryOn(t *testing.T) {
 
 	r.Boot("rebooting")
 	r.Boot("rebooting-by-pod")
-	r.Remove(t, build.Budget("web", "web"), build.Drain("held", "held", v1alpha1.NodeDrainSpec{}))
+	r.Remove(t, build.PDB("web", "web"), build.Drain("held", "held", v1alpha1.NodeDrainSpec{}))
 	r.Settle()
 	r.ShutDown()
 	r.Settle()

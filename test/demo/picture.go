@@ -27,7 +27,7 @@ const columns = 104
 // picture runs some commands on a terminal, and draws what they printed.
 func picture(s *simulation.Simulation, path string) {
 	walkthrough.Publish(s)
-	s.Add(s.T, build.Budget("search", "search", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) })))
+	s.Add(s.T, build.PDB("search", "search", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) })))
 	s.Place(build.Deployment("search", 1), 1, "edge-1")
 
 	lines := append(onTerminal(s, "plan", "edge-1"), onTerminal(s, "drain", "worker-1")...)

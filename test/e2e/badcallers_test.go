@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"context"
+	"net"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,34 +24,44 @@ import (
 )
 
 func TestCallersThatStallDelayNobodyElse(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	serve := s.Start("nodekeeper-failover", nil, "serve", "failover")
+	var stalled []net.Conn
 	for i := range 48 {
 		conn, err := simulation.Stall(serve.URL, []int{10, 1 << 20, 4<<20 - 1}[i%3])
 		require.NoError(t, err)
 		defer conn.Close()
+		stalled = append(stalled, conn)
 	}
 	for range 20 {
 		answer, err := simulation.Post(serve.URL, event.NodeNotReady, `{"node": "n1"}`)
 		require.NoError(t, err)
 		require.Equal(t, http.StatusNoContent, answer.Status, answer.Body)
 	}
+	// The last to send only ten bytes.
+	conn := stalled[45]
+	require.NoError(t, conn.SetReadDeadline(time.Now().Add(50*time.Millisecond)))
+	_, err := conn.Read(make([]byte, 1))
+	assert.ErrorIs(t, err, os.ErrDeadlineExceeded, "the answers came only after the stalled requests had timed out")
 }
 
 func TestHeavyBatchesAreRefusedOrServedWithinAFixedMemory(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	serve := s.RunWithoutRace()
 	for _, body := range simulation.HeavyBatches() {
 		var senders sync.WaitGroup
+		var answered atomic.Bool
 		for range 15 {
 			senders.Go(func() {
 				// A server that refuses early may close the connection before the body is sent.
 				if answer, err := simulation.Post(serve.URL, "", body, "Content-Type", "application/cloudevents-batch+json"); err == nil {
+					answered.Store(true)
 					assert.Contains(t, []int{204, 400, 413, 503}, answer.Status, answer.Body)
 				}
 			})
 		}
 		senders.Wait()
+		assert.True(t, answered.Load())
 	}
 	assert.Less(t, serve.PeakMB(), 200.0)
 }
@@ -62,7 +74,7 @@ func addMachines(s *simulation.Simulation, names ...string) {
 }
 
 func TestLookUpsThatHangDoNotHoldUpAnotherMachinesProof(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	var hanging, timedOut atomic.Int32
 	setting := s.SlowCloud(func(ctx context.Context, machine string) {
 		if strings.HasPrefix(machine, "a-hangs") {
@@ -88,7 +100,7 @@ func TestLookUpsThatHangDoNotHoldUpAnotherMachinesProof(t *testing.T) {
 }
 
 func TestALoopOfEventsCausesABoundedNumberOfLookUps(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	var calls atomic.Int64
 	names := simulation.Names("node", 12)
 	addMachines(s, names...)

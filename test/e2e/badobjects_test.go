@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,7 +27,7 @@ func failOver(s *simulation.Simulation, node string) {
 }
 
 func TestAnObjectThatCannotBeDecodedIsReportedAndAffectsOnlyItself(t *testing.T) {
-	s, held := inert(t), build.Drain("held", "held", v1alpha1.NodeDrainSpec{})
+	s, held := withoutControllers(t), build.Drain("held", "held", v1alpha1.NodeDrainSpec{})
 	s.Settings = []string{"NODEKEEPER_MAX_UNAVAILABLE=3"}
 	s.Add(t, build.Node("member", build.Label("pool", "big")), build.Node("held"), build.Node("queued"), build.Node("other"), build.Policy("web", 0, ""), held,
 		build.Group("big", v1alpha1.NodeGroupSpec{Labels: map[string]string{"team": "shop"}}))
@@ -67,14 +68,18 @@ func TestAnObjectThatCannotBeDecodedIsReportedAndAffectsOnlyItself(t *testing.T)
 }
 
 func TestAHeavyTenantCostsOnlyItself(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	fat := build.Annotation("example.com/fat", strings.Repeat("x", 250_000))
 	require.NoError(t, client.IgnoreAlreadyExists(s.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "heavy"}})))
+	largest := metav1.LabelSelector{MatchExpressions: slices.Repeat([]metav1.LabelSelectorRequirement{
+		{Key: "a", Operator: metav1.LabelSelectorOpIn, Values: slices.Repeat([]string{"abc"}, 64)},
+	}, 16)}
 	keeper := s.RunWithoutRace()
 	s.Add(t, build.Policy("web", 0, ""), build.Node("busy"))
 	for i := range 300 {
 		policy := build.Policy(fmt.Sprint("heavy/policy-", i), 0, "")
 		fat(policy)
+		policy.Spec.Selector = largest
 		s.Add(t, policy, build.Pod(fmt.Sprint("heavy/pod-", i), "busy", fat))
 	}
 	s.Add(t, build.Pod("heavy/neighbour", "shared"))

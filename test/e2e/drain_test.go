@@ -72,7 +72,7 @@ func applyFromDrainManual(t *testing.T, s *simulation.Simulation, line string) {
 
 func TestFiftyDrainsOnEightProcessesKeepTheBudgetAndTheirOrder(t *testing.T) {
 	const slots = 5 // the default, 10%
-	s := inert(t)
+	s := withoutControllers(t)
 	s.Settings = nil
 	var servers []*url.URL
 	for range 8 {
@@ -136,7 +136,7 @@ func TestADeploymentThatToleratesEveryTaintIsNamed(t *testing.T) {
 }
 
 func TestADrainOutlivesARestartOfTheAPIServer(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	web, dns, d := build.Pod("web-1", "worker-1"), build.Pod("kube-system/dns-1", "worker-1"), plainDrainOf("worker-1")
 	s.Add(t, build.Node("worker-1"), web, dns, d)
 	nodekeeper := s.Run()
@@ -153,7 +153,7 @@ func TestADrainOutlivesARestartOfTheAPIServer(t *testing.T) {
 }
 
 func TestARemoteClusterIsDrainedThoughItIsDownAtTimes(t *testing.T) {
-	home, remote := live(t), inert(t)
+	home, remote := live(t), withoutControllers(t)
 	applyFromDrainManual(t, remote, "kind: ClusterRole")
 	home.Settings = []string{"NODEKEEPER_CLUSTER=edge", "NODEKEEPER_CLUSTER_KUBECONFIG=" + remote.KubeconfigOf(t, "nodekeeper-remote")}
 	web, dns := build.Pod("web-1", "worker-1"), build.Pod("kube-system/dns-1", "worker-1")
@@ -194,7 +194,7 @@ func TestARemoteClusterIsDrainedThoughItIsDownAtTimes(t *testing.T) {
 }
 
 func TestKubectlShowsADrainAndWaitsForIt(t *testing.T) {
-	s, debug, d := inert(t), build.Pod("debug", "worker-1", build.Bare), plainDrainOf("worker-1")
+	s, debug, d := withoutControllers(t), build.Pod("debug", "worker-1", build.Bare), plainDrainOf("worker-1")
 	s.Add(t, build.Node("worker-1"), debug)
 	s.Run()
 	applyFromDrainManual(t, s, "kind: NodeDrain")
@@ -212,7 +212,7 @@ func TestKubectlShowsADrainAndWaitsForIt(t *testing.T) {
 }
 
 func TestTheAPIServerRejectsANodeDrainThatCannotBeMeant(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	for spec, want := range map[string]string{
 		`{}`:                                   "spec.nodeName: Required value",
 		`{"nodeName":""}`:                      "spec.nodeName in body should match",
@@ -237,7 +237,7 @@ func TestTheAPIServerRejectsANodeDrainThatCannotBeMeant(t *testing.T) {
 
 func TestOnlyUrgentAndTheTimeOutOfANodeDrainCanBeChanged(t *testing.T) {
 	const refusal = "only urgent, timeout and onTimeout can be changed"
-	s, bare := inert(t), build.Drain("bare", "n", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate})
+	s, bare := withoutControllers(t), build.Drain("bare", "n", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate})
 	full := build.Drain("full", "n", v1alpha1.NodeDrainSpec{
 		Then: v1alpha1.ThenUpdate, NodeUID: "1", BootID: "1", Cluster: "a", KubeletVersion: "v1.34.1",
 		MaxGracePeriodSeconds: new(int64(1)), SkipPods: build.App("a"), OnlyPods: build.App("a"), AllowBarePods: true,

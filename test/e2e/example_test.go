@@ -16,7 +16,7 @@ import (
 )
 
 func TestAProgramOfOnesOwnGetsTheSourceTheSettingsAndDryRun(t *testing.T) {
-	s, dir := inert(t), t.TempDir()
+	s, dir := withoutControllers(t), t.TempDir()
 	goTool := func(args ...string) string {
 		cmd := exec.CommandContext(t.Context(), "go", args...)
 		// Without cgo it shares the build cache of the image.

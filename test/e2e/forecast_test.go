@@ -31,26 +31,26 @@ var onlyOnOld = build.Spec(func(s *corev1.PodSpec) { s.NodeSelector = map[string
 var workloadKinds = []func(name string) []client.Object{
 	func(name string) []client.Object { return []client.Object{build.Deployment(name, 3)} },
 	func(name string) []client.Object {
-		return []client.Object{build.Deployment(name, 3), build.Budget(name, name)}
+		return []client.Object{build.Deployment(name, 3), build.PDB(name, name)}
 	},
 	func(name string) []client.Object { return []client.Object{build.Deployment("kube-system/"+name, 3)} },
 	func(name string) []client.Object { return []client.Object{build.Deployment(name, 3, onlyOnOld)} },
 	func(name string) []client.Object {
-		return []client.Object{build.Deployment(name, 3, needsCPUs("1")), build.Budget(name, name)}
+		return []client.Object{build.Deployment(name, 3, needsCPUs("1")), build.PDB(name, name)}
 	},
 
 	func(name string) []client.Object {
-		return []client.Object{build.Deployment(name, 3, onlyOnOld), build.Budget(name, name)}
+		return []client.Object{build.Deployment(name, 3, onlyOnOld), build.PDB(name, name)}
 	},
 	func(name string) []client.Object {
-		return []client.Object{build.Deployment(name, 3, needsMemory), build.Budget(name, name)}
+		return []client.Object{build.Deployment(name, 3, needsMemory), build.PDB(name, name)}
 	},
 	func(name string) []client.Object {
-		return []client.Object{build.Deployment(name, 3), build.Budget(name, name), build.Budget(name+"-twin", name)}
+		return []client.Object{build.Deployment(name, 3), build.PDB(name, name), build.PDB(name+"-twin", name)}
 	},
 	func(name string) []client.Object {
 		none := build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) })
-		return []client.Object{build.Deployment(name, 3), build.Budget(name, name, none)}
+		return []client.Object{build.Deployment(name, 3), build.PDB(name, name, none)}
 	},
 	func(name string) []client.Object {
 		d := build.Deployment(name, 3)

@@ -70,7 +70,7 @@ func TestACloudRunFunctionDrainsANode(t *testing.T) {
 }
 
 func TestACloudRunFunctionTakesPubSubThroughEventarc(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	s.Add(t, build.Node("structured"), build.Node("binary"), build.Node("stale"), build.Node("unreadable"))
 	url, gke := startGoogleFunction(t, s, "nodekeeper-intake")
 	gke.unreadable.Store("unreadable")

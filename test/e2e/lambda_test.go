@@ -161,7 +161,7 @@ func eventBridgeEvent(kind, detail string) json.RawMessage {
 }
 
 func TestLambdaTakesEventBridgeAndSQS(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	for i, name := range []string{"spot", "on-the-bus", "queued-notice", "queued-request", "stale", "unreadable"} {
 		s.Add(t, build.Node(name, build.With(func(n *corev1.Node) { n.Spec.ProviderID = fmt.Sprint("aws:///eu-west-1a/i-", i) })))
 	}

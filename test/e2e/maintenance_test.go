@@ -26,7 +26,7 @@ import (
 )
 
 func TestDeleteNodeGetsPastTheGuard(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	s.Settings = nil
 	node := build.Node("n1", build.Cordoned)
 	s.Add(t, node, build.Pod("web-1", "n1"))
@@ -40,8 +40,8 @@ func TestDeleteNodeGetsPastTheGuard(t *testing.T) {
 	assert.False(t, s.Has(t, node))
 }
 
-// ordeal is a group whose nodekeeper keeps being killed.
-type ordeal struct {
+// crashingGroup is a group whose nodekeeper keeps being killed.
+type crashingGroup struct {
 	*simulation.Simulation
 	group    *v1alpha1.NodeGroup
 	instance *simulation.Instance
@@ -58,16 +58,16 @@ func TestAGroupIsMaintainedWhileNodekeeperIsKilledAtRandom(t *testing.T) {
 	}
 	t.Logf("the kills follow TEST_SEED=%d", seed)
 
-	s := apart(t)
+	s := ownCluster(t)
 	controlPlane, workers := simulation.Names("cp", 3), simulation.Names("worker", 12)
 	s.Nodes(controlPlane, build.Label("pool", "main"), build.ControlPlane)
 	s.Nodes(workers, build.Label("pool", "main"))
 	s.NewNode = []build.Option{build.With(func(n *corev1.Node) { n.Status.NodeInfo.KubeletVersion = version })}
 	s.RunUpdatePods()
-	o := &ordeal{Simulation: s, random: rand.New(rand.NewPCG(seed, 0)), group: build.Group("main", v1alpha1.NodeGroupSpec{
+	o := &crashingGroup{Simulation: s, random: rand.New(rand.NewPCG(seed, 0)), group: build.Group("main", v1alpha1.NodeGroupSpec{
 		Size: new(int32(15)), MaxUnavailable: new(intstr.FromInt32(maxUnavailable)),
 	})}
-	s.Add(t, build.PodTemplate("nodekeeper-update"), build.Deployment("shop", replicas), build.Budget("shop", "shop"), o.group)
+	s.Add(t, build.PodTemplate("nodekeeper-update"), build.Deployment("shop", replicas), build.PDB("shop", "shop"), o.group)
 	s.AwaitServing("shop", replicas)
 	watch := s.Watch("shop")
 	o.instance = s.Run("NODEKEEPER_LEASE_DURATION=2s", "NODEKEEPER_REAP_AFTER=0s", "NODEKEEPER_MAX_UNAVAILABLE=50%")
@@ -75,7 +75,7 @@ func TestAGroupIsMaintainedWhileNodekeeperIsKilledAtRandom(t *testing.T) {
 	defer o.explainFailure()
 
 	s.Edit(t, o.group, func() { o.group.Spec.KubeletVersion = version })
-	o.endure("the rolling update", 15, func(n corev1.Node) bool { return n.Status.NodeInfo.KubeletVersion == version })
+	o.killUntilDone("the rolling update", 15, func(n corev1.Node) bool { return n.Status.NodeInfo.KubeletVersion == version })
 
 	// Paused, so that the rollout finds all the requests at once.
 	s.Edit(t, o.group, func() { o.group.Spec.Paused = true })
@@ -83,14 +83,14 @@ func TestAGroupIsMaintainedWhileNodekeeperIsKilledAtRandom(t *testing.T) {
 		s.Edit(t, &node, func() { build.Annotation(v1alpha1.AnnotationReboot, node.Status.NodeInfo.BootID)(&node) })
 	}
 	s.Edit(t, o.group, func() { o.group.Spec.Paused = false })
-	o.endure("the rolling reboot", 15, func(n corev1.Node) bool { return n.Status.NodeInfo.BootID != n.Annotations[v1alpha1.AnnotationReboot] })
+	o.killUntilDone("the rolling reboot", 15, func(n corev1.Node) bool { return n.Status.NodeInfo.BootID != n.Annotations[v1alpha1.AnnotationReboot] })
 
 	flagged := build.Node("worker-5")
 	s.Edit(t, flagged, func() { build.Annotation(v1alpha1.AnnotationReplace, "true")(flagged) })
-	o.endure("the replacement", 15, func(n corev1.Node) bool { return n.Name != flagged.Name })
+	o.killUntilDone("the replacement", 15, func(n corev1.Node) bool { return n.Name != flagged.Name })
 	for _, size := range []int32{17, 14} {
 		s.Edit(t, o.group, func() { o.group.Spec.Size = &size })
-		o.endure("a size of "+strconv.Itoa(int(size)), int(size), func(corev1.Node) bool { return true })
+		o.killUntilDone("a size of "+strconv.Itoa(int(size)), int(size), func(corev1.Node) bool { return true })
 	}
 
 	s.AwaitServing("shop", replicas)
@@ -114,15 +114,15 @@ func TestAGroupIsMaintainedWhileNodekeeperIsKilledAtRandom(t *testing.T) {
 	assert.GreaterOrEqual(t, o.kills, 3)
 }
 
-func (o *ordeal) nodes() []corev1.Node {
+func (o *crashingGroup) nodes() []corev1.Node {
 	var list corev1.NodeList
 	require.NoError(o.T, o.List(o.T.Context(), &list))
 	return list.Items
 }
 
-// endure kills nodekeeper now and then, until the group is Running with so many nodes, each as wanted.
+// killUntilDone kills nodekeeper now and then, until the group is Running with so many nodes, each as wanted.
 // It waits for one node at a time, so that a slow machine does not run out of patience over a whole rollout.
-func (o *ordeal) endure(what string, size int, wanted func(corev1.Node) bool) {
+func (o *crashingGroup) killUntilDone(what string, size int, wanted func(corev1.Node) bool) {
 	o.T.Helper()
 	for left := math.MaxInt; left > 0; {
 		before := left
@@ -137,8 +137,8 @@ func (o *ordeal) endure(what string, size int, wanted func(corev1.Node) bool) {
 	o.T.Logf("%s is done, after %d kills in all", what, o.kills)
 }
 
-// left counts what remains to wait for: each node that is not yet as wanted, and then the group coming to rest.
-func (o *ordeal) left(size int, wanted func(corev1.Node) bool) int {
+// left counts what remains to wait for: each node that is not yet as wanted, and then the group becoming Running.
+func (o *crashingGroup) left(size int, wanted func(corev1.Node) bool) int {
 	o.Load(o.T, o.group)
 	status, nodes := o.group.Status, o.nodes()
 	atRest := status.ObservedGeneration == o.group.Generation && status.State == v1alpha1.GroupRunning && len(nodes) == size &&
@@ -150,7 +150,7 @@ func (o *ordeal) left(size int, wanted func(corev1.Node) bool) int {
 	return left + 1
 }
 
-func (o *ordeal) killIfDue() {
+func (o *crashingGroup) killIfDue() {
 	if o.instance.MustBeRunning(o.T); o.logged() >= o.killAt {
 		o.instance.Kill()
 		o.instance.Restart(o.T)
@@ -159,13 +159,13 @@ func (o *ordeal) killIfDue() {
 	}
 }
 
-func (o *ordeal) logged() int { return strings.Count(o.instance.Log(), "\n") }
+func (o *crashingGroup) logged() int { return strings.Count(o.instance.Log(), "\n") }
 
 // planKill counts in steps, not in seconds, so that kills fall where there is work, on a machine of any speed.
-func (o *ordeal) planKill() { o.killAt = o.logged() + 15 + o.random.IntN(60) }
+func (o *crashingGroup) planKill() { o.killAt = o.logged() + 15 + o.random.IntN(60) }
 
 // skipBackOffs plays the clock. A kill between recording a restart and asking for it costs five minutes.
-func (o *ordeal) skipBackOffs() {
+func (o *crashingGroup) skipBackOffs() {
 	var list v1alpha1.NodeDrainList
 	require.NoError(o.T, o.List(o.T.Context(), &list))
 	for _, d := range list.Items {
@@ -183,8 +183,8 @@ func (o *ordeal) skipBackOffs() {
 
 // skipLostEvictions does the same for Kubernetes. A kill in the middle of an eviction can leave the
 // pod running and its PDB spent, which then stays so for two minutes.
-func (o *ordeal) skipLostEvictions() {
-	budget := build.Budget("shop", "shop")
+func (o *crashingGroup) skipLostEvictions() {
+	budget := build.PDB("shop", "shop")
 	o.Load(o.T, budget)
 	for pod, at := range budget.Status.DisruptedPods {
 		if age := time.Since(at.Time); age > 10*time.Second && age < 2*time.Minute {
@@ -194,14 +194,14 @@ func (o *ordeal) skipLostEvictions() {
 	}
 }
 
-func (o *ordeal) backdate(obj client.Object) {
+func (o *crashingGroup) backdate(obj client.Object) {
 	o.T.Logf("skipping the wait of %T %s", obj, obj.GetName())
 	if err := o.Status().Update(o.T.Context(), obj); !apierrors.IsConflict(err) {
 		require.NoError(o.T, client.IgnoreNotFound(err))
 	}
 }
 
-func (o *ordeal) explainFailure() {
+func (o *crashingGroup) explainFailure() {
 	if o.T.Failed() {
 		out, _ := o.TryKubectl(o.T, "get", "nodegroups,nodedrains,nodes,poddisruptionbudgets,pods", "--all-namespaces")
 		o.T.Logf("%s", out)

@@ -29,7 +29,7 @@ func manual(t *testing.T) map[string]string {
 }
 
 func TestEveryManifestInTheManualApplies(t *testing.T) {
-	s, applied := inert(t), 0
+	s, applied := withoutControllers(t), 0
 	for path, page := range manual(t) {
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(page, -1) {
 			// An overlay is written as if it lay beside the checkout.

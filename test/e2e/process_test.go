@@ -38,7 +38,7 @@ func awaitMetric(t *testing.T, i *simulation.Instance, series string, present bo
 }
 
 func TestWhatHappenedWhileNodekeeperWasDownIsCaughtUpWith(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	s.Add(t, build.Inventory("failed", "reborn", "well"), build.Node("failed"), build.Node("deleted"), build.Node("reborn"), build.Node("well"),
 		build.Policy("web", 0, ""), build.Pod("web-1", "failed"))
 	first := s.Run("NODEKEEPER_PROVIDER=static")
@@ -72,7 +72,7 @@ func TestWhatHappenedWhileNodekeeperWasDownIsCaughtUpWith(t *testing.T) {
 }
 
 func TestADryRunReportsAndWritesNothing(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	s.Add(t, build.Node("n1"), build.Policy("web", 0, ""), build.Pod("web-1", "n1"))
 	markFailed(s, "n1")
 	keeper := s.Run("NODEKEEPER_DRY_RUN=true")
@@ -86,7 +86,7 @@ func TestADryRunReportsAndWritesNothing(t *testing.T) {
 }
 
 func TestSIGTERMFinishesTheRunningStep(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	asked, answer := make(chan struct{}), make(chan struct{})
 	announce := sync.OnceFunc(func() { close(asked) })
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -109,7 +109,7 @@ func TestSIGTERMFinishesTheRunningStep(t *testing.T) {
 }
 
 func TestTheSourcesTraceAndEventIDReachTheReplyAndTheLog(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	serve := s.Start("nodekeeper-record", nil, "serve", "record")
 	type exchange struct{ sent, replied http.Header }
 	exchanges := make(chan exchange, 100)
@@ -145,7 +145,7 @@ func TestTheSourcesTraceAndEventIDReachTheReplyAndTheLog(t *testing.T) {
 }
 
 func TestServeOutlastsAnAPIServerThatIsDown(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	serve := s.Start("nodekeeper-failover", nil, "serve", "failover")
 	s.APIServer.Kill()
 	answer, err := simulation.Post(serve.URL, event.NodeNotReady, `{"node": "n1"}`)
@@ -163,7 +163,7 @@ func TestServeOutlastsAnAPIServerThatIsDown(t *testing.T) {
 }
 
 func TestStartUpStopsWithTheCauseAndTheFix(t *testing.T) {
-	s := inert(t)
+	s := withoutControllers(t)
 	for _, c := range []struct{ setting, args, want string }{
 		{"NODEKEEPER_REAP_AFTER=soon", "run", `NODEKEEPER_REAP_AFTER="soon": write a duration`},
 		{"NODEKEEPER_NAMESPACE=elsewhere", "run", "there is no namespace elsewhere: run `kubectl create namespace elsewhere`"},

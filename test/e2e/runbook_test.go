@@ -37,7 +37,7 @@ func runbookCommands(t *testing.T) map[string]string {
 }
 
 func TestEveryCommandInTheRunbookDoesWhatItSays(t *testing.T) {
-	s := apart(t)
+	s := ownCluster(t)
 	s.Settings = append(s.Settings, "NODEKEEPER_MAX_UNAVAILABLE=100%")
 	walkthrough.Publish(s)
 	s.Add(t, build.PodTemplate("nodekeeper-reboot"))
@@ -89,10 +89,10 @@ func TestEveryCommandInTheRunbookDoesWhatItSays(t *testing.T) {
 			build.Annotation("karpenter.sh/do-not-disrupt", "true"), build.Annotation("cluster-autoscaler.kubernetes.io/safe-to-evict", "true"))},
 		"Evict pods that have no controller": {given: stuck("BarePod"), prints: "Drained", then: podGone},
 		"Delete the remaining pods, despite their PodDisruptionBudgets": {prints: "Drained", given: func() {
-			s.Add(t, build.Budget("api", "api", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) })))
+			s.Add(t, build.PDB("api", "api", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) })))
 			s.Place(build.Deployment("api", 1), 1, node)
 			requestDrain("", "BudgetNeverAllows")
-		}, then: func() { s.AwaitServing("api", 1, node); s.Remove(t, build.Budget("api", "api")) }},
+		}, then: func() { s.AwaitServing("api", 1, node); s.Remove(t, build.PDB("api", "api")) }},
 		"Cancel the drain, and uncordon the node":  {given: stuck("BarePod"), prints: "released", then: uncordoned},
 		"Stop waiting for a reboot or update":      {given: func() { requestDrain("--then Reboot", "PodRunning") }, prints: "may still happen", then: uncordoned},
 		"Reset the recorded control-plane members": {given: func() { s.Add(t, members) }, prints: "deleted", then: func() { s.AwaitGone(members) }},

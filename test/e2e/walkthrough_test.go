@@ -18,16 +18,16 @@ func live(t *testing.T) *simulation.Simulation {
 	return simulation.New(t, cluster.Shared(t, cluster.Options{Live: true}))
 }
 
-// apart returns a simulation on a live control plane of the test's own. It is for long tests that mostly wait, and runs them in parallel.
-func apart(t *testing.T) *simulation.Simulation {
+// ownCluster returns a simulation on a live control plane of the test's own. It is for long tests that mostly wait, and runs them in parallel.
+func ownCluster(t *testing.T) *simulation.Simulation {
 	t.Helper()
 	t.Parallel()
 	cluster.Binary(t)
 	return simulation.New(t, cluster.Start(t, cluster.Options{Live: true}))
 }
 
-// inert returns a simulation on the package's bare API server, emptied: no controller or kubelet runs.
-func inert(t *testing.T) *simulation.Simulation {
+// withoutControllers returns a simulation on the package's bare API server, emptied: no controller or kubelet runs.
+func withoutControllers(t *testing.T) *simulation.Simulation {
 	t.Helper()
 	cluster.Binary(t)
 	return simulation.New(t, cluster.Shared(t, cluster.Options{}))
@@ -36,7 +36,7 @@ func inert(t *testing.T) *simulation.Simulation {
 // walkThrough plays the demo's walkthrough, with nodekeeper running in the way that start sets up.
 func walkThrough(t *testing.T, start func(*simulation.Simulation)) {
 	t.Helper()
-	s := apart(t)
+	s := ownCluster(t)
 	walkthrough.SetUp(s)
 	s.Settings = append(s.Settings, walkthrough.Settings...)
 	start(s)

@@ -166,7 +166,7 @@ var scenarios = []scenario{
 }
 
 func putBudgeted(r *run, second ...build.Option) {
-	r.Put(build.Pod("api-1", "n1"), build.Pod("api-2", "n1", second...), build.Budget("api", "api", build.Counted(2, 1, 2)))
+	r.Put(build.Pod("api-1", "n1"), build.Pod("api-2", "n1", second...), build.PDB("api", "api", build.Counted(2, 1, 2)))
 	r.observer.leastServing = 1
 }
 
@@ -178,7 +178,7 @@ func replaceEvicted(r *run) bool {
 			r.Put(build.Pod(name+"-new", "n2"))
 		}
 	}
-	budget := build.Budget("api", "api")
+	budget := build.PDB("api", "api")
 	r.Load(r.t, budget)
 	spent := budget.Status.DisruptionsAllowed == 0
 	if spent {

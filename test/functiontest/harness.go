@@ -80,10 +80,10 @@ func On(t testing.TB, c *cluster.Cluster) *Harness {
 	return r
 }
 
-func (r *Harness) serveCloud(w http.ResponseWriter, req *http.Request) {
-	resp, err := r.send(req, func() (*http.Response, error) {
+func (h *Harness) serveCloud(w http.ResponseWriter, req *http.Request) {
+	resp, err := h.send(req, func() (*http.Response, error) {
 		answer := httptest.NewRecorder()
-		r.Cloud.ServeHTTP(answer, req)
+		h.Cloud.ServeHTTP(answer, req)
 		return answer.Result(), nil
 	})
 	if err != nil {
@@ -96,76 +96,76 @@ func (r *Harness) serveCloud(w http.ResponseWriter, req *http.Request) {
 	_, _ = io.Copy(w, resp.Body)
 }
 
-func (r *Harness) send(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+func (h *Harness) send(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 	if req.Method != http.MethodGet {
-		r.mu.Lock()
-		r.writes = append(r.writes, req.Method+" "+req.URL.Path)
-		r.mu.Unlock()
+		h.mu.Lock()
+		h.writes = append(h.writes, req.Method+" "+req.URL.Path)
+		h.mu.Unlock()
 	}
-	if r.Intercept != nil {
-		return r.Intercept(req, send)
+	if h.Intercept != nil {
+		return h.Intercept(req, send)
 	}
 	return send()
 }
 
 // Connect returns a new client with the account of a function, or of "source" or "guard".
-func (r *Harness) Connect(name string) *kube.Client {
-	r.mu.Lock()
-	if r.accounts[name] == nil {
-		r.accounts[name] = r.As(r.t, "nodekeeper-"+name)
+func (h *Harness) Connect(name string) *kube.Client {
+	h.mu.Lock()
+	if h.accounts[name] == nil {
+		h.accounts[name] = h.As(h.t, "nodekeeper-"+name)
 	}
-	cfg := rest.CopyConfig(r.accounts[name])
-	r.mu.Unlock()
+	cfg := rest.CopyConfig(h.accounts[name])
+	h.mu.Unlock()
 	if name != "source" {
 		cfg.Wrap(func(next http.RoundTripper) http.RoundTripper {
 			return cluster.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
-				return r.send(req, func() (*http.Response, error) { return next.RoundTrip(req) })
+				return h.send(req, func() (*http.Response, error) { return next.RoundTrip(req) })
 			})
 		})
 	}
 	c, err := kube.Connect(cfg, nil, 10000)
-	require.NoError(r.t, err)
+	require.NoError(h.t, err)
 	return c
 }
 
 // Now is the functions' clock.
-func (r *Harness) Now() time.Time {
-	return cmp.Or(r.Epoch, time.Now()).Add(time.Duration(r.ahead.Load()))
+func (h *Harness) Now() time.Time {
+	return cmp.Or(h.Epoch, time.Now()).Add(time.Duration(h.ahead.Load()))
 }
 
 // Advance moves that clock on.
-func (r *Harness) Advance(d time.Duration) { r.ahead.Add(int64(d)) }
+func (h *Harness) Advance(d time.Duration) { h.ahead.Add(int64(d)) }
 
 // Writes returns the requests other than GET that the functions have made since it was last called.
-func (r *Harness) Writes() []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	writes := r.writes
-	r.writes = nil
+func (h *Harness) Writes() []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	writes := h.writes
+	h.writes = nil
 	return writes
 }
 
 // Provider returns the provider that a process with that client would have.
-func (r *Harness) Provider(c *kube.Client) provider.Provider {
-	switch r.Settings.ProviderName {
+func (h *Harness) Provider(c *kube.Client) provider.Provider {
+	switch h.Settings.ProviderName {
 	case "":
 		return nil
 	case static.Name:
-		return static.New(c, r.Settings.Namespace)
+		return static.New(c, h.Settings.Namespace)
 	}
-	return r.provider
+	return h.provider
 }
 
 // process returns a function as a process that has just started would have it.
-func (r *Harness) process(name string) (*function.Runner, function.Function) {
-	c := r.Connect(name)
-	all := functions.All(function.Env{Settings: r.Settings, Provider: r.Provider(c), ServerVersion: c.ServerVersion})
+func (h *Harness) process(name string) (*function.Runner, function.Function) {
+	c := h.Connect(name)
+	all := functions.All(function.Env{Settings: h.Settings, Provider: h.Provider(c), ServerVersion: c.ServerVersion})
 	f := all[slices.IndexFunc(all, func(f function.Function) bool { return f.Name == name })]
-	return &function.Runner{Client: c, Now: r.Now, DryRun: r.DryRun, Log: slog.New(slog.DiscardHandler)}, f
+	return &function.Runner{Client: c, Now: h.Now, DryRun: h.DryRun, Log: slog.New(slog.DiscardHandler)}, f
 }
 
 // Handler returns a function's HTTP handler.
-func (r *Harness) Handler(name string) http.Handler { return function.NewHandler(r.process(name)) }
+func (h *Harness) Handler(name string) http.Handler { return function.NewHandler(h.process(name)) }
 
 // Outcome is how a step ended.
 type Outcome struct{ function.Outcome }
@@ -182,16 +182,16 @@ func (o Outcome) Did() []string {
 }
 
 // Try takes one step of a function on a node, a drain or a group.
-func (r *Harness) Try(name, subject string) Outcome {
-	runner, f := r.process(name)
+func (h *Harness) Try(name, subject string) Outcome {
+	runner, f := h.process(name)
 	return Outcome{runner.Step(context.Background(), f, function.Request{Data: source.About(f, subject)})}
 }
 
 // Step is Try for a step that must not fail.
-func (r *Harness) Step(name, subject string) Outcome {
-	r.t.Helper()
-	out := r.Try(name, subject)
-	require.NoError(r.t, out.Err)
+func (h *Harness) Step(name, subject string) Outcome {
+	h.t.Helper()
+	out := h.Try(name, subject)
+	require.NoError(h.t, out.Err)
 	return out
 }
 
@@ -199,20 +199,20 @@ func (r *Harness) Step(name, subject string) Outcome {
 type Event struct{ Function, Subject string }
 
 // Due returns what the source would send now, for the named functions or for all. A periodic check is always among it.
-func (r *Harness) Due(names ...string) []Event {
-	r.t.Helper()
-	live := r.Connect("source")
+func (h *Harness) Due(names ...string) []Event {
+	h.t.Helper()
+	live := h.Connect("source")
 	snapshot := kube.NewSnapshot(live)
-	subjects, err := source.Subjects(r.t.Context(), snapshot)
-	require.NoError(r.t, err)
+	subjects, err := source.Subjects(h.t.Context(), snapshot)
+	require.NoError(h.t, err)
 	var due []Event
-	for _, f := range functions.All(function.Env{Settings: r.Settings, ServerVersion: live.ServerVersion}) {
+	for _, f := range functions.All(function.Env{Settings: h.Settings, ServerVersion: live.ServerVersion}) {
 		if len(names) > 0 && !slices.Contains(names, f.Name) {
 			continue
 		}
 		for _, subject := range subjects[f.About] {
-			plan, err := f.Plan(r.t.Context(), snapshot, function.Request{Data: source.About(f, subject)}, r.Now())
-			require.NoError(r.t, err)
+			plan, err := f.Plan(h.t.Context(), snapshot, function.Request{Data: source.About(f, subject)}, h.Now())
+			require.NoError(h.t, err)
 			if plan.Due() {
 				due = append(due, Event{f.Name, subject})
 			}
@@ -222,19 +222,19 @@ func (r *Harness) Due(names ...string) []Event {
 }
 
 // Settle delivers the events that are due until no step does anything more, and returns all that they did.
-func (r *Harness) Settle(names ...string) []string {
-	r.t.Helper()
+func (h *Harness) Settle(names ...string) []string {
+	h.t.Helper()
 	var did []string
 	for range 50 {
 		moved := false
-		for _, e := range r.Due(names...) {
-			out := r.Step(e.Function, e.Subject)
+		for _, e := range h.Due(names...) {
+			out := h.Step(e.Function, e.Subject)
 			did, moved = append(did, out.Did()...), moved || len(out.Taken) > 0
 		}
 		if !moved {
 			return did
 		}
 	}
-	require.FailNow(r.t, "the functions do not settle", strings.Join(did, "\n"))
+	require.FailNow(h.t, "the functions do not settle", strings.Join(did, "\n"))
 	return nil
 }

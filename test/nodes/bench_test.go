@@ -15,42 +15,42 @@ import (
 
 // BenchmarkOutage measures what the users of a single replica feel, with Kubernetes' own timings.
 func BenchmarkOutage(b *testing.B) {
-	l := newEnvironment(b)
-	l.install(cluster.Path("."))
-	powerCut := func(l environment, app, node string) {
-		l.power("off", node)
-		l.AwaitServing(app, 1, node)
+	env := newEnvironment(b)
+	env.install(cluster.Path("."))
+	powerCut := func(env environment, app, node string) {
+		env.power("off", node)
+		env.AwaitServing(app, 1, node)
 	}
 	for _, job := range []struct {
 		name    string
 		runs    int
-		disrupt func(l environment, app, node string)
+		disrupt func(env environment, app, node string)
 	}{
-		{"drain-kubectl", 5, func(l environment, app, node string) {
-			l.Kubectl(l.T, "drain", node, "--pod-selector", "app="+app)
-			l.Kubectl(l.T, "uncordon", node)
+		{"drain-kubectl", 5, func(env environment, app, node string) {
+			env.Kubectl(env.T, "drain", node, "--pod-selector", "app="+app)
+			env.Kubectl(env.T, "uncordon", node)
 		}},
-		{"drain-nodekeeper", 5, func(l environment, app, node string) {
-			l.run(l.cli("drain", node, "--pod-selector", "app="+app))
-			l.release(node)
+		{"drain-nodekeeper", 5, func(env environment, app, node string) {
+			env.run(env.cli("drain", node, "--pod-selector", "app="+app))
+			env.release(node)
 		}},
 		{"power-cut-nodekeeper", 3, powerCut},
-		{"power-cut-kubernetes", 1, func(l environment, app, node string) {
+		{"power-cut-kubernetes", 1, func(env environment, app, node string) {
 			cluster.WaitLimit = 10 * time.Minute
-			l.Remove(l.T, build.Policy(namespace+"/"+app, 0, ""))
-			powerCut(l, app, node)
+			env.Remove(env.T, build.Policy(namespace+"/"+app, 0, ""))
+			powerCut(env, app, node)
 		}},
 	} {
 		b.Run(job.name, func(b *testing.B) {
-			l := l.on(b)
+			env := env.on(b)
 			var felt []outage
 			for run := range job.runs {
-				app, node := fmt.Sprint(job.name, run), l.bystander()
-				l.place(web(app), node)
-				requests := l.send(app)
-				job.disrupt(l, app, node)
+				app, node := fmt.Sprint(job.name, run), env.bystander()
+				env.place(web(app), node)
+				requests := env.send(app)
+				job.disrupt(env, app, node)
 				felt = append(felt, requests.end(b))
-				l.restore(node)
+				env.restore(node)
 			}
 			slices.SortFunc(felt, func(a, b outage) int { return cmp.Compare(a.span, b.span) })
 			b.Log(felt)

@@ -45,62 +45,62 @@ func newEnvironment(t testing.TB) environment {
 	kubeconfig := os.Getenv("TEST_KUBECONFIG")
 	require.NotEmpty(t, kubeconfig, "run these tests with `make test-nodes`")
 	cluster.WaitLimit = 4 * time.Minute
-	l := environment{Simulation: simulation.New(t, cluster.Connect(t, kubeconfig)), dir: os.Getenv("TEST_CLUSTER_DIR"), overlay: os.Getenv("OVERLAY")}
+	env := environment{Simulation: simulation.New(t, cluster.Connect(t, kubeconfig)), dir: os.Getenv("TEST_CLUSTER_DIR"), overlay: os.Getenv("OVERLAY")}
 	cluster.Eventually(t, "two nodes or more to take pods", func() bool {
-		l.workers = nil
-		for _, node := range l.nodes() {
+		env.workers = nil
+		for _, node := range env.nodes() {
 			if simulation.IsReady(&node) && len(node.Spec.Taints) == 0 {
-				l.workers = append(l.workers, node.Name)
+				env.workers = append(env.workers, node.Name)
 			}
 		}
-		return len(l.workers) >= 3 || (l.dir == "" && len(l.workers) >= 2)
+		return len(env.workers) >= 3 || (env.dir == "" && len(env.workers) >= 2)
 	})
-	l.settings = map[string]string{"NODEKEEPER_PROVIDER": "static", "NODEKEEPER_REAP_AFTER": "5s"}
-	if l.dir != "" {
-		l.settings["NODEKEEPER_PROVIDER"], l.settings["NODEKEEPER_HTTP_URL"] = "http", l.serveCloud()
+	env.settings = map[string]string{"NODEKEEPER_PROVIDER": "static", "NODEKEEPER_REAP_AFTER": "5s"}
+	if env.dir != "" {
+		env.settings["NODEKEEPER_PROVIDER"], env.settings["NODEKEEPER_HTTP_URL"] = "http", env.serveCloud()
 	}
-	l.Add(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
-	return l
+	env.Add(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+	return env
 }
 
 // on returns the environment for a subtest.
-func (l environment) on(t testing.TB) environment {
-	s := simulation.New(t, l.Cluster)
-	s.Cloud, l.Simulation = l.Cloud, s
-	return l
+func (env environment) on(t testing.TB) environment {
+	s := simulation.New(t, env.Cluster)
+	s.Cloud, env.Simulation = env.Cloud, s
+	return env
 }
 
-func (l environment) nodes() []corev1.Node {
+func (env environment) nodes() []corev1.Node {
 	var list corev1.NodeList
-	require.NoError(l.T, l.List(l.T.Context(), &list))
+	require.NoError(env.T, env.List(env.T.Context(), &list))
 	return list.Items
 }
 
 // serveCloud puts the simulated cloud on the cluster's own network, and returns its URL.
-func (l environment) serveCloud() string {
-	for _, node := range l.nodes() {
-		l.machine(node.Name, provider.Running)
+func (env environment) serveCloud() string {
+	for _, node := range env.nodes() {
+		env.machine(node.Name, provider.Running)
 	}
 	listener, err := net.Listen("tcp", "10.77.0.1:0")
-	require.NoError(l.T, err)
+	require.NoError(env.T, err)
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// nodekeeper sends no token over plain HTTP.
 		r.Header.Set("Authorization", "Bearer "+cloud.Token)
-		l.Cloud.ServeHTTP(w, r)
+		env.Cloud.ServeHTTP(w, r)
 	})}}
 	server.Start()
-	l.T.Cleanup(server.Close)
+	env.T.Cleanup(server.Close)
 	return server.URL
 }
 
 // machine sets what the provider says of a machine. It can restart none, so a reboot takes a pod.
-func (l environment) machine(name string, state provider.State) {
-	if l.dir != "" {
-		l.Cloud.Set(cloud.Machine{Name: name, State: state, Cannot: []provider.Operation{provider.Restart}})
+func (env environment) machine(name string, state provider.State) {
+	if env.dir != "" {
+		env.Cloud.Set(cloud.Machine{Name: name, State: state, Cannot: []provider.Operation{provider.Restart}})
 		return
 	}
 	inventory := build.Inventory()
-	l.Edit(l.T, inventory, func() {
+	env.Edit(env.T, inventory, func() {
 		names := slices.DeleteFunc(strings.Fields(inventory.Data["machines"]), func(listed string) bool { return listed == name })
 		if state != provider.Gone {
 			names = append(names, name)
@@ -109,50 +109,50 @@ func (l environment) machine(name string, state provider.State) {
 	})
 }
 
-func (l environment) needsPowerSwitch() {
-	if l.dir == "" {
-		l.T.Skipf("skipped, because a cluster named with CONTEXT has no power switch")
+func (env environment) needsPowerSwitch() {
+	if env.dir == "" {
+		env.T.Skipf("skipped, because a cluster named with CONTEXT has no power switch")
 	}
 }
 
 // power is cluster.sh's on, off, cut or heal.
-func (l environment) power(verb, node string) {
-	l.run(exec.CommandContext(l.T.Context(), cluster.Path("test/nodes/cluster.sh"), verb, l.dir, node))
+func (env environment) power(verb, node string) {
+	env.run(exec.CommandContext(env.T.Context(), cluster.Path("test/nodes/cluster.sh"), verb, env.dir, node))
 }
 
 // restore powers nodes on again, and waits until they and nodekeeper are as they were.
-func (l environment) restore(nodes ...string) {
+func (env environment) restore(nodes ...string) {
 	for _, node := range nodes {
-		l.machine(node, provider.Running)
-		l.power("on", node)
+		env.machine(node, provider.Running)
+		env.power("on", node)
 	}
 	for _, node := range nodes {
-		l.AwaitNode(node, "to be back in service", func(n *corev1.Node) bool {
+		env.AwaitNode(node, "to be back in service", func(n *corev1.Node) bool {
 			return simulation.IsReady(n) && !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "node.") })
 		})
 	}
-	l.awaitReady()
+	env.awaitReady()
 }
 
-func (l environment) run(cmd *exec.Cmd) string {
-	l.T.Helper()
+func (env environment) run(cmd *exec.Cmd) string {
+	env.T.Helper()
 	out, err := cmd.CombinedOutput()
-	require.NoError(l.T, err, "%v: %s", cmd.Args, out)
+	require.NoError(env.T, err, "%v: %s", cmd.Args, out)
 	return string(out)
 }
 
 // cli returns a command of nodekeeper's that gives up when the tests would.
-func (l environment) cli(args ...string) *exec.Cmd {
-	return l.Command(l.T, "timeout", append([]string{fmt.Sprint(cluster.WaitLimit.Seconds()), cluster.Binary(l.T)}, args...)...)
+func (env environment) cli(args ...string) *exec.Cmd {
+	return env.Command(env.T, "timeout", append([]string{fmt.Sprint(cluster.WaitLimit.Seconds()), cluster.Binary(env.T)}, args...)...)
 }
 
 // describe logs what a person would look at first.
-func (l environment) describe() {
+func (env environment) describe() {
 	for _, args := range []string{
 		"get nodes,pods,nodedrains,nodemachines --all-namespaces --output wide",
 		"logs --namespace nodekeeper --selector app.kubernetes.io/name=nodekeeper --prefix --tail 30 --ignore-errors --request-timeout 5s",
 	} {
-		out, _ := l.TryKubectl(l.T, strings.Fields(args)...)
-		l.T.Logf("kubectl %s\n%s", args, out)
+		out, _ := env.TryKubectl(env.T, strings.Fields(args)...)
+		env.T.Logf("kubectl %s\n%s", args, out)
 	}
 }

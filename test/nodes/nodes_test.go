@@ -12,8 +12,8 @@ import (
 )
 
 func TestOnRealNodes(t *testing.T) {
-	l := newEnvironment(t)
-	l.Add(t, shop(), build.Budget(namespace+"/shop", "shop"))
+	env := newEnvironment(t)
+	env.Add(t, shop(), build.PDB(namespace+"/shop", "shop"))
 	for _, scenario := range []struct {
 		name string
 		play func(*testing.T, environment)
@@ -32,18 +32,18 @@ func TestOnRealNodes(t *testing.T) {
 		{"reinstall", uninstallAndInstallAgain, true},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
-			l := l.on(t)
+			env := env.on(t)
 			defer func() {
 				if t.Failed() {
-					l.describe()
+					env.describe()
 				}
 			}()
-			if scenario.name != "upgrade" && !l.installed() {
-				l.install(cluster.Path("."))
+			if scenario.name != "upgrade" && !env.installed() {
+				env.install(cluster.Path("."))
 			}
-			l.AwaitServing("shop", 2)
-			requests := l.send("shop")
-			scenario.play(t, l)
+			env.AwaitServing("shop", 2)
+			requests := env.send("shop")
+			scenario.play(t, env)
 			felt := requests.end(t)
 			t.Log("shop: ", felt)
 			assert.False(t, scenario.planned && felt.failed > 0, "a planned disruption failed requests: %v", requests.firstError)

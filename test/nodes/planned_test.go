@@ -21,71 +21,71 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/cluster"
 )
 
-func (l environment) assertEmpty(t *testing.T, node string) {
-	for _, pod := range l.Pods(t, cluster.On(node)) {
+func (env environment) assertEmpty(t *testing.T, node string) {
+	for _, pod := range env.Pods(t, cluster.On(node)) {
 		owner := metav1.GetControllerOf(&pod)
 		assert.True(t, pod.Status.Phase != corev1.PodRunning || owner.Kind == "DaemonSet" || owner.Kind == "Node", "%s is still on %s", pod.Name, node)
 	}
 }
 
-func (l environment) release(node string) {
-	assert.Contains(l.T, l.run(l.cli("release", node)), "released")
-	l.AwaitNode(node, "to take pods", func(n *corev1.Node) bool { return len(n.Spec.Taints) == 0 })
+func (env environment) release(node string) {
+	assert.Contains(env.T, env.run(env.cli("release", node)), "released")
+	env.AwaitNode(node, "to take pods", func(n *corev1.Node) bool { return len(n.Spec.Taints) == 0 })
 }
 
-func upgradeInTheMiddleOfADrain(t *testing.T, l environment) {
-	node := l.workers[0]
-	l.install(os.Getenv("TEST_RELEASED"))
-	l.place(web("held"), node)
-	budget := build.Budget(namespace+"/held", "held", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) }))
+func upgradeInTheMiddleOfADrain(t *testing.T, env environment) {
+	node := env.workers[0]
+	env.install(os.Getenv("TEST_RELEASED"))
+	env.place(web("held"), node)
+	budget := build.PDB(namespace+"/held", "held", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) }))
 	drain := build.Drain("upgrade", node, v1alpha1.NodeDrainSpec{})
-	l.Add(t, budget, drain)
+	env.Add(t, budget, drain)
 	cluster.Eventually(t, "the drain to be held", func() bool {
-		return l.Has(t, drain) && len(drain.Status.Blockers) > 0 && drain.Status.Blockers[0].Reason == "BudgetNeverAllows"
+		return env.Has(t, drain) && len(drain.Status.Blockers) > 0 && drain.Status.Blockers[0].Reason == "BudgetNeverAllows"
 	})
-	before := l.guardImage()
+	before := env.guardImage()
 
-	l.install(cluster.Path("."))
-	require.NotEqual(t, before, l.guardImage())
-	l.AwaitPhase(drain, v1alpha1.PhaseDraining)
-	l.Remove(t, budget)
-	l.AwaitPhase(drain, v1alpha1.PhaseDrained)
-	l.assertEmpty(t, node)
-	l.release(node)
+	env.install(cluster.Path("."))
+	require.NotEqual(t, before, env.guardImage())
+	env.AwaitPhase(drain, v1alpha1.PhaseDraining)
+	env.Remove(t, budget)
+	env.AwaitPhase(drain, v1alpha1.PhaseDrained)
+	env.assertEmpty(t, node)
+	env.release(node)
 }
 
-func (l environment) guardImage() string {
-	return l.Kubectl(l.T, "get", "--namespace", cluster.Namespace, "deployment/nodekeeper-guard", "--output", "jsonpath={..image}")
+func (env environment) guardImage() string {
+	return env.Kubectl(env.T, "get", "--namespace", cluster.Namespace, "deployment/nodekeeper-guard", "--output", "jsonpath={..image}")
 }
 
 // drainEachNode begins with the leader's. Between them, the nodes run both replicas of nodekeeper and of the guard.
-func drainEachNode(t *testing.T, l environment) {
-	nodes := l.workers
-	if l.hasSource() {
-		first := slices.Index(nodes, l.leader().Spec.NodeName)
+func drainEachNode(t *testing.T, env environment) {
+	nodes := env.workers
+	if env.hasSource() {
+		first := slices.Index(nodes, env.leader().Spec.NodeName)
 		nodes = slices.Concat(nodes[first:], nodes[:first])
 	}
 	for i, node := range nodes {
-		assert.Contains(t, l.run(l.cli("drain", node)), node+": Drained")
-		l.assertEmpty(t, node)
-		assert.Contains(t, l.tryDelete(nodes[(i+1)%len(nodes)]), "denied the request", "the guard still answers")
-		l.release(node)
+		assert.Contains(t, env.run(env.cli("drain", node)), node+": Drained")
+		env.assertEmpty(t, node)
+		assert.Contains(t, env.tryDelete(nodes[(i+1)%len(nodes)]), "denied the request", "the guard still answers")
+		env.release(node)
 	}
 }
 
-func guardRefusesAReadyOrphan(t *testing.T, l environment) {
-	node := l.workers[0]
-	l.machine(node, provider.Gone)
-	defer l.machine(node, provider.Running)
-	out, err := l.TryKubectl(t, "delete", "node", node)
+func guardRefusesAReadyOrphan(t *testing.T, env environment) {
+	node := env.workers[0]
+	env.machine(node, provider.Gone)
+	defer env.machine(node, provider.Running)
+	out, err := env.TryKubectl(t, "delete", "node", node)
 	require.Error(t, err)
 	assert.Contains(t, out, "Node "+node+" is still Ready, yet the provider has no machine for it")
 }
 
-func abandonAFailedReboot(t *testing.T, l environment) {
-	node, template := l.workers[0], build.PodTemplate("nodekeeper-reboot")
+func abandonAFailedReboot(t *testing.T, env environment) {
+	node, template := env.workers[0], build.PodTemplate("nodekeeper-reboot")
 	setScript := func(script string) (was string) {
-		l.Edit(t, template, func() {
+		env.Edit(t, template, func() {
 			args := template.Template.Spec.Containers[0].Args
 			was, args[0] = args[0], script
 		})
@@ -94,57 +94,57 @@ func abandonAFailedReboot(t *testing.T, l environment) {
 	defer setScript(setScript("echo this host refuses to reboot; exit 1"))
 
 	drain := build.Drain("failed-reboot", node, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot})
-	l.Add(t, drain)
+	env.Add(t, drain)
 	cluster.Eventually(t, "status to quote the pod", func() bool {
-		return strings.Contains(l.run(l.cli("status")), "exit code 1: this host refuses to reboot")
+		return strings.Contains(env.run(env.cli("status")), "exit code 1: this host refuses to reboot")
 	})
-	require.Error(t, l.cli("release", node).Run(), "the node may yet reboot")
-	l.run(l.cli("release", node, "--abandon"))
-	l.AwaitGone(drain)
-	l.AwaitNode(node, "to take pods", func(n *corev1.Node) bool { return len(n.Spec.Taints) == 0 })
+	require.Error(t, env.cli("release", node).Run(), "the node may yet reboot")
+	env.run(env.cli("release", node, "--abandon"))
+	env.AwaitGone(drain)
+	env.AwaitNode(node, "to take pods", func(n *corev1.Node) bool { return len(n.Spec.Taints) == 0 })
 }
 
-func rollingReboot(t *testing.T, l environment) {
-	l.needsPowerSwitch()
-	watch, boots := l.Watch("shop"), map[string]int{}
-	for _, name := range l.workers {
+func rollingReboot(t *testing.T, env environment) {
+	env.needsPowerSwitch()
+	watch, boots := env.Watch("shop"), map[string]int{}
+	for _, name := range env.workers {
 		node := build.Node(name)
-		l.Edit(t, node, func() { build.Annotation(v1alpha1.AnnotationReboot, node.Status.NodeInfo.BootID)(node) })
+		env.Edit(t, node, func() { build.Annotation(v1alpha1.AnnotationReboot, node.Status.NodeInfo.BootID)(node) })
 		boots[name] = 1
 	}
 	group := build.Group("workers", v1alpha1.NodeGroupSpec{Selector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-		{Key: corev1.LabelHostname, Operator: metav1.LabelSelectorOpIn, Values: l.workers},
+		{Key: corev1.LabelHostname, Operator: metav1.LabelSelectorOpIn, Values: env.workers},
 	}}})
-	l.Add(t, group)
-	for _, name := range l.workers {
-		l.AwaitNode(name, "to be rebooted and released", func(n *corev1.Node) bool {
+	env.Add(t, group)
+	for _, name := range env.workers {
+		env.AwaitNode(name, "to be rebooted and released", func(n *corev1.Node) bool {
 			return n.Status.NodeInfo.BootID != n.Annotations[v1alpha1.AnnotationReboot] && len(n.Spec.Taints) == 0
 		})
 	}
-	cluster.Eventually(t, "the group to finish", func() bool { return l.Has(t, group) && group.Status.State == v1alpha1.GroupRunning })
+	cluster.Eventually(t, "the group to finish", func() bool { return env.Has(t, group) && group.Status.State == v1alpha1.GroupRunning })
 
 	seen := watch.Stop()
 	assert.Equal(t, boots, seen.Boots)
 	assert.Equal(t, 1, seen.MostOut, seen.Worst)
-	l.Remove(t, group)
-	l.awaitReady()
+	env.Remove(t, group)
+	env.awaitReady()
 }
 
-func uninstallAndInstallAgain(t *testing.T, l environment) {
-	node, checkout := l.workers[0], cluster.Path(".")
-	l.run(l.cli("drain", node))
-	l.make(checkout, "undeploy", l.overlay)
-	require.False(t, l.installed())
-	l.AwaitNode(node, "to be released", func(n *corev1.Node) bool {
+func uninstallAndInstallAgain(t *testing.T, env environment) {
+	node, checkout := env.workers[0], cluster.Path(".")
+	env.run(env.cli("drain", node))
+	env.make(checkout, "undeploy", env.overlay)
+	require.False(t, env.installed())
+	env.AwaitNode(node, "to be released", func(n *corev1.Node) bool {
 		return !n.Spec.Unschedulable && n.Annotations[v1alpha1.AnnotationMarks] == ""
 	})
-	assert.Equal(t, "<nil>", l.tryDelete(node))
+	assert.Equal(t, "<nil>", env.tryDelete(node))
 
 	// Applying the same again must work too, once Kubernetes and Knative have added their own fields.
 	for range 2 {
-		l.make(checkout, "deploy", l.overlay)
-		l.awaitReady()
+		env.make(checkout, "deploy", env.overlay)
+		env.awaitReady()
 	}
-	assert.Contains(t, l.run(l.cli("drain", node)), node+": Drained")
-	l.release(node)
+	assert.Contains(t, env.run(env.cli("drain", node)), node+": Drained")
+	env.release(node)
 }

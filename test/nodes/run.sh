@@ -24,7 +24,8 @@ install_packages() {
 
 clean_up() {
   trap '' INT TERM HUP
-  [[ -z ${tests:-} ]] || kill -9 -- "-$tests" 2>/dev/null || true
+  set +e # a step that fails must not skip the rest
+  [[ -z ${tests:-} ]] || kill -9 -- "-$tests" 2>/dev/null
   if [[ -z ${CONTEXT:-} ]]; then
     test/nodes/cluster.sh down "$dir"
   elif [[ -n ${tests:-} ]]; then

@@ -61,21 +61,21 @@ func db(app string) *appsv1.StatefulSet {
 }
 
 // writers returns the nodes that have written to an app's file, in order, with each run of writes given once.
-func (l environment) writers(app string) []string {
-	content, err := os.ReadFile(filepath.Join(l.dir, "disk", app))
-	require.NoError(l.T, err)
+func (env environment) writers(app string) []string {
+	content, err := os.ReadFile(filepath.Join(env.dir, "disk", app))
+	require.NoError(env.T, err)
 	return slices.Compact(strings.Fields(string(content)))
 }
 
 // place starts a workload of one pod on a node, with consent to its failover, and removes it when the test ends.
-func (l environment) place(workload client.Object, node string) {
-	l.T.Helper()
+func (env environment) place(workload client.Object, node string) {
+	env.T.Helper()
 	policy := build.Policy(namespace+"/"+workload.GetName(), 0, "")
-	l.Add(l.T, policy)
-	l.Place(workload, 1, node)
-	l.T.Cleanup(func() {
+	env.Add(env.T, policy)
+	env.Place(workload, 1, node)
+	env.T.Cleanup(func() {
 		for _, obj := range []client.Object{workload, policy} {
-			_ = l.Delete(context.WithoutCancel(l.T.Context()), obj) // it may have been uninstalled
+			_ = env.Delete(context.WithoutCancel(env.T.Context()), obj) // it may have been uninstalled
 		}
 	})
 }
@@ -94,22 +94,22 @@ type traffic struct {
 }
 
 // send starts traffic to an app, once that answers.
-func (l environment) send(app string) *traffic {
-	l.T.Helper()
+func (env environment) send(app string) *traffic {
+	env.T.Helper()
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: app},
 		Spec:       corev1.ServiceSpec{Selector: map[string]string{"app": app}, Ports: []corev1.ServicePort{{Port: 8080}}},
 	}
-	if !l.Has(l.T, service) {
-		l.Add(l.T, service)
+	if !env.Has(env.T, service) {
+		env.Add(env.T, service)
 	}
 	url, caller := "http://"+service.Spec.ClusterIP+":8080", &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	if l.dir == "" {
+	if env.dir == "" {
 		// Another cluster's Services can be reached from here only through its API server.
 		var err error
-		caller, err = rest.HTTPClientFor(l.Config)
-		require.NoError(l.T, err)
-		url = l.Clientset.CoreV1().RESTClient().Get().Namespace(namespace).Resource("services").Name(app+":8080").SubResource("proxy", "index.html").URL().String()
+		caller, err = rest.HTTPClientFor(env.Config)
+		require.NoError(env.T, err)
+		url = env.Clientset.CoreV1().RESTClient().Get().Namespace(namespace).Resource("services").Name(app+":8080").SubResource("proxy", "index.html").URL().String()
 	}
 	// On a busy machine, busybox's short listen queue can overflow. The SYN is then sent again after some seconds.
 	caller.Timeout = 10 * time.Second
@@ -125,9 +125,9 @@ func (l environment) send(app string) *traffic {
 		_, err = io.Copy(io.Discard, resp.Body)
 		return err
 	}
-	cluster.Eventually(l.T, app+" to answer", func() bool { return request() == nil })
+	cluster.Eventually(env.T, app+" to answer", func() bool { return request() == nil })
 
-	ctx, cancel := context.WithCancel(l.T.Context())
+	ctx, cancel := context.WithCancel(env.T.Context())
 	t := &traffic{stop: cancel}
 	t.inFlight.Go(func() {
 		for tick := time.Tick(requestEvery); ctx.Err() == nil; {

@@ -24,7 +24,7 @@ type Seen struct {
 	MostOut, MostControlPlaneOut int
 	// Worst says when MostOut was first reached, which nodes were out, and why.
 	Worst string
-	// FewestServing is the fewest pods of the app that were ready and not terminating. It takes the kubelet's word,
+	// FewestServing is the fewest pods of the app that were ready and not terminating. It goes by the kubelet's reports,
 	// ContainersReady, because the node controller can unset Ready for a moment on a node that has just come back.
 	FewestServing int
 	// Deleted counts the pods of the app that went.

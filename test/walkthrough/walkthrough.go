@@ -23,7 +23,7 @@ func SetUp(s *simulation.Simulation) {
 	s.Nodes([]string{"worker-1", "worker-2", "worker-3"}, build.Label("pool", "workers"))
 	s.Nodes([]string{"db-1", "edge-1", "edge-2"})
 	s.Volume("db")
-	s.Add(s.T, build.Policy("web", 0, ""), build.Policy("db", 0, ""), build.Budget("api", "api"))
+	s.Add(s.T, build.Policy("web", 0, ""), build.Policy("db", 0, ""), build.PDB("api", "api"))
 	s.Place(build.Deployment("web", 1), 1, "edge-1")
 	s.Place(build.StatefulSet("db", build.Claim("db")), 1, "db-1")
 	s.Place(build.Deployment("api", 10), 10, "worker-1")

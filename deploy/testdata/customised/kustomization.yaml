@@ -4,6 +4,7 @@ resources:
   - ../../../knative/default
 components:
   - ../../../knative/intake-trigger
+  - ../../network-policies
 images:
   - name: ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper
     newName: registry.example.com/nodekeeper

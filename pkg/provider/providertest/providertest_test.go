@@ -60,17 +60,17 @@ func (idle) Pool(context.Context, string) (provider.Pool, error) { return provid
 func (idle) Grow(context.Context, string, int) error             { return nil }
 func (idle) Remove(context.Context, string, provider.Node) error { return nil }
 
-// credulous believes a bare status, and retries a restart.
-type credulous struct{ api http.Handler }
+// careless believes a bare status, and retries a restart.
+type careless struct{ api http.Handler }
 
-func (c credulous) send(ctx context.Context, method string) (status int) {
+func (c careless) send(ctx context.Context, method string) (status int) {
 	defer func() { _ = recover() }() // A dropped connection.
 	w := httptest.NewRecorder()
 	c.api.ServeHTTP(w, httptest.NewRequestWithContext(ctx, method, "/", nil))
 	return w.Code
 }
 
-func (c credulous) Lookup(ctx context.Context, _ provider.Node) (provider.Machine, error) {
+func (c careless) Lookup(ctx context.Context, _ provider.Node) (provider.Machine, error) {
 	switch c.send(ctx, http.MethodGet) {
 	case http.StatusOK:
 		return provider.Machine{State: provider.Running}, nil
@@ -81,7 +81,7 @@ func (c credulous) Lookup(ctx context.Context, _ provider.Node) (provider.Machin
 	}
 }
 
-func (c credulous) Restart(ctx context.Context, _ provider.Node) error {
+func (c careless) Restart(ctx context.Context, _ provider.Node) error {
 	if c.send(ctx, http.MethodPost) == http.StatusServiceUnavailable {
 		c.send(ctx, http.MethodPost)
 	}
@@ -98,7 +98,7 @@ func TestCatchesABadProvider(t *testing.T) {
 	h.Restarts = func(provider.Node) int { return 0 }
 	h.NewPool = func() string { return "web" }
 	h.NodeOf = func(id string) provider.Node { return provider.Node{Name: id} }
-	h.WithAPI = func(api http.Handler) provider.Provider { return credulous{api} }
+	h.WithAPI = func(api http.Handler) provider.Provider { return careless{api} }
 
 	err := providertest.TestProvider(t.Context(), h)
 
