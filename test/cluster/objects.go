@@ -42,8 +42,14 @@ func (c *Cluster) Add(t T, objects ...client.Object) {
 		require.NoError(t, c.Create(t.Context(), obj))
 		// A Node is the one kind that can be created with its status.
 		if _, isNode := obj.(*corev1.Node); !isNode && status.IsValid() && !status.IsZero() {
-			reflect.ValueOf(obj).Elem().FieldByName("Status").Set(status)
-			require.NoError(t, c.Status().Update(t.Context(), obj))
+			setStatus := func() { reflect.ValueOf(obj).Elem().FieldByName("Status").Set(status) }
+			setStatus()
+			// kwok or a controller may have written to the new object already.
+			if err := c.Status().Update(t.Context(), obj); apierrors.IsConflict(err) {
+				c.EditStatus(t, obj, setStatus)
+			} else {
+				require.NoError(t, err)
+			}
 		}
 	}
 }

@@ -34,7 +34,7 @@ func TestDeleteNodeGetsPastTheGuard(t *testing.T) {
 	require.ErrorContains(t, s.Delete(t.Context(), node), "denied the request")
 
 	s.Run()
-	drain := build.Drain("n1", "n1", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDeleteNode, SkipPods: build.App("web")})
+	drain := build.Drain("n1", "n1", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDeleteNode, SkipPods: build.App("web"), AllowBarePods: true})
 	s.Add(t, drain)
 	s.AwaitPhase(drain, v1alpha1.PhaseCompleted)
 	assert.False(t, s.Has(t, node))
