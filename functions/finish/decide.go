@@ -118,8 +118,14 @@ func (d *decision) begin() function.Plan {
 // held waits on the safety check. If nothing has been sent, the drain goes back to Drained, where it can still be
 // withdrawn, queued again or made to evict a late pod. Of two drains that are in each other's way, the older one stays.
 func (d *decision) held() function.Plan {
+	if drains.Sent(d.drain) {
+		// It cannot make way for the drains that it waits for, so its deadline keeps running.
+		plan := d.writer.Wait(d.status, d.hold.Blocker)
+		plan.Again = d.hold.Again
+		return plan
+	}
 	conflict := d.hold.Conflict
-	if goesFirst := conflict != nil && !drains.Sent(conflict) && drains.ByAge(d.drain, conflict) < 0; !drains.Sent(d.drain) && !goesFirst {
+	if goesFirst := conflict != nil && !drains.Sent(conflict) && drains.ByAge(d.drain, conflict) < 0; !goesFirst {
 		d.status.Phase, d.status.Finish = v1alpha1.PhaseDrained, nil
 	}
 	plan := d.writer.Hold(d.status, d.hold.Blocker, d.now)

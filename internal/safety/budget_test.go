@@ -1,13 +1,16 @@
 package safety_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -53,6 +56,32 @@ func TestADeadNodeIsActedOnBeyondTheBudgetAfterAMinute(t *testing.T) {
 	s.Advance(time.Minute)
 	s.Settle()
 	assert.Equal(t, []string{"Delete n-2"}, s.Operations())
+}
+
+// Neither can queue again, since its request may have reached the machine, and so each would wait for the other.
+func TestActionsThatWereTriedAndAreThenHeldFailAtTheirDeadline(t *testing.T) {
+	s := newFixture(t, 2, simulation.Names("n", 5))
+	s.Intercept = func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+		if strings.HasSuffix(req.URL.Path, "/delete") {
+			return nil, errors.New("the cloud is down")
+		}
+		return send()
+	}
+	for _, node := range []string{"n-1", "n-2"} {
+		s.request(node, spec{Then: v1alpha1.ThenDestroy})
+		s.Settle("drain")
+		s.Step("finish", node)
+		require.Error(t, s.Try("finish", node).Err)
+	}
+	s.Intercept, s.Settings.MaxUnavailable = nil, intstr.FromInt32(1)
+	s.Advance(time.Minute)
+	s.Settle()
+	assert.Contains(t, s.state("n-1"), "Finishing: the cluster may have 1 node out at once, and has n-2")
+
+	s.Advance(s.Settings.FinishTimeout)
+	s.Settle()
+	assert.Regexp(t, "^Failed: the Destroy was not proven done by .*safety promise 1", s.state("n-1"))
+	assert.Empty(t, s.Operations())
 }
 
 func TestAHeldNodeThatRecoversWithinTheBudgetKeepsItsSlot(t *testing.T) {

@@ -75,7 +75,11 @@ func (c *check) inFlightOn(ctx context.Context, node *corev1.Node) (*v1alpha1.No
 func (c *check) noLatePods(ctx context.Context) (*Hold, error) {
 	in, err := eviction.Read(ctx, c.reader, c.Env.Settings, c.Drain, c.Node)
 	if late := in.Late(c.Now); len(late) > 0 {
-		return c.hold(4, ReasonLatePods, "the node has pods again: "+text.List(pods.Names(late)), "they are evicted first"), nil
+		fix := "they are evicted first"
+		if drains.Sent(c.Drain) {
+			fix = "delete them; the drain evicts no more once the " + string(c.Drain.Spec.Then) + " has been tried"
+		}
+		return c.hold(4, ReasonLatePods, "the node has pods again: "+text.List(pods.Names(late)), fix), nil
 	}
 	return nil, err
 }
