@@ -38,10 +38,12 @@ func startSource(t *testing.T, s *simulation.Simulation, overlay, sinkURL string
 	return s.Start(pod.ServiceAccountName, []string{"K_SINK=" + sinkURL}, pod.Containers[0].Args...)
 }
 
+func isFenced(n *corev1.Node) bool {
+	return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
+}
+
 func awaitFailover(t *testing.T, s *simulation.Simulation, pod *corev1.Pod) {
-	s.AwaitNode(pod.Spec.NodeName, "to be fenced", func(n *corev1.Node) bool {
-		return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
-	})
+	s.AwaitNode(pod.Spec.NodeName, "to be fenced", isFenced)
 	cluster.Eventually(t, "the pod to be deleted", func() bool { return !s.Has(t, pod) })
 }
 
@@ -51,6 +53,19 @@ func TestInProcessFailoverAndFenceNeedNoBroker(t *testing.T) {
 		build.Node("dead", build.Unreachable, build.Taint("node.cloudprovider.kubernetes.io/shutdown", corev1.TaintEffectNoSchedule)))
 	startSource(t, s, "knative/in-process", newSink(t, http.StatusServiceUnavailable).URL)
 	awaitFailover(t, s, web)
+}
+
+// The Broker may have nowhere to run until that node is back.
+func TestAFencedNodeGoesBackIntoServiceWithoutTheBroker(t *testing.T) {
+	s, db, node := withoutControllers(t), build.Pod("db-0", "dead", build.Stateful), build.Node("dead", build.Unreachable)
+	s.Cloud.Set(cloud.Machine{Name: "dead", State: provider.Stopped})
+	s.Cloud.Set(cloud.Machine{Name: "alive"})
+	s.Add(t, build.Node("alive"), node, build.Policy("db", 0, ""), db)
+	startSource(t, s, "knative/default", newSink(t, http.StatusServiceUnavailable).URL)
+	awaitFailover(t, s, db)
+
+	s.EditStatus(t, node, func() { node.Status.Conditions = build.Node("dead").Status.Conditions })
+	s.AwaitNode("dead", "to lose its taint", func(n *corev1.Node) bool { return !isFenced(n) })
 }
 
 func TestAStatefulPodFailsOverHoweverTheBrokerFails(t *testing.T) {

@@ -74,11 +74,11 @@ func account(name string) *corev1.ServiceAccount {
 	}
 }
 
-// fallbackRoles lends the source the roles of the functions that a failover needs.
+// fallbackRoles lends the source the roles of the functions that a failover needs, and of the one that ends it.
 func fallbackRoles() ([]byte, error) {
 	var objects []runtime.Object
 	for _, f := range functions.All(function.Env{}) {
-		if !slices.Contains([]string{"record", "remedy", "fence", "failover", "cleanup"}, f.Name) {
+		if !slices.Contains([]string{"record", "remedy", "fence", "failover", "cleanup", "release"}, f.Name) {
 			continue
 		}
 		name, role := sourceAccount+"-"+f.Name, "nodekeeper-"+f.Name

@@ -43,6 +43,19 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  name: nodekeeper-source-release
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-release
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-source
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
   name: nodekeeper-source-record
 roleRef:
   apiGroup: rbac.authorization.k8s.io
