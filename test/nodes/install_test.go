@@ -77,6 +77,10 @@ func (env environment) awaitReady() {
 		var list appsv1.DeploymentList
 		require.NoError(env.T, env.List(env.T.Context(), &list))
 		return !slices.ContainsFunc(list.Items, func(d appsv1.Deployment) bool {
+			// The Services are Ready. An earlier Revision may crash until Knative gives up on it, as the release's classify does.
+			if metav1.HasLabel(d.ObjectMeta, "serving.knative.dev/revision") {
+				return false
+			}
 			want, s := *d.Spec.Replicas, d.Status
 			return s.ObservedGeneration < d.Generation || s.Replicas != want || s.UpdatedReplicas != want || s.AvailableReplicas != want
 		})
