@@ -85,7 +85,7 @@ func (d *decision) askedAgain(backoff time.Duration) v1alpha1.Blocker {
 }
 
 func (d *decision) unanswered(next string) v1alpha1.Blocker {
-	blocker := v1alpha1.Blocker{Reason: "ProviderAsked", Object: text.Object(d.node), Message: "the provider has not answered", Fix: next}
+	blocker := v1alpha1.Blocker{Reason: "ProviderAsked", Object: text.Object(d.node), Message: "the provider has been asked, and has yet to answer", Fix: next}
 	if cause := d.status.Finish.LastError; cause != "" {
 		blocker.Reason, blocker.Message = "ProviderError", "the provider failed: "+cause
 	}

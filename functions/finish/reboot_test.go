@@ -85,7 +85,7 @@ func TestACrashBeforeTheRestartCostsOneBackOffAndSaysSo(t *testing.T) {
 	s.request(reboot)
 	s.loseOnce("/d/status", true)
 	s.Advance(4 * time.Minute)
-	s.expect(v1alpha1.PhaseFinishing, "the provider has not answered")
+	s.expect(v1alpha1.PhaseFinishing, "the provider has been asked, and has yet to answer")
 	assert.Empty(t, s.Operations())
 
 	s.Advance(time.Minute)

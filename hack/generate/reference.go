@@ -56,6 +56,7 @@ var quoted = regexp.MustCompile(`(^| )'([^']+)'`)
 func settingsPage() ([]byte, error) {
 	p := newPage("Settings", "Settings are environment variables. In a cluster, every part takes them from the ConfigMap `"+settings.ConfigMap+"`,\n"+
 		"when it starts. A bad value, or a name that is nearly a setting's, stops start-up with the cause and the fix.\n"+
+		"An empty value means the default, so an empty `NODEKEEPER_DRY_RUN` is no dry run.\n"+
 		"The cluster comes from `--kubeconfig`, `KUBECONFIG`, `~/.kube/config` or the pod's ServiceAccount.")
 	p.table("Variable", "Default", "Meaning")
 	for _, v := range settings.Variables() {

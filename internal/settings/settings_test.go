@@ -29,7 +29,7 @@ func TestSettingsAreReadAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestABadSettingIsNamedWithItsFix(t *testing.T) {
-	const count = "write a whole number of nodes, such as 3, or a whole percentage, such as 10%"
+	const count = "write a whole number of nodes, such as 3, or a whole percentage of up to 100%, such as 10%"
 	for setting, want := range map[string]string{
 		"NODEKEEPER_MAX_UNAVAILABLE=110%":   `NODEKEEPER_MAX_UNAVAILABLE="110%": ` + count,
 		"NODEKEEPER_MAX_UNAVAILABLE=0.1":    `NODEKEEPER_MAX_UNAVAILABLE="0.1": ` + count,

@@ -85,7 +85,7 @@ func (n *numberOrPercent) Decode(raw string) error {
 	digits, percent := strings.CutSuffix(raw, "%")
 	switch count, err := strconv.ParseInt(strings.TrimSpace(digits), 10, 32); {
 	case err != nil || count < 0 || (percent && count > 100):
-		return errors.New("write a whole number of nodes, such as 3, or a whole percentage, such as 10%")
+		return errors.New("write a whole number of nodes, such as 3, or a whole percentage of up to 100%, such as 10%")
 	case percent:
 		*n = numberOrPercent(intstr.FromString(fmt.Sprintf("%d%%", count)))
 	default:
@@ -108,7 +108,7 @@ func (a *actions) Decode(raw string) error {
 	for _, item := range items(raw) {
 		then, err := drains.ParseThen(item)
 		if err != nil {
-			return err
+			return fmt.Errorf("%w; write commas between them", err)
 		}
 		if !slices.Contains(*a, then) {
 			*a = append(*a, then)
