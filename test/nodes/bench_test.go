@@ -47,7 +47,7 @@ func BenchmarkOutage(b *testing.B) {
 			for run := range job.runs {
 				app, node := fmt.Sprint(job.name, run), env.bystander()
 				env.place(web(app), node)
-				requests := env.send(app)
+				requests := env.send(app, unlimited)
 				job.disrupt(env, app, node)
 				felt = append(felt, requests.end(b))
 				env.restore(node)

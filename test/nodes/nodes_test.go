@@ -42,7 +42,7 @@ func TestOnRealNodes(t *testing.T) {
 				env.install(cluster.Path("."))
 			}
 			env.AwaitServing("shop", 2)
-			requests := env.send("shop")
+			requests := env.send("shop", map[bool]int{true: listenQueue, false: unlimited}[scenario.planned])
 			scenario.play(t, env)
 			felt := requests.end(t)
 			t.Log("shop: ", felt)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -96,8 +97,15 @@ type traffic struct {
 	firstError   error
 }
 
-// send starts traffic to an app, once that answers.
-func (env environment) send(app string) *traffic {
+const (
+	// listenQueue is how many connections busybox's httpd lets wait. On a busy machine, any more can time out.
+	listenQueue = 9
+	// unlimited is for traffic that has to keep its pace during an outage.
+	unlimited = math.MaxInt32
+)
+
+// send starts traffic to an app, once that answers. It pauses while maxInFlight requests are unanswered.
+func (env environment) send(app string, maxInFlight int) *traffic {
 	env.T.Helper()
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: app},
@@ -114,7 +122,6 @@ func (env environment) send(app string) *traffic {
 		require.NoError(env.T, err)
 		url = env.Clientset.CoreV1().RESTClient().Get().Namespace(namespace).Resource("services").Name(app+":8080").SubResource("proxy", "index.html").URL().String()
 	}
-	// On a busy machine, busybox's short listen queue can overflow. The SYN is then sent again after some seconds.
 	caller.Timeout = 10 * time.Second
 	request := func() error {
 		resp, err := caller.Get(url)
@@ -131,11 +138,15 @@ func (env environment) send(app string) *traffic {
 	cluster.Eventually(env.T, app+" to answer", func() bool { return request() == nil })
 
 	ctx, cancel := context.WithCancel(env.T.Context())
-	t := &traffic{stop: cancel}
+	t, slots := &traffic{stop: cancel}, make(chan struct{}, maxInFlight)
 	t.inFlight.Go(func() {
 		for tick := time.Tick(requestEvery); ctx.Err() == nil; {
+			slots <- struct{}{}
 			at := <-tick
-			t.inFlight.Go(func() { t.note(at, request()) })
+			t.inFlight.Go(func() {
+				t.note(at, request())
+				<-slots
+			})
 		}
 	})
 	return t
