@@ -26,11 +26,11 @@ func BenchmarkOutage(b *testing.B) {
 		runs    int
 		disrupt func(env environment, app, node string)
 	}{
-		{"drain-kubectl", 5, func(env environment, app, node string) {
+		{"drain-kubectl", 11, func(env environment, app, node string) {
 			env.Kubectl(env.T, "drain", node, "--pod-selector", "app="+app)
 			env.Kubectl(env.T, "uncordon", node)
 		}},
-		{"drain-nodekeeper", 5, func(env environment, app, node string) {
+		{"drain-nodekeeper", 11, func(env environment, app, node string) {
 			env.run(env.cli("drain", node, "--pod-selector", "app="+app))
 			env.release(node)
 		}},
