@@ -165,7 +165,7 @@ func (w *world) converge() {
 	for _, m := range w.sortedMachines() {
 		m.wrongOnce, m.diesOnReboot = false, false
 	}
-	for round, idle := 0, 0; idle < 2; round++ {
+	for round, idle := 0, 0; idle < w.quietRounds(); round++ {
 		require.Less(w.t, round, 60, "promise 9: it does not converge")
 		for _, m := range w.sortedMachines() {
 			w.heal(m)
@@ -176,6 +176,14 @@ func (w *world) converge() {
 		w.pass(6 * time.Minute)
 	}
 	w.checkConverged()
+}
+
+// quietRounds is how many rounds of six minutes must pass with no step. An action in flight may end only at its deadline.
+func (w *world) quietRounds() int {
+	if slices.ContainsFunc(w.drains(), func(d v1alpha1.NodeDrain) bool { return d.Status.Phase == "Finishing" }) {
+		return 2 + int(w.Settings.FinishTimeout/(6*time.Minute))
+	}
+	return 2
 }
 
 // actAsPerson deletes the drains that have finished or wait for a person, and reports whether there were any.
