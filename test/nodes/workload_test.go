@@ -107,20 +107,19 @@ const (
 // send starts traffic to an app, once that answers. It pauses while maxInFlight requests are unanswered.
 func (env environment) send(app string, maxInFlight int) *traffic {
 	env.T.Helper()
+	// Each gets a new address. After an outage, conntrack would send a request from a reused port to the dead pod.
 	service := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: app},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: app + "-"},
 		Spec:       corev1.ServiceSpec{Selector: map[string]string{"app": app}, Ports: []corev1.ServicePort{{Port: 8080}}},
 	}
-	if !env.Has(env.T, service) {
-		env.Add(env.T, service)
-	}
+	env.Add(env.T, service)
 	url, caller := "http://"+service.Spec.ClusterIP+":8080", &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	if env.dir == "" {
 		// Another cluster's Services can be reached from here only through its API server.
 		var err error
 		caller, err = rest.HTTPClientFor(env.Config)
 		require.NoError(env.T, err)
-		url = env.Clientset.CoreV1().RESTClient().Get().Namespace(namespace).Resource("services").Name(app+":8080").SubResource("proxy", "index.html").URL().String()
+		url = env.Clientset.CoreV1().RESTClient().Get().Namespace(namespace).Resource("services").Name(service.Name+":8080").SubResource("proxy", "index.html").URL().String()
 	}
 	caller.Timeout = 10 * time.Second
 	request := func() error {
