@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
@@ -38,9 +38,7 @@ func startSource(t *testing.T, s *simulation.Simulation, overlay, sinkURL string
 	return s.Start(pod.ServiceAccountName, []string{"K_SINK=" + sinkURL}, pod.Containers[0].Args...)
 }
 
-func isFenced(n *corev1.Node) bool {
-	return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
-}
+func isFenced(n *corev1.Node) bool { return nodes.HasTaint(n, corev1.TaintNodeOutOfService) }
 
 func awaitFailover(t *testing.T, s *simulation.Simulation, pod *corev1.Pod) {
 	s.AwaitNode(pod.Spec.NodeName, "to be fenced", isFenced)

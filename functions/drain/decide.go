@@ -32,11 +32,11 @@ func (f drainer) decide(s state, now time.Time) function.Plan {
 	if err := kube.DecodeError(s.drain); err != nil {
 		return function.Wait(time.Time{}, "%v: fix or delete the NodeDrain", err)
 	}
-	p := &decision{state: s, now: now, writer: drains.NewWriter(s.drain)}
-	p.drain = drains.Resumed(s.drain, now)
-	p.status = p.drain.Status.DeepCopy()
-	p.status.Phase, p.status.WaitingFor, p.status.RefusedEvictions = drains.Phase(s.drain), "", nil
-	plan := p.byPhase()
+	d := &decision{state: s, now: now, writer: drains.NewWriter(s.drain)}
+	d.drain = drains.Resumed(s.drain, now)
+	d.status = d.drain.Status.DeepCopy()
+	d.status.Phase, d.status.WaitingFor, d.status.RefusedEvictions = drains.Phase(s.drain), "", nil
+	plan := d.byPhase()
 	if s.rechecked.Entries != nil {
 		plan.Actions = append(plan.Actions, s.budget.Ledger.Swap(s.rechecked.Entries, "there is room for "+s.node.Name+", now that it is Ready"))
 	}

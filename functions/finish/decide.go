@@ -35,17 +35,17 @@ func (f finisher) decide(s state, now time.Time) function.Plan {
 	if err := kube.DecodeError(s.drain); err != nil && (s.drain.DeletionTimestamp == nil || hasAction(s.drain)) {
 		return function.Wait(time.Time{}, "%v: fix the NodeDrain", err)
 	}
-	p := &decision{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, now).Status, writer: drains.NewWriter(s.drain)}
+	d := &decision{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, now).Status, writer: drains.NewWriter(s.drain)}
 	var plan function.Plan
 	switch {
 	case !hasAction(s.drain):
-		plan = p.cleanUp()
+		plan = d.cleanUp()
 	case s.node == nil:
-		plan = p.nodeGone()
+		plan = d.nodeGone()
 	case s.drain.Status.Finish == nil:
-		plan = p.begin()
+		plan = d.begin()
 	default:
-		plan = p.follow()
+		plan = d.follow()
 	}
 	plan.Object, plan.About = s.drain, drains.About(s.drain)
 	return plan
