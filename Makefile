@@ -19,7 +19,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/cli.version=$(VERSION)
 
-.PHONY: help build demo playground test test-nodes test-faults test-random fuzz bench bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo playground test test-nodes test-faults test-random test-forecast fuzz bench bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -31,7 +31,7 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
 demo playground picture test-nodes test-faults bench bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-test test-nodes test-faults test-random bench bench-nodes bench-scale bench-soak: export TEST_STRICT := true
+test test-nodes test-faults test-random test-forecast bench bench-nodes bench-scale bench-soak: export TEST_STRICT := true
 test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 demo: build $(CONTROL_PLANE) ## Show nodekeeper at work on a real control plane
@@ -69,6 +69,10 @@ test-faults: $(CONTROL_PLANE) ## Try every crash point, failed call and lost or 
 SEEDS ?= 1-2000
 test-random: $(CONTROL_PLANE) ## Hold the safety promises against the random runs that SEEDS names
 	cd test/random && TEST_SEEDS=$(SEEDS) go test -count=1 -timeout 0
+
+CLUSTERS ?= 200
+test-forecast: $(CONTROL_PLANE) ## Check `nodekeeper plan` against the real scheduler, on CLUSTERS random clusters
+	cd internal/forecast && TEST_CLUSTERS=$(CLUSTERS) go test -count=1 -timeout 0 -run AgreesWithTheScheduler
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each parser for FUZZTIME

@@ -6,21 +6,21 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/test/cluster"
 )
 
 func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
 	s := withoutControllers(t)
-	// The tests' cluster has the maintenance component's role, which a plain install does not.
-	maintenance := &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: "nodekeeper-maintenance"}}
-	assert.Empty(t, render(t, standalone).named(maintenance.Name))
-	s.Remove(t, maintenance)
+	// The tests' cluster has the roles of two components, which a plain install does not.
+	assert.Empty(t, render(t, standalone).named("nodekeeper-maintenance"))
+	assert.Empty(t, render(t, standalone).named("nodekeeper-surge"))
+	s.Kubectl(t, "delete", "-f", cluster.Path("deploy/surge/roles.yaml"), "-f", cluster.Path("deploy/maintenance/roles.yaml"))
 	t.Cleanup(func() { s.Install(outliving{t}) })
 	createPods := cluster.Access{Verb: "create", Resource: "pods", Namespace: cluster.Namespace}
-	cluster.Eventually(t, "finish to lose the right to create pods", func() bool { return !s.Allows(t, "nodekeeper-finish", createPods) })
+	cluster.Eventually(t, "the components' rights to end", func() bool {
+		return !s.Allows(t, "nodekeeper-finish", createPods) && !s.Allows(t, "nodekeeper-release", cluster.Access{Verb: "delete", Resource: "pods"})
+	})
 
 	own := func(verb, resource, name string) cluster.Access {
 		return cluster.Access{Verb: verb, Resource: resource, Name: name, Namespace: cluster.Namespace}

@@ -4,9 +4,11 @@
 set -euo pipefail
 overlay=${1:?name the overlay that was applied, such as deploy/standalone} patience=${PATIENCE:-120}
 
+# A node with a surged pod counts too, because only nodekeeper can put that pod back in its ReplicaSet.
 marked_nodes() {
   kubectl get nodes --output go-template='{{range .items}}{{$name := .metadata.name}}{{range $key, $_ := .metadata.annotations}}
-    {{- if eq $key "nodekeeper.io/marks"}} {{$name}}{{end}}{{end}}{{end}}'
+    {{- if eq $key "nodekeeper.io/marks"}} {{$name}}{{end}}{{end}}{{end}}' &&
+    kubectl get pods --all-namespaces --selector nodekeeper.io/surged --output jsonpath='{range .items[*]} {.spec.nodeName}{end}'
 }
 
 installed=$(kubectl get crd nodedrains.nodekeeper.io --ignore-not-found --output name)

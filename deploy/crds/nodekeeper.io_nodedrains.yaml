@@ -65,8 +65,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec is the request. Only urgent, timeout and onTimeout can
-              be changed.
+            description: Spec is the request. Only urgent, timeout, onTimeout, surge,
+              delay and skipWaitForDeleteTimeoutSeconds can be changed.
             properties:
               allowBarePods:
                 description: |-
@@ -84,6 +84,15 @@ spec:
                 maxLength: 40
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
+              delay:
+                description: Delay is a wait between taking the node out of load balancers
+                  and the first eviction, such as 30s.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration of at most 24h, such as 30s or 2m
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    <= duration('24h')
               kubeletVersion:
                 description: 'KubeletVersion is the target of then: Update, such as
                   v1.34.3. It defaults to that of the node''s group.'
@@ -210,6 +219,18 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              skipWaitForDeleteTimeoutSeconds:
+                description: SkipWaitForDeleteTimeoutSeconds stops the wait for a
+                  pod that is still terminating this long after its grace period.
+                format: int32
+                maximum: 2147483647
+                minimum: 1
+                type: integer
+              surge:
+                description: |-
+                  Surge starts a replacement before it evicts a Deployment's last Ready replica, or a pod whose PodDisruptionBudget can
+                  never allow an eviction. It needs the component deploy/surge. The default is NODEKEEPER_SURGE.
+                type: boolean
               then:
                 default: Hold
                 description: |-
@@ -224,8 +245,9 @@ spec:
                 type: string
               timeout:
                 default: 60m
-                description: Timeout is how long evictions may take, counted from
-                  the cordon, such as 90s or 2h.
+                description: |-
+                  Timeout is how long evictions may take, such as 90s or 2h. It is counted from the cordon, or from the end of the
+                  delay if the drain is not urgent.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -235,7 +257,7 @@ spec:
               urgent:
                 description: |-
                   Urgent starts the drain without waiting for a slot in the node budget, and overrides other tools' opt-outs. It never
-                  overrides a PodDisruptionBudget.
+                  overrides a PodDisruptionBudget. The timeout is then taken for the time that the machine has left.
                 type: boolean
             required:
             - nodeName
@@ -246,8 +268,8 @@ spec:
               rule: self.then != 'Destroy' || has(self.nodeUID)
             - message: 'kubeletVersion is only for then: Update'
               rule: self.then == 'Update' || !has(self.kubeletVersion)
-            - message: only urgent, timeout and onTimeout can be changed; create another
-                NodeDrain for the rest
+            - message: only urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds
+                can be changed; create another NodeDrain for the rest
               rule: 'self.nodeName == oldSelf.nodeName && self.then == oldSelf.then
                 && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods)
                 && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID)
@@ -292,6 +314,13 @@ spec:
                   - message
                   - reason
                   type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              claims:
+                description: Claims names the PersistentVolumeClaims of the pods that
+                  had to move. The drain waits for their volumes to detach.
+                items:
+                  type: string
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
@@ -438,6 +467,13 @@ spec:
                 description: NodeUID is the Node that the drain first saw, and the
                   only one that it acts on.
                 type: string
+              notSurged:
+                description: NotSurged names the pods that needed a surge and could
+                  not have one, each with the reason. At most 20 are listed.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               phase:
                 description: Phase is Queued, Draining, Drained or TimedOut; and,
                   with a post-drain action, Finishing, Completed or Failed.
@@ -463,6 +499,54 @@ spec:
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
+              progress:
+                description: Progress holds the times by which evictions are paced,
+                  while the phase is Draining.
+                properties:
+                  attemptedAt:
+                    description: AttemptedAt is when evictions were last attempted
+                      behind PodDisruptionBudgets that allow none.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  changedAt:
+                    description: ChangedAt is when podsLeft last changed.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  replacements:
+                    description: Replacements lists the surged pods whose replacements
+                      are Ready.
+                    items:
+                      description: Replacement says since when a surged pod has had
+                        a Ready replacement.
+                      properties:
+                        pod:
+                          description: Pod is the surged pod's namespace and name,
+                            such as "shop/web-5d8f7-x2k9q".
+                          type: string
+                        readyAt:
+                          description: ReadyAt is when the drain first saw the replacement
+                            Ready.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
+                      required:
+                      - pod
+                      - readyAt
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  stalledWave:
+                    description: StalledWave is the last wave that PodDisruptionBudgets
+                      have held for too long. Later waves no longer wait for those.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                required:
+                - changedAt
+                type: object
               refusedEvictions:
                 description: RefusedEvictions lists the pods whose last eviction the
                   API server refused. At most 20 are listed.

@@ -65,9 +65,156 @@ spec:
           spec:
             description: Spec is what the pool should be.
             properties:
+              drain:
+                description: Drain is a template for the NodeDrains that the group
+                  makes. A change does not reach those that exist.
+                properties:
+                  allowBarePods:
+                    description: AllowBarePods evicts pods that have no controller,
+                      and lets a machine be destroyed with skipped pods on it.
+                    type: boolean
+                  delay:
+                    description: Delay is a wait between taking the node out of load
+                      balancers and the first eviction.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration of at most 24h, such as 30s or 2m
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        <= duration('24h')
+                  maxGracePeriodSeconds:
+                    description: MaxGracePeriodSeconds caps the time that each pod
+                      has to shut down.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                  onTimeout:
+                    description: OnTimeout is Stay, Release or Force. The default
+                      is Stay. A drain that times out stops the rollout.
+                    enum:
+                    - Stay
+                    - Release
+                    - Force
+                    type: string
+                  onlyPods:
+                    description: OnlyPods, if set, leaves every pod that it does not
+                      select.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  skipPods:
+                    description: SkipPods selects pods to leave on the node. It must
+                      not be empty.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  skipWaitForDeleteTimeoutSeconds:
+                    description: SkipWaitForDeleteTimeoutSeconds stops the wait for
+                      a pod that is still terminating this long after its grace period.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                  surge:
+                    description: Surge starts a replacement first, where an eviction
+                      would cause an outage. The default is NODEKEEPER_SURGE.
+                    type: boolean
+                  timeout:
+                    description: Timeout is how long evictions may take. The default
+                      is 60m.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a positive duration such as 90s, 30m or 2h
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        > duration('0s')
+                type: object
               kubeletVersion:
-                description: KubeletVersion, such as v1.34.3, is rolled out to each
-                  node that reports another.
+                description: |-
+                  KubeletVersion, such as v1.34.3, is rolled out to each node that reports another. With a suffix, as in
+                  v1.34.3+k3s2, only that build will do.
                 maxLength: 64
                 pattern: ^v[0-9]+\.[0-9]+\.[0-9]+([-+][0-9A-Za-z.+-]+)?$
                 type: string
@@ -90,6 +237,13 @@ spec:
                 - message: must be a number from 1 to 2147483647, or a percentage
                     such as 10% with no space
                   rule: 'type(self) == int ? self >= 1 && self <= 2147483647 : self.matches(''^(100|[1-9][0-9]?)%$'')'
+              minReadySeconds:
+                description: MinReadySeconds is how long a node that is new, or has
+                  been drained, must be in service before the next takes its turn.
+                format: int32
+                maximum: 2147483647
+                minimum: 0
+                type: integer
               paused:
                 description: Paused starts nothing new, and adds no NoExecute taint.
                   What is under way goes on.
@@ -289,6 +443,11 @@ spec:
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
+              matchesBuild:
+                description: |-
+                  MatchesBuild says that a suffix of spec.kubeletVersion is rolled out too. A group that was stored before nodekeeper
+                  compared suffixes lacks it until its spec is edited.
+                type: boolean
               nodes:
                 description: Nodes counts the group's Nodes.
                 format: int32
@@ -334,6 +493,27 @@ spec:
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
+              returning:
+                description: Returning lists the nodes that have yet to be in service
+                  for spec.minReadySeconds.
+                items:
+                  description: ReturningNode is a node that is new or has been drained,
+                    and still counts as unavailable in its group's rollout.
+                  properties:
+                    inServiceSince:
+                      description: InServiceSince is when the group first saw it in
+                        service. It is empty while the node is not.
+                      format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
+                    name:
+                      description: Name is the Node's.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               state:
                 description: |-
                   State is Degraded if a node is not Ready for no planned reason, else Maintaining if anything is

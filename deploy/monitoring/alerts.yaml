@@ -36,7 +36,7 @@ groups:
         expr: >-
           max by (drain) (
             nodekeeper_drain_blocked{phase=~"TimedOut|Failed"} or
-            nodekeeper_drain_blocked{reason!~"NoSlot|GroupClosed|DisruptionBudget|PodTerminating|OptOut", phase!="Finishing"}
+            nodekeeper_drain_blocked{reason!~"NoSlot|GroupClosed|Delay|DisruptionBudget|PodTerminating|OptOut", phase!="Finishing"}
           ) == 1
         for: 15m
         labels: {severity: warning}

@@ -322,6 +322,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - apps
+  resources:
+  - daemonsets
+  verbs:
+  - list
+- apiGroups:
   - storage.k8s.io
   resources:
   - volumeattachments
@@ -573,6 +579,12 @@ rules:
   - nodekeeper.io
   resources:
   - nodedrains
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - pods
   verbs:
   - list
 - apiGroups:
@@ -1051,6 +1063,12 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - apps
+  resources:
+  - daemonsets
+  verbs:
+  - list
+- apiGroups:
   - ""
   resources:
   - nodes
@@ -1232,6 +1250,12 @@ rules:
   - leases
   verbs:
   - get
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

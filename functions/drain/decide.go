@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -47,8 +47,7 @@ func (f drainer) decide(s state, now time.Time) function.Plan {
 func (d *decision) byPhase() function.Plan {
 	switch phase := d.status.Phase; {
 	case drains.Extended(d.drain, d.now):
-		d.status.Phase, d.status.Blockers, d.status.Roll = v1alpha1.PhaseQueued, nil, nil
-		return function.Plan{Actions: d.writer.Set(d.status, "its timeout or onTimeout has changed")}
+		return d.extend()
 	case d.rechecked.Displaced:
 		return d.requeue()
 	case d.node != nil && drains.StateOf(d.drain) == drains.ActionDue && d.node.Spec.Unschedulable && len(d.pods.Late(d.now)) > 0:
@@ -67,6 +66,19 @@ func (d *decision) byPhase() function.Plan {
 	return d.draining()
 }
 
+// extend queues a drain that had timed out. It keeps its node meanwhile.
+func (d *decision) extend() function.Plan {
+	why := "its timeout or onTimeout has changed"
+	d.status.Phase, d.status.Blockers, d.status.Roll = v1alpha1.PhaseQueued, nil, nil
+	if drains.Retried(d.drain) {
+		// The new start must differ from the old, or the annotation would ask for yet another try.
+		start := slices.MaxFunc([]time.Time{d.now, drains.StartedAt(d.drain).Add(time.Second)}, time.Time.Compare)
+		why, d.status.StartedAt = "it was asked to try again", new(metav1.NewTime(start).Rfc3339Copy())
+		d.status.HeldFor, d.status.ForcedAt, d.status.ForcedUntil = nil, nil, nil
+	}
+	return function.Plan{Actions: d.writer.Set(d.status, why)}
+}
+
 func (d *decision) waitFor(what v1alpha1.WaitingFor, blocker v1alpha1.Blocker) function.Plan {
 	d.status.WaitingFor = what
 	return d.writer.Wait(d.status, blocker)
@@ -76,10 +88,11 @@ func (d *decision) nodeGone() function.Plan {
 	if d.status.StartedAt != nil {
 		return d.drained(drains.ReasonNodeGone, "the Node has been deleted")
 	}
-	message := "there is no Node " + d.drain.Spec.NodeName
-	if uid := drains.About(d.drain).NodeUID; uid != "" {
-		message += " with the UID " + string(uid)
+	message, uid := "there is no Node "+d.drain.Spec.NodeName, drains.About(d.drain).NodeUID
+	if uid == "" {
+		return d.misnamed(message)
 	}
+	message += " with the UID " + string(uid)
 	if d.drain.Spec.NodeUID == "" || d.drain.Spec.Then == v1alpha1.ThenHold {
 		return d.drained(drains.ReasonNodeNotFound, message)
 	}
@@ -89,21 +102,36 @@ func (d *decision) nodeGone() function.Plan {
 	return function.Plan{Actions: d.writer.Set(d.status, message)}
 }
 
+// misnamed sets Drained, on which a caller whose node has already gone depends. The blocker and the Warning are for a person who mistyped.
+func (d *decision) misnamed(message string) function.Plan {
+	mistake := "nothing was drained, because " + message + text.Suggest(d.drain.Spec.NodeName, d.nodeNames)
+	d.setDrained(drains.ReasonNodeNotFound, message)
+	d.status.Blockers = []v1alpha1.Blocker{{Reason: drains.ReasonNodeNotFound, Message: mistake, Fix: "if the name is a mistake, delete this NodeDrain and make another"}}
+	actions := d.writer.Set(d.status, mistake)
+	actions[0].Warning = drains.ReasonNodeNotFound
+	return function.Plan{Actions: actions}
+}
+
 func (d *decision) drained(reason, message string) function.Plan {
+	d.setDrained(reason, message)
+	return function.Plan{Actions: d.writer.Set(d.status, message)}
+}
+
+func (d *decision) setDrained(reason, message string) {
 	d.status.Phase, d.status.Blockers, d.status.PodsLeft = v1alpha1.PhaseDrained, nil, new(int32(0))
+	d.status.Progress, d.status.Claims = nil, nil
 	// Before a post-drain action, the snapshot in status.roll tells a late pod from one that keeps coming back.
 	if d.drain.Spec.Then == v1alpha1.ThenHold {
 		d.status.Roll = nil
 	}
 	drains.SetCondition(d.status, v1alpha1.ConditionDrained, true, reason, message, d.now)
-	return function.Plan{Actions: d.writer.Set(d.status, message)}
 }
 
 // start records the UID of the Node, takes a slot in the ledger, cordons the node and sets the phase to Draining. After a
 // crash at any point in that order, the same decision continues from there.
 func (d *decision) start() function.Plan {
 	feasibility := d.prerequisites.Feasibility(d.drain, d.node)
-	if err := eviction.Validate(d.drain.Spec); err != nil {
+	if err := pods.ValidateSelectors("spec", d.drain.Spec.SkipPods, d.drain.Spec.OnlyPods); err != nil {
 		feasibility.Refused = text.Cause(err)
 	}
 	d.status.NodeUID, d.status.KubeletVersion = d.node.UID, feasibility.Version

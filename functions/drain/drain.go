@@ -31,6 +31,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("list delete", "pods"),
 			kube.Allow("create", "pods/eviction"),
 			kube.Allow("list", "poddisruptionbudgets"),
+			kube.Allow("list", "daemonsets"),
 			kube.Allow("list", "volumeattachments"),
 			kube.Allow("get", "persistentvolumeclaims"),
 			kube.Allow("list", "nodegroups"),

@@ -156,9 +156,10 @@ func TestADrainCordonsEvictsAndIsReleased(t *testing.T) {
 	assert.Empty(t, w.Node("n1").Annotations)
 }
 
+var critical = build.Spec(func(s *corev1.PodSpec) { s.PriorityClassName = "system-cluster-critical" })
+
 func TestEachWaveHasShutDownBeforeTheNextGoes(t *testing.T) {
 	restricted := build.Spec(func(s *corev1.PodSpec) { s.Containers = build.PodTemplate("any").Template.Spec.Containers })
-	critical := build.Spec(func(s *corev1.PodSpec) { s.PriorityClassName = "system-cluster-critical" })
 	w := newWorld(t, pod("nodekeeper/source-1", restricted), pod("kube-system/dns-1"), pod("mesh-1", critical), pod("web-1"))
 
 	w.drain(spec{})
@@ -228,6 +229,7 @@ func TestUrgentOverridesOptOutsButNeverABudgetOrABarePod(t *testing.T) {
 
 func TestAnEventIsDueExactlyWhenABudgetOpens(t *testing.T) {
 	w, budget := newWorld(t, pod("web-1"), pod("web-2"), pod("web-3")), build.PDB("web", "web", build.Counted(3, 2, 3))
+	w.stopClock()
 	w.Put(budget)
 
 	w.drain(spec{})

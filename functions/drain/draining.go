@@ -6,6 +6,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/eviction"
@@ -20,6 +21,10 @@ const (
 	peerWait = 5 * time.Second
 	// forceLimit is how long a forced drain waits, past its pods' grace periods, before it times out after all.
 	forceLimit = 2 * time.Minute
+	// replicaSetsEvery is how often a surge reads its ReplicaSets, which the source does not watch.
+	replicaSetsEvery = 10 * time.Second
+	// maxClaims is more volumes than a node can attach.
+	maxClaims = 512
 )
 
 // draining decides for a drain that has its slot.
@@ -43,14 +48,16 @@ func (d *decision) draining() function.Plan {
 	evictions := eviction.Decide(d.pods, d.now)
 	toEvict, blockers := d.countVerdicts(evictions)
 	if d.hold != nil {
+		d.status.Progress = nil
 		plan := d.writer.Hold(d.status, d.hold.Blocker, d.now)
 		plan.Actions = slices.Concat(marks, plan.Actions)
 		return plan
 	}
 
 	var plan function.Plan
+	d.status.Progress = evictions.Progress
 	switch limit, peersUntil := d.limit(evictions), drains.StartedAt(d.drain).Add(min(peerWait, drains.Timeout(d.drain.Spec)/2)); {
-	case *d.status.PodsLeft == 0 && len(d.attached) == 0:
+	case evictions.Left == 0 && len(blockers) == 0:
 		plan = d.emptied()
 	case !d.now.Before(limit):
 		left := text.Count(int(*d.status.PodsLeft), "pod")
@@ -65,26 +72,31 @@ func (d *decision) draining() function.Plan {
 		plan.LookAgain(limit)
 	}
 	plan.LookAgain(evictions.Again)
+	plan.LookAgain(evictions.NextAttempt)
+	if slices.ContainsFunc(d.pods.Pods, pods.Surged) {
+		plan.LookAgain(d.now.Add(replicaSetsEvery))
+	}
 	plan.Actions = slices.Concat(marks, plan.Actions)
 	return plan
 }
 
-// countVerdicts counts the verdicts into the status, and returns the pods to evict now and what holds the others.
+// countVerdicts counts the verdicts into the status, and returns the pods to evict or surge now and what holds the others.
 func (d *decision) countVerdicts(evictions eviction.Decision) (toEvict []eviction.Verdict, blockers []v1alpha1.Blocker) {
-	var left int32
 	var behind []string
 	for _, v := range evictions.Verdicts {
-		if v.Remains() {
-			left++
-		}
-		switch {
-		case v.Outcome == eviction.Evict:
+		d.remember(v)
+		if v.Outcome == eviction.Evict || v.Outcome == eviction.Surge || v.Attempt {
 			toEvict = append(toEvict, v)
-		case v.Outcome == eviction.LeftBehind:
+		}
+		if v.Outcome == eviction.LeftBehind {
 			behind = append(behind, pods.Name(v.Pod))
-		case v.Blocker != nil:
+		}
+		if v.Blocker != nil {
 			blockers = append(blockers, *v.Blocker)
 		}
+	}
+	if evictions.Delay != nil {
+		blockers = append(blockers, *evictions.Delay)
 	}
 	for _, volume := range d.attached {
 		blockers = append(blockers, v1alpha1.Blocker{
@@ -92,9 +104,27 @@ func (d *decision) countVerdicts(evictions eviction.Decision) (toEvict []evictio
 			Fix: "if this lasts, see its VolumeAttachment and its CSI driver",
 		})
 	}
-	d.status.PodsLeft, d.status.PodsTotal = &left, max(d.status.PodsTotal, left)
+	d.status.PodsLeft, d.status.PodsTotal = &evictions.Left, max(d.status.PodsTotal, evictions.Left)
 	d.status.LeftBehind = text.Cap(behind, eviction.MaxListed)
 	return toEvict, blockers
+}
+
+// remember keeps in the status what cannot be read once the pod has gone.
+func (d *decision) remember(v eviction.Verdict) {
+	add := func(list *[]string, item string, limit int) {
+		if len(*list) < limit && !slices.Contains(*list, item) {
+			*list = append(*list, item)
+		}
+	}
+	if v.NotSurged != "" {
+		add(&d.status.NotSurged, pods.Name(v.Pod)+": "+v.NotSurged, eviction.MaxListed)
+	}
+	for _, claim := range pods.Claims(v.Pod) {
+		// A tenant can write a name that no claim could have.
+		if v.Remains() && len(validation.IsDNS1123Subdomain(claim)) == 0 {
+			add(&d.status.Claims, v.Pod.Namespace+"/"+claim, maxClaims)
+		}
+	}
 }
 
 func isAboutToCordon(d *v1alpha1.NodeDrain) bool {
@@ -134,7 +164,7 @@ func (d *decision) emptied() function.Plan {
 // refusals returns each pod's last eviction error, for the status of a drain that has timed out.
 func (d *decision) refusals(toEvict []eviction.Verdict) (blockers []v1alpha1.Blocker) {
 	for _, v := range toEvict {
-		if cause, refused := d.pods.Refusal(v.Pod); refused {
+		if cause, refused := d.pods.Refusal(v.Pod); refused && !v.Attempt {
 			blockers = append(blockers, eviction.Refused(v.Pod, cause))
 		}
 	}
@@ -142,7 +172,7 @@ func (d *decision) refusals(toEvict []eviction.Verdict) (blockers []v1alpha1.Blo
 }
 
 func (d *decision) timeOut(message string, blockers []v1alpha1.Blocker) function.Plan {
-	d.status.Phase, d.status.Blockers = v1alpha1.PhaseTimedOut, eviction.Sort(blockers)
+	d.status.Phase, d.status.Blockers, d.status.Progress = v1alpha1.PhaseTimedOut, eviction.Sort(blockers), nil
 	drains.SetCondition(d.status, v1alpha1.ConditionDrained, false, "TimedOut", message, d.now)
 	return function.Plan{Actions: d.writer.Set(d.status, message)}
 }

@@ -3,6 +3,7 @@ package drain
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
+	"github.com/nodekeeper/nodekeeper/internal/surge"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -44,20 +46,23 @@ type evictionBatch struct {
 // evict stores the snapshot of the pods, evicts in parallel, and then writes the status with any refusals.
 func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker, snapshot *v1alpha1.Roll) function.Plan {
 	b := &evictionBatch{check: d.check, refusals: map[*corev1.Pod]string{}}
-	// A pod that was refused before goes last, so that slow refusals cannot delay the others.
+	// A pod that will probably be refused goes last, so that slow refusals cannot delay the others.
 	var fresh, again []function.Action
 	for _, verdict := range toEvict {
 		cause, refused := d.pods.Refusal(verdict.Pod)
-		if !refused {
-			fresh = append(fresh, b.action(verdict, d.pods.Forced))
-			continue
+		if refused && !verdict.Attempt {
+			b.refusals[verdict.Pod] = cause
 		}
-		b.refusals[verdict.Pod] = cause
-		again = append(again, b.action(verdict, d.pods.Forced))
+		if action := b.action(verdict, d.pods.Forced); refused || verdict.Attempt {
+			again = append(again, action)
+		} else {
+			fresh = append(fresh, action)
+		}
 	}
 
 	var before []function.Action
-	if snapshot != d.pods.Snapshot || !d.status.ForcedAt.Equal(d.drain.Status.ForcedAt) {
+	if was := d.drain.Status; snapshot != d.pods.Snapshot || !d.status.ForcedAt.Equal(was.ForcedAt) ||
+		len(d.status.Claims) != len(was.Claims) || len(d.status.NotSurged) != len(was.NotSurged) {
 		d.status.Roll, d.status.RefusedEvictions = snapshot, d.pods.Refused
 		before = d.writer.Set(d.status, text.Count(int(*d.status.PodsLeft), "pod")+" to move")
 	}
@@ -94,7 +99,13 @@ func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.A
 			ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: options,
 		})
 	}
-	if forced {
+	switch {
+	case verdict.Attempt:
+		verb, evidence = "try to evict", "its PDB is closed, but an operator may act on the attempt"
+	case verdict.Outcome == eviction.Surge:
+		verb, evidence, counter = "surge", "its replacement must be Ready before it goes", metrics.Surges
+		send = function.Patch(verb, pod, surge.Start(pod, b.check.Drain), evidence)[0].Do
+	case forced:
 		verb, evidence, counter = "delete", "time ran out, and onTimeout is Force", metrics.ForcedDeletions
 		send = func(ctx context.Context, c client.Client) error {
 			return c.Delete(ctx, pod, &client.DeleteOptions{Preconditions: options.Preconditions, GracePeriodSeconds: options.GracePeriodSeconds})
@@ -106,11 +117,14 @@ func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.A
 		}
 		ctx, cancel := context.WithTimeout(ctx, evictionLimit)
 		defer cancel()
-		return b.note(pod, send(ctx, c))
+		return b.note(verdict, send(ctx, c))
 	})
 	action.Independent = true
 	if verdict.PDB != nil {
 		action.Basis += verdict.PDB.ResourceVersion
+	}
+	if verdict.Outcome == eviction.Surge {
+		action.Basis += pod.ResourceVersion
 	}
 	return metrics.Count(counter, action)
 }
@@ -131,17 +145,21 @@ func (b *evictionBatch) stillWanted(ctx context.Context, r client.Reader) bool {
 }
 
 // note turns an answer into a blocker. An eviction error never fails the step, so the other pods are still evicted.
-func (b *evictionBatch) note(pod *corev1.Pod, err error) error {
+func (b *evictionBatch) note(verdict eviction.Verdict, err error) error {
+	pod := verdict.Pod
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.refusals, pod)
 	switch {
 	case err == nil:
 		return nil
-	case kube.IsAbout(err, pod.Name) && (apierrors.IsNotFound(err) || apierrors.IsConflict(err)):
+	case verdict.Attempt, kube.IsAbout(err, pod.Name) && (apierrors.IsNotFound(err) || apierrors.IsConflict(err)):
 		return function.DeclinedError("")
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("the API server did not answer in time")
+	}
+	if verdict.Outcome == eviction.Surge {
+		err = fmt.Errorf("it must be surged first, which failed: %w", err)
 	}
 	b.refusals[pod] = text.Cause(err)
 	return function.DeclinedError(eviction.Refused(pod, text.Cause(err)).Message)

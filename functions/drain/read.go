@@ -2,10 +2,14 @@ package drain
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/budget"
@@ -27,6 +31,8 @@ type state struct {
 
 	// While queued.
 	prerequisites drains.Prerequisites
+	// nodeNames is read only if the drain names no Node.
+	nodeNames []string
 	// budget is also read later, for a drain that may have lost its slot. rechecked is then its answer.
 	budget    budget.State
 	rechecked budget.Rechecked
@@ -57,6 +63,9 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 	}
 	s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
 	switch {
+	case s.node == nil && err == nil && drains.About(s.drain).NodeUID == "":
+		states, _ := kube.ReadNodeStates(ctx, r, labels.Everything(), time.Minute) // they only serve a suggestion
+		s.nodeNames = slices.Sorted(maps.Keys(states))
 	case s.node == nil:
 	case phase == v1alpha1.PhaseQueued:
 		if s.prerequisites, err = drains.ReadPrerequisites(ctx, r, f.Env, s.drain, s.node); err == nil {
@@ -74,7 +83,7 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 
 // readStarted counts the node budget again only for a drain that could lose its slot: one that is held, or started without a free slot.
 func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state, provisional bool) (err error) {
-	if s.pods, err = eviction.Read(ctx, r, f.Settings, s.drain, s.node); err != nil {
+	if s.pods, err = eviction.Read(ctx, r, f.Settings, drains.Resumed(s.drain, s.check.Now), s.node); err != nil {
 		return err
 	}
 	if s.drain.Status.Phase == v1alpha1.PhaseDraining {
@@ -90,10 +99,18 @@ func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state, pro
 }
 
 func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (err error) {
+	// DaemonSets and volumes are read only once no other pod is left, which spares most steps those requests.
+	if len(s.pods.Late(s.check.Now)) == 0 {
+		if err = s.pods.ReadOrphans(ctx, r); err != nil {
+			return err
+		}
+		if s.attached, err = readAttached(ctx, r, s.node, s.drain.Status.Claims, s.pods.Pods); err != nil {
+			return err
+		}
+	}
 	moving := s.pods.Moving()
 	if len(moving) == 0 {
-		s.attached, err = readAttached(ctx, r, s.node, s.pods.Pods)
-		return err
+		return nil
 	}
 	if s.pods.Snapshot == nil {
 		if s.peers, err = drains.List(ctx, r, f.Cluster); err != nil {
@@ -103,37 +120,41 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 	if s.pods.PDBs, err = eviction.ReadPDBs(ctx, r, moving); err != nil {
 		return err
 	}
+	if err = s.pods.ReadReplicaSets(ctx, r); err != nil {
+		return err
+	}
 	if slices.ContainsFunc(moving, func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil }) {
 		s.hold, err = s.check.Check(ctx, r)
 	}
 	return err
 }
 
-// readAttached leaves out the volumes of pods that stay. A node that is not Ready cannot unmount, so it has none to wait for.
-func readAttached(ctx context.Context, r client.Reader, node *corev1.Node, staying []*corev1.Pod) ([]string, error) {
-	if !nodes.Ready(node) {
+// readAttached returns the attached volumes of those claims that no pod on the node still uses. A node that is not Ready
+// cannot unmount, so it has none to wait for.
+func readAttached(ctx context.Context, r client.Reader, node *corev1.Node, claims []string, staying []*corev1.Pod) (volumes []string, err error) {
+	claims = slices.Clone(claims)
+	for _, pod := range pods.Filter(staying, func(p *corev1.Pod) bool { return !pods.Finished(p) }) {
+		for _, name := range pods.Claims(pod) {
+			claims = slices.DeleteFunc(claims, func(claim string) bool { return claim == pod.Namespace+"/"+name })
+		}
+	}
+	if !nodes.Ready(node) || len(claims) == 0 {
 		return nil, nil
 	}
 	attachments, err := nodes.Attachments(ctx, r, node.Name)
-	if err != nil {
+	if len(attachments) == 0 {
 		return nil, err
 	}
-	var volumes []string
-	for _, a := range attachments {
-		if a.Spec.Source.PersistentVolumeName != nil {
-			volumes = append(volumes, *a.Spec.Source.PersistentVolumeName)
+	for _, qualified := range claims {
+		namespace, name, _ := strings.Cut(qualified, "/")
+		claim, err := kube.Find[corev1.PersistentVolumeClaim](ctx, r, namespace, name)
+		if err != nil {
+			return nil, err
 		}
-	}
-	for _, pod := range staying {
-		if len(volumes) == 0 || pods.Finished(pod) {
-			continue
-		}
-		for _, name := range pods.Claims(pod) {
-			claim, err := kube.Find[corev1.PersistentVolumeClaim](ctx, r, pod.Namespace, name)
-			if err != nil {
-				return nil, err
-			}
-			volumes = slices.DeleteFunc(volumes, func(v string) bool { return claim != nil && v == claim.Spec.VolumeName })
+		if claim != nil && slices.ContainsFunc(attachments, func(a *storagev1.VolumeAttachment) bool {
+			return a.Spec.Source.PersistentVolumeName != nil && *a.Spec.Source.PersistentVolumeName == claim.Spec.VolumeName
+		}) {
+			volumes = append(volumes, claim.Spec.VolumeName)
 		}
 	}
 	slices.Sort(volumes)

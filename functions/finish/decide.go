@@ -187,7 +187,7 @@ func (d *decision) happened() string {
 	switch info := d.node.Status.NodeInfo; {
 	case d.drain.Spec.Then == v1alpha1.ThenReboot && info.BootID != "" && info.BootID != d.status.Finish.BootID:
 		return "the boot ID has changed"
-	case d.drain.Spec.Then == v1alpha1.ThenUpdate && nodes.SameVersion(info.KubeletVersion, d.status.KubeletVersion):
+	case d.drain.Spec.Then == v1alpha1.ThenUpdate && nodes.AtVersion(info.KubeletVersion, d.status.KubeletVersion):
 		return "the kubelet reports " + info.KubeletVersion
 	}
 	return ""

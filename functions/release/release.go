@@ -28,13 +28,14 @@ func New(env function.Env) function.Function {
 	r := releaser{env}
 	return function.Function{
 		Name:    "release",
-		Summary: "Takes off the cordon, taint or label that nodekeeper set, once nothing holds it.",
+		Summary: "Takes off the cordon, taint or label that nodekeeper set, once nothing holds it, and ends the surges of a drain that has stopped.",
 		Takes:   []event.Type{event.NodeReleased},
 		About:   function.Node,
 		Remote:  true,
 		ClusterRules: []rbacv1.PolicyRule{
 			kube.Allow("get patch", "nodes"),
 			kube.Allow("list", "nodedrains"),
+			kube.Allow("list", "pods"),
 			kube.Allow("create", "events"),
 		},
 		Plan: function.Steps(r.read, r.decide),
@@ -46,12 +47,21 @@ type releaser struct{ function.Env }
 type state struct {
 	node   *corev1.Node
 	drains []*v1alpha1.NodeDrain
+	// endingSurges holds the actions on pods that were surged.
+	endingSurges []function.Action
 }
 
-// read takes the Node first. A drain that it names as a holder is then missing only if it was deleted.
+// read takes the Node and its pods first. A drain that they name is then missing only if it was deleted.
 func (f releaser) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
-	if s.node, err = nodes.Find(ctx, r, about); s.node != nil && metav1.HasAnnotation(s.node.ObjectMeta, v1alpha1.AnnotationMarks) {
-		s.drains, err = drains.OfNode(ctx, r, f.Cluster, about.Node)
+	if s.node, err = nodes.Find(ctx, r, about); s.node == nil {
+		return s, err
+	}
+	surged, err := f.readSurged(ctx, r, about.Node)
+	if err != nil || (len(surged) == 0 && !metav1.HasAnnotation(s.node.ObjectMeta, v1alpha1.AnnotationMarks)) {
+		return s, err
+	}
+	if s.drains, err = drains.OfNode(ctx, r, f.Cluster, about.Node); err == nil {
+		s.endingSurges, err = f.endSurges(ctx, r, s, surged)
 	}
 	return s, err
 }
@@ -69,7 +79,7 @@ func (f releaser) decide(s state, _ time.Time) function.Plan {
 		return reason == ""
 	})
 	if err != nil {
-		return function.Wait(time.Time{}, "%v", err)
+		return function.Plan{Object: s.node, About: nodes.About(s.node), Actions: s.endingSurges, Waiting: []string{err.Error()}}
 	}
 	if f.Cluster == "" && nodes.Ready(s.node) {
 		maps.DeleteFunc(after.Annotations, func(key, _ string) bool { return isOutageAnnotation(key) })
@@ -81,7 +91,7 @@ func (f releaser) decide(s state, _ time.Time) function.Plan {
 	evidence := "nothing holds " + cmp.Or(text.List(names), "some of its annotations") + " any more"
 	return function.Plan{
 		Object: s.node, About: nodes.About(s.node), Idle: "the node has no mark of nodekeeper's",
-		Actions: function.Patch("release", s.node, after, evidence),
+		Actions: append(s.endingSurges, function.Patch("release", s.node, after, evidence)...),
 		Waiting: slices.Compact(slices.Sorted(slices.Values(holding))),
 	}
 }

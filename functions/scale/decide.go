@@ -85,11 +85,12 @@ type decision struct {
 
 func (f scaler) plan(s state, pool answer, now time.Time) function.Plan {
 	p := &decision{scaler: f, state: s, now: now, withdrawn: map[*v1alpha1.NodeDrain]bool{}, stored: s.group.DeepCopy(), status: v1alpha1.NodeGroupStatus{
-		ObservedGeneration: s.group.Generation, ControlPlane: s.group.Status.ControlPlane,
+		ObservedGeneration: s.group.Generation, ControlPlane: s.group.Status.ControlPlane, MatchesBuild: groups.MatchesBuild(s.group),
 	}}
 	p.closedReason, p.plan.Again = groups.Closed(s.group, now)
 	p.members = members.Of(s.group, s.nodes, s.drains)
 	p.checkRollout()
+	p.trackReturning()
 	if err := groups.Validate(s.group); err != nil {
 		p.wait("the group is not valid, so it changes nothing: %s", text.Cause(err))
 	} else {
@@ -98,6 +99,7 @@ func (f scaler) plan(s state, pool answer, now time.Time) function.Plan {
 		p.rollOut()
 		p.noteDrains()
 		p.noteConflicts()
+		p.noteBuilds()
 	}
 	p.count()
 	p.report()

@@ -1,7 +1,10 @@
 package scale
 
 import (
+	"cmp"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
@@ -36,7 +39,7 @@ func (p *decision) existing(d *v1alpha1.NodeDrain) *v1alpha1.NodeDrain {
 	return nil
 }
 
-// rollOut starts updates and reboots: the control plane first, and the workers only when it is done.
+// rollOut starts updates and reboots: the control plane first, and the workers only when it is done, zone by zone.
 func (p *decision) rollOut() {
 	p.checkUpdate()
 	var controlPlane, workers []*member
@@ -60,6 +63,7 @@ func (p *decision) rollOut() {
 }
 
 func (p *decision) maintain(tier []*member) {
+	slices.SortStableFunc(tier, func(a, b *member) int { return cmp.Compare(zone(*a), zone(*b)) })
 	for _, m := range tier {
 		switch d := p.maintenance(*m); {
 		case m.Drain != nil:
@@ -98,22 +102,23 @@ func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool
 	case !p.roomFor(m):
 		p.waitForDrains()
 	default:
-		d.Labels[v1alpha1.LabelGroup], m.Drain = p.group.Name, d
+		d.Labels[v1alpha1.LabelGroup], d.Spec, m.Drain = p.group.Name, drains.WithTemplate(d.Spec, p.group.Spec.Drain), d
+		p.expectReturn(*m)
 		p.plan.Actions = append(p.plan.Actions, function.Create(d, why))
 		return true
 	}
 	return false
 }
 
-// roomFor keeps the group's drains within its limits. A dead node goes ahead of live ones that are
-// still queued: it takes up the budget that they wait for, so each would wait for the other.
+// roomFor keeps the group's drains within its limits, and its nodes that are out within one zone. A dead node goes ahead of
+// live ones that are still queued: it takes up the budget that they wait for, so each would wait for the other.
 func (p *decision) roomFor(m *member) bool {
 	busy := 0
 	for _, other := range p.members {
 		switch {
-		case other.Drain == nil:
+		case other.Drain == nil && (!m.InService || other.Name == m.Name || !p.isReturning(other)):
 		case !nodes.Ready(m.Node) && nodes.Ready(other.Node) && drains.Phase(other.Drain) == v1alpha1.PhaseQueued:
-		case m.ControlPlane() && other.ControlPlane():
+		case m.ControlPlane() && other.ControlPlane(), nodes.Ready(m.Node) && zone(other) != zone(*m):
 			return false
 		default:
 			busy++
@@ -129,5 +134,23 @@ func (p *decision) waitForDrains() {
 			names = append(names, m.Drain.Name)
 		}
 	}
-	p.wait("the next node waits for NodeDrain %s", text.List(names))
+	if len(names) > 0 {
+		p.wait("the next node waits for NodeDrain %s", text.List(names))
+	}
+	p.waitForReturning()
+}
+
+func zone(m member) string { return m.Labels[corev1.LabelTopologyZone] }
+
+// noteBuilds reports the nodes that only a group which matches builds would update.
+func (p *decision) noteBuilds() {
+	var names []string
+	for _, m := range p.members {
+		if groups.AtOtherVersion(p.group, m.Node) && !groups.NeedsUpdate(p.group, m.Node) {
+			names = append(names, m.Name)
+		}
+	}
+	if len(names) > 0 {
+		p.wait("the kubelet on %s is another build than %s: make any change to the group's spec to have it updated", text.List(names), p.group.Spec.KubeletVersion)
+	}
 }

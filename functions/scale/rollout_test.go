@@ -28,7 +28,7 @@ func TestAnUpdateTakesTheControlPlaneSinglyThenTheWorkersInOrder(t *testing.T) {
 		s.run()
 	}
 	assert.Empty(t, s.out())
-	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, State: "Running", Nodes: 5, Ready: 5}, s.status())
+	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, MatchesBuild: true, State: "Running", Nodes: 5, Ready: 5}, s.status())
 }
 
 func TestTheAnnotationRebootsOnlyTheBootThatItNames(t *testing.T) {

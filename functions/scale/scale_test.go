@@ -106,18 +106,18 @@ func (s fixture) vanish(name string) {
 func TestTheStateSumsTheGroupUp(t *testing.T) {
 	s := newFixture(t, spec{}, "w1 w2 w3")
 	s.run()
-	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, State: "Running", Nodes: 3, Ready: 3}, s.status())
+	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, MatchesBuild: true, State: "Running", Nodes: 3, Ready: 3}, s.status())
 	s.Writes()
 	s.Step("scale", "g")
 	assert.Empty(t, s.Writes(), "a second step")
 
 	s.EditNode("w1", wantsReboot)
 	s.scale()
-	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, State: "Maintaining", Nodes: 3, Ready: 3, Outdated: 1, Draining: 1}, s.status())
+	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, MatchesBuild: true, State: "Maintaining", Nodes: 3, Ready: 3, Outdated: 1, Draining: 1}, s.status())
 	s.run()
 	s.Fail("w1")
 	s.scale()
-	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, State: "Maintaining", Nodes: 3, Ready: 2, Outdated: 1, Rebooting: 1}, s.status())
+	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, MatchesBuild: true, State: "Maintaining", Nodes: 3, Ready: 2, Outdated: 1, Rebooting: 1}, s.status())
 
 	s.Fail("w2")
 	s.scale()

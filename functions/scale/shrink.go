@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -72,17 +70,16 @@ func (p *decision) removeSurplus(f poolMembers, target int) {
 		p.wait("%s", safety.Cite(6, tooFar))
 		return
 	}
-	zone := func(m *member) string { return m.Labels[corev1.LabelTopologyZone] }
 	rank := map[bool]int{false: 0, true: 1}
 	for keeping := f.keeping; len(keeping) > target; {
 		inZone := map[string]int{}
 		for _, m := range keeping {
-			inZone[zone(m)]++
+			inZone[zone(*m)]++
 		}
 		next := slices.MinFunc(keeping, func(a, b *member) int {
 			return cmp.Or(
 				rank[a.ControlPlane()]-rank[b.ControlPlane()], rank[a.InService]-rank[b.InService],
-				inZone[zone(b)]-inZone[zone(a)], b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name),
+				inZone[zone(*b)]-inZone[zone(*a)], b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name),
 			)
 		})
 		if next.Drain != nil {

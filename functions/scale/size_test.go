@@ -41,7 +41,7 @@ func TestAMachineThatIsStillBootingIsNotOrderedTwice(t *testing.T) {
 	s.join("g-new-1")
 	s.scale()
 	assert.Equal(t, []string{"Create g-new-1"}, s.Operations())
-	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, State: "Running", Machines: 2, Nodes: 2, Ready: 2}, s.status())
+	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, MatchesBuild: true, State: "Running", Machines: 2, Nodes: 2, Ready: 2}, s.status())
 }
 
 func TestAMachineThatNeverJoinsIsGivenUpOnAtABoundedCost(t *testing.T) {
@@ -105,7 +105,7 @@ func TestAFlaggedMachineGoesOnlyOnceItsReplacementIsReady(t *testing.T) {
 	s.vanish("w1")
 	assert.Equal(t, []string{"Create g-new-1", "Delete w1"}, s.Operations())
 	assert.Empty(t, s.out())
-	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, State: "Running", Machines: 2, Nodes: 2, Ready: 2}, s.status())
+	assert.Equal(t, v1alpha1.NodeGroupStatus{ObservedGeneration: 1, MatchesBuild: true, State: "Running", Machines: 2, Nodes: 2, Ready: 2}, s.status())
 }
 
 func TestAMachineThatGoesDuringAnOrderIsNotOrderedAgain(t *testing.T) {
@@ -130,7 +130,10 @@ func TestTheSurplusGoesUnhealthyFirstThenFromTheFullestZone(t *testing.T) {
 	}
 	s.Fail("b1")
 	s.scale()
-	assert.Equal(t, []string{"Destroy a2", "Destroy a3", "Destroy b1"}, s.out())
+	assert.Equal(t, []string{"Destroy b1"}, s.out(), "one zone at a time")
+	s.vanish("b1")
+	assert.Subset(t, s.out(), []string{"Destroy a2", "Destroy a3"})
+	assert.NotContains(t, s.out(), "Destroy c1")
 }
 
 func TestAnAilingControlPlaneNodeIsNotShedWhileThereAreWorkers(t *testing.T) {

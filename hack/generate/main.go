@@ -17,6 +17,7 @@ func main() {
 	for path, content := range map[string]func() ([]byte, error){
 		"deploy/rbac/roles.yaml":               roles,
 		"deploy/maintenance/roles.yaml":        maintenanceRoles,
+		"deploy/surge/roles.yaml":              surgeRoles,
 		"knative/functions/broker.yaml":        knativeBroker,
 		"knative/functions/functions.yaml":     knativeFunctions,
 		"knative/default/binding.yaml":         knativeSourceBinding,

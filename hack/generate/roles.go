@@ -14,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/internal/surge"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -37,8 +38,8 @@ func roles() ([]byte, error) {
 	objects = append(objects, grant(sourceAccount, cluster, own, runAccount)...)
 
 	cluster, own = certs.Rules()
-	objects = append(objects, grant("nodekeeper-guard",
-		append(cluster, kube.Allow("list", "pods"), kube.Allow("get list", "nodes"), kube.Allow("get", "leases")), append(own, kube.Allow("get", "configmaps", static.ConfigMap)))...)
+	cluster = append(cluster, kube.Allow("list", "pods"), kube.Allow("get list", "nodes"), kube.Allow("get", "leases"), kube.Allow("list", "nodedrains"))
+	objects = append(objects, grant("nodekeeper-guard", cluster, append(own, kube.Allow("get", "configmaps", static.ConfigMap)))...)
 
 	// Nobody is bound to these. They are for the people and the programs that ask for drains.
 	return manifest(append(objects,
@@ -53,6 +54,19 @@ func roles() ([]byte, error) {
 func maintenanceRoles() ([]byte, error) {
 	const name = "nodekeeper-maintenance"
 	return manifest(role(name, kube.Allow("create delete", "pods")), binding(name, name, "nodekeeper-finish", runAccount))
+}
+
+// surgeRoles lets drain surge pods, and release end a surge. The source only reads what their plans do.
+func surgeRoles() ([]byte, error) {
+	const reader, releaser = surge.Role + "-reader", surge.Role + "-release"
+	return manifest(
+		clusterRole(reader, kube.Allow("get list", "replicasets"), kube.Allow("get list", "deployments"), kube.Allow("list", "services")),
+		clusterBinding(reader, reader, sourceAccount, "nodekeeper-drain", "nodekeeper-release", runAccount),
+		clusterRole(surge.Role, kube.Allow("patch", "pods")),
+		clusterBinding(surge.Role, surge.Role, "nodekeeper-drain", "nodekeeper-release", runAccount),
+		clusterRole(releaser, kube.Allow("create", "pods/eviction"), kube.Allow("delete", "pods")),
+		clusterBinding(releaser, releaser, "nodekeeper-release"),
+	)
 }
 
 func clusterRole(name string, rules ...rbacv1.PolicyRule) runtime.Object {

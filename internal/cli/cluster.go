@@ -2,31 +2,33 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
+// Unlike kubectl, nodekeeper never falls back on localhost:8080.
+func init() { clientcmd.ClusterDefaults.Server = "" }
+
 // clusterFlags are kubectl's own flags for choosing a cluster.
-type clusterFlags struct {
-	rules     *clientcmd.ClientConfigLoadingRules
-	overrides clientcmd.ConfigOverrides
-}
+type clusterFlags struct{ *genericclioptions.ConfigFlags }
 
+// newClusterFlags leaves out --namespace, which names nodekeeper's own here. The help lists only the flags that people type.
 func newClusterFlags(set *pflag.FlagSet) *clusterFlags {
-	f, names := &clusterFlags{rules: clientcmd.NewDefaultClientConfigLoadingRules()}, clientcmd.RecommendedConfigOverrideFlags("")
-	set.StringVar(&f.rules.ExplicitPath, clientcmd.RecommendedConfigPathFlag, "", "the kubeconfig file to use")
-	set.StringVar(&f.overrides.CurrentContext, names.CurrentContext.LongName, "", "the kubeconfig context to use")
-	set.StringVar(&f.overrides.AuthInfo.Impersonate, names.AuthOverrideFlags.Impersonate.LongName, "", "a user to act as")
-	set.StringArrayVar(&f.overrides.AuthInfo.ImpersonateGroups, names.AuthOverrideFlags.ImpersonateGroups.LongName, nil, "a group to act as")
-	set.StringVar(&f.overrides.Timeout, names.Timeout.LongName, "", "how long one request may take, such as 10s")
-	return f
+	f := genericclioptions.NewConfigFlags(false)
+	f.Namespace = nil
+	f.AddFlags(set)
+	set.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = !slices.Contains([]string{"kubeconfig", "context", "as", "as-group", "request-timeout"}, flag.Name)
+	})
+	return &clusterFlags{f}
 }
 
-// config follows kubectl's rules, except that it never falls back on localhost:8080.
 func (f *clusterFlags) config() (*rest.Config, error) {
-	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.rules, &f.overrides).ClientConfig()
+	cfg, err := f.ToRESTConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("there is none: set KUBECONFIG, or run in a pod")
 	}

@@ -38,6 +38,11 @@ A drained node stays cordoned until ` + "`nodekeeper release`" + `, unless --the
 			if dryRun == "client" {
 				return o.plan(ctx, spec, targets)
 			}
+			if flags.disableEviction {
+				o.warn("--disable-eviction deletes pods at once, whatever their PodDisruptionBudgets and opt-outs say")
+			}
+			o.warnOfQueue(ctx, spec, targets)
+			o.warnOfSurge(ctx, spec)
 			requested, err := o.submit(ctx, cmd.Flags(), spec, targets, dryRun == "server")
 			switch {
 			case err != nil:

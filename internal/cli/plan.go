@@ -2,24 +2,18 @@ package cli
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodekeeper/nodekeeper/internal/budget"
-	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/forecast"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
+	"github.com/nodekeeper/nodekeeper/internal/surge"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
-	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // wouldBlock is the exit code of a forecast in which a drain does not finish.
@@ -33,8 +27,8 @@ func (o *operator) planCommand() *cobra.Command {
 		Long: `Forecast a drain: what would happen to each pod, what would block it, and what would be lost.
 It changes nothing, and needs only read access: nodekeeper need not be installed.
 
-Nodes that are named are taken to be drained together. With none, each node of
-the cluster is tried alone.
+Nodes that are named are taken to be drained together, or in turn with --then Reboot
+or Update. With none, each node of the cluster is tried alone.
 
 Exits 0 if the drain should finish, 2 if it would block, and 1 on an error.`,
 		Example: "  nodekeeper plan worker-1\n  nodekeeper plan -l pool=old --force\n  nodekeeper plan -o json",
@@ -64,7 +58,14 @@ func (o *operator) request(ctx context.Context, flags *requestFlags, args []stri
 }
 
 func (o *operator) plan(ctx context.Context, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node) error {
-	req, describe := forecast.Request{Spec: spec, OwnNamespace: o.namespace}, describeAudit
+	settings, _ := o.settings(ctx)
+	settings.Namespace = o.namespace
+	req, describe := forecast.Request{Spec: spec, Settings: settings.Settings}, describeAudit
+	if surge.Wanted(spec, req.Settings) && o.lacksSurge(ctx) {
+		req.SurgeDeclined = surge.NotInstalled
+	}
+	queue := o.readQueue(ctx, req.Settings, spec, targets)
+	req.AtOnce = queue.atOnce
 	for _, node := range targets {
 		req.Nodes, describe = append(req.Nodes, node.Name), describeForecast
 	}
@@ -72,54 +73,15 @@ func (o *operator) plan(ctx context.Context, spec v1alpha1.NodeDrainSpec, target
 	if err != nil {
 		return err
 	}
-	if len(targets) > 0 {
-		o.forecastStart(ctx, spec, targets, &report)
-	}
+	o.forecastStart(ctx, queue, report.Nodes)
 	if err := show(o, report, describe); err != nil || report.Blocked() == 0 {
 		return err
 	}
 	return wouldBlock
 }
 
-// forecastStart adds what would keep each drain from starting. Without an installation to read, there is nothing to add.
-func (o *operator) forecastStart(ctx context.Context, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node, report *forecast.Report) {
-	settings, _ := o.settings(ctx)
-	queue, err := budget.Read(ctx, o.client, settings.Settings)
-	if err != nil {
-		return
-	}
-	env, now := function.Env{Settings: settings.Settings, ServerVersion: o.client.ServerVersion}, time.Now()
-	// A drain with a post-drain action frees its slot by itself. One with then: Hold does not.
-	slotsComeFree := slices.ContainsFunc(queue.Drains, func(d *v1alpha1.NodeDrain) bool { return d.Spec.Then != v1alpha1.ThenHold && !drains.Finished(d) })
-	snapshot := kube.NewSnapshot(o.client)
-	for i := range report.Nodes {
-		predicted := &report.Nodes[i]
-		node := targets[slices.IndexFunc(targets, func(n *corev1.Node) bool { return n.Name == predicted.Name })]
-		d := newRequest(node, spec)
-		d.UID, d.CreationTimestamp.Time = types.UID(d.Name), now
-
-		if prerequisites, err := drains.ReadPrerequisites(ctx, o.client, env, d, node); err == nil && prerequisites.Feasibility(d, node).Refused != "" {
-			predicted.Block(v1alpha1.Blocker{Reason: "CannotBeDone", Message: prerequisites.Feasibility(d, node).Refused})
-		}
-		check := safety.Request{Env: env, Step: safety.Forecast, Node: node, Drain: d, Now: now}
-		if hold, err := check.Check(ctx, snapshot); hold != nil && err == nil && spec.Then != v1alpha1.ThenHold {
-			predicted.Block(hold.Blocker)
-		}
-		if blocker := queue.Admit(d, now).Blocker; blocker != nil {
-			if blocker.Message = "it would be queued: " + blocker.Message; slotsComeFree {
-				predicted.Risks = append(predicted.Risks, *blocker)
-			} else {
-				predicted.Block(*blocker)
-			}
-		}
-		if spec.Then == v1alpha1.ThenHold {
-			queue.Drains = append(queue.Drains, d)
-		}
-	}
-}
-
 var outcomeStyles = map[forecast.Outcome]screen.Style{
-	forecast.Evicted: screen.Good, forecast.Blocked: screen.Bad, forecast.Stays: screen.Faint,
+	forecast.Evicted: screen.Good, forecast.Surged: screen.Good, forecast.Blocked: screen.Bad, forecast.Stays: screen.Faint,
 	forecast.Waits: screen.Warn, forecast.Deleted: screen.Warn, forecast.LeftBehind: screen.Warn,
 }
 
@@ -158,20 +120,26 @@ func describeForecast(s *screen.Screen, report forecast.Report) {
 
 func describeAudit(s *screen.Screen, report forecast.Report) {
 	for _, node := range report.Nodes {
-		if !node.Finishes {
-			s.Line(0, screen.Bold.Of("%s:", node.Name), screen.Bad.Of("could not be drained"))
+		verdict := screen.Bad.Of("could not be drained")
+		if node.Finishes {
+			verdict = screen.Warn.Of("could be drained, at a cost")
+		}
+		if len(node.Blockers)+len(node.Risks) > 0 {
+			s.Line(0, screen.Bold.Of("%s:", node.Name), verdict)
 			describeBlockers(s, screen.Bad.Of("✗"), node.Blockers)
+			describeBlockers(s, screen.Warn.Of("!"), node.Risks)
 			s.Gap()
 		}
 	}
 	total := len(report.Nodes)
 	s.Line(0, screen.Bold.Of("%d of %s could be drained today, each on its own.", total-report.Blocked(), text.Count(total, "node")))
-	s.Line(0, screen.Text("`nodekeeper plan NODE` shows a node's pods, and what a drain would cost them."))
+	s.Line(0, screen.Text("`nodekeeper plan NODE` shows what would happen to each of a node's pods."))
 	describeLimits(s, report)
 }
 
 func describeLimits(s *screen.Screen, report forecast.Report) {
-	s.Line(0, screen.Faint.Of("Room for replacements is judged by requests, node selectors, taints and volumes. Not checked: %s.", strings.Join(report.Unchecked, ", ")))
+	s.Line(0, screen.Faint.Of("Room for replacements is judged by requests, node selectors, taints, volumes, host ports, affinity and topology spread. Not checked: %s.",
+		strings.Join(report.Unchecked, ", ")))
 }
 
 func describeBlockers(s *screen.Screen, mark screen.Cell, blockers []v1alpha1.Blocker) {

@@ -83,12 +83,12 @@ func (p *progress) over() bool {
 }
 
 func (p *progress) succeeded(d *v1alpha1.NodeDrain) bool {
-	return drains.Finished(d) && (d.Status.Phase == v1alpha1.PhaseDrained || d.Status.Phase == v1alpha1.PhaseCompleted)
+	return drains.Finished(d) && !drains.Misnamed(d) && (d.Status.Phase == v1alpha1.PhaseDrained || d.Status.Phase == v1alpha1.PhaseCompleted)
 }
 
 // ignoredFor reports whether none of the requests that are still open has been looked at in that time.
 func (p *progress) ignoredFor(limit time.Duration) bool {
-	seen := func(d *v1alpha1.NodeDrain) bool { return d.Status.Phase != "" && !p.ended(d) }
+	seen := func(d *v1alpha1.NodeDrain) bool { return d.Status.Phase != "" && !drains.Finished(d) && !p.ended(d) }
 	return clock().Sub(p.began) > limit && p.refreshErr == nil && !p.over() && !slices.ContainsFunc(p.drains, seen)
 }
 
@@ -126,6 +126,8 @@ func (p *progress) draw(s *screen.Screen) {
 		switch {
 		case p.cancelled[d.Name]:
 			phase, note = screen.Bad.Of("Cancelled"), "someone deleted the NodeDrain"
+		case drains.Extended(d, time.Now()):
+			phase, note = screen.Faint.Of("%s", v1alpha1.PhaseQueued), ""
 		case p.refreshErr != nil:
 			note = text.Cause(p.refreshErr)
 		case p.ignoredFor(warnAfter):
@@ -146,11 +148,12 @@ func (p *progress) draw(s *screen.Screen) {
 
 // hint is the row that says how to free the first drain that is held by more than a pod on its way.
 func (p *progress) hint() [][]screen.Cell {
+	passing := []string{eviction.ReasonTerminating, eviction.ReasonBudget, eviction.ReasonReplacementNotReady}
 	for _, d := range p.drains {
-		if d.Status.Phase == v1alpha1.PhaseFinishing || p.ended(d) || len(d.Status.Blockers) == 0 {
+		if d.Status.Phase == v1alpha1.PhaseFinishing || drains.Finished(d) || p.ended(d) || len(d.Status.Blockers) == 0 {
 			continue
 		}
-		if b := d.Status.Blockers[0]; b.Fix != "" && b.Reason != eviction.ReasonTerminating && b.Reason != eviction.ReasonBudget {
+		if b := d.Status.Blockers[0]; b.Fix != "" && !slices.Contains(passing, b.Reason) {
 			return [][]screen.Cell{{screen.Faint.Of("fix: %s", b.Fix)}}
 		}
 	}
@@ -170,6 +173,9 @@ func (p *progress) conclude(s *screen.Screen) {
 		}
 		if len(d.Status.LeftBehind) > 0 {
 			s.Line(0, screen.Bold.Of("%s:", d.Spec.NodeName), screen.Warn.Of("still on the node: %s", text.List(d.Status.LeftBehind)))
+		}
+		for _, declined := range d.Status.NotSurged {
+			s.Line(0, screen.Bold.Of("%s:", d.Spec.NodeName), screen.Warn.Of("not surged: %s", declined))
 		}
 		if drains.HoldsNode(d, true) && !p.cancelled[d.Name] {
 			held = append(held, d)

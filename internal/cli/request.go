@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -30,20 +31,30 @@ const noTimeout = 365 * 24 * time.Hour
 type requestFlags struct {
 	selector, podSelector, skipPods string
 	then, onTimeout, kubeletVersion string
-	force, urgent                   bool
+	force, urgent, surge            bool
+	disableEviction                 bool
 	gracePeriod                     int64
-	timeout                         time.Duration
+	skipWait                        int32
+	timeout, delay                  time.Duration
+	given                           *pflag.FlagSet
 	// The two that can only refuse are checked here, before a request is made.
 	ignoreDaemonSets, deleteEmptyDirData bool
 }
 
 func (f *requestFlags) register(cmd *cobra.Command) {
 	set := cmd.Flags()
+	f.given = set
 	set.StringVarP(&f.selector, "selector", "l", "", "select nodes by label")
 	set.StringVar(&f.podSelector, "pod-selector", "", "move only the pods with these labels")
 	set.StringVar(&f.skipPods, "skip-pods", "", "leave the pods with these labels")
 	set.BoolVar(&f.force, "force", false, "also evict pods that have no controller")
 	set.BoolVar(&f.urgent, "urgent", false, "wait for no slot, and override opt-outs; PDBs still hold")
+	set.BoolVar(&f.surge, "surge", false, "start a replacement first, where an eviction would cause an outage; by default, as NODEKEEPER_SURGE says")
+	set.DurationVar(&f.delay, "delay", 0, "a wait between leaving the load balancers and the first eviction")
+	set.BoolVar(&f.disableEviction, "disable-eviction", false, "delete pods at once, whatever their PDBs say")
+	set.Int32Var(&f.skipWait, "skip-wait-for-delete-timeout", 0, "stop waiting for a pod this many seconds after its grace period")
+	set.Int64("chunk-size", 0, "has no effect")
+	set.Lookup("chunk-size").Hidden = true
 	set.Int64Var(&f.gracePeriod, "grace-period", -1, "the most seconds that a pod gets to shut down; if negative, its own")
 	set.DurationVar(&f.timeout, "timeout", time.Hour, "how long evictions may take; 0 is without end")
 	set.StringVar(&f.onTimeout, "on-timeout", "Stay", "Stay cordoned, Release the node, or Force out what is left")
@@ -78,6 +89,9 @@ func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 	if spec.OnTimeout == "" {
 		return spec, fmt.Errorf("--on-timeout %q is none of Stay, Release and Force", f.onTimeout)
 	}
+	if err = f.pace(&spec); err != nil {
+		return spec, err
+	}
 	if spec.OnlyPods, err = podSelector("--pod-selector", f.podSelector); err == nil {
 		spec.SkipPods, err = podSelector("--skip-pods", f.skipPods)
 	}
@@ -85,6 +99,29 @@ func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 		err = fmt.Errorf("--then %s would also take down the pods that --pod-selector leaves: give --force if you mean that", spec.Then)
 	}
 	return spec, err
+}
+
+// pace sets the fields that make a drain gentler or harsher.
+func (f *requestFlags) pace(spec *v1alpha1.NodeDrainSpec) error {
+	if f.given.Changed("surge") {
+		spec.Surge = &f.surge
+	}
+	if f.delay != 0 {
+		spec.Delay = &metav1.Duration{Duration: f.delay}
+	}
+	if f.skipWait > 0 {
+		spec.SkipWaitForDeleteTimeoutSeconds = &f.skipWait
+	}
+	switch {
+	case f.delay != 0 && (f.delay < time.Millisecond || f.delay > 24*time.Hour):
+		return errors.New("--delay must be from 1ms to 24h, or 0 for none")
+	case !f.disableEviction:
+	case f.surge || (f.given.Changed("on-timeout") && spec.OnTimeout != v1alpha1.OnTimeoutForce):
+		return errors.New("--disable-eviction deletes pods at once, so it cannot go with --surge or another --on-timeout")
+	default:
+		spec.Timeout, spec.OnTimeout = &metav1.Duration{Duration: time.Millisecond}, v1alpha1.OnTimeoutForce
+	}
+	return nil
 }
 
 // podSelector takes every form that kubectl does, including a!=b, which a LabelSelector spells NotIn.
@@ -113,32 +150,36 @@ func podSelector(flag, raw string) (*metav1.LabelSelector, error) {
 	return selector, nil
 }
 
-// refuse does what kubectl drain does without --ignore-daemonsets or --delete-emptydir-data.
+// refuse does what kubectl drain does without --ignore-daemonsets, --delete-emptydir-data or --force. Only a forced
+// drain needs the last, because any other waits for a bare pod.
 func (f *requestFlags) refuse(ctx context.Context, r client.Reader, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node) error {
-	if f.ignoreDaemonSets && f.deleteEmptyDirData {
+	refusesBare := f.disableEviction && !f.force
+	if f.ignoreDaemonSets && f.deleteEmptyDirData && !refusesBare {
 		return nil
 	}
-	var daemons, scratch []string
+	in := eviction.Input{Spec: spec}
 	for _, node := range targets {
 		onNode, err := pods.OnNode(ctx, r, node.Name)
 		if err != nil {
 			return err
 		}
-		for _, pod := range onNode {
-			selected := spec.OnlyPods == nil || pods.Selects(spec.OnlyPods, pod)
-			if !f.ignoreDaemonSets && selected && pods.OwnedBy(pod, "DaemonSet") && !pods.Finished(pod) {
-				daemons = append(daemons, pods.Name(pod))
-			}
-			if !f.deleteEmptyDirData && len(forecast.EmptyDirs(pod)) > 0 && (eviction.Input{Spec: spec}).Stays(pod) == "" {
-				scratch = append(scratch, pods.Name(pod))
-			}
-		}
+		in.Pods = append(in.Pods, onNode...)
 	}
+	if err := in.ReadOrphans(ctx, r); err != nil {
+		return err
+	}
+	daemons := pods.Filter(in.Pods, func(p *corev1.Pod) bool {
+		return pods.OwnedBy(p, "DaemonSet") && in.WhyBare(p) == "" && !pods.Finished(p) && (spec.OnlyPods == nil || pods.Selects(spec.OnlyPods, p))
+	})
+	scratch := pods.Filter(in.Moving(), func(p *corev1.Pod) bool { return len(forecast.EmptyDirs(p)) > 0 })
+	bare := pods.Filter(in.Moving(), func(p *corev1.Pod) bool { return in.WhyBare(p) != "" })
 	switch {
-	case len(daemons) > 0:
-		return fmt.Errorf("nothing was drained: %s belong to DaemonSets, and --ignore-daemonsets is false", text.List(daemons))
-	case len(scratch) > 0:
-		return fmt.Errorf("nothing was drained: %s would lose emptyDir data, and --delete-emptydir-data is false", text.List(scratch))
+	case !f.ignoreDaemonSets && len(daemons) > 0:
+		return fmt.Errorf("nothing was drained: %s belong to DaemonSets, and --ignore-daemonsets is false", text.List(pods.Names(daemons)))
+	case !f.deleteEmptyDirData && len(scratch) > 0:
+		return fmt.Errorf("nothing was drained: %s would lose emptyDir data, and --delete-emptydir-data is false", text.List(pods.Names(scratch)))
+	case refusesBare && len(bare) > 0:
+		return fmt.Errorf("nothing was drained: %s have no controller, so --disable-eviction needs --force", text.List(pods.Names(bare)))
 	}
 	return nil
 }

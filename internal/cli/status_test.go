@@ -54,7 +54,7 @@ func TestStatusAndWhy(t *testing.T) {
 	assert.Contains(t, out, "allowed: false")
 	assert.Contains(t, out, "the provider has no machine for it")
 	out, _ = execute(t, r, "why", "web-1")
-	assert.Regexp(t, `drain +waits +kernel: PDB default/api can never allow an eviction`, out)
+	assert.Regexp(t, `waits +kernel: PDB default/api can never allow an eviction`, out)
 
 	r.Cloud.Fail(http.StatusTooManyRequests)
 	r.Step("remedy", "web-3")

@@ -72,6 +72,7 @@ func newRequest(node *corev1.Node, spec v1alpha1.NodeDrainSpec) *v1alpha1.NodeDr
 // fixedPart is what two requests for one node must share to be the same drain.
 func fixedPart(spec v1alpha1.NodeDrainSpec) v1alpha1.NodeDrainSpec {
 	spec.Urgent, spec.Timeout, spec.OnTimeout = false, nil, ""
+	spec.Surge, spec.Delay, spec.SkipWaitForDeleteTimeoutSeconds = nil, nil, nil
 	spec.NodeName, spec.NodeUID, spec.BootID = "", "", ""
 	return spec
 }
@@ -107,7 +108,8 @@ func (s submission) request(ctx context.Context, node *corev1.Node) (*v1alpha1.N
 	want, existing := newRequest(node, s.spec), s.of(node)
 	for _, d := range existing {
 		if s.matches(d) && (stillHolds(d, node) || s.completedSinceBeginning(d)) {
-			s.notes.Line(0, screen.Faint.Of("%s: attached to NodeDrain %s", node.Name, d.Name))
+			retry := map[bool]string{true: ", which timed out, to try again"}[drains.StateOf(d) == drains.TimedOut]
+			s.notes.Line(0, screen.Faint.Of("%s: attached to NodeDrain %s%s", node.Name, d.Name, retry))
 			return d, amend(ctx, s.writer, s.given, d, s.spec)
 		}
 	}
@@ -150,19 +152,31 @@ func (o *operator) attach(ctx context.Context, args []string, wait bool) error {
 	return o.follow(ctx, latest, wait)
 }
 
-// amend passes on those of the changeable flags that were given.
+// amend passes on those of the changeable flags that were given, and restarts a drain that has timed out.
 func amend(ctx context.Context, c client.Client, given *pflag.FlagSet, d *v1alpha1.NodeDrain, want v1alpha1.NodeDrainSpec) error {
 	before := d.DeepCopy()
-	if given.Changed("urgent") {
-		d.Spec.Urgent = want.Urgent
+	if drains.StateOf(d) == drains.TimedOut {
+		metav1.SetMetaDataAnnotation(&d.ObjectMeta, v1alpha1.AnnotationRetry, text.Time(drains.StartedAt(d)))
 	}
-	if given.Changed("timeout") {
-		d.Spec.Timeout = want.Timeout
-	}
-	if given.Changed("on-timeout") {
-		d.Spec.OnTimeout = want.OnTimeout
-	}
-	if equality.Semantic.DeepEqual(before.Spec, d.Spec) {
+	given.Visit(func(flag *pflag.Flag) {
+		switch flag.Name {
+		case "urgent":
+			d.Spec.Urgent = want.Urgent
+		case "timeout":
+			d.Spec.Timeout = want.Timeout
+		case "on-timeout":
+			d.Spec.OnTimeout = want.OnTimeout
+		case "disable-eviction":
+			d.Spec.Timeout, d.Spec.OnTimeout = want.Timeout, want.OnTimeout
+		case "surge":
+			d.Spec.Surge = want.Surge
+		case "delay":
+			d.Spec.Delay = want.Delay
+		case "skip-wait-for-delete-timeout":
+			d.Spec.SkipWaitForDeleteTimeoutSeconds = want.SkipWaitForDeleteTimeoutSeconds
+		}
+	})
+	if equality.Semantic.DeepEqual(before, d) {
 		return nil
 	}
 	return c.Patch(ctx, d, client.MergeFrom(before))

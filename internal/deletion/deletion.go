@@ -40,6 +40,8 @@ type Facts struct {
 	// Pods names the pods that a drain would have to move, and StatefulPods those that must not run twice.
 	Pods, StatefulPods []string
 	PodsError          error
+	// Leftovers names the pods that a drain has left on a Ready node, or that came back after it. Pods leaves them out.
+	Leftovers []string
 	// Orphan means that the Node is Ready, yet the provider says that it has no machine.
 	Orphan        bool
 	ProviderError error
@@ -56,7 +58,12 @@ func Inspect(ctx context.Context, r client.Reader, p provider.Provider, node *co
 		}
 	}
 	onNode, err := pods.OnNode(ctx, r, node.Name)
-	f.Pods, f.StatefulPods, f.PodsError = pods.Names(pods.Filter(onNode, mustMove)), pods.Names(pods.AtRisk(onNode)), err
+	moving := pods.Filter(onNode, mustMove)
+	if f.Ready && node.Spec.Unschedulable && len(moving) > 0 {
+		isLeftover := leftovers(ctx, r, node)
+		f.Leftovers, moving = pods.Names(pods.Filter(moving, isLeftover)), slices.DeleteFunc(moving, isLeftover)
+	}
+	f.Pods, f.StatefulPods, f.PodsError = pods.Names(moving), pods.Names(pods.AtRisk(onNode)), err
 	if !f.Ready && err == nil && len(f.StatefulPods)+len(node.Status.VolumesAttached) > 0 {
 		f.Power = power(ctx, r, p, node)
 	}

@@ -122,7 +122,7 @@ func (p Prerequisites) update(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibil
 	switch {
 	case target == "":
 		return Feasibility{Refused: "there is no version to update to: set spec.kubeletVersion here or on the node's group"}
-	case nodes.SameVersion(current, target):
+	case nodes.AtVersion(current, target):
 		return Feasibility{Done: "the kubelet is already at " + current, Version: target}
 	case p.serverVersion == "":
 		return Feasibility{Unknown: "the API server's version is not known", Version: target}

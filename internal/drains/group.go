@@ -29,6 +29,15 @@ func GroupOf(d *v1alpha1.NodeDrain) string {
 	return d.Labels[v1alpha1.LabelGroup]
 }
 
+// WithTemplate returns spec with the fields of a group's spec.drain, which may be nil.
+func WithTemplate(spec v1alpha1.NodeDrainSpec, template *v1alpha1.DrainTemplate) v1alpha1.NodeDrainSpec {
+	t := cmp.Or(template.DeepCopy(), &v1alpha1.DrainTemplate{})
+	spec.Timeout, spec.OnTimeout, spec.Surge, spec.Delay = t.Timeout, t.OnTimeout, t.Surge, t.Delay
+	spec.MaxGracePeriodSeconds, spec.SkipWaitForDeleteTimeoutSeconds = t.MaxGracePeriodSeconds, t.SkipWaitForDeleteTimeoutSeconds
+	spec.AllowBarePods, spec.SkipPods, spec.OnlyPods = t.AllowBarePods, t.SkipPods, t.OnlyPods
+	return spec
+}
+
 // BrokeNode reports whether the drain is a group's reboot or update that was sent, and has failed or lost its Node.
 // The group's rollout then waits until a person deletes the drain.
 func BrokeNode(d *v1alpha1.NodeDrain, nodeExists bool) bool {

@@ -58,7 +58,7 @@ var LifeCycle = []Row{
 	{Finishing, false, Always, "The phase is `Finishing`. The post-drain action is in flight, and deleting the NodeDrain does not stop it."},
 	{Cancelled, false, Never, "The NodeDrain is being deleted, before any post-drain action has started."},
 	{Drained, true, WhileCordoned, "The phase is `Drained`, with `then: Hold`."},
-	{TimedOut, true, WhileCordoned, "The phase is `TimedOut`. A longer `timeout`, or `onTimeout: Force`, queues it again."},
+	{TimedOut, true, WhileCordoned, "The phase is `TimedOut`. A longer `timeout`, `onTimeout: Force` or a retry queues it again."},
 	{Failed, true, WhileCordoned, "The phase is `Failed`, after the node was cordoned."},
 	{Undecodable, true, WhileCordoned, "A field cannot be decoded, and the phase is not `Finishing` or `Completed`."},
 	{Released, true, Never, "The phase is `TimedOut`, with `onTimeout: Release`."},
@@ -86,12 +86,20 @@ func StateOf(d *v1alpha1.NodeDrain) State {
 	return Cancelled
 }
 
-func stateByStatus(d *v1alpha1.NodeDrain) State {
-	var reason string
+func drainedReason(d *v1alpha1.NodeDrain) string {
 	if drained := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionDrained); drained != nil {
-		reason = drained.Reason
+		return drained.Reason
 	}
-	switch phase := Phase(d); {
+	return ""
+}
+
+// Misnamed reports whether the drain is Drained only because no Node ever had its nodeName. A request with a UID once saw its Node.
+func Misnamed(d *v1alpha1.NodeDrain) bool {
+	return drainedReason(d) == ReasonNodeNotFound && About(d).NodeUID == ""
+}
+
+func stateByStatus(d *v1alpha1.NodeDrain) State {
+	switch phase, reason := Phase(d), drainedReason(d); {
 	case kube.DecodeError(d) != nil && phase != v1alpha1.PhaseFinishing && phase != v1alpha1.PhaseCompleted:
 		return Undecodable
 	case phase == v1alpha1.PhaseQueued:

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/surge"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -26,12 +27,16 @@ const (
 	ReasonBudget      = "DisruptionBudget"
 	ReasonStale       = "BudgetStale"
 	ReasonTerminating = "PodTerminating"
+	ReasonDelay       = "Delay"
+
+	ReasonReplacementNotReady = "ReplacementNotReady"
+	ReasonReplacementReady    = "ReplacementReady"
 )
 
 // order puts what needs a person before what passes by itself.
 var order = []string{
 	ReasonOverlap, ReasonNeverAllows, ReasonBare, ReasonOptOut, ReasonReturning, ReasonRefused, ReasonStuck,
-	ReasonBudget, ReasonStale, ReasonTerminating,
+	ReasonDelay, ReasonReplacementNotReady, ReasonBudget, ReasonStale, ReasonReplacementReady, ReasonTerminating,
 }
 
 // MaxListed caps the lists in a NodeDrain's status.
@@ -46,7 +51,10 @@ const (
 )
 
 // PodAnnotations lists every annotation of a pod that a decision reads. The source's cache keeps no others.
-var PodAnnotations = []string{corev1.MirrorPodAnnotationKey, doNotDisrupt, doNotEvict, safeToEvict}
+var PodAnnotations = []string{
+	corev1.MirrorPodAnnotationKey, doNotDisrupt, doNotEvict, safeToEvict, pods.AnnotationDaemonSetPod,
+	surge.AnnotationOptOut, v1alpha1.AnnotationSurgedFrom, v1alpha1.AnnotationSurgedBy,
+}
 
 // Sort orders blockers, lists each object once for each reason, and caps them.
 func Sort(blockers []v1alpha1.Blocker) []v1alpha1.Blocker {
@@ -65,16 +73,26 @@ func blocker(reason string, pod *corev1.Pod, what, fix string) *v1alpha1.Blocker
 }
 
 // blockerInPod returns what in the pod itself blocks its eviction, and when that expires.
-func blockerInPod(spec v1alpha1.NodeDrainSpec, pod *corev1.Pod, now time.Time) (*v1alpha1.Blocker, time.Time) {
-	if pods.Bare(pod) && !spec.AllowBarePods && !says(pod, safeToEvict, "true") {
-		return blocker(ReasonBare, pod, "has no controller, so nothing would re-create it",
-			"delete it, or annotate it "+safeToEvict+"=true"), time.Time{}
+func (in Input) blockerInPod(pod *corev1.Pod, now time.Time) (*v1alpha1.Blocker, time.Time) {
+	if why := in.WhyBare(pod); why != "" && !in.Spec.AllowBarePods && !says(pod, safeToEvict, "true") {
+		return blocker(ReasonBare, pod, why+", so nothing would re-create it", "delete it, or annotate it "+safeToEvict+"=true"), time.Time{}
 	}
 	mark, until := optOut(pod, now)
-	if mark == "" || spec.Urgent {
+	if mark == "" || in.Spec.Urgent {
 		return nil, time.Time{}
 	}
 	return blocker(ReasonOptOut, pod, "opts out with "+mark, "wait for it to finish, remove that mark, or set spec.urgent"), until
+}
+
+// WhyBare says why nothing would re-create the pod, or is "" if something would.
+func (in Input) WhyBare(pod *corev1.Pod) string {
+	switch {
+	case pods.Bare(pod):
+		return "has no controller"
+	case in.Orphans.Has(pods.Name(pod)):
+		return "belongs to a DaemonSet that no longer exists"
+	}
+	return ""
 }
 
 func says(pod *corev1.Pod, key, value string) bool {
@@ -89,6 +107,8 @@ func optOut(pod *corev1.Pod, now time.Time) (mark string, until time.Time) {
 		return doNotEvict + "=true", time.Time{}
 	case says(pod, safeToEvict, "false"):
 		return safeToEvict + "=false", time.Time{}
+	case says(pod, safeToEvict, "on-completion"):
+		return safeToEvict + "=on-completion", time.Time{}
 	case pod.Labels[labelClusterAPI] == "wait-completed":
 		return labelClusterAPI + "=wait-completed", time.Time{}
 	}
@@ -108,7 +128,7 @@ func optOut(pod *corev1.Pod, now time.Time) (mark string, until time.Time) {
 // returning is the blocker of a pod whose owner puts it back on the cordoned node.
 func returning(pod *corev1.Pod) *v1alpha1.Blocker {
 	owner := cmp.Or(pods.Owner(pod), "whatever creates it")
-	if ToleratesCordon(pod) {
+	if pods.ToleratesCordon(pod) {
 		return blocker(ReasonReturning, pod, "came back, because "+owner+" tolerates the cordon",
 			"narrow its tolerations so that they leave out "+corev1.TaintNodeUnschedulable)
 	}

@@ -177,8 +177,8 @@ func TestBlockersAreSortedAndCapped(t *testing.T) {
 
 func TestSelectorsThatWouldMoveTheWrongPodsAreRejected(t *testing.T) {
 	bad := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "app", Operator: "Is"}}}
-	require.ErrorContains(t, eviction.Validate(spec{SkipPods: bad}), "spec.skipPods: ")
-	require.ErrorContains(t, eviction.Validate(spec{OnlyPods: bad}), "spec.onlyPods: ")
-	require.ErrorContains(t, eviction.Validate(spec{SkipPods: &metav1.LabelSelector{}}), "would skip every pod")
-	require.NoError(t, eviction.Validate(spec{SkipPods: build.App("web"), OnlyPods: &metav1.LabelSelector{}}))
+	require.ErrorContains(t, pods.ValidateSelectors("spec", bad, nil), "spec.skipPods: ")
+	require.ErrorContains(t, pods.ValidateSelectors("spec", nil, bad), "spec.onlyPods: ")
+	require.ErrorContains(t, pods.ValidateSelectors("spec", &metav1.LabelSelector{}, nil), "would skip every pod")
+	require.NoError(t, pods.ValidateSelectors("spec", build.App("web"), &metav1.LabelSelector{}))
 }

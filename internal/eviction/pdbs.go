@@ -36,9 +36,10 @@ func ReadPDBs(ctx context.Context, r client.Reader, moving []*corev1.Pod) ([]pol
 func pdbOf(pod *corev1.Pod, pdbs []policyv1.PodDisruptionBudget) (*policyv1.PodDisruptionBudget, *v1alpha1.Blocker) {
 	var names []string
 	var b *policyv1.PodDisruptionBudget
+	var matching []*policyv1.PodDisruptionBudget
 	for i := range pdbs {
 		if pdbs[i].Namespace == pod.Namespace && pods.Selects(pdbs[i].Spec.Selector, pod) {
-			b, names = &pdbs[i], append(names, pdbs[i].Name)
+			b, names, matching = &pdbs[i], append(names, pdbs[i].Name), append(matching, &pdbs[i])
 		}
 	}
 	switch {
@@ -46,7 +47,7 @@ func pdbOf(pod *corev1.Pod, pdbs []policyv1.PodDisruptionBudget) (*policyv1.PodD
 		return nil, nil
 	case len(names) > 1:
 		return nil, blocker(ReasonOverlap, pod, "is in more than one PDB ("+text.List(names)+"), so Kubernetes will not evict it",
-			"change their selectors so that only one matches")
+			overlapAdvice(pod, matching))
 	case !pods.Has(pod, corev1.PodReady) && sparesUnhealthy(b):
 		return nil, nil
 	case isStale(b):
@@ -66,36 +67,68 @@ func sparesUnhealthy(b *policyv1.PodDisruptionBudget) bool {
 	return b.Status.DesiredHealthy > 0 && b.Status.CurrentHealthy >= b.Status.DesiredHealthy
 }
 
-func neverAllows(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) *v1alpha1.Blocker {
-	if c := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition); c != nil && c.Reason == policyv1.SyncFailedReason {
-		return pdbBlocker(ReasonNeverAllows, b, pod, "cannot be computed: "+text.Cut(c.Message, 200), "give it a whole number as minAvailable")
-	}
-	if b.Status.ExpectedPods == 0 {
-		return pdbBlocker(ReasonNeverAllows, b, pod, "counts none of its pods, as when they have no controller", "give it a whole number as minAvailable")
-	}
-	if b.Status.DesiredHealthy < b.Status.ExpectedPods {
-		return nil
-	}
-	return pdbBlocker(ReasonNeverAllows, b, pod,
-		fmt.Sprintf("can never allow an eviction: it needs %d of %s", b.Status.DesiredHealthy, text.Count(int(b.Status.ExpectedPods), "pod")),
-		"add a replica, or loosen the PDB")
+// needsAll reports whether a PDB, which may be nil, can spare none of its pods even when all are Ready.
+func needsAll(b *policyv1.PodDisruptionBudget) bool {
+	return b != nil && b.Status.ExpectedPods > 0 && b.Status.DesiredHealthy >= b.Status.ExpectedPods
 }
 
-// allowances counts the evictions planned under each PDB.
-type allowances map[*policyv1.PodDisruptionBudget]int32
-
-// spend takes one disruption from the PDB, or returns the blocker of a pod that has to wait for one.
-func (a allowances) spend(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) *v1alpha1.Blocker {
-	if a[b] < b.Status.DisruptionsAllowed {
-		a[b]++
+func neverAllows(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) *v1alpha1.Blocker {
+	what, fix := "", "give it a whole number as minAvailable"
+	switch c := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition); {
+	case c != nil && c.Reason == policyv1.SyncFailedReason:
+		what = "cannot be computed: " + text.Cut(c.Message, 200)
+	case b.Status.ExpectedPods == 0:
+		what = "counts none of its pods, as when they have no controller"
+	case !needsAll(b):
 		return nil
+	default:
+		what, fix = "can never allow an eviction: it needs "+needs(b), "add a replica, or loosen the PDB"
+		if RulesOutSurge(pod, b) == "" {
+			fix = "surge it (--surge, or spec.surge), " + fix
+		}
 	}
+	if manager := Manager(b, pod); manager != "" {
+		fix = manager + " manages the PDB, so do not edit it: its operator may move the pod when it sees the drain's attempts; " +
+			"if not, add an instance or turn on maintenance through the operator"
+	}
+	return pdbBlocker(ReasonNeverAllows, b, pod, what, fix)
+}
+
+func allowsNoMore(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) *v1alpha1.Blocker {
 	fix := "its other pods must become Ready"
-	if !pods.Has(pod, corev1.PodReady) {
+	if !pods.Has(pod, corev1.PodReady) && Manager(b, pod) == "" {
 		fix += ", or set its unhealthyPodEvictionPolicy to AlwaysAllow"
 	}
-	return pdbBlocker(ReasonBudget, b, pod,
-		fmt.Sprintf("allows no more evictions now: it needs %d of %s Ready", b.Status.DesiredHealthy, text.Count(int(b.Status.ExpectedPods), "pod")), fix)
+	return pdbBlocker(ReasonBudget, b, pod, "allows no more evictions now: it needs "+needs(b)+" Ready", fix)
+}
+
+func needs(b *policyv1.PodDisruptionBudget) string {
+	return fmt.Sprintf("%d of %s", b.Status.DesiredHealthy, text.Count(int(b.Status.ExpectedPods), "pod"))
+}
+
+// Manager names what would undo a person's edit of a PDB, or is "" if nothing is known to.
+func Manager(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) string {
+	if len(b.OwnerReferences) > 0 {
+		return text.Cut(b.OwnerReferences[0].Kind+" "+b.Namespace+"/"+b.OwnerReferences[0].Name, 400)
+	}
+	return pods.Operator(pod)
+}
+
+// overlapAdvice keeps a person away from a PDB that has an owner. KubeVirt adds a second one while it migrates a machine.
+func overlapAdvice(pod *corev1.Pod, matching []*policyv1.PodDisruptionBudget) string {
+	var unowned []string
+	for _, b := range matching {
+		if len(b.OwnerReferences) == 0 {
+			unowned = append(unowned, b.Name)
+		}
+	}
+	switch len(unowned) {
+	case len(matching):
+		return "change their selectors so that only one matches"
+	case 0:
+		return Manager(matching[0], pod) + " manages them: if this lasts, see its operator"
+	}
+	return "change the selector of " + text.List(unowned) + ", because an operator manages the rest"
 }
 
 func pdbBlocker(reason string, b *policyv1.PodDisruptionBudget, pod *corev1.Pod, what, fix string) *v1alpha1.Blocker {

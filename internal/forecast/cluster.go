@@ -1,99 +1,156 @@
 package forecast
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	resourcehelper "k8s.io/component-helpers/resource"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/surge"
 )
 
 // cluster is the cluster as it is now. No simulation changes it.
 type cluster struct {
 	nodes  []*corev1.Node
+	byName map[string]*corev1.Node
 	onNode map[string][]*corev1.Pod
-	used   map[string]amounts
-	pdbs   []policyv1.PodDisruptionBudget
+	// running holds, by namespace, the pods that take up room on a node, and repelling those of them that have required anti-affinity.
+	running   map[string][]*corev1.Pod
+	repelling []*corev1.Pod
+	used      map[string]amounts
+	pdbs      []policyv1.PodDisruptionBudget
 	// replicas counts each workload's pods.
 	replicas map[string]int
+	// found remembers searches among the pods, which each replica and each simulation would repeat.
+	found map[string][]*corev1.Pod
+
 	// zonal holds, by "namespace/claim", the volumes that only some nodes can attach.
-	zonal         map[string]*corev1.PersistentVolume
-	volumesUnread bool
+	zonal      map[string]*corev1.PersistentVolume
+	namespaces map[string]labels.Set
+	jobs       map[string]*batchv1.Job
+	orphans    sets.Set[string]
+	workloads  map[string]surge.Workload
+	// unread lists what the caller may not read.
+	unread []string
 }
 
-// amounts holds resources in thousandths.
-type amounts map[corev1.ResourceName]int64
-
-func (a amounts) add(more amounts) amounts {
-	if a == nil {
-		a = amounts{}
-	}
-	for name, amount := range more {
-		a[name] += amount
-	}
-	return a
-}
-
-func requests(pod *corev1.Pod) amounts {
-	needs := amounts{corev1.ResourcePods: 1000}
-	for name, quantity := range resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}) {
-		if !quantity.IsZero() {
-			needs[name] = quantity.MilliValue()
-		}
-	}
-	return needs
-}
-
-func readCluster(ctx context.Context, r client.Reader) (*cluster, error) {
+func readCluster(ctx context.Context, r client.Reader, req Request) (*cluster, error) {
 	var nodeList corev1.NodeList
-	var podList corev1.PodList
 	var pdbs policyv1.PodDisruptionBudgetList
-	for _, list := range []client.ObjectList{&nodeList, &podList, &pdbs} {
+	for _, list := range []client.ObjectList{&nodeList, &pdbs} {
 		if err := kube.List(ctx, r, list); err != nil {
 			return nil, err
 		}
 	}
-	c := &cluster{onNode: map[string][]*corev1.Pod{}, used: map[string]amounts{}, replicas: map[string]int{}, pdbs: pdbs.Items}
-	for i := range nodeList.Items {
-		c.nodes = append(c.nodes, &nodeList.Items[i])
+	all, err := pods.List(ctx, r)
+	if err != nil {
+		return nil, err
 	}
-	for i := range podList.Items {
-		pod := &podList.Items[i]
-		node := pod.Spec.NodeName
-		if c.onNode[node] = append(c.onNode[node], pod); !pods.Finished(pod) {
-			c.used[node] = c.used[node].add(requests(pod))
-		}
-		if !pods.Finished(pod) && pod.DeletionTimestamp == nil {
-			c.replicas[pods.Owner(pod)]++
-		}
+	c := &cluster{
+		byName: map[string]*corev1.Node{}, onNode: map[string][]*corev1.Pod{}, running: map[string][]*corev1.Pod{}, used: map[string]amounts{},
+		replicas: map[string]int{}, found: map[string][]*corev1.Pod{}, pdbs: pdbs.Items,
 	}
-	return c, c.readVolumes(ctx, r)
+	for i, node := range nodeList.Items {
+		c.nodes, c.byName[node.Name] = append(c.nodes, &nodeList.Items[i]), &nodeList.Items[i]
+	}
+	for _, pod := range all {
+		c.add(pod)
+	}
+	drained := pods.Filter(all, func(p *corev1.Pod) bool { return len(req.Nodes) == 0 || slices.Contains(req.Nodes, p.Spec.NodeName) })
+	daemons := eviction.Input{Pods: drained}
+	if err := cmp.Or(daemons.ReadOrphans(ctx, r), c.readOptional(ctx, r)); err != nil {
+		return nil, err
+	}
+	if c.orphans = daemons.Orphans; surge.Wanted(req.Spec, req.Settings) {
+		err = c.readWorkloads(ctx, r, drained, req.SurgeDeclined)
+	}
+	return c, err
 }
 
-func (c *cluster) readVolumes(ctx context.Context, r client.Reader) error {
-	var volumes corev1.PersistentVolumeList
-	err := kube.List(ctx, r, &volumes)
-	if c.volumesUnread = apierrors.IsForbidden(err); c.volumesUnread {
-		return nil
+func (c *cluster) add(pod *corev1.Pod) {
+	node := pod.Spec.NodeName
+	if c.onNode[node] = append(c.onNode[node], pod); pods.Finished(pod) {
+		return
 	}
-	c.zonal = map[string]*corev1.PersistentVolume{}
+	if pod.DeletionTimestamp == nil {
+		c.replicas[pods.Owner(pod)]++
+	}
+	if c.byName[node] == nil {
+		return
+	}
+	c.used[node], c.running[pod.Namespace] = c.used[node].add(requests(pod), 1), append(c.running[pod.Namespace], pod)
+	if len(antiAffinity(pod)) > 0 {
+		c.repelling = append(c.repelling, pod)
+	}
+}
+
+// listIfAllowed notes what goes unchecked if the caller may not read a list.
+func (c *cluster) listIfAllowed(ctx context.Context, r client.Reader, list client.ObjectList, what string) error {
+	err := kube.List(ctx, r, list)
+	if apierrors.IsForbidden(err) {
+		c.unread, err = append(c.unread, what+" (you may not list them)"), nil
+	}
+	return err
+}
+
+func (c *cluster) readOptional(ctx context.Context, r client.Reader) error {
+	var volumes corev1.PersistentVolumeList
+	var namespaces corev1.NamespaceList
+	var jobs batchv1.JobList
+	err := cmp.Or(
+		c.listIfAllowed(ctx, r, &volumes, "where volumes can be attached"),
+		c.listIfAllowed(ctx, r, &namespaces, "the labels of namespaces"),
+		c.listIfAllowed(ctx, r, &jobs, "whether Jobs would fail"),
+	)
+	c.zonal, c.namespaces, c.jobs = map[string]*corev1.PersistentVolume{}, map[string]labels.Set{}, map[string]*batchv1.Job{}
 	for i, v := range volumes.Items {
 		if claim := v.Spec.ClaimRef; claim != nil && v.Status.Phase != corev1.VolumeReleased && v.Spec.NodeAffinity != nil && v.Spec.NodeAffinity.Required != nil {
 			c.zonal[claim.Namespace+"/"+claim.Name] = &volumes.Items[i]
 		}
 	}
+	for _, namespace := range namespaces.Items {
+		c.namespaces[namespace.Name] = namespace.Labels
+	}
+	for i, job := range jobs.Items {
+		c.jobs[job.Namespace+"/"+job.Name] = &jobs.Items[i]
+	}
 	return err
+}
+
+// readWorkloads inspects each ReplicaSet that a drain might surge.
+func (c *cluster) readWorkloads(ctx context.Context, r client.Reader, drained []*corev1.Pod, declined string) error {
+	var quotas corev1.ResourceQuotaList
+	if err := c.listIfAllowed(ctx, r, &quotas, "whether quotas leave room to surge"); err != nil {
+		return err
+	}
+	c.workloads = map[string]surge.Workload{}
+	snapshot := kube.NewSnapshot(r)
+	for _, pod := range drained {
+		if _, seen := c.workloads[surge.Key(pod)]; seen || surge.Key(pod) == "" {
+			continue
+		}
+		w, err := surge.Inspect(ctx, snapshot, pod)
+		if err != nil {
+			return err
+		}
+		if w.Declined == surge.NotInstalled {
+			w.Declined = "you may not list its ReplicaSet, Deployment and Services, so this is not known"
+		}
+		w.Declined, w.CannotCreate = cmp.Or(declined, w.Declined), cmp.Or(w.CannotCreate, overQuota(pod, quotas.Items))
+		c.workloads[surge.Key(pod)] = w
+	}
+	return nil
 }
 
 // unreachableVolume returns a volume of the pod's that the node cannot attach, or nil. An ephemeral one is made afresh.
@@ -122,31 +179,4 @@ func (c *cluster) pinningVolume(pod *corev1.Pod) (volume *corev1.PersistentVolum
 		}
 	}
 	return volume
-}
-
-// obstacle says why the scheduler would not put the pod on a node that has that much more in use, or is "".
-func (c *cluster) obstacle(pod *corev1.Pod, needs amounts, node *corev1.Node, more amounts) string {
-	repelling := slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectPreferNoSchedule })
-	if matches, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node); !matches {
-		return "not matching its node selector"
-	}
-	if !pods.Tolerates(pod, repelling...) {
-		return "with a taint that it does not tolerate"
-	}
-	if c.unreachableVolume(pod, node) != nil {
-		return "out of reach of its volume"
-	}
-	for _, name := range slices.Sorted(maps.Keys(needs)) {
-		if allocatable := node.Status.Allocatable[name]; c.used[node.Name][name]+more[name]+needs[name] > allocatable.MilliValue() {
-			return "short of " + string(name)
-		}
-	}
-	return ""
-}
-
-// namesItsNode reports whether the pod's controller set its node. The scheduler leaves no such trace.
-func namesItsNode(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.ManagedFields, func(m metav1.ManagedFieldsEntry) bool {
-		return m.Manager == "kube-controller-manager" && m.FieldsV1 != nil && bytes.Contains(m.FieldsV1.GetRawBytes(), []byte(`"f:nodeName"`))
-	})
 }

@@ -4,23 +4,30 @@ package forecast
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // Request is the drain to forecast.
 type Request struct {
-	// Nodes are drained together: none takes another's pods. With none, each node of the cluster is tried alone.
+	// Nodes are drained together, unless they come back. With none, each node of the cluster is tried alone.
 	Nodes []string
 	Spec  v1alpha1.NodeDrainSpec
-	// OwnNamespace is nodekeeper's, whose pods go last.
-	OwnNamespace string
+	// AtOnce is how many of the Nodes are out together, if they come back from a reboot or an update.
+	AtOnce   int
+	Settings function.Settings
+	// SurgeDeclined is set if the installation cannot surge at all.
+	SurgeDeclined string
+}
+
+func (r Request) comesBack() bool {
+	return r.Spec.Then == v1alpha1.ThenReboot || r.Spec.Then == v1alpha1.ThenUpdate
 }
 
 // Report is a forecast.
@@ -49,12 +56,14 @@ type Outcome string
 // The outcomes.
 const (
 	Evicted Outcome = "evicted"
+	// Surged is evicted once its replacement is Ready.
+	Surged Outcome = "surged"
 	// Deleted is by onTimeout: Force.
 	Deleted Outcome = "deleted"
 	Leaving Outcome = "leaving"
 	Stays   Outcome = "stays"
 	Blocked Outcome = "blocked"
-	// Waits is behind a pod of an earlier wave that is blocked.
+	// Waits is behind a pod that is blocked: one of an earlier wave, or a surged replica.
 	Waits      Outcome = "waits"
 	LeftBehind Outcome = "left behind"
 )
@@ -74,29 +83,48 @@ func (r Report) Blocked() int {
 	return len(slices.DeleteFunc(slices.Clone(r.Nodes), func(n Node) bool { return n.Finishes }))
 }
 
-// Make forecasts a drain, from one list each of Nodes, pods, PDBs and, if it may read them, volumes.
+// trials is how often a drain is played when it matters where the scheduler puts replacements.
+const trials = 40
+
+// Make forecasts a drain. It must be able to list Nodes, pods and PDBs, and reads the rest if it may.
 func Make(ctx context.Context, r client.Reader, req Request, now time.Time) (Report, error) {
-	c, err := readCluster(ctx, r)
+	c, err := readCluster(ctx, r, req)
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Nodes: []Node{}, Unchecked: []string{
-		"pod affinity and anti-affinity", "topology spread", "host ports", "attach limits", "preemption", "autoscalers", "admission webhooks",
-		"whether replacements become Ready",
-	}}
-	if c.volumesUnread {
-		report.Unchecked = append(report.Unchecked, "where volumes can be attached (you may not list them)")
-	}
-	together := c.simulate(req, req.Nodes)
+	report := Report{Nodes: []Node{}, Unchecked: append([]string{
+		"attach limits", "dynamic resources", "preemption", "autoscalers", "admission webhooks", "whether replacements become Ready",
+	}, c.unread...)}
+	var together []string
 	for _, node := range c.nodes {
 		switch {
 		case len(req.Nodes) == 0:
-			report.Nodes = append(report.Nodes, c.simulate(req, []string{node.Name}).drain(node, now))
+			report.Nodes = append(report.Nodes, c.worstTrial(req, []string{node.Name}, now)...)
 		case slices.Contains(req.Nodes, node.Name):
-			report.Nodes = append(report.Nodes, together.drain(node, now))
+			together = append(together, node.Name)
 		}
+	}
+	if len(together) > 0 {
+		report.Nodes = c.worstTrial(req, together, now)
 	}
 	return report, nil
 }
 
-func isReady(pod *corev1.Pod) bool { return pods.Has(pod, corev1.PodReady) }
+// worstTrial returns the likeliest course of the drains, unless they finish in that and block in another.
+func (c *cluster) worstTrial(req Request, names []string, now time.Time) []Node {
+	blocks := func(n Node) bool { return !n.Finishes }
+	likeliest, choiceMatters := c.simulate(req, names, nil, now)
+	if !choiceMatters || slices.ContainsFunc(likeliest, blocks) {
+		return likeliest
+	}
+	for seed := range uint64(trials - 1) {
+		other, _ := c.simulate(req, names, rand.New(rand.NewPCG(seed, 0)), now) //nolint:gosec // The same cluster must give the same forecast.
+		if i := slices.IndexFunc(other, blocks); i >= 0 {
+			other[i].Risks = append(other[i].Risks, v1alpha1.Blocker{
+				Reason: "DependsOnScheduler", Message: "room is tight: the drain may finish, but blocks if the scheduler places some replacements badly", Fix: "add a node first",
+			})
+			return other
+		}
+	}
+	return likeliest
+}

@@ -1,253 +1,170 @@
 package forecast
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
+	"math/rand/v2"
+	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/eviction"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// simulation is the cluster as some drains would leave it.
+// simulation is the cluster as some drains would leave it. It plays the controllers and the kubelets.
 type simulation struct {
 	*cluster
-	request  Request
-	draining []string
-	pdbs     []policyv1.PodDisruptionBudget
-	arrived  map[string]amounts
-	// notReplaced says, for a budget, which of its pods will not be replaced.
+	request Request
+	// random is nil in the first trial.
+	random *rand.Rand
+	// out holds the nodes that the drains have cordoned.
+	out       sets.Set[string]
+	pdbs      []policyv1.PodDisruptionBudget
+	gone      sets.Set[*corev1.Pod]
+	arrived   []*corev1.Pod
+	usedSince map[string]amounts
+	pending   []*replacement
+	nextNode  int
+	// notReplaced says, for a PDB, which of its pods will not be replaced.
 	notReplaced map[string]string
+	// tight is set once a pod has had few nodes to choose from, and awaited once a drain could have waited for a replacement.
+	tight, awaited bool
 }
 
-func (c *cluster) simulate(req Request, draining []string) *simulation {
-	return &simulation{cluster: c, request: req, draining: draining, pdbs: slices.Clone(c.pdbs), arrived: map[string]amounts{}, notReplaced: map[string]string{}}
+// replacement is a pod that has yet to be scheduled.
+type replacement struct {
+	pod *corev1.Pod
+	// whyNot is why no node suits it.
+	whyNot string
 }
 
-// run is the simulation of one node's drain.
-type run struct {
-	*simulation
-	in       eviction.Input
-	forecast Node
-	// returning holds the pods whose replacements would land on the node again.
-	returning []eviction.Verdict
-}
-
-func (s *simulation) drain(node *corev1.Node, now time.Time) Node {
-	d := &run{simulation: s, forecast: Node{Name: node.Name}, in: eviction.Input{
-		Spec: s.request.Spec, Node: node, Pods: slices.Clone(s.onNode[node.Name]), PDBs: s.pdbs, OwnNamespace: s.request.OwnNamespace,
-	}}
-	deadline := now.Add(drains.Timeout(s.request.Spec))
-	for {
-		decision := eviction.Decide(d.in, now)
-		switch {
-		case d.advance(decision):
-		case !decision.Again.IsZero() && decision.Again.After(now) && decision.Again.Before(deadline):
-			now = decision.Again
-		case s.request.Spec.OnTimeout == v1alpha1.OnTimeoutForce && !d.in.Forced:
-			d.in.Forced = true
-		default:
-			d.conclude(decision)
-			return d.forecast
-		}
+// simulate drains the nodes, in batches if they come back, and returns the forecast for each.
+func (c *cluster) simulate(req Request, names []string, random *rand.Rand, now time.Time) (forecasts []Node, choiceMatters bool) {
+	s := &simulation{
+		cluster: c, request: req, random: random, pdbs: slices.Clone(c.pdbs),
+		out: sets.New[string](), gone: sets.New[*corev1.Pod](), usedSince: map[string]amounts{}, notReplaced: map[string]string{},
 	}
-}
-
-// advance lets go the pods that the decision moves, and reports whether there were any.
-func (d *run) advance(decision eviction.Decision) (moved bool) {
-	for _, v := range decision.Verdicts {
-		switch {
-		case v.Outcome == eviction.Leaving && v.Blocker.Reason == eviction.ReasonTerminating:
-			d.record(v, Leaving, "it is already shutting down")
-		case v.Outcome == eviction.Evict && (d.in.Forced || !d.heldByReturning(v.Wave)):
-			d.evict(v)
-		default:
-			continue
-		}
-		d.in.Pods, moved = slices.DeleteFunc(d.in.Pods, func(p *corev1.Pod) bool { return p == v.Pod }), true
-	}
-	return moved
-}
-
-func (d *run) heldByReturning(wave eviction.Wave) bool {
-	return slices.ContainsFunc(d.returning, func(v eviction.Verdict) bool { return v.Wave < wave })
-}
-
-func (d *run) record(v eviction.Verdict, outcome Outcome, note string) {
-	pod := Pod{Name: pods.Name(v.Pod), Owner: pods.Owner(v.Pod), Outcome: outcome, Wave: int(v.Wave), Note: note}
-	if outcome == Stays {
-		pod.Wave = 0
-	}
-	d.forecast.Pods = append(d.forecast.Pods, pod)
-}
-
-func (d *run) evict(v eviction.Verdict) {
-	pod, outcome, note := v.Pod, Evicted, ""
-	switch {
-	case d.in.Forced:
-		outcome, note = Deleted, "when time runs out"
-	case nodes.Unreachable(d.in.Node):
-		note = "but it stays Terminating, as the node is unreachable"
-	case v.PDB != nil:
-		note = "paced by PDB " + v.PDB.Name
-	}
-	d.noteLosses(v)
-	if d.comesBack(pod) {
-		d.returning = append(d.returning, v)
-		return
-	}
-	if missing := d.replace(pod); missing != "" {
-		d.subtractFromPDBs(pod, missing)
-		note = strings.TrimPrefix(note+"; not replaced", "; ")
-	}
-	d.record(v, outcome, note)
-}
-
-// comesBack reports whether the pod's replacement would land on the same node. The scheduler favours the emptiest node that
-// a pod may go to, and that is the one being drained.
-func (d *run) comesBack(pod *corev1.Pod) bool {
-	return !pods.Bare(pod) && nodes.Ready(d.in.Node) && (namesItsNode(pod) || eviction.ToleratesCordon(pod))
-}
-
-// replace finds room for the pod's replacement, or says why there will be none.
-func (d *run) replace(pod *corev1.Pod) (missing string) {
-	if pods.Bare(pod) {
-		d.risk("NotRecreated", pod, "pod "+pods.Name(pod)+" has no controller, so it would be gone for good", "keep its manifest, to create it again")
-		return "has no controller"
-	}
-	if nodes.Unreachable(d.in.Node) && pods.OwnedBy(pod, "StatefulSet") {
-		d.risk("NotRecreated", pod, "pod "+pods.Name(pod)+" cannot start elsewhere while the old one is Terminating", nodes.FenceAdvice(d.in.Node))
-		return "stays Terminating"
-	}
-	needs, obstacles := requests(pod), map[string]int{}
-	for _, node := range d.nodes {
-		obstacle := "cordoned or not Ready"
-		switch {
-		case slices.Contains(d.draining, node.Name):
-			continue
-		case nodes.Ready(node) && !node.Spec.Unschedulable:
-			obstacle = d.obstacle(pod, needs, node, d.arrived[node.Name])
-		}
-		if obstacle == "" {
-			d.arrived[node.Name] = d.arrived[node.Name].add(needs)
-			return ""
-		}
-		obstacles[obstacle]++
-	}
-	if volume := d.pinningVolume(pod); volume != nil {
-		d.risk("LocalVolume", pod, fmt.Sprintf("pod %s is pinned to the node by volume %s, so it stays Pending until the node is released", pods.Name(pod), volume.Name),
-			"move its data first, or accept the downtime")
-		return "is pinned by a local volume"
-	}
-	var counts []string
-	for _, obstacle := range slices.Sorted(maps.Keys(obstacles)) {
-		counts = append(counts, text.Count(obstacles[obstacle], "node")+" "+obstacle)
-	}
-	d.risk("NoRoom", pod, fmt.Sprintf("%s has pods that fit nowhere else (%s), so they stay Pending", pods.Owner(pod), cmp.Or(strings.Join(counts, ", "), "no other node is left")),
-		"add a node that suits them")
-	return "fits nowhere else"
-}
-
-// subtractFromPDBs takes a pod that is not replaced out of its budgets' counts.
-func (d *run) subtractFromPDBs(pod *corev1.Pod, missing string) {
-	for i := range d.pdbs {
-		if b := &d.pdbs[i]; b.Namespace == pod.Namespace && pods.Selects(b.Spec.Selector, pod) && isReady(pod) {
-			b.Status.CurrentHealthy--
-			b.Status.DisruptionsAllowed = max(0, b.Status.CurrentHealthy-b.Status.DesiredHealthy)
-			d.notReplaced[text.Object(b)] = pods.Name(pod) + " " + missing
-		}
-	}
-}
-
-func (d *run) noteLosses(v eviction.Verdict) {
-	pod, owner := v.Pod, pods.Owner(v.Pod)
-	if scratch := EmptyDirs(pod); len(scratch) > 0 {
-		d.risk("EmptyDirLost", pod, fmt.Sprintf("%s loses what is in its emptyDir %s", cmp.Or(owner, "pod "+pods.Name(pod)), text.List(scratch)), "copy out what matters")
-	}
-	here := len(pods.Filter(d.onNode[pod.Spec.NodeName], func(p *corev1.Pod) bool {
-		return pods.Owner(p) == owner && !pods.Finished(p) && p.DeletionTimestamp == nil
-	}))
-	switch {
-	case owner == "" || !isReady(pod):
-	case pods.OwnedBy(pod, "Job"):
-		d.risk("JobInterrupted", pod, owner+" is interrupted, and its pod starts again", "wait for it to finish")
-	case d.replicas[owner] == 1:
-		d.risk("Downtime", pod, owner+" has one replica, so it is down until the new pod is Ready", "scale it to 2 first")
-	case d.replicas[owner] == here && v.PDB == nil:
-		d.risk("Downtime", pod, fmt.Sprintf("%s has all its %d replicas here and no PDB, so they go down together", owner, here), "give it a PDB")
-	}
-}
-
-// EmptyDirs names the volumes whose data goes with the pod.
-func EmptyDirs(pod *corev1.Pod) []string {
-	var names []string
-	for _, v := range pod.Spec.Volumes {
-		if v.EmptyDir != nil {
-			names = append(names, v.Name)
-		}
-	}
-	return names
-}
-
-func (d *run) risk(reason string, pod *corev1.Pod, message, fix string) {
-	if !slices.ContainsFunc(d.forecast.Risks, func(r v1alpha1.Blocker) bool { return r.Message == message }) {
-		d.forecast.Risks = append(d.forecast.Risks, v1alpha1.Blocker{Reason: reason, Object: text.Object(pod), Owner: pods.Owner(pod), Message: message, Fix: fix})
-	}
-}
-
-// conclude records the pods that are still there once nothing more can move.
-func (d *run) conclude(last eviction.Decision) {
-	var blockers []v1alpha1.Blocker
-	for _, v := range last.Verdicts {
-		switch {
-		case v.Outcome == eviction.Stays:
-			d.record(v, Stays, v.Why)
-		case v.Outcome == eviction.LeftBehind:
-			d.record(v, LeftBehind, v.Why)
-		case v.Blocker == nil:
-			d.record(v, Waits, "behind an earlier wave")
-		default:
-			b := *v.Blocker
-			if cause := d.notReplaced[b.Object]; cause != "" {
-				b.Message, b.Fix = b.Message+", and "+cause, "make room for the replacement, or loosen the PDB"
+	if len(req.Nodes) > 0 {
+		for _, pod := range c.onNode[""] {
+			if !pods.Finished(pod) && len(pod.Spec.SchedulingGates) == 0 {
+				s.pending = append(s.pending, &replacement{pod: pod})
 			}
-			d.record(v, Blocked, b.Reason)
-			blockers = append(blockers, b)
 		}
 	}
-	for _, v := range d.returning {
-		if d.in.Forced {
-			d.record(v, LeftBehind, "it comes back each time")
-			continue
-		}
-		d.record(v, Blocked, eviction.ReasonReturning)
-		blockers = append(blockers, wouldReturn(v.Pod))
+	batch := len(names)
+	if req.comesBack() {
+		batch = max(req.AtOnce, 1)
 	}
-	d.forecast.Blockers, d.forecast.Finishes = eviction.Sort(blockers), len(blockers) == 0
-	slices.SortStableFunc(d.forecast.Pods, func(a, b Pod) int {
-		const last = 100
-		return cmp.Or(cmp.Or(a.Wave, last)-cmp.Or(b.Wave, last), cmp.Compare(a.Name, b.Name))
-	})
+	for names := range slices.Chunk(names, batch) {
+		for _, forecast := range s.drainTogether(names, now) {
+			if forecasts = append(forecasts, forecast); forecast.Finishes && req.comesBack() {
+				s.out.Delete(forecast.Name)
+			}
+		}
+		s.schedulePending()
+	}
+	return forecasts, s.tight && s.awaited
 }
 
-func wouldReturn(pod *corev1.Pod) v1alpha1.Blocker {
-	b := v1alpha1.Blocker{
-		Reason: eviction.ReasonReturning, Object: pods.Owner(pod), Owner: pods.Owner(pod),
-		Message: pods.Owner(pod) + " tolerates the cordon, so its pods are likely to come back",
-		Fix:     "narrow its tolerations so that they leave out " + corev1.TaintNodeUnschedulable,
+func (s *simulation) drainTogether(names []string, now time.Time) (forecasts []Node) {
+	d := &v1alpha1.NodeDrain{Spec: s.request.Spec, Status: v1alpha1.NodeDrainStatus{StartedAt: new(metav1.NewTime(now))}}
+	var runs []*run
+	for _, name := range names {
+		s.out.Insert(name)
+		runs = append(runs, s.start(d, s.byName[name]))
 	}
-	if namesItsNode(pod) {
-		b.Message, b.Fix = b.Owner+" names this node, so its pods would come back", "remove nodeName from its pod template"
+	for forced := false; ; {
+		moved, next := false, drains.Deadline(d)
+		for _, r := range shuffled(s, runs) {
+			if moved = r.advance(now, forced) || moved; !r.last.Again.IsZero() && r.last.Again.Before(next) {
+				next = r.last.Again
+			}
+		}
+		switch {
+		case s.schedulePending() || moved:
+		case next.Before(drains.Deadline(d)):
+			now = next
+		case d.Spec.OnTimeout == v1alpha1.OnTimeoutForce && !forced:
+			forced = true
+		default:
+			for _, r := range runs {
+				forecasts = append(forecasts, r.conclude())
+			}
+			return forecasts
+		}
 	}
-	return b
+}
+
+// shuffled returns the items in the order that this trial takes them.
+func shuffled[T any](s *simulation, items []T) []T {
+	if items = slices.Clone(items); s.random != nil {
+		s.random.Shuffle(len(items), reflect.Swapper(items))
+	}
+	return items
+}
+
+// schedulePending tries each pod that has no node, and reports whether any found one. A replacement is taken to be as Ready as the pod before it.
+func (s *simulation) schedulePending() (placed bool) {
+	for _, r := range shuffled(s, s.pending) {
+		var node *corev1.Node
+		if node, r.whyNot = s.schedule(r.pod); node == nil {
+			continue
+		}
+		pod := *r.pod
+		pod.Spec.NodeName, placed = node.Name, true
+		s.arrived, s.pending = append(s.arrived, &pod), slices.DeleteFunc(s.pending, func(other *replacement) bool { return other == r })
+		s.account(&pod, 1)
+	}
+	return placed
+}
+
+func (s *simulation) remove(pod *corev1.Pod) {
+	s.gone.Insert(pod)
+	s.account(pod, -1)
+}
+
+// account adds a pod to, or takes it from, its node's resources and its PDBs' counts.
+func (s *simulation) account(pod *corev1.Pod, change int32) {
+	s.usedSince[pod.Spec.NodeName] = s.usedSince[pod.Spec.NodeName].add(requests(pod), int64(change))
+	for _, b := range s.pdbsOf(pod) {
+		if pods.Serving(pod) && b.Status.ExpectedPods > 0 {
+			b.Status.CurrentHealthy += change
+			b.Status.DisruptionsAllowed = max(0, b.Status.CurrentHealthy-b.Status.DesiredHealthy)
+		}
+	}
+}
+
+func (s *simulation) pdbsOf(pod *corev1.Pod) (found []*policyv1.PodDisruptionBudget) {
+	for i := range s.pdbs {
+		if b := &s.pdbs[i]; b.Namespace == pod.Namespace && pods.Selects(b.Spec.Selector, pod) {
+			found = append(found, b)
+		}
+	}
+	return found
+}
+
+// noteNotReplaced remembers why a pod's PDBs will stay short of it.
+func (s *simulation) noteNotReplaced(pod *corev1.Pod, why string) {
+	for _, b := range s.pdbsOf(pod) {
+		s.notReplaced[text.Object(b)] = pods.Name(pod) + " " + why
+	}
+}
+
+func (s *simulation) podsOn(node string) []*corev1.Pod {
+	arrived := pods.Filter(s.arrived, func(p *corev1.Pod) bool { return p.Spec.NodeName == node })
+	return slices.DeleteFunc(slices.Concat(s.onNode[node], arrived), s.gone.Has)
+}
+
+// find returns the running pods that match. Among returns the real pods to look at, and key stands for the search.
+func (s *simulation) find(key string, among func() []*corev1.Pod, match func(*corev1.Pod) bool) []*corev1.Pod {
+	if _, known := s.found[key]; !known {
+		s.found[key] = pods.Filter(among(), match)
+	}
+	return slices.DeleteFunc(slices.Concat(s.found[key], pods.Filter(s.arrived, match)), s.gone.Has)
 }

@@ -80,9 +80,17 @@ func conformLabels(node *corev1.Node, had, want map[string]string) (ours map[str
 			delete(node.Labels, key)
 		}
 	}
-	ours = map[string]string{}
+	ours, overridden := map[string]string{}, nodes.Overridden(node)
+	for key, value := range had {
+		// A drain has set another value for now, and puts the group's back afterwards.
+		if was, ok := overridden[key]; ok && was == value {
+			ours[key] = value
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(want)) {
+		_, kept := ours[key]
 		switch theirs, taken := node.Labels[key]; {
+		case kept:
 		case !taken:
 			metav1.SetMetaDataLabel(&node.ObjectMeta, key, want[key])
 			ours[key] = want[key]

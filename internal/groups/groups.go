@@ -18,6 +18,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
@@ -120,6 +121,11 @@ func Validate(g *v1alpha1.NodeGroup) error {
 		}
 		if strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/") {
 			return fmt.Errorf("spec.taints: %q tells of a node's health, so a group cannot set it", t.Key)
+		}
+	}
+	if d := g.Spec.Drain; d != nil {
+		if err := pods.ValidateSelectors("spec.drain", d.SkipPods, d.OnlyPods); err != nil {
+			return err
 		}
 	}
 	_, err := parseWindow(g.Spec.Window)

@@ -56,8 +56,19 @@ func Flagged(node *corev1.Node) bool {
 
 // NeedsUpdate reports whether the node's kubelet is at another version than its group's.
 func NeedsUpdate(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
+	return AtOtherVersion(g, node) && (MatchesBuild(g) || !nodes.SameVersion(node.Status.NodeInfo.KubeletVersion, g.Spec.KubeletVersion))
+}
+
+// AtOtherVersion is NeedsUpdate, whether or not the group rolls out builds.
+func AtOtherVersion(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
 	current := node.Status.NodeInfo.KubeletVersion
-	return g.Spec.KubeletVersion != "" && current != "" && !nodes.SameVersion(current, g.Spec.KubeletVersion)
+	return g.Spec.KubeletVersion != "" && current != "" && !nodes.AtVersion(current, g.Spec.KubeletVersion)
+}
+
+// MatchesBuild reports whether the group rolls out a change of build alone. One that an earlier release stored does
+// so once it is edited, because an upgrade of nodekeeper must start no drain.
+func MatchesBuild(g *v1alpha1.NodeGroup) bool {
+	return g.Status.MatchesBuild || g.Status.ObservedGeneration != g.Generation
 }
 
 // RebootRequest identifies the request to reboot the node that stands now, or is "".

@@ -8,8 +8,10 @@ import (
 	"sync"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -53,6 +55,14 @@ var Kinds = []Kind{
 	kind(corev1.SchemeGroupVersion, "Secret", namespaced|home),
 	kind(corev1.SchemeGroupVersion, "Event", namespaced|home),
 	kind(corev1.SchemeGroupVersion, "PodTemplate", namespaced|home),
+	kind(corev1.SchemeGroupVersion, "Namespace", 0),
+	kind(corev1.SchemeGroupVersion, "ResourceQuota", namespaced),
+	kind(corev1.SchemeGroupVersion, "Service", namespaced),
+	kind(appsv1.SchemeGroupVersion, "DaemonSet", namespaced),
+	kind(appsv1.SchemeGroupVersion, "Deployment", namespaced),
+	kind(appsv1.SchemeGroupVersion, "ReplicaSet", namespaced),
+	kind(batchv1.SchemeGroupVersion, "Job", namespaced),
+	kind(rbacv1.SchemeGroupVersion, "ClusterRole", home),
 	kind(policyv1.SchemeGroupVersion, "PodDisruptionBudget", namespaced),
 	kind(storagev1.SchemeGroupVersion, "VolumeAttachment", 0),
 	kind(coordinationv1.SchemeGroupVersion, "Lease", namespaced),
@@ -72,7 +82,7 @@ var Scheme = sync.OnceValue(func() *runtime.Scheme {
 	builder := runtime.NewSchemeBuilder(
 		corev1.AddToScheme, policyv1.AddToScheme, storagev1.AddToScheme, coordinationv1.AddToScheme,
 		authenticationv1.AddToScheme, authorizationv1.AddToScheme, admissionregistrationv1.AddToScheme,
-		v1alpha1.AddToScheme,
+		appsv1.AddToScheme, batchv1.AddToScheme, rbacv1.AddToScheme, v1alpha1.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme

@@ -30,16 +30,17 @@ func NewSnapshot(live client.Reader) *Snapshot {
 	return &Snapshot{live: live, kinds: map[string]*kindIndex{}}
 }
 
-func (s *Snapshot) kindIndex(ctx context.Context, k Kind, namespace string) (*kindIndex, error) {
-	if index, ok := s.kinds[k.Kind+namespace]; ok {
+func (s *Snapshot) kindIndex(ctx context.Context, k Kind, namespace string, selector labels.Selector) (*kindIndex, error) {
+	key := k.Kind + " " + namespace + " " + selector.String()
+	if index, ok := s.kinds[key]; ok {
 		return index, nil
 	}
 	list := k.NewList()
-	if err := s.live.List(ctx, list, client.InNamespace(namespace)); err != nil {
+	if err := s.live.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 		return nil, err
 	}
 	index := &kindIndex{byKey: map[client.ObjectKey]client.Object{}, byNode: map[string][]client.Object{}}
-	s.kinds[k.Kind+namespace] = index
+	s.kinds[key] = index
 	return index, meta.EachListItem(list, func(item runtime.Object) error {
 		if obj, ok := item.(client.Object); ok {
 			index.all = append(index.all, obj)
@@ -64,7 +65,7 @@ func (s *Snapshot) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 	if k.Kind == "Lease" {
 		return s.live.Get(ctx, key, obj, opts...)
 	}
-	index, err := s.kindIndex(ctx, k, scope(k, key.Namespace))
+	index, err := s.kindIndex(ctx, k, scope(k, key.Namespace), labels.Everything())
 	if err != nil {
 		return err
 	}
@@ -79,12 +80,18 @@ func (s *Snapshot) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 // List implements client.Reader, for a namespace, labels and NodeNameField.
 func (s *Snapshot) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	o, k := (&client.ListOptions{}).ApplyOptions(opts), KindOf(list)
-	index, err := s.kindIndex(ctx, k, scope(k, o.Namespace))
+	node, onNode := NodeNameIn(o)
+	// A function that looks for a few labelled pods on every node must not make the snapshot list them all.
+	selector := labels.Everything()
+	if onNode && o.LabelSelector != nil {
+		selector = o.LabelSelector
+	}
+	index, err := s.kindIndex(ctx, k, scope(k, o.Namespace), selector)
 	if err != nil {
 		return err
 	}
 	candidates := index.all
-	if node, ok := NodeNameIn(o); ok {
+	if onNode {
 		candidates = index.byNode[node]
 	}
 	var items []runtime.Object

@@ -41,6 +41,7 @@ var (
 // These count the actions that people watch. See [Count].
 var (
 	Evictions       = counter("evictions_total", "Pods evicted by drains.")
+	Surges          = counter("surges_total", "Pods that drains have taken out of their ReplicaSets, so that a replacement starts first.")
 	ForcedDeletions = counter("forced_deletions_total", "Pods deleted by onTimeout: Force.")
 	Failovers       = counter("failovers_total", "Pods force-deleted from failed nodes.")
 	Fences          = counter("fences_total", "Nodes tainted out-of-service.")

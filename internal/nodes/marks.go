@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -70,17 +72,21 @@ func MarksOf(node *corev1.Node) (Marks, error) {
 	return marks, nil
 }
 
-// Hold returns a copy of the node with the marks on, held by holder. A mark that someone else has
-// set is left as theirs. The time is an Outage's deadline, or when OutOfService is added.
+// Hold returns a copy of the node with the marks on, held by holder. A mark that someone else has set is left as theirs,
+// and a value that turns it off, such as "false", is overridden until the release. The time is an Outage's deadline, or when OutOfService is added.
 func Hold(node *corev1.Node, holder Holder, at time.Time, wanted ...Mark) (*corev1.Node, error) {
 	marks, err := MarksOf(node)
 	if err != nil {
 		return nil, err
 	}
 	node = node.DeepCopy()
+	overridden := Overridden(node)
 	for _, m := range wanted {
 		if m.isOn(node) && len(marks[m]) == 0 {
 			continue
+		}
+		if value, set := m.value(node); set && len(marks[m]) == 0 {
+			overridden[m.key()] = value
 		}
 		if !m.isOn(node) || m == Outage {
 			m.put(node, at)
@@ -89,7 +95,8 @@ func Hold(node *corev1.Node, holder Holder, at time.Time, wanted ...Mark) (*core
 			marks[m] = append(marks[m], holder)
 		}
 	}
-	marks.store(node)
+	store(node, v1alpha1.AnnotationMarks, marks)
+	store(node, v1alpha1.AnnotationOverridden, overridden)
 	return node, nil
 }
 
@@ -101,23 +108,37 @@ func Release(node *corev1.Node, done func(Holder) bool) (*corev1.Node, []Mark, e
 	}
 	node = node.DeepCopy()
 	var removed []Mark
+	overridden := Overridden(node)
 	for _, m := range slices.Sorted(maps.Keys(marks)) {
 		if marks[m] = slices.DeleteFunc(marks[m], done); len(marks[m]) == 0 {
 			m.remove(node)
+			if value, ok := overridden[m.key()]; ok {
+				m.set(node, value)
+			}
+			delete(overridden, m.key())
 			delete(marks, m)
 			removed = append(removed, m)
 		}
 	}
-	marks.store(node)
+	store(node, v1alpha1.AnnotationMarks, marks)
+	store(node, v1alpha1.AnnotationOverridden, overridden)
 	return node, removed, nil
 }
 
-func (marks Marks) store(node *corev1.Node) {
-	if len(marks) == 0 {
-		delete(node.Annotations, v1alpha1.AnnotationMarks)
-		return
+// Overridden returns, by key, the values that marks have replaced. A damaged record is read as empty, so that it cannot hold a node.
+func Overridden(node *corev1.Node) map[string]string {
+	values := map[string]string{}
+	if json.Unmarshal([]byte(node.Annotations[v1alpha1.AnnotationOverridden]), &values) != nil || values == nil {
+		return map[string]string{}
 	}
-	Annotate(node, v1alpha1.AnnotationMarks, marks)
+	maps.DeleteFunc(values, func(_, value string) bool { return len(validation.IsValidLabelValue(value)) > 0 })
+	return values
+}
+
+func store[K comparable, V any](node *corev1.Node, key string, content map[K]V) {
+	if delete(node.Annotations, key); len(content) > 0 {
+		Annotate(node, key, content)
+	}
 }
 
 // Annotate stores a value of plain fields in an annotation, as JSON.
@@ -132,24 +153,47 @@ func (m Mark) isOn(node *corev1.Node) bool {
 		return node.Spec.Unschedulable
 	case OutOfService:
 		return HasTaint(node, v1alpha1.TaintOutOfService)
+	case NoScaleDown, AllowDelete:
+		return node.Annotations[m.key()] == "true"
 	}
-	return metav1.HasLabel(node.ObjectMeta, markLabels[m]) || metav1.HasAnnotation(node.ObjectMeta, markAnnotations[m])
+	// Kubernetes reads any value of the load balancer label as true, unless it parses as false.
+	value, set := m.value(node)
+	on, err := strconv.ParseBool(value)
+	return set && (on || err != nil)
+}
+
+// key is the mark's label or annotation, if it is either.
+func (m Mark) key() string { return markLabels[m] + markAnnotations[m] }
+
+func (m Mark) value(node *corev1.Node) (value string, set bool) {
+	if markLabels[m] != "" {
+		value, set = node.Labels[m.key()]
+	} else {
+		value, set = node.Annotations[m.key()]
+	}
+	return value, set
+}
+
+func (m Mark) set(node *corev1.Node, value string) {
+	if markLabels[m] != "" {
+		metav1.SetMetaDataLabel(&node.ObjectMeta, m.key(), value)
+	} else if m.key() != "" {
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, m.key(), value)
+	}
 }
 
 func (m Mark) put(node *corev1.Node, at time.Time) {
-	switch {
-	case m == Cordon:
+	switch m {
+	case Cordon:
 		node.Spec.Unschedulable = true
-	case m == OutOfService:
+	case OutOfService:
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{
 			Key: v1alpha1.TaintOutOfService, Value: "nodeshutdown", Effect: corev1.TaintEffectNoExecute, TimeAdded: &metav1.Time{Time: at},
 		})
-	case m == Outage:
-		metav1.SetMetaDataAnnotation(&node.ObjectMeta, markAnnotations[m], text.Time(at))
-	case markLabels[m] != "":
-		metav1.SetMetaDataLabel(&node.ObjectMeta, markLabels[m], "true")
+	case Outage:
+		m.set(node, text.Time(at))
 	default:
-		metav1.SetMetaDataAnnotation(&node.ObjectMeta, markAnnotations[m], "true")
+		m.set(node, "true")
 	}
 }
 

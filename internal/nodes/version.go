@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 )
@@ -11,6 +12,12 @@ func SameVersion(a, b string) bool {
 	va, errA := version.ParseGeneric(a)
 	vb, errB := version.ParseGeneric(b)
 	return errA == nil && errB == nil && va.EqualTo(vb)
+}
+
+// AtVersion reports whether a kubelet's version is the target. A target with a suffix, such as v1.34.3+k3s2, names one build.
+func AtVersion(current, target string) bool {
+	suffix := func(v string) string { return strings.TrimLeft(v, "v0123456789.") }
+	return SameVersion(current, target) && (suffix(target) == "" || suffix(target) == suffix(current))
 }
 
 // CheckUpdate applies Kubernetes' version skew policy to a kubelet's update.

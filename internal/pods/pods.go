@@ -2,13 +2,14 @@
 package pods
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-logr/logr"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -18,9 +19,14 @@ import (
 )
 
 // OnNode returns a node's pods, by namespace and name.
-func OnNode(ctx context.Context, r client.Reader, node string) ([]*corev1.Pod, error) {
+func OnNode(ctx context.Context, r client.Reader, node string, opts ...client.ListOption) ([]*corev1.Pod, error) {
+	return List(ctx, r, append(opts, client.MatchingFields{kube.NodeNameField: node})...)
+}
+
+// List returns pods, by namespace and name.
+func List(ctx context.Context, r client.Reader, opts ...client.ListOption) ([]*corev1.Pod, error) {
 	var list corev1.PodList
-	if err := kube.List(ctx, r, &list, client.MatchingFields{kube.NodeNameField: node}); err != nil {
+	if err := kube.List(ctx, r, &list, opts...); err != nil {
 		return nil, err
 	}
 	pods := make([]*corev1.Pod, len(list.Items))
@@ -50,24 +56,29 @@ func Names(pods []*corev1.Pod) []string {
 	return names
 }
 
-// Namespaces returns the namespaces of pods that are in the order of OnNode.
+// Namespaces returns the pods' namespaces, sorted.
 func Namespaces(pods []*corev1.Pod) []string {
 	var namespaces []string
 	for _, p := range pods {
 		namespaces = append(namespaces, p.Namespace)
 	}
-	return slices.Compact(namespaces)
+	return slices.Compact(slices.Sorted(slices.Values(namespaces)))
 }
+
+// AnnotationDaemonSetPod is how the cluster autoscaler is told of a pod that runs on every node without a DaemonSet.
+const AnnotationDaemonSetPod = "cluster-autoscaler.kubernetes.io/daemonset-pod"
 
 // WhyStays says why a pod never has to leave its node, or is "" for one that does.
 func WhyStays(pod *corev1.Pod) string {
 	switch {
 	case Finished(pod):
 		return "it has finished"
-	case metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey):
+	case metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey), OwnedBy(pod, "Node"):
 		return "it is a mirror pod"
 	case OwnedBy(pod, "DaemonSet"):
 		return "it belongs to a DaemonSet"
+	case pod.Annotations[AnnotationDaemonSetPod] == "true" && !OwnedBy(pod, "StatefulSet"):
+		return "it is annotated " + AnnotationDaemonSetPod + "=true"
 	}
 	return ""
 }
@@ -83,28 +94,6 @@ func Finished(pod *corev1.Pod) bool {
 // ForceDeleted reports whether only a finalizer still keeps the pod.
 func ForceDeleted(pod *corev1.Pod) bool {
 	return pod.DeletionGracePeriodSeconds != nil && *pod.DeletionGracePeriodSeconds == 0
-}
-
-// Bare reports whether nothing would re-create the pod.
-func Bare(pod *corev1.Pod) bool { return metav1.GetControllerOfNoCopy(pod) == nil }
-
-// OwnedBy reports whether the pod's controller is of that kind, from any API group: look-alikes behave alike.
-func OwnedBy(pod *corev1.Pod, kind string) bool {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	return owner != nil && owner.Kind == kind
-}
-
-// Owner names the workload that a person would edit, such as "Deployment shop/web", or is "" for a bare pod.
-func Owner(pod *corev1.Pod) string {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	if owner == nil {
-		return ""
-	}
-	deployment, hashed := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-	if owner.Kind == "ReplicaSet" && hashed {
-		return "Deployment " + pod.Namespace + "/" + deployment
-	}
-	return owner.Kind + " " + pod.Namespace + "/" + owner.Name
 }
 
 // interchangeable lists the controllers whose pods are known to have no identity of their own. Any other may give
@@ -153,6 +142,9 @@ func Has(pod *corev1.Pod, t corev1.PodConditionType) bool {
 	})
 }
 
+// Serving reports whether the pod is Ready and not shutting down.
+func Serving(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && Has(pod, corev1.PodReady) }
+
 // Tolerates reports whether the pod tolerates all of the taints.
 func Tolerates(pod *corev1.Pod, taints ...corev1.Taint) bool {
 	for _, taint := range taints {
@@ -164,8 +156,34 @@ func Tolerates(pod *corev1.Pod, taints ...corev1.Taint) bool {
 	return true
 }
 
+// ToleratesCordon reports whether the scheduler may put the pod on a cordoned node.
+func ToleratesCordon(pod *corev1.Pod) bool {
+	return Tolerates(pod, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+}
+
+// NamesItsNode reports whether the pod's controller set its node, going by managedFields. The scheduler leaves no such trace.
+func NamesItsNode(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.ManagedFields, func(m metav1.ManagedFieldsEntry) bool {
+		return m.Manager == "kube-controller-manager" && m.FieldsV1 != nil && bytes.Contains(m.FieldsV1.GetRawBytes(), []byte(`"f:nodeName"`))
+	})
+}
+
 // Selects reports whether a selector matches the pod. A nil or invalid one matches nothing.
 func Selects(selector *metav1.LabelSelector, pod *corev1.Pod) bool {
 	s, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && s.Matches(labels.Set(pod.Labels))
+}
+
+// ValidateSelectors rejects a drain's selectors that the CRD's schema lets through. Taken as matching nothing, they would evict the wrong pods.
+func ValidateSelectors(path string, skip, only *metav1.LabelSelector) error {
+	if _, err := metav1.LabelSelectorAsSelector(skip); err != nil {
+		return fmt.Errorf("%s.skipPods: %w", path, err)
+	}
+	if skip != nil && len(skip.MatchLabels)+len(skip.MatchExpressions) == 0 {
+		return errors.New(path + ".skipPods is empty, which would skip every pod: leave it out")
+	}
+	if _, err := metav1.LabelSelectorAsSelector(only); err != nil {
+		return fmt.Errorf("%s.onlyPods: %w", path, err)
+	}
+	return nil
 }

@@ -16,6 +16,7 @@ type variables struct {
 	DryRun            boolean         `envconfig:"NODEKEEPER_DRY_RUN" default:"false" desc:"Report each step and take none. The guard warns where it would deny."`
 	Provider          providerName    `envconfig:"NODEKEEPER_PROVIDER" default:"none" desc:"The provider: 'static', 'http', 'aws' or 'azure'. With 'none', nothing is reaped or repaired."`
 	MaxUnavailable    numberOrPercent `envconfig:"NODEKEEPER_MAX_UNAVAILABLE" default:"10%" desc:"The node budget: how many nodes may be unavailable at once. A number, or a percentage, rounded up. With '0', only urgent drains start."`
+	Surge             boolean         `envconfig:"NODEKEEPER_SURGE" default:"false" desc:"Surge in every drain that does not set 'spec.surge'. It needs the component 'deploy/surge'."`
 	ReapAfter         delay           `envconfig:"NODEKEEPER_REAP_AFTER" default:"1m" desc:"How long a Node must be not Ready, with its machine gone, before it is deleted."`
 	AutoFence         boolean         `envconfig:"NODEKEEPER_AUTO_FENCE" default:"true" desc:"Taint a node out-of-service on any proof of power-off. When off, only 'nodekeeper fence' does."`
 	Repair            boolean         `envconfig:"NODEKEEPER_REPAIR" default:"false" desc:"Restart, and then power off, a running machine whose node stays not Ready."`
@@ -76,7 +77,7 @@ func (v variables) settings() Settings {
 			Repair: bool(v.Repair), RepairAfter: time.Duration(v.RepairAfter), RepairMaxAtOnce: int(v.RepairMaxAtOnce), RepairMaxPerHour: int(v.RepairMaxPerHour),
 			FinishTimeout: time.Duration(v.FinishTimeout), JoinTimeout: time.Duration(v.JoinTimeout),
 			TrustPlatform: bool(v.TrustPlatform), IntakeThen: v.IntakeThen, IntakeMaxAge: time.Duration(v.IntakeMaxAge),
-			IntakeRequireAudience: bool(v.RequireAudience), ProviderRate: int(v.ProviderRate),
+			IntakeRequireAudience: bool(v.RequireAudience), ProviderRate: int(v.ProviderRate), Surge: bool(v.Surge),
 		},
 		DryRun: bool(v.DryRun), ClusterKubeconfig: v.ClusterKubeconfig, APIRate: int(v.APIRate), LeaseDuration: time.Duration(v.LeaseDuration),
 		Address: v.Address, Port: int(v.Port), MetricsPort: int(v.MetricsPort), LogLevel: slog.Level(v.LogLevel),

@@ -16,8 +16,8 @@ type watch struct {
 	ownNamespace bool
 }
 
-// watched derives what to cache from what the functions may read. Leases are left out: every
-// kubelet renews one every few seconds, and one is read only when a machine is said to be off.
+// watched derives what to cache from what the functions may read. Two kinds are read live instead, because that
+// is rare: a Lease only when a machine is said to be off, and DaemonSets only when a drain is about to end.
 func watched(functions []function.Function) []watch {
 	var watches []watch
 	for _, k := range kube.Kinds {
@@ -29,7 +29,7 @@ func watched(functions []function.Function) []watch {
 			everywhere = everywhere || slices.ContainsFunc(f.ClusterRules, reads)
 			here = here || slices.ContainsFunc(f.NamespaceRules, reads)
 		}
-		if (everywhere || here) && k.Resource != "leases" {
+		if (everywhere || here) && k.Resource != "leases" && k.Resource != "daemonsets" {
 			watches = append(watches, watch{k, !everywhere})
 		}
 	}
@@ -38,7 +38,7 @@ func watched(functions []function.Function) []watch {
 
 // Rules returns the access that a source for the functions needs: across the cluster, and in its own namespace.
 func Rules(functions []function.Function) (cluster, namespace []rbacv1.PolicyRule) {
-	cluster = []rbacv1.PolicyRule{kube.Allow("get", "leases")}
+	cluster = []rbacv1.PolicyRule{kube.Allow("get", "leases"), kube.Allow("list", "daemonsets")}
 	namespace = []rbacv1.PolicyRule{kube.Allow("get create update", "leases")}
 	for _, w := range watched(functions) {
 		if rule := kube.Allow("get list watch", w.Resource); w.ownNamespace {

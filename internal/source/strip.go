@@ -33,7 +33,11 @@ func stripUnread(item any) (any, error) {
 	case *corev1.PersistentVolumeClaim:
 		keepOnlyIdentity(&obj.ObjectMeta)
 	case *policyv1.PodDisruptionBudget:
-		keepOnlyIdentity(&obj.ObjectMeta)
+		// Advice about a PDB names its first owner.
+		owners := obj.OwnerReferences
+		if keepOnlyIdentity(&obj.ObjectMeta); len(owners) > 0 {
+			obj.OwnerReferences = []metav1.OwnerReference{{Kind: text.Cut(owners[0].Kind, 400), Name: text.Cut(owners[0].Name, 400)}}
+		}
 	}
 	return item, nil
 }
@@ -70,7 +74,18 @@ func stripPod(pod *corev1.Pod) {
 		Conditions: keep(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodReady || c.Type == corev1.PodScheduled
 		}),
+		InitContainerStatuses: keepWaiting(pod.Status.InitContainerStatuses), ContainerStatuses: keepWaiting(pod.Status.ContainerStatuses),
 	}
+}
+
+// keepWaiting keeps what says why a surge's replacement does not start.
+func keepWaiting(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
+	for _, c := range all {
+		if c.State.Waiting != nil {
+			kept = append(kept, corev1.ContainerStatus{Name: c.Name, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: c.State.Waiting.Reason}}})
+		}
+	}
+	return kept
 }
 
 func stripNode(node *corev1.Node) {

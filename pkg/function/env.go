@@ -44,6 +44,8 @@ type Settings struct {
 	IntakeRequireAudience bool
 	// ProviderRate is the most look-ups a second. With zero there is no limit.
 	ProviderRate int
+	// Surge is the default for NodeDrains that do not set spec.surge.
+	Surge bool
 }
 
 // DefaultSettings returns the settings of an installation that has set none.

@@ -30,7 +30,7 @@ const answerLimit = 8 * time.Second
 
 // Guard judges the deletion of Nodes. It implements admission.Handler. Only Reader is required.
 type Guard struct {
-	// Reader lists a node's pods, by the field spec.nodeName, reads Nodes, and gets their Leases.
+	// Reader lists a node's pods, by the field spec.nodeName, and its NodeDrains if it may. It also reads Nodes, and gets their Leases.
 	Reader   client.Reader
 	Provider provider.Provider
 	// Allow lists the users and groups that may delete any Node.
@@ -113,6 +113,9 @@ func (g Guard) judgeReady(node *corev1.Node, facts deletion.Facts) verdict {
 		risk = "its pods cannot be listed (" + text.Cause(facts.PodsError) + ")"
 	case len(facts.Pods) > 0:
 		risk = fmt.Sprintf("runs %s (%s)", text.Count(len(facts.Pods), "pod"), text.List(facts.Pods))
+	case len(facts.Leftovers) > 0:
+		return verdict{rule: "drained", onlyWarn: true, objection: fmt.Sprintf("Node %s is drained, but deleting it takes down %s (%s).",
+			node.Name, text.Count(len(facts.Leftovers), "pod"), text.List(facts.Leftovers))}
 	case node.Spec.Unschedulable:
 		return verdict{rule: "drained"}
 	}

@@ -187,10 +187,29 @@ func Deployment(name string, replicas int32, options ...Option) *appsv1.Deployme
 	}}, options)
 }
 
+// ReplicaSet returns the ReplicaSet of a Deployment that has been created. Its pod-template-hash is "h".
+func ReplicaSet(d *appsv1.Deployment) *appsv1.ReplicaSet {
+	t := d.Spec.Template.DeepCopy()
+	t.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = "h"
+	return &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: d.Namespace, Name: d.Name + "-h",
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(d, appsv1.SchemeGroupVersion.WithKind("Deployment"))},
+		},
+		Spec: appsv1.ReplicaSetSpec{Replicas: d.Spec.Replicas, MinReadySeconds: d.Spec.MinReadySeconds, Selector: &metav1.LabelSelector{MatchLabels: t.Labels}, Template: *t},
+	}
+}
+
 // StatefulSet returns a StatefulSet of one pod, which has its name as its app.
 func StatefulSet(name string, options ...Option) *appsv1.StatefulSet {
 	meta := named(name)
 	return apply(&appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Selector: App(meta.Name), Template: template(meta.Name)}}, options)
+}
+
+// DaemonSet returns a DaemonSet whose pods have its name as their app.
+func DaemonSet(name string) *appsv1.DaemonSet {
+	meta := named(name)
+	return &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: App(meta.Name), Template: template(meta.Name)}}
 }
 
 // PodTemplate returns one of nodekeeper's PodTemplates, which the restricted profile admits.
@@ -209,6 +228,9 @@ func PDB(name, app string, options ...Option) *policyv1.PodDisruptionBudget {
 		Selector: App(app), MaxUnavailable: new(intstr.FromInt32(1)),
 	}}, options)
 }
+
+// NoneUnavailable makes a PDB one that can never allow an eviction.
+var NoneUnavailable = With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) })
 
 // Counted gives a budget the status that the controller manager would.
 func Counted(healthy, needed, expected int32) Option {

@@ -46,6 +46,8 @@ type Options struct {
 	// Live adds the controller manager, the scheduler, and kwok in place of kubelets.
 	// A Node labelled kubelet=kwok then has a kubelet: take the label off and it dies.
 	Live bool
+	// Scheduler adds the scheduler alone.
+	Scheduler bool
 	// NodeGrace is how long a node may be silent before Kubernetes marks it. The default is 8 s.
 	NodeGrace time.Duration
 	// Audit logs the requests of nodekeeper's accounts, for Calls.
@@ -77,6 +79,9 @@ func Start(t T, o Options) *Cluster {
 	t.Helper()
 	c := &Cluster{Dir: t.TempDir()}
 	c.startAPIServer(t, o)
+	if o.Live || o.Scheduler {
+		Run(t, c.Dir, nil, Program(t, "kube-scheduler"), c.controllerFlags()...)
+	}
 	if o.Live {
 		c.startControllers(t, o)
 	}
@@ -178,20 +183,22 @@ func (c *Cluster) AwaitAPIServer(t T) {
 
 func (c *Cluster) startControllers(t T, o Options) {
 	grace := cmp.Or(o.NodeGrace, 8*time.Second)
-	common := []string{"--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port", "0", "--kube-api-qps", "500", "--kube-api-burst", "1000"}
-	Run(t, c.Dir, nil, Program(t, "kube-controller-manager"), append(common,
+	Run(t, c.Dir, nil, Program(t, "kube-controller-manager"), append(c.controllerFlags(),
 		"--service-account-private-key-file", filepath.Join(c.Dir, "sa.key"), "--flex-volume-plugin-dir", c.Dir+"/volume-plugins",
 		"--node-monitor-period", "1s", "--node-monitor-grace-period", grace.String())...)
-	Run(t, c.Dir, nil, Program(t, "kube-scheduler"), common...)
 	c.startKubelets(t, grace)
 }
 
-// Install applies nodekeeper's CRDs and roles, as they ship, with the maintenance component's.
+func (c *Cluster) controllerFlags() []string {
+	return []string{"--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port", "0", "--kube-api-qps", "500", "--kube-api-burst", "1000"}
+}
+
+// Install applies nodekeeper's CRDs and roles, as they ship, with those of the components surge and maintenance.
 func (c *Cluster) Install(t T) {
 	t.Helper()
 	c.Kubectl(t, "apply", "--server-side", "-k", Path("deploy/crds"))
 	c.Kubectl(t, "apply", "--server-side", "-k", Path("deploy/rbac"))
-	c.Kubectl(t, "apply", "--server-side", "-f", Path("deploy/maintenance/roles.yaml"))
+	c.Kubectl(t, "apply", "--server-side", "-f", Path("deploy/surge/roles.yaml"), "-f", Path("deploy/maintenance/roles.yaml"))
 	for _, list := range ownKinds() {
 		Eventually(t, "the CRDs to be served", func() bool { return c.List(t.Context(), list) == nil })
 	}
@@ -199,6 +206,7 @@ func (c *Cluster) Install(t T) {
 	Eventually(t, "the roles to apply", func() bool {
 		return c.Allows(t, "nodekeeper-guard", Access{Verb: "list", Group: "admissionregistration.k8s.io", Resource: "validatingwebhookconfigurations"}) &&
 			c.Allows(t, "nodekeeper-guard", Access{Verb: "list", Resource: "secrets", Namespace: Namespace}) &&
+			c.Allows(t, "nodekeeper-release", Access{Verb: "delete", Resource: "pods"}) &&
 			c.Allows(t, "nodekeeper-finish", Access{Verb: "create", Resource: "pods", Namespace: Namespace})
 	})
 }

@@ -7,12 +7,14 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
@@ -101,7 +103,7 @@ func (c *Cluster) edit(t T, obj client.Object, change func(), write func() error
 func (c *Cluster) Remove(t T, objects ...client.Object) {
 	t.Helper()
 	for _, obj := range objects {
-		require.NoError(t, client.IgnoreNotFound(c.Delete(t.Context(), obj, client.GracePeriodSeconds(0))))
+		require.NoError(t, client.IgnoreNotFound(c.Delete(t.Context(), obj, client.GracePeriodSeconds(0), client.PropagationPolicy(metav1.DeletePropagationBackground))))
 	}
 }
 
@@ -134,12 +136,13 @@ func (c *Cluster) Reset(t T) {
 	t.Helper()
 	for _, list := range append(ownKinds(),
 		&admissionregistrationv1.ValidatingWebhookConfigurationList{},
-		&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}, &appsv1.ReplicaSetList{},
+		&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}, &appsv1.ReplicaSetList{}, &batchv1.JobList{}, &corev1.ResourceQuotaList{},
 		&policyv1.PodDisruptionBudgetList{}, &corev1.PodList{}, &corev1.NodeList{}, &corev1.PodTemplateList{},
 		&corev1.PersistentVolumeClaimList{}, &corev1.PersistentVolumeList{}, &storagev1.VolumeAttachmentList{},
 	) {
 		Eventually(t, "the cluster to be empty", func() bool { return c.removeAll(t, list) == 0 })
 	}
+	c.removeAll(t, &corev1.ServiceList{}, client.HasLabels{"app"})
 	c.removeAll(t, &corev1.ConfigMapList{}, client.InNamespace(Namespace))
 	for _, namespace := range []string{Namespace, corev1.NamespaceNodeLease} {
 		require.NoError(t, c.DeleteAllOf(t.Context(), &coordinationv1.Lease{}, client.InNamespace(namespace)))

@@ -16,7 +16,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/forecast"
@@ -49,8 +48,7 @@ var workloadKinds = []func(name string) []client.Object{
 		return []client.Object{build.Deployment(name, 3), build.PDB(name, name), build.PDB(name+"-twin", name)}
 	},
 	func(name string) []client.Object {
-		none := build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) })
-		return []client.Object{build.Deployment(name, 3), build.PDB(name, name, none)}
+		return []client.Object{build.Deployment(name, 3), build.PDB(name, name, build.NoneUnavailable)}
 	},
 	func(name string) []client.Object {
 		d := build.Deployment(name, 3)

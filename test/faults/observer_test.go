@@ -121,13 +121,13 @@ func (o *observer) comparePods(before, after view) {
 		node := before.nodes[was.Spec.NodeName]
 		switch {
 		case !exists:
-			if o.effects = append(o.effects, "delete pod "+name); was.OwnerReferences[0].Kind == "StatefulSet" && !o.isOff(node.Name) {
+			if o.effects = append(o.effects, "delete pod "+name); was.Labels["app"] == "db" && !o.isOff(node.Name) {
 				o.violate("the stateful pod %s was force-deleted while its machine was running", name)
 			}
 		case is.DeletionTimestamp != nil && was.DeletionTimestamp == nil:
 			o.effects = append(o.effects, "evict pod "+name)
 		default:
-			if is.DeletionTimestamp == nil && is.Labels["app"] == "api" {
+			if functiontest.Serving(is) && is.Labels["app"] == "api" {
 				serving++
 			}
 			continue

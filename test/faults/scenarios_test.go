@@ -3,6 +3,7 @@ package faults
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -80,6 +81,20 @@ var scenarios = []scenario{
 			return r.once("cancel", len(r.Running()) == 1, func() { r.Remove(r.t, build.Drain("d", "n1", v1alpha1.NodeDrainSpec{})) }) || replaceEvicted(r)
 		},
 		effects: []string{"evict pod api-1"},
+	},
+	{
+		name: "surge", functions: []string{"drain", "release"},
+		begin:     beginSurge,
+		world:     func(r *run) bool { return r.Reconcile() || r.Start("n2") || len(r.ShutDown()) > 0 },
+		effects:   []string{"evict pod api-h-1"},
+		meanwhile: map[string]func(*run){"the drain is deleted": func(r *run) { r.Remove(r.t, build.Drain("d", "n1", v1alpha1.NodeDrainSpec{})) }},
+	},
+	{
+		name: "a surge that times out", functions: []string{"drain", "release"},
+		begin: beginSurge,
+		world: func(r *run) bool {
+			return r.Reconcile() || r.once("time runs out", len(r.Running()) == 2, func() { r.Advance(2 * time.Hour) })
+		},
 	},
 	{
 		name: "two drains, one slot", functions: []string{"drain", "release"}, backwards: true,
@@ -168,6 +183,19 @@ var scenarios = []scenario{
 func putBudgeted(r *run, second ...build.Option) {
 	r.Put(build.Pod("api-1", "n1"), build.Pod("api-2", "n1", second...), build.PDB("api", "api", build.Counted(2, 1, 2)))
 	r.observer.leastServing = 1
+}
+
+// beginSurge drains a single replica that its PDB can never spare.
+func beginSurge(r *run) {
+	r.Deploy(build.Deployment("api", 1), "n1")
+	r.Put(build.PDB("api", "api", build.NoneUnavailable), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Surge: new(true)}))
+	r.Reconcile()
+	r.observer.leastServing = 1
+	r.finally = func() {
+		left := r.Pods(r.t)
+		require.Len(r.t, left, 1)
+		require.NotEmpty(r.t, left[0].OwnerReferences, "promise 10: a pod that was let go is neither evicted nor adopted")
+	}
 }
 
 // replaceEvicted is the kubelet, the ReplicaSet and the disruption controller.

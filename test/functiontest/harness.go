@@ -20,6 +20,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
@@ -45,8 +46,11 @@ type Harness struct {
 	Skew map[string]time.Duration
 	// Intercept, if set, comes between the functions and both the API server and the cloud.
 	Intercept func(req *http.Request, send func() (*http.Response, error)) (*http.Response, error)
+	// Creator, if set, stores the objects that the stand-ins for controllers make.
+	Creator func(...client.Object)
 
 	t        testing.TB
+	replicas map[string]int
 	provider provider.Provider
 	ahead    atomic.Int64
 	mu       sync.Mutex
@@ -66,7 +70,7 @@ func New(t testing.TB) *Harness {
 // On returns a harness on that API server.
 func On(t testing.TB, c *cluster.Cluster) *Harness {
 	t.Helper()
-	r := &Harness{Cluster: c, Cloud: cloud.New(cloud.Hooks{}), Settings: function.DefaultSettings(), Skew: map[string]time.Duration{}, t: t}
+	r := &Harness{Cluster: c, Cloud: cloud.New(cloud.Hooks{}), Settings: function.DefaultSettings(), Skew: map[string]time.Duration{}, t: t, replicas: map[string]int{}}
 	if accounts[r.Cluster] == nil {
 		accounts[r.Cluster] = map[string]*rest.Config{}
 	}

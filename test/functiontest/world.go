@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,13 +17,17 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 )
 
-// Put creates objects. A Node gets a running machine in the cloud, in the pool that its label "pool" names.
+// Put creates objects. A Node gets a running machine in the cloud, in the pool that its label "pool" names,
+// and a DaemonSet's pod gets its DaemonSet.
 func (h *Harness) Put(objects ...client.Object) {
 	h.t.Helper()
 	h.Add(h.t, objects...)
 	for _, obj := range objects {
 		if node, ok := obj.(*corev1.Node); ok {
 			h.Cloud.Set(cloud.Machine{Name: node.Name, Pool: node.Labels["pool"], State: provider.Running})
+		}
+		if owner := metav1.GetControllerOf(obj); owner != nil && owner.APIVersion == "apps/v1" && owner.Kind == "DaemonSet" {
+			require.NoError(h.t, client.IgnoreAlreadyExists(h.Create(h.t.Context(), build.DaemonSet(obj.GetNamespace()+"/"+owner.Name))))
 		}
 	}
 }

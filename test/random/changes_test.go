@@ -149,7 +149,8 @@ func (w *world) changeProvider(present []*machine) {
 
 func (w *world) changeOther(present []*machine) {
 	m, drains := present[0], w.drains()
-	what := pick(w, "a pod is bound late", "a pod is bound late", "a pod asks to be skipped", "a stale Node turns up", "a stale Node turns up", "a person fences", "a person gives up")
+	what := pick(w, "a pod is bound late", "a pod is bound late", "a pod asks to be skipped", "a stale Node turns up", "a stale Node turns up", "a person fences", "a person gives up",
+		"a person gives up", "the single replica's node is drained", "the single replica's node is drained", "the Deployment is scaled to zero, or back")
 	w.note("%s (%s)", what, m.name)
 	switch what {
 	case "a pod is bound late":
@@ -165,6 +166,16 @@ func (w *world) changeOther(present []*machine) {
 		}
 		if w.oneIn(2) {
 			w.request(staleNode, v1alpha1.ThenDestroy)
+		}
+	case "the single replica's node is drained":
+		for _, pod := range w.Pods(w.t, client.MatchingLabels{"app": single}) {
+			if pod.Spec.NodeName != "" && w.node(pod.Spec.NodeName) != nil {
+				w.request(pod.Spec.NodeName, pick(w, v1alpha1.ThenHold, v1alpha1.ThenReboot))
+			}
+		}
+	case "the Deployment is scaled to zero, or back":
+		if rs := build.ReplicaSet(build.Deployment(single, 1)); w.Has(w.t, rs) {
+			w.Edit(w.t, rs, func() { *rs.Spec.Replicas = 1 - *rs.Spec.Replicas })
 		}
 	case "a person fences":
 		// The person is right about a machine that is off, and wrong about one whose kubelet is alive.

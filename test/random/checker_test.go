@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 // checker is what the checks remember. They go by the requests that nodekeeper makes, the objects as they are
@@ -61,10 +62,16 @@ func (w *world) check(req *http.Request) {
 	}
 	isNode := strings.HasPrefix(req.URL.Path, "/api/v1/nodes/")
 	switch step := w.event.Function + " " + last; {
+	case w.event.Function == "release" && strings.Contains(req.URL.Path, "/pods/"):
+		w.checked["end of a surge"]++
+		w.promise(10, req.Method == http.MethodPatch || w.replicasWanted() == 0, "release removes a pod that its ReplicaSet could adopt")
+	case w.event.Function == "drain" && req.Method == http.MethodPatch && strings.Contains(req.URL.Path, "/pods/"):
+		w.checked["surge"]++
 	case last == "eviction", w.event.Function == "drain" && req.Method == http.MethodDelete:
 		w.checked["eviction"]++
 		d := w.drain()
 		w.checkBudget(d, *w.node(d.Spec.NodeName))
+		w.checkReplaced(d, parts[len(parts)-2])
 	case req.Method == http.MethodDelete && strings.Contains(req.URL.Path, "/default/pods/db-"):
 		w.checked["force-delete"]++
 		w.checkOff(w.event.Subject, "a stateful pod is force-deleted")
@@ -115,6 +122,22 @@ func (w *world) checkBudget(d *v1alpha1.NodeDrain, node corev1.Node) {
 	within("the cluster", w.Settings.MaxUnavailable.IntValue(), func(corev1.Node) bool { return true })
 	within("the control plane", 1, func(n corev1.Node) bool { return roleOf(n) != "" })
 	within("the group", group.Spec.MaxUnavailable.IntValue(), func(n corev1.Node) bool { return n.Labels["pool"] == group.Spec.Selector.MatchLabels["pool"] })
+}
+
+func (w *world) replicasWanted() int32 {
+	rs := build.ReplicaSet(build.Deployment(single, 1))
+	w.Load(w.t, rs)
+	return *rs.Spec.Replicas
+}
+
+// checkReplaced requires that another replica is Ready when the single one is evicted, unless the machine is about to go.
+func (w *world) checkReplaced(d *v1alpha1.NodeDrain, name string) {
+	if strings.HasPrefix(name, single+"-") && !d.Spec.Urgent && w.replicasWanted() > 0 {
+		w.checked["eviction after a surge"]++
+		w.promise(10, slices.ContainsFunc(w.Pods(w.t), func(p corev1.Pod) bool {
+			return p.Labels["app"] == single && p.Name != name && functiontest.Serving(p)
+		}), "%s is evicted with no other replica Ready", name)
+	}
 }
 
 // checkOff allows for a machine that has been started since, if its node is already fenced or nobody could know yet.
@@ -263,5 +286,11 @@ func (w *world) checkConverged() {
 	for _, node := range w.nodes() {
 		held := slices.ContainsFunc(drains, func(d v1alpha1.NodeDrain) bool { return d.Spec.NodeName == node.Name && d.Status.Phase != "Queued" })
 		w.promise(9, held || !ready(node) || (!node.Spec.Unschedulable && node.Annotations["nodekeeper.io/marks"] == ""), "%s keeps the marks %s", node.Name, node.Annotations["nodekeeper.io/marks"])
+	}
+	for _, pod := range w.Pods(w.t) {
+		draining := slices.ContainsFunc(drains, func(d v1alpha1.NodeDrain) bool {
+			return d.Spec.NodeName == pod.Spec.NodeName && d.Status.Phase == "Draining"
+		})
+		w.promise(10, len(pod.OwnerReferences) > 0 || pod.DeletionTimestamp != nil || draining, "%s was let go, and is neither evicted nor adopted", pod.Name)
 	}
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
@@ -166,7 +167,7 @@ func (w *world) converge() {
 		m.wrongOnce, m.diesOnReboot = false, false
 	}
 	for round, idle := 0, 0; idle < w.quietRounds(); round++ {
-		require.Less(w.t, round, 60, "promise 9: it does not converge")
+		require.Less(w.t, round, 100, "promise 9: it does not converge")
 		for _, m := range w.sortedMachines() {
 			w.heal(m)
 		}
@@ -178,8 +179,12 @@ func (w *world) converge() {
 	w.checkConverged()
 }
 
-// quietRounds is how many rounds of six minutes must pass with no step. An action in flight may end only at its deadline.
+// quietRounds is how many rounds of six minutes must pass with no step. An action in flight, or a surge with
+// no node for its replacement, may end only at its deadline.
 func (w *world) quietRounds() int {
+	if len(w.Pods(w.t, client.HasLabels{v1alpha1.LabelSurged})) > 0 {
+		return 2 + int(time.Hour/(6*time.Minute))
+	}
 	if slices.ContainsFunc(w.drains(), func(d v1alpha1.NodeDrain) bool { return d.Status.Phase == "Finishing" }) {
 		return 2 + int(w.Settings.FinishTimeout/(6*time.Minute))
 	}

@@ -30,6 +30,8 @@ const (
 	pool = "w"
 	// staleNode is left over from an earlier registration of the machine w-1.
 	staleNode = "stale"
+	// single is the Deployment of one replica, in the runs whose drains surge.
+	single = "api"
 )
 
 // machine is the truth about one machine and its kubelet.
@@ -66,7 +68,7 @@ type world struct {
 func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
 	w := &world{Harness: functiontest.On(t, sharedCluster(t)), t: t, rand: rand.New(rand.NewPCG(seed, 0)), machines: map[string]*machine{}}
 	w.checker = checker{checked: checked, size: map[string]int{}, inFlight: map[string]string{}, broken: map[string]time.Time{}, repairs: map[string]time.Time{}}
-	w.Epoch, w.Intercept = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC), w.intercept
+	w.Epoch, w.Intercept, w.Creator = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC), w.intercept, w.store
 	w.Settings.MaxUnavailable, w.Settings.Repair, w.Settings.AutoFence = intstr.FromInt32(pick[int32](w, 1, 1, 2, 3)), !w.oneIn(3), !w.oneIn(4)
 
 	if role := pick(w, "", "control-plane", "etcd"); role != "" {
@@ -80,9 +82,13 @@ func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
 		w.join(fmt.Sprint("w-", i+1), build.Label("pool", pool))
 		w.addPod(fmt.Sprint("w-", i+1), pick(w, "web", "db"))
 	}
-	w.store(build.Policy("web", 0, ""), build.Policy("db", 0, ""),
+	if w.Settings.Surge = w.oneIn(2); w.Settings.Surge {
+		w.Deploy(build.Deployment(single, 1), pick(w, "w-1", "w-3"))
+	}
+	w.store(build.Policy("web", 0, ""), build.Policy("db", 0, ""), build.Policy(single, 0, ""),
 		build.Group(pool, v1alpha1.NodeGroupSpec{Size: &workers, MaxUnavailable: new(intstr.FromInt32(pick[int32](w, 1, 2)))}))
-	w.note("node budget %s, repair %t, automatic fencing %t, control plane %v", &w.Settings.MaxUnavailable, w.Settings.Repair, w.Settings.AutoFence, w.size)
+	w.note("node budget %s, repair %t, automatic fencing %t, surge %t, control plane %v",
+		&w.Settings.MaxUnavailable, w.Settings.Repair, w.Settings.AutoFence, w.Settings.Surge, w.size)
 	w.deliver(5)
 	w.trace, w.faulty = w.trace[:1], true
 	return w
@@ -230,8 +236,22 @@ func (w *world) pass(d time.Duration) {
 	}
 	for _, pod := range w.Pods(w.t) {
 		m := w.machines[pod.Spec.NodeName]
-		if (pod.DeletionTimestamp != nil && !m.off && !m.cut) || (d > time.Minute && w.node(m.name) == nil) {
+		if m != nil && ((pod.DeletionTimestamp != nil && !m.off && !m.cut) || (d > time.Minute && w.node(m.name) == nil)) {
 			w.Remove(w.t, &pod)
+		}
+	}
+	if w.Settings.Surge {
+		w.Reconcile()
+		w.schedule()
+	}
+}
+
+// schedule starts the pods that have no node. While there are faults, it often finds no room.
+func (w *world) schedule() {
+	open := slices.DeleteFunc(w.nodes(), func(n corev1.Node) bool { return !ready(n) || n.Spec.Unschedulable })
+	if len(open) > 0 && (!w.faulty || w.oneIn(2)) {
+		if node := pick(w, open...).Name; w.Start(node) {
+			w.note("a replica of %s starts on %s", single, node)
 		}
 	}
 }

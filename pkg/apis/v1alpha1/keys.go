@@ -16,6 +16,8 @@ const (
 const (
 	// AnnotationMarks records each mark that nodekeeper has put on a Node for a while, and who holds it.
 	AnnotationMarks = "nodekeeper.io/marks"
+	// AnnotationOverridden records the values of the labels and annotations that marks have replaced, so that they can be put back.
+	AnnotationOverridden = "nodekeeper.io/overridden"
 	// AnnotationConformed records the labels and taints that a Node has from its group.
 	AnnotationConformed = "nodekeeper.io/conformed"
 	// AnnotationOutageUntil is the deadline of a planned reboot or update.
@@ -38,11 +40,23 @@ const (
 	LabelOneShot = "nodekeeper.io/one-shot"
 )
 
+// What a drain records on a pod that it surges.
+const (
+	// LabelSurged takes the place of the label pod-template-hash, and has its value.
+	LabelSurged = "nodekeeper.io/surged"
+	// AnnotationSurgedFrom names the ReplicaSet that the pod belonged to.
+	AnnotationSurgedFrom = "nodekeeper.io/surged-from"
+	// AnnotationSurgedBy names the NodeDrain. One of a remote cluster is written CLUSTER/NAME.
+	AnnotationSurgedBy = "nodekeeper.io/surged-by"
+)
+
 const (
 	// AnnotationHook is a cloud's lifecycle hook, to be completed when the NodeDrain that has it ends.
 	AnnotationHook = "nodekeeper.io/lifecycle-hook"
 	// AnnotationAbandon stops the wait for a post-drain action that is in flight, if it is "true" on the NodeDrain.
 	AnnotationAbandon = "nodekeeper.io/abandon"
+	// AnnotationRetry starts a NodeDrain that has timed out again, if its value is the drain's status.startedAt.
+	AnnotationRetry = "nodekeeper.io/retry"
 	// AnnotationAllowShrink lets a NodeGroup remove more than half of its machines, if it is "true" on the group.
 	AnnotationAllowShrink = "nodekeeper.io/allow-shrink"
 	// FinalizerFinishing keeps a NodeDrain, and so its node's cordon, while its post-drain action is in flight.

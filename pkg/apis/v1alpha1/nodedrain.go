@@ -23,7 +23,7 @@ type NodeDrain struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec is the request. Only urgent, timeout and onTimeout can be changed.
+	// Spec is the request. Only urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds can be changed.
 	Spec NodeDrainSpec `json:"spec"`
 	// Status is how far the drain has come, and what is in its way.
 	// +optional
@@ -67,7 +67,7 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="self.then != 'Destroy' || has(self.nodeUID)",message="then: Destroy needs nodeUID, so that it cannot hit a later node of the same name"
 // +kubebuilder:validation:XValidation:rule="self.then == 'Update' || !has(self.kubeletVersion)",message="kubeletVersion is only for then: Update"
-// +kubebuilder:validation:XValidation:rule="self.nodeName == oldSelf.nodeName && self.then == oldSelf.then && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods) && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID) && self.nodeUID == oldSelf.nodeUID : !has(oldSelf.nodeUID)) && (has(self.bootID) ? has(oldSelf.bootID) && self.bootID == oldSelf.bootID : !has(oldSelf.bootID)) && (has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)) && (has(self.kubeletVersion) ? has(oldSelf.kubeletVersion) && self.kubeletVersion == oldSelf.kubeletVersion : !has(oldSelf.kubeletVersion)) && (has(self.maxGracePeriodSeconds) ? has(oldSelf.maxGracePeriodSeconds) && self.maxGracePeriodSeconds == oldSelf.maxGracePeriodSeconds : !has(oldSelf.maxGracePeriodSeconds)) && (has(self.skipPods) ? has(oldSelf.skipPods) && self.skipPods == oldSelf.skipPods : !has(oldSelf.skipPods)) && (has(self.onlyPods) ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods))",message="only urgent, timeout and onTimeout can be changed; create another NodeDrain for the rest"
+// +kubebuilder:validation:XValidation:rule="self.nodeName == oldSelf.nodeName && self.then == oldSelf.then && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods) && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID) && self.nodeUID == oldSelf.nodeUID : !has(oldSelf.nodeUID)) && (has(self.bootID) ? has(oldSelf.bootID) && self.bootID == oldSelf.bootID : !has(oldSelf.bootID)) && (has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)) && (has(self.kubeletVersion) ? has(oldSelf.kubeletVersion) && self.kubeletVersion == oldSelf.kubeletVersion : !has(oldSelf.kubeletVersion)) && (has(self.maxGracePeriodSeconds) ? has(oldSelf.maxGracePeriodSeconds) && self.maxGracePeriodSeconds == oldSelf.maxGracePeriodSeconds : !has(oldSelf.maxGracePeriodSeconds)) && (has(self.skipPods) ? has(oldSelf.skipPods) && self.skipPods == oldSelf.skipPods : !has(oldSelf.skipPods)) && (has(self.onlyPods) ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods))",message="only urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds can be changed; create another NodeDrain for the rest"
 type NodeDrainSpec struct {
 	// NodeName is the Node to empty.
 	// +kubebuilder:validation:MaxLength=253
@@ -98,7 +98,8 @@ type NodeDrainSpec struct {
 	// +kubebuilder:validation:Pattern=`^v[0-9]+\.[0-9]+\.[0-9]+([-+][0-9A-Za-z.+-]+)?$`
 	// +optional
 	KubeletVersion string `json:"kubeletVersion,omitempty"`
-	// Timeout is how long evictions may take, counted from the cordon, such as 90s or 2h.
+	// Timeout is how long evictions may take, such as 90s or 2h. It is counted from the cordon, or from the end of the
+	// delay if the drain is not urgent.
 	// +kubebuilder:default="60m"
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
@@ -111,9 +112,23 @@ type NodeDrainSpec struct {
 	// +optional
 	OnTimeout OnTimeout `json:"onTimeout,omitempty"`
 	// Urgent starts the drain without waiting for a slot in the node budget, and overrides other tools' opt-outs. It never
-	// overrides a PodDisruptionBudget.
+	// overrides a PodDisruptionBudget. The timeout is then taken for the time that the machine has left.
 	// +optional
 	Urgent bool `json:"urgent,omitempty"`
+	// Surge starts a replacement before it evicts a Deployment's last Ready replica, or a pod whose PodDisruptionBudget can
+	// never allow an eviction. It needs the component deploy/surge. The default is NODEKEEPER_SURGE.
+	// +optional
+	Surge *bool `json:"surge,omitempty"`
+	// Delay is a wait between taking the node out of load balancers and the first eviction, such as 30s.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) <= duration('24h')",message="must be a duration of at most 24h, such as 30s or 2m"
+	// +optional
+	Delay *metav1.Duration `json:"delay,omitempty"`
+	// SkipWaitForDeleteTimeoutSeconds stops the wait for a pod that is still terminating this long after its grace period.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	SkipWaitForDeleteTimeoutSeconds *int32 `json:"skipWaitForDeleteTimeoutSeconds,omitempty"`
 	// MaxGracePeriodSeconds caps the time that each pod has to shut down. Without it, pods keep their own.
 	// +kubebuilder:validation:Minimum=1
 	// +optional

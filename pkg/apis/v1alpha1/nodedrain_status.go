@@ -81,6 +81,17 @@ type NodeDrainStatus struct {
 	// +listType=atomic
 	// +optional
 	LeftBehind []string `json:"leftBehind,omitempty"`
+	// NotSurged names the pods that needed a surge and could not have one, each with the reason. At most 20 are listed.
+	// +listType=atomic
+	// +optional
+	NotSurged []string `json:"notSurged,omitempty"`
+	// Claims names the PersistentVolumeClaims of the pods that had to move. The drain waits for their volumes to detach.
+	// +listType=atomic
+	// +optional
+	Claims []string `json:"claims,omitempty"`
+	// Progress holds the times by which evictions are paced, while the phase is Draining.
+	// +optional
+	Progress *Progress `json:"progress,omitempty"`
 	// Roll is a snapshot of the pods on the node, which tells them from pods that come back.
 	// +optional
 	Roll *Roll `json:"roll,omitempty"`
@@ -107,6 +118,30 @@ const (
 	WaitingForLedgerWrite     WaitingFor = "LedgerWrite"
 	WaitingForNodeWrite       WaitingFor = "NodeWrite"
 )
+
+// Progress holds the times by which a drain paces its evictions.
+type Progress struct {
+	// ChangedAt is when podsLeft last changed.
+	ChangedAt metav1.Time `json:"changedAt"`
+	// StalledWave is the last wave that PodDisruptionBudgets have held for too long. Later waves no longer wait for those.
+	// +optional
+	StalledWave int32 `json:"stalledWave,omitempty"`
+	// AttemptedAt is when evictions were last attempted behind PodDisruptionBudgets that allow none.
+	// +optional
+	AttemptedAt *metav1.Time `json:"attemptedAt,omitempty"`
+	// Replacements lists the surged pods whose replacements are Ready.
+	// +listType=atomic
+	// +optional
+	Replacements []Replacement `json:"replacements,omitempty"`
+}
+
+// Replacement says since when a surged pod has had a Ready replacement.
+type Replacement struct {
+	// Pod is the surged pod's namespace and name, such as "shop/web-5d8f7-x2k9q".
+	Pod string `json:"pod"`
+	// ReadyAt is when the drain first saw the replacement Ready.
+	ReadyAt metav1.Time `json:"readyAt"`
+}
 
 // RefusedEviction is an eviction that the API server did not accept.
 type RefusedEviction struct {

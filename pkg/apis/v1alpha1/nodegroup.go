@@ -63,7 +63,8 @@ type NodeGroupSpec struct {
 	// +kubebuilder:validation:MaxLength=255
 	// +optional
 	Pool string `json:"pool,omitempty"`
-	// KubeletVersion, such as v1.34.3, is rolled out to each node that reports another.
+	// KubeletVersion, such as v1.34.3, is rolled out to each node that reports another. With a suffix, as in
+	// v1.34.3+k3s2, only that build will do.
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^v[0-9]+\.[0-9]+\.[0-9]+([-+][0-9A-Za-z.+-]+)?$`
 	// +optional
@@ -74,6 +75,13 @@ type NodeGroupSpec struct {
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 && self <= 2147483647 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be a number from 1 to 2147483647, or a percentage such as 10% with no space"
 	// +optional
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+	// MinReadySeconds is how long a node that is new, or has been drained, must be in service before the next takes its turn.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MinReadySeconds int32 `json:"minReadySeconds,omitempty"`
+	// Drain is a template for the NodeDrains that the group makes. A change does not reach those that exist.
+	// +optional
+	Drain *DrainTemplate `json:"drain,omitempty"`
 	// Paused starts nothing new, and adds no NoExecute taint. What is under way goes on.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
@@ -88,6 +96,45 @@ type NodeGroupSpec struct {
 	// +listType=set
 	// +optional
 	ReadyWhen []corev1.NodeConditionType `json:"readyWhen,omitempty"`
+}
+
+// DrainTemplate holds the fields of a NodeDrain that a group may set.
+type DrainTemplate struct {
+	// Timeout is how long evictions may take. The default is 60m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration such as 90s, 30m or 2h"
+	// +optional
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
+	// OnTimeout is Stay, Release or Force. The default is Stay. A drain that times out stops the rollout.
+	// +optional
+	OnTimeout OnTimeout `json:"onTimeout,omitempty"`
+	// Surge starts a replacement first, where an eviction would cause an outage. The default is NODEKEEPER_SURGE.
+	// +optional
+	Surge *bool `json:"surge,omitempty"`
+	// Delay is a wait between taking the node out of load balancers and the first eviction.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) <= duration('24h')",message="must be a duration of at most 24h, such as 30s or 2m"
+	// +optional
+	Delay *metav1.Duration `json:"delay,omitempty"`
+	// SkipWaitForDeleteTimeoutSeconds stops the wait for a pod that is still terminating this long after its grace period.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	SkipWaitForDeleteTimeoutSeconds *int32 `json:"skipWaitForDeleteTimeoutSeconds,omitempty"`
+	// MaxGracePeriodSeconds caps the time that each pod has to shut down.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	MaxGracePeriodSeconds *int64 `json:"maxGracePeriodSeconds,omitempty"`
+	// AllowBarePods evicts pods that have no controller, and lets a machine be destroyed with skipped pods on it.
+	// +optional
+	AllowBarePods bool `json:"allowBarePods,omitempty"`
+	// SkipPods selects pods to leave on the node. It must not be empty.
+	// +optional
+	SkipPods *metav1.LabelSelector `json:"skipPods,omitempty"`
+	// OnlyPods, if set, leaves every pod that it does not select.
+	// +optional
+	OnlyPods *metav1.LabelSelector `json:"onlyPods,omitempty"`
 }
 
 // Taint is a taint that a group gives its nodes.
@@ -188,10 +235,27 @@ type NodeGroupStatus struct {
 	// +listType=atomic
 	// +optional
 	OutsidePool []string `json:"outsidePool,omitempty"`
+	// MatchesBuild says that a suffix of spec.kubeletVersion is rolled out too. A group that was stored before nodekeeper
+	// compared suffixes lacks it until its spec is edited.
+	// +optional
+	MatchesBuild bool `json:"matchesBuild,omitempty"`
+	// Returning lists the nodes that have yet to be in service for spec.minReadySeconds.
+	// +listType=atomic
+	// +optional
+	Returning []ReturningNode `json:"returning,omitempty"`
 	// Waiting says what is held up, and what would free it. At most 20 reasons are listed.
 	// +listType=atomic
 	// +optional
 	Waiting []string `json:"waiting,omitempty"`
+}
+
+// ReturningNode is a node that is new or has been drained, and still counts as unavailable in its group's rollout.
+type ReturningNode struct {
+	// Name is the Node's.
+	Name string `json:"name"`
+	// InServiceSince is when the group first saw it in service. It is empty while the node is not.
+	// +optional
+	InServiceSince *metav1.Time `json:"inServiceSince,omitempty"`
 }
 
 // JoiningMachine is a machine of the pool that has no Node in the group.

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodekeeper/nodekeeper/internal/budget"
+	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/forecast"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
+	"github.com/nodekeeper/nodekeeper/internal/screen"
+	"github.com/nodekeeper/nodekeeper/internal/surge"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// queue is what the node budget would say to a command's requests.
+type queue struct {
+	settings function.Settings
+	// targets and requests go by the node's name. They are empty if the budget cannot be read.
+	targets  map[string]*corev1.Node
+	requests map[string]*v1alpha1.NodeDrain
+	// queued holds the requests that would find no slot, even when the command's own post-drain actions have ended.
+	queued map[string]v1alpha1.Blocker
+	// slotsComeFree is set if another drain has a post-drain action, and so frees its slot by itself.
+	slotsComeFree bool
+	// atOnce is how many of the requests would start at once.
+	atOnce int
+}
+
+func (o *operator) readQueue(ctx context.Context, settings function.Settings, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node) queue {
+	q := queue{settings: settings, targets: map[string]*corev1.Node{}, requests: map[string]*v1alpha1.NodeDrain{}, queued: map[string]v1alpha1.Blocker{}}
+	if spec.Urgent {
+		q.atOnce = len(targets)
+	}
+	state, err := budget.Read(ctx, o.client, settings)
+	if err != nil {
+		return q
+	}
+	q.slotsComeFree = slices.ContainsFunc(state.Drains, func(d *v1alpha1.NodeDrain) bool { return d.Spec.Then != v1alpha1.ThenHold && !drains.Finished(d) })
+	together, started, now := state, 0, time.Now()
+	for _, node := range targets {
+		d := newRequest(node, spec)
+		d.UID, d.CreationTimestamp.Time = types.UID(d.Name), now
+		q.targets[node.Name], q.requests[node.Name] = node, d
+		if blocker := state.Admit(d, now).Blocker; blocker != nil {
+			q.queued[node.Name] = *blocker
+		}
+		if together.Admit(d, now).Blocker == nil {
+			started++
+		}
+		if together.Drains = append(slices.Clip(together.Drains), d); spec.Then == v1alpha1.ThenHold {
+			state.Drains = together.Drains
+		}
+	}
+	q.atOnce = started
+	return q
+}
+
+// forecastStart adds what would keep each drain from starting. Without an installation to read, there is nothing to add.
+func (o *operator) forecastStart(ctx context.Context, q queue, forecasts []forecast.Node) {
+	env, snapshot := function.Env{Settings: q.settings, ServerVersion: o.client.ServerVersion}, kube.NewSnapshot(o.client)
+	for i := range forecasts {
+		predicted := &forecasts[i]
+		node, d := q.targets[predicted.Name], q.requests[predicted.Name]
+		if d == nil {
+			continue
+		}
+		if prerequisites, err := drains.ReadPrerequisites(ctx, o.client, env, d, node); err == nil && prerequisites.Feasibility(d, node).Refused != "" {
+			predicted.Block(v1alpha1.Blocker{Reason: "CannotBeDone", Message: prerequisites.Feasibility(d, node).Refused})
+		}
+		check := safety.Request{Env: env, Step: safety.Forecast, Node: node, Drain: d, Now: time.Now()}
+		if hold, err := check.Check(ctx, snapshot); hold != nil && err == nil && d.Spec.Then != v1alpha1.ThenHold {
+			predicted.Block(hold.Blocker)
+		}
+		if blocker, queued := q.queued[node.Name]; queued {
+			if blocker.Message = "it would be queued: " + blocker.Message; q.slotsComeFree {
+				predicted.Risks = append(predicted.Risks, blocker)
+			} else {
+				predicted.Block(blocker)
+			}
+		}
+	}
+}
+
+func (o *operator) warn(message string) {
+	o.notes.Line(0, screen.Warn.Of("warning:"), screen.Text(message))
+}
+
+// warnOfQueue tells a script, before it waits for ever, that a drain with then: Hold keeps its slot.
+func (o *operator) warnOfQueue(ctx context.Context, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node) {
+	if spec.Then != v1alpha1.ThenHold || spec.Urgent || len(targets) < 2 {
+		return
+	}
+	const why = " will stay queued until you run `nodekeeper release` on a drained node, which keeps its slot in the node budget until then. " +
+		"Drain fewer at once, or give --then or --urgent"
+	settings, _ := o.settings(ctx)
+	switch q := o.readQueue(ctx, settings.Settings, spec, targets); {
+	case len(q.requests) == 0:
+		o.warn("any of the " + text.Count(len(targets), "node") + " that do not fit in the node budget" + why)
+	case len(q.queued) > 0:
+		o.warn(text.List(slices.Sorted(maps.Keys(q.queued))) + why)
+	}
+}
+
+// warnOfSurge comes before any request, because a pod whose surge is declined is evicted as usual.
+func (o *operator) warnOfSurge(ctx context.Context, spec v1alpha1.NodeDrainSpec) {
+	if spec.Surge != nil && *spec.Surge && o.lacksSurge(ctx) {
+		o.warn("no pod will be surged, because " + surge.NotInstalled)
+	}
+}
+
+// lacksSurge reports whether nodekeeper is known to be installed without the component.
+func (o *operator) lacksSurge(ctx context.Context) bool {
+	installed, _ := kube.Find[rbacv1.ClusterRole](ctx, o.client, "", "nodekeeper-drain")
+	role, err := kube.Find[rbacv1.ClusterRole](ctx, o.client, "", surge.Role)
+	return installed != nil && role == nil && err == nil
+}
