@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,6 +35,10 @@ func BenchmarkOutage(b *testing.B) {
 			env.run(env.cli("drain", node, "--pod-selector", "app="+app))
 			env.release(node)
 		}},
+		{"drain-surge", 11, func(env environment, app, node string) {
+			env.run(env.cli("drain", node, "--pod-selector", "app="+app, "--surge"))
+			env.release(node)
+		}},
 		{"power-cut-nodekeeper", 3, powerCut},
 		{"power-cut-kubernetes", 1, func(env environment, app, node string) {
 			cluster.WaitLimit = 10 * time.Minute
@@ -46,10 +51,15 @@ func BenchmarkOutage(b *testing.B) {
 			var felt []outage
 			for run := range job.runs {
 				app, node := fmt.Sprint(job.name, run), env.bystander()
-				env.place(web(app), node)
+				workload := web(app)
+				if strings.HasPrefix(job.name, "drain") {
+					workload = single(app)
+				}
+				env.place(workload, node)
 				requests := env.send(app, unlimited)
 				job.disrupt(env, app, node)
 				felt = append(felt, requests.end(b))
+				env.Remove(b, workload)
 				env.restore(node)
 			}
 			slices.SortFunc(felt, func(a, b outage) int { return cmp.Compare(a.span, b.span) })

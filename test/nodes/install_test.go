@@ -39,19 +39,22 @@ func (env environment) onKnative() bool { return strings.HasPrefix(env.overlay, 
 // hasSource reports whether the overlay has the Deployment nodekeeper, and so a leader.
 func (env environment) hasSource() bool { return env.overlay != "knative/stock-sources" }
 
-// install deploys the checkout in dir through an overlay of the user's own, with the settings and the reboot pod.
+// install deploys the checkout in dir through an overlay of the user's own, with the settings, the reboot pod and, if it is today's, surge.
 func (env environment) install(dir string) {
 	env.T.Helper()
 	settings, err := json.Marshal(env.settings)
 	require.NoError(env.T, err)
-	overlay := env.T.TempDir()
+	overlay, components := env.T.TempDir(), "nodekeeper/deploy/maintenance"
+	if dir == cluster.Path(".") {
+		components += ", nodekeeper/deploy/surge"
+	}
 	require.NoError(env.T, os.Symlink(dir, filepath.Join(overlay, "nodekeeper")))
 	require.NoError(env.T, os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), fmt.Appendf(nil, `
 resources: [nodekeeper/%s]
-components: [nodekeeper/deploy/maintenance]
+components: [%s]
 patches:
   - patch: '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "nodekeeper-settings", "namespace": "nodekeeper"}, "data": %s}'
-`, env.overlay, settings), 0o600))
+`, env.overlay, components, settings), 0o600))
 	env.make(dir, "deploy", overlay)
 	if env.dir == "" {
 		var names []string

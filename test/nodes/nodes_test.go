@@ -22,6 +22,7 @@ func TestOnRealNodes(t *testing.T) {
 	}{
 		{"upgrade", upgradeInTheMiddleOfADrain, true},
 		{"drain", drainEachNode, true},
+		{"surge", surgeASingleReplicaTwentyTimes, true},
 		{"guard", guardRefusesAReadyOrphan, true},
 		{"failed-reboot", abandonAFailedReboot, true},
 		{"rolling-reboot", rollingReboot, true},

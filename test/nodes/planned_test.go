@@ -11,9 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -37,7 +35,7 @@ func upgradeInTheMiddleOfADrain(t *testing.T, env environment) {
 	node := env.workers[0]
 	env.install(os.Getenv("TEST_RELEASED"))
 	env.place(web("held"), node)
-	budget := build.PDB(namespace+"/held", "held", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) }))
+	budget := build.PDB(namespace+"/held", "held", build.NoneUnavailable)
 	drain := build.Drain("upgrade", node, v1alpha1.NodeDrainSpec{})
 	env.Add(t, budget, drain)
 	cluster.Eventually(t, "the drain to be held", func() bool {
@@ -73,6 +71,17 @@ func drainEachNode(t *testing.T, env environment) {
 	}
 }
 
+func surgeASingleReplicaTwentyTimes(t *testing.T, env environment) {
+	env.place(single("solo"), env.workers[0])
+	requests := env.send("solo", listenQueue)
+	for range 20 {
+		node := env.nodeOf("solo")
+		assert.Contains(t, env.run(env.cli("drain", node, "--surge", "--pod-selector", "app=solo")), node+": Drained")
+		env.release(node)
+	}
+	requests.requireNoneFailed(t, "solo")
+}
+
 func guardRefusesAReadyOrphan(t *testing.T, env environment) {
 	node := env.workers[0]
 	env.machine(node, provider.Gone)
@@ -104,15 +113,21 @@ func abandonAFailedReboot(t *testing.T, env environment) {
 	env.AwaitNode(node, "to take pods", func(n *corev1.Node) bool { return len(n.Spec.Taints) == 0 })
 }
 
+// rollingReboot also moves a single replica whose PDB allows no eviction.
 func rollingReboot(t *testing.T, env environment) {
 	env.needsPowerSwitch()
+	budget := build.PDB(namespace+"/guarded", "guarded", build.NoneUnavailable)
+	env.place(single("guarded"), env.workers[0])
+	env.Add(t, budget)
+	defer env.Remove(t, budget)
+	requests := env.send("guarded", listenQueue)
 	watch, boots := env.Watch("shop"), map[string]int{}
 	for _, name := range env.workers {
 		node := build.Node(name)
 		env.Edit(t, node, func() { build.Annotation(v1alpha1.AnnotationReboot, node.Status.NodeInfo.BootID)(node) })
 		boots[name] = 1
 	}
-	group := build.Group("workers", v1alpha1.NodeGroupSpec{Selector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+	group := build.Group("workers", v1alpha1.NodeGroupSpec{Drain: &v1alpha1.DrainTemplate{Surge: new(true)}, Selector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 		{Key: corev1.LabelHostname, Operator: metav1.LabelSelectorOpIn, Values: env.workers},
 	}}})
 	env.Add(t, group)
@@ -123,6 +138,7 @@ func rollingReboot(t *testing.T, env environment) {
 	}
 	cluster.Eventually(t, "the group to finish", func() bool { return env.Has(t, group) && group.Status.State == v1alpha1.GroupRunning })
 
+	requests.requireNoneFailed(t, "guarded")
 	seen := watch.Stop()
 	assert.Equal(t, boots, seen.Boots)
 	assert.Equal(t, 1, seen.MostOut, seen.Worst)

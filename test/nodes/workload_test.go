@@ -28,6 +28,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 // server makes a workload's pods serve HTTP, and run a script five times a second.
@@ -48,6 +49,20 @@ func server(script string) build.Option {
 
 // web returns a Deployment of one replica.
 func web(app string) *appsv1.Deployment { return build.Deployment(namespace+"/"+app, 1, server("")) }
+
+// single returns one replica that takes 5 s to start. It keeps serving for 3 s after it is told to stop, until kube-proxy has stopped sending to it.
+func single(app string) *appsv1.Deployment {
+	return build.Deployment(namespace+"/"+app, 1, server(""), build.Spec(func(s *corev1.PodSpec) {
+		s.Containers[0].Command[2] = "sleep 5; " + s.Containers[0].Command[2]
+		s.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 3}}}
+	}))
+}
+
+// nodeOf returns the node of an app's one replica.
+func (env environment) nodeOf(app string) string {
+	env.AwaitServing(app, 1)
+	return slices.DeleteFunc(env.Pods(env.T, client.MatchingLabels{"app": app}), func(p corev1.Pod) bool { return !simulation.IsServing(p) })[0].Spec.NodeName
+}
 
 // shop returns two replicas that keep serving until kube-proxy has stopped sending to them, even on a busy machine.
 func shop() *appsv1.Deployment {
@@ -84,8 +99,8 @@ func (env environment) place(workload client.Object, node string) {
 	})
 }
 
-// requestEvery is the pace of the traffic.
-const requestEvery = 20 * time.Millisecond
+// requestEvery is the pace of the traffic. It stays above 50 a second even if a busy machine misses some turns.
+const requestEvery = 16 * time.Millisecond
 
 // traffic is a steady stream of requests to a Service, each on a connection of its own.
 type traffic struct {
@@ -187,4 +202,11 @@ func (t *traffic) end(test cluster.T) outage {
 		o.span = slices.MaxFunc(t.failed, time.Time.Compare).Sub(slices.MinFunc(t.failed, time.Time.Compare)) + requestEvery
 	}
 	return o
+}
+
+func (t *traffic) requireNoneFailed(test cluster.T, app string) {
+	test.Helper()
+	felt := t.end(test)
+	test.Logf("%s: %v, at %.1f a second", app, felt, float64(felt.sent)/time.Since(slices.MinFunc(t.sent, time.Time.Compare)).Seconds())
+	require.Zero(test, felt.failed, "the first error: %v", t.firstError)
 }
