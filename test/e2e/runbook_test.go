@@ -12,8 +12,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -65,6 +63,16 @@ func TestEveryCommandInTheRunbookDoesWhatItSays(t *testing.T) {
 			requestDrain("", blocker)
 		}
 	}
+	guarded := func(app string) func() {
+		return func() {
+			s.Add(t, build.PDB(app, app, build.NoneUnavailable))
+			s.Place(build.Deployment(app, 1), 1, node)
+			requestDrain("", "BudgetNeverAllows")
+		}
+	}
+	moved := func(app string) func() {
+		return func() { s.AwaitServing(app, 1, node); s.Remove(t, build.PDB(app, app)) }
+	}
 	podGone := func() { s.AwaitGone(build.Pod(node, node)) }
 	uncordoned := func() { s.AwaitUncordoned(node) }
 	nodeGone := func() { s.AwaitGone(build.Node(node)) }
@@ -87,12 +95,10 @@ func TestEveryCommandInTheRunbookDoesWhatItSays(t *testing.T) {
 		"A drain is stuck": {given: stuck("BarePod"), prints: "fix: delete it"},
 		"Skip the queue, and override do-not-disrupt annotations": {prints: "Drained", then: podGone, given: stuck("OptOut",
 			build.Annotation("karpenter.sh/do-not-disrupt", "true"), build.Annotation("cluster-autoscaler.kubernetes.io/safe-to-evict", "true"))},
-		"Evict pods that have no controller": {given: stuck("BarePod"), prints: "Drained", then: podGone},
-		"Delete the remaining pods, despite their PodDisruptionBudgets": {prints: "Drained", given: func() {
-			s.Add(t, build.PDB("api", "api", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromInt32(0)) })))
-			s.Place(build.Deployment("api", 1), 1, node)
-			requestDrain("", "BudgetNeverAllows")
-		}, then: func() { s.AwaitServing("api", 1, node); s.Remove(t, build.PDB("api", "api")) }},
+		"Evict pods that have no controller":                                 {given: stuck("BarePod"), prints: "Drained", then: podGone},
+		"Move a single replica whose PodDisruptionBudget allows no eviction": {given: guarded("shop"), prints: "Drained", then: moved("shop")},
+		"Delete the remaining pods, despite their PodDisruptionBudgets":      {given: guarded("api"), prints: "Drained", then: moved("api")},
+
 		"Cancel the drain, and uncordon the node":  {given: stuck("BarePod"), prints: "released", then: uncordoned},
 		"Stop waiting for a reboot or update":      {given: func() { requestDrain("--then Reboot", "PodRunning") }, prints: "may still happen", then: uncordoned},
 		"Reset the recorded control-plane members": {given: func() { s.Add(t, members) }, prints: "deleted", then: func() { s.AwaitGone(members) }},
