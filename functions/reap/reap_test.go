@@ -118,6 +118,15 @@ func TestTheProviderIsAskedAgainJustBeforeTheDeletion(t *testing.T) {
 	assert.Equal(t, "waiting: the provider now says that the machine is Stopped", r.Step("reap", "n1").Reason)
 }
 
+func TestTheDeletionWaitsOnceEveryOtherMachineHasGoneToo(t *testing.T) {
+	r := known(t, "n1", "n2", "n3")
+	lose(r, "n1")
+	r.Advance(time.Minute)
+	r.Machine("n2", provider.Gone)
+	r.Machine("n3", provider.Gone)
+	assert.Contains(t, r.Step("reap", "n1").Reason, "waiting: the provider says that this machine is gone, but so it says of every other node")
+}
+
 func TestANodeThatTurnsReadyAtTheLastMomentStays(t *testing.T) {
 	r := known(t, "n1", "n2", "n3")
 	lose(r, "n1")

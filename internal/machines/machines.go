@@ -84,7 +84,8 @@ func (l *Limiter) Confirm(plan function.Plan, p provider.Provider, node *corev1.
 	confirmed := plan
 	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
 		machine, err := l.Lookup(ctx, r, p, node)
-		if errors.Is(err, ErrRateLimited) {
+		// Sending the event again would change neither.
+		if errors.Is(err, ErrRateLimited) || errors.Is(err, ErrWrongAccount) {
 			return function.Wait(time.Time{}, "%v", err), nil
 		}
 		if err != nil {
