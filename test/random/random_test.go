@@ -21,6 +21,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -171,12 +172,23 @@ func (w *world) converge() {
 		for _, m := range w.sortedMachines() {
 			w.heal(m)
 		}
+		w.deleteTheLastNodes()
 		if idle++; w.deliver(20) || w.actAsPerson() {
 			idle = 0
 		}
 		w.pass(6 * time.Minute)
 	}
 	w.checkConverged()
+}
+
+// deleteTheLastNodes plays the person who must step in once every machine has gone, since that looks like the wrong account.
+func (w *world) deleteTheLastNodes() {
+	if left := w.nodes(); len(left) > 1 && !slices.ContainsFunc(left, func(n corev1.Node) bool { return !w.machines[n.Name].gone }) {
+		w.note("a person deletes the last Nodes")
+		for _, node := range left {
+			w.Remove(w.t, &node)
+		}
+	}
 }
 
 // quietRounds is how many rounds of six minutes must pass with no step. An action in flight, or a surge with
