@@ -29,9 +29,10 @@ var samples = map[string]string{
 	"FailoverPolicy": `{metadata: {namespace: default}, spec: {selector: {matchExpressions: [{key: a, operator: In, values: [b]}]}}}`,
 	"NodeDrain": `{spec: {nodeName: n1}, status: {
 	  blockers: [{reason: a, message: b}], refusedEvictions: [{pod: a, cause: b}], roll: {round: 1}, finish: {deadline: NOW},
+	  progress: {changedAt: NOW, replacements: [{pod: a, readyAt: NOW}]},
 	  conditions: [{type: Drained, status: "True", reason: Empty, message: a, lastTransitionTime: NOW}]}}`,
-	"NodeGroup": `{spec: {selector: {}, taints: [{key: a, effect: NoSchedule}], window: {start: "01:00", end: "02:00"}},
-	  status: {joining: [{providerID: a, since: NOW}]}}`,
+	"NodeGroup": `{spec: {selector: {}, taints: [{key: a, effect: NoSchedule}], window: {start: "01:00", end: "02:00"}, drain: {}},
+	  status: {joining: [{providerID: a, since: NOW}], returning: [{name: a}]}}`,
 	"NodeMachine": `{spec: {nodeUID: a, notReady: {since: NOW, transition: a}}, status: {
 	  failedOperations: [{type: Lookup, attempts: 1, lastAttemptTime: NOW}], repair: {operation: Restart, attempts: 1, attemptedAt: NOW}}}`,
 }

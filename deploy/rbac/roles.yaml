@@ -1338,6 +1338,15 @@ rules:
   verbs:
   - get
   - list
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - nodekeeper-drain
+  - nodekeeper-surge
+  resources:
+  - clusterroles
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

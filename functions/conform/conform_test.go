@@ -151,3 +151,20 @@ func TestAMistakeInTheSelectorStripsNoNode(t *testing.T) {
 	assert.Empty(t, r.Settle("conform"))
 	assert.Contains(t, r.Step("conform", "n1").Reason, "waiting: group gpu is not valid: spec.selector: ")
 }
+
+func TestAGroupsLabelThatADrainOverridesStaysTheGroups(t *testing.T) {
+	r, group, d := functiontest.New(t), gpuGroup(), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{})
+	group.Spec.Labels[corev1.LabelNodeExcludeBalancers] = "false"
+	r.Put(group, build.Node("n1", inPool))
+	r.Settle("conform")
+	before := r.Node("n1")
+
+	r.Put(d)
+	assert.NotContains(t, r.Settle("drain", "conform"), "conform Node n1")
+	assert.Equal(t, "true", r.Node("n1").Labels[corev1.LabelNodeExcludeBalancers])
+
+	r.Remove(t, d)
+	r.Settle("release", "conform")
+	assert.Equal(t, before.Labels, r.Node("n1").Labels)
+	assert.Equal(t, before.Annotations, r.Node("n1").Annotations)
+}

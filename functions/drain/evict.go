@@ -9,9 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
@@ -89,27 +87,19 @@ func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker
 
 func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.Action {
 	pod := verdict.Pod
-	options := &metav1.DeleteOptions{
-		Preconditions:      metav1.NewUIDPreconditions(string(pod.UID)),
-		GracePeriodSeconds: eviction.GracePeriod(b.check.Drain.Spec, b.check.Node, pod),
-	}
-	verb, evidence, counter := "evict", "", metrics.Evictions
-	send := func(ctx context.Context, c client.Client) error {
-		return c.SubResource("eviction").Create(ctx, pod, &policyv1.Eviction{
-			ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: options,
-		})
-	}
+	verb, evidence, counter, send := "evict", "", metrics.Evictions, eviction.Send
 	switch {
 	case verdict.Attempt:
 		verb, evidence = "try to evict", "its PDB is closed, but an operator may act on the attempt"
 	case verdict.Outcome == eviction.Surge:
 		verb, evidence, counter = "surge", "its replacement must be Ready before it goes", metrics.Surges
-		send = function.Patch(verb, pod, surge.Start(pod, b.check.Drain), evidence)[0].Do
-	case forced:
-		verb, evidence, counter = "delete", "time ran out, and onTimeout is Force", metrics.ForcedDeletions
-		send = func(ctx context.Context, c client.Client) error {
-			return c.Delete(ctx, pod, &client.DeleteOptions{Preconditions: options.Preconditions, GracePeriodSeconds: options.GracePeriodSeconds})
+		send = func(ctx context.Context, c client.Client, pod *corev1.Pod, _ *int64) error {
+			return function.Patch(verb, pod, surge.Start(pod, b.check.Drain), evidence)[0].Do(ctx, c)
 		}
+	case forced:
+		verb, evidence, counter, send = "delete", "time ran out, and onTimeout is Force", metrics.ForcedDeletions, eviction.Delete
+	case verdict.Unwanted:
+		evidence, send = eviction.Unwanted, eviction.Remove
 	}
 	action := function.NewAction(verb, pod, evidence, func(ctx context.Context, c client.Client) error {
 		if ctx.Err() != nil || !b.stillWanted(ctx, c) {
@@ -117,7 +107,7 @@ func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.A
 		}
 		ctx, cancel := context.WithTimeout(ctx, evictionLimit)
 		defer cancel()
-		return b.note(verdict, send(ctx, c))
+		return b.note(verdict, send(ctx, c, pod, eviction.GracePeriod(b.check.Drain.Spec, b.check.Node, pod)))
 	})
 	action.Independent = true
 	if verdict.PDB != nil {

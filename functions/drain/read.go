@@ -99,11 +99,14 @@ func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state, pro
 }
 
 func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (err error) {
-	// DaemonSets and volumes are read only once no other pod is left, which spares most steps those requests.
-	if len(s.pods.Late(s.check.Now)) == 0 {
+	// DaemonSets and volumes are read only when they could hold something up, which spares most steps those requests.
+	empty := len(s.pods.Late(s.check.Now)) == 0
+	if empty || s.pods.HasLaterWaves() {
 		if err = s.pods.ReadOrphans(ctx, r); err != nil {
 			return err
 		}
+	}
+	if empty {
 		if s.attached, err = readAttached(ctx, r, s.node, s.drain.Status.Claims, s.pods.Pods); err != nil {
 			return err
 		}

@@ -164,9 +164,10 @@ func TestPodsThatOtherToolsLeaveOnTheNodeStay(t *testing.T) {
 	perNode := build.Annotation("cluster-autoscaler.kubernetes.io/daemonset-pod", "true")
 	w := newWorld(t,
 		pod("agent-1", build.OwnedBy("ExtendedDaemonSetReplicaSet"), perNode), pod("static-1", build.OwnedBy("Node")), pod("db-0", build.Stateful, perNode),
+		pod("kafka-0", build.OwnedBy("StrimziPodSet"), build.Claim("data"), perNode),
 		pod("batch-1", build.Annotation("cluster-autoscaler.kubernetes.io/safe-to-evict", "on-completion")))
 	w.drain(spec{})
-	assert.Equal(t, []string{"db-0"}, w.ShutDown())
+	assert.Equal(t, []string{"db-0", "kafka-0"}, w.ShutDown())
 	w.settle()
 	assert.Equal(t, []string{"OptOut: pod default/batch-1 opts out with cluster-autoscaler.kubernetes.io/safe-to-evict=on-completion"}, w.blockers("d"))
 }
@@ -181,6 +182,11 @@ func TestAPodWhoseDaemonSetIsGoneCountsAsBare(t *testing.T) {
 	w := orphaned()
 	w.drain(spec{})
 	assert.Equal(t, []string{"BarePod: pod default/old-1 belongs to a DaemonSet that no longer exists, so nothing would re-create it"}, w.blockers("d"))
+
+	w = orphaned()
+	w.Put(pod("kube-system/dns-1"))
+	w.drain(spec{})
+	assert.Empty(t, w.ShutDown(), "it holds later waves")
 
 	w = orphaned()
 	w.drain(spec{AllowBarePods: true})

@@ -208,14 +208,32 @@ func TestASurgedPodWhoseReplicaSetIsGoneOrSupersededIsEvicted(t *testing.T) {
 			w := withWeb(t)
 			w.drain(surging)
 			w.Reconcile()
+			w.Put(build.PDB("web", "web", build.Counted(1, 1, 1)))
 			if change(w); stopped {
-				w.Put(build.PDB("web", "web", build.Counted(1, 1, 1)))
 				w.delete("d")
 			}
 			assert.Contains(t, w.settle(), evictWeb)
 			assert.NotNil(t, w.web().DeletionTimestamp)
 		}
 	}
+}
+
+func TestASecondDrainAlsoWaitsForTheReplacement(t *testing.T) {
+	w := withWeb(t)
+	w.drain(surging)
+	w.Reconcile()
+	w.Put(build.Drain("plain", "n1", spec{}))
+	assert.NotContains(t, append(w.settle(), w.after(time.Minute)...), evictWeb)
+	assert.Equal(t, w.blockers("d"), w.blockers("plain"))
+
+	w.startReplacements()
+	assert.Contains(t, w.after(3*time.Second), evictWeb)
+}
+
+func TestAPodWhoseReplacementCouldLandOnTheNodeIsNotSurged(t *testing.T) {
+	w := withWeb(t, build.Tolerant)
+	assert.Contains(t, w.drain(surging), evictWeb)
+	assert.Contains(t, w.status("d").NotSurged[0], "it tolerates the cordon")
 }
 
 func TestAnUrgentDrainStopsWaitingInTimeForTheGracePeriod(t *testing.T) {
@@ -265,6 +283,8 @@ func TestADelayComesBetweenTheLoadBalancersAndTheFirstEviction(t *testing.T) {
 		assert.Equal(t, "Delay", w.status("d").Blockers[0].Reason)
 		assert.Empty(t, w.after(c.lasts-time.Second), name)
 		assert.Equal(t, []string{"evict Pod default/web-1"}, w.after(time.Second), name)
+		w.ShutDown()
+		assert.Equal(t, []string{"set Drained on NodeDrain d"}, w.settle(), name)
 	}
 
 	w := newWorld(t, pod("ingress-1", build.Daemon))

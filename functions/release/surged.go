@@ -5,9 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
@@ -46,26 +44,12 @@ func (f releaser) endSurges(ctx context.Context, r client.Reader, s state, surge
 		}
 		action := function.Patch("end the surge of", pod, surge.Undo(pod), "its drain has stopped, so its ReplicaSet can adopt it again")[0]
 		if workload.Gone {
-			action = remove(s.node, pod)
+			action = function.NewAction("evict", pod, eviction.Unwanted, func(ctx context.Context, c client.Client) error {
+				return eviction.Remove(ctx, c, pod, eviction.GracePeriod(v1alpha1.NodeDrainSpec{}, s.node, pod))
+			})
 		}
 		action.Independent = true
 		actions = append(actions, action)
 	}
 	return actions, nil
-}
-
-// remove evicts a pod that its ReplicaSet would have deleted by now. That would have passed any PDB, so this does too.
-func remove(node *corev1.Node, pod *corev1.Pod) function.Action {
-	options := &metav1.DeleteOptions{
-		Preconditions: metav1.NewUIDPreconditions(string(pod.UID)), GracePeriodSeconds: eviction.GracePeriod(v1alpha1.NodeDrainSpec{}, node, pod),
-	}
-	return function.NewAction("evict", pod, "it was surged, and its ReplicaSet is gone or scaled to zero", func(ctx context.Context, c client.Client) error {
-		err := c.SubResource("eviction").Create(ctx, pod, &policyv1.Eviction{
-			ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: options,
-		})
-		if apierrors.IsTooManyRequests(err) {
-			return c.Delete(ctx, pod, &client.DeleteOptions{Preconditions: options.Preconditions, GracePeriodSeconds: options.GracePeriodSeconds})
-		}
-		return err
-	})
 }

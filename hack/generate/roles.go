@@ -43,7 +43,10 @@ func roles() ([]byte, error) {
 
 	// Nobody is bound to these. They are for the people and the programs that ask for drains.
 	return manifest(append(objects,
-		clusterRole("nodekeeper-requester", kube.Allow("get list watch create patch delete", "nodedrains"), kube.Allow("get list", "nodes")),
+		clusterRole("nodekeeper-requester", kube.Allow("get list watch create patch delete", "nodedrains"), kube.Allow("get list", "nodes"),
+			// These two tell the command whether the component deploy/surge is installed.
+			rbacv1.PolicyRule{APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"}, ResourceNames: []string{"nodekeeper-drain", surge.Role}, Verbs: []string{"get"}},
+		),
 		clusterRole("nodekeeper-intake-caller", rbacv1.PolicyRule{
 			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{drains.RequestResource}, Verbs: []string{"create"},
 		}),

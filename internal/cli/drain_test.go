@@ -98,7 +98,7 @@ func TestKubectlsFlagsKeepTheirMeaning(t *testing.T) {
 	r.Put(build.Node("n1", build.Label("pool", "old")), build.Pod("proxy-1", "n1", build.Daemon), build.Pod("cache-1", "n1", scratch))
 
 	for flag, want := range map[string]string{
-		"--ignore-daemonsets=false":    "error: nothing was drained: default/proxy-1 belong to DaemonSets, and --ignore-daemonsets is false\n",
+		"--ignore-daemonsets=false":    "error: nothing was drained: --ignore-daemonsets is false, and DaemonSets run default/proxy-1\n",
 		"--delete-emptydir-data=false": "error: nothing was drained: default/cache-1 would lose emptyDir data, and --delete-emptydir-data is false\n",
 		"--dry-run":                    "n1: the drain should finish\n",
 		"--dry-run=server":             "n1: the drain should finish\n",

@@ -113,7 +113,7 @@ func (o *operator) warnOfQueue(ctx context.Context, spec v1alpha1.NodeDrainSpec,
 
 // warnOfSurge comes before any request, because a pod whose surge is declined is evicted as usual.
 func (o *operator) warnOfSurge(ctx context.Context, spec v1alpha1.NodeDrainSpec) {
-	if spec.Surge != nil && *spec.Surge && o.lacksSurge(ctx) {
+	if settings, _ := o.settings(ctx); surge.Wanted(spec, settings.Settings) && o.lacksSurge(ctx) {
 		o.warn("no pod will be surged, because " + surge.NotInstalled)
 	}
 }

@@ -62,11 +62,9 @@ func (o *operator) release(ctx context.Context, args []string, selector string, 
 	if err != nil {
 		return err
 	}
-	results := make([]released, len(targets))
-	for i, node := range targets {
-		if results[i], err = o.deleteDrains(ctx, node.Name, abandon); err != nil {
-			return err
-		}
+	results, err := o.deleteDrains(ctx, targets, abandon)
+	if err != nil {
+		return err
 	}
 	for i := range results {
 		if err := o.awaitRelease(ctx, &results[i], abandon); err != nil {
@@ -84,33 +82,55 @@ func (o *operator) release(ctx context.Context, args []string, selector string, 
 	return err
 }
 
-func (o *operator) deleteDrains(ctx context.Context, node string, abandon bool) (released, error) {
-	r := released{Node: node, Deleted: []string{}}
-	found, err := drains.OfNode(ctx, o.client, "", node)
-	for _, d := range found {
-		// A group keeps a completed drain as its memory that a request to reboot has been served.
-		if group := d.Labels[v1alpha1.LabelGroup]; group != "" && drains.Own(d) {
-			if d.Status.Phase == v1alpha1.PhaseCompleted {
-				continue
+// deleteDrains deletes queued drains first, so that none of them starts in a slot that another has just freed.
+func (o *operator) deleteDrains(ctx context.Context, targets []*corev1.Node, abandon bool) ([]released, error) {
+	results := make([]released, len(targets))
+	var queued, started []*v1alpha1.NodeDrain
+	for i, node := range targets {
+		found, err := drains.OfNode(ctx, o.client, "", node.Name)
+		if err != nil {
+			return nil, err
+		}
+		r := released{Node: node.Name, Deleted: []string{}}
+		for _, d := range found {
+			// A group keeps a completed drain as its memory that a request to reboot has been served.
+			if group := d.Labels[v1alpha1.LabelGroup]; group != "" && drains.Own(d) {
+				if d.Status.Phase == v1alpha1.PhaseCompleted {
+					continue
+				}
+				r.group = group
 			}
-			r.group = group
-		}
-		if d.Status.Phase == v1alpha1.PhaseFinishing {
-			r.inFlight = d.Spec.Then
-		}
-		if abandon {
-			after := d.DeepCopy()
-			metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationAbandon, "true")
-			if err := o.client.Patch(ctx, after, client.MergeFrom(d)); client.IgnoreNotFound(err) != nil {
-				return r, fmt.Errorf("abandoning NodeDrain %s: %w", d.Name, err)
+			if d.Status.Phase == v1alpha1.PhaseFinishing {
+				r.inFlight = d.Spec.Then
+			}
+			if r.Deleted = append(r.Deleted, d.Name); drains.Phase(d) == v1alpha1.PhaseQueued {
+				queued = append(queued, d)
+			} else {
+				started = append(started, d)
 			}
 		}
-		if err := o.client.Delete(ctx, d, client.Preconditions{UID: &d.UID}); client.IgnoreNotFound(err) != nil {
-			return r, fmt.Errorf("deleting NodeDrain %s: %w", d.Name, err)
-		}
-		r.Deleted = append(r.Deleted, d.Name)
+		results[i] = r
 	}
-	return r, err
+	for _, d := range slices.Concat(queued, started) {
+		if err := o.deleteDrain(ctx, d, abandon); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+func (o *operator) deleteDrain(ctx context.Context, d *v1alpha1.NodeDrain, abandon bool) error {
+	if abandon {
+		after := d.DeepCopy()
+		metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationAbandon, "true")
+		if err := o.client.Patch(ctx, after, client.MergeFrom(d)); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("abandoning NodeDrain %s: %w", d.Name, err)
+		}
+	}
+	if err := o.client.Delete(ctx, d, client.Preconditions{UID: &d.UID}); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting NodeDrain %s: %w", d.Name, err)
+	}
+	return nil
 }
 
 func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool) error {

@@ -175,7 +175,7 @@ func (f *requestFlags) refuse(ctx context.Context, r client.Reader, spec v1alpha
 	bare := pods.Filter(in.Moving(), func(p *corev1.Pod) bool { return in.WhyBare(p) != "" })
 	switch {
 	case !f.ignoreDaemonSets && len(daemons) > 0:
-		return fmt.Errorf("nothing was drained: %s belong to DaemonSets, and --ignore-daemonsets is false", text.List(pods.Names(daemons)))
+		return fmt.Errorf("nothing was drained: --ignore-daemonsets is false, and DaemonSets run %s", text.List(pods.Names(daemons)))
 	case !f.deleteEmptyDirData && len(scratch) > 0:
 		return fmt.Errorf("nothing was drained: %s would lose emptyDir data, and --delete-emptydir-data is false", text.List(pods.Names(scratch)))
 	case refusesBare && len(bare) > 0:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
@@ -27,16 +31,47 @@ func TestDrainSaysAtTheStartThatItWouldWaitForEver(t *testing.T) {
 	}
 }
 
-func TestDrainSaysWhatItCanWithoutTheRightToReadTheNodeBudget(t *testing.T) {
-	r := functiontest.New(t)
-	r.Nodes("a", "b")
-	r.Kubectl(t, "create", "clusterrolebinding", "requester", "--clusterrole=nodekeeper-requester", "--serviceaccount=nodekeeper:nodekeeper-deadletter")
-	defer r.Kubectl(t, "delete", "clusterrolebinding", "requester")
+// requester returns the kubeconfig of an account that has only the role nodekeeper-requester.
+func requester(t *testing.T, r *functiontest.Harness) string {
+	binding := &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: "requester"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "nodekeeper-requester"},
+		Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "nodekeeper", Name: "nodekeeper-deadletter"}},
+	}
+	r.Add(t, binding)
+	t.Cleanup(func() { assert.NoError(t, r.Delete(context.Background(), binding)) })
 	cluster.Eventually(t, "the role to apply", func() bool {
 		return r.Allows(t, "nodekeeper-deadletter", cluster.Access{Verb: "list", Resource: "nodes"})
 	})
+	return r.KubeconfigOf(t, "nodekeeper-deadletter")
+}
 
-	out, code := launch(t, r.KubeconfigOf(t, "nodekeeper-deadletter"), "", "drain", "a", "b", "--wait=false").wait()
+func TestARequesterIsWarnedThatSurgeIsNotInstalled(t *testing.T) {
+	const warning = "warning: no pod will be surged, because nodekeeper lacks the rights: add the component deploy/surge"
+	r := functiontest.New(t)
+	r.Nodes("a", "b")
+	kubeconfig := requester(t, r)
+	out, code := launch(t, kubeconfig, "", "drain", "a", "--surge", "--delay", "45s", "--wait=false").wait()
+	assert.Zero(t, code)
+	assert.NotContains(t, out, warning)
+	var requests v1alpha1.NodeDrainList
+	require.NoError(t, r.List(t.Context(), &requests))
+	assert.Equal(t, new(true), requests.Items[0].Spec.Surge)
+	assert.Equal(t, &metav1.Duration{Duration: 45 * time.Second}, requests.Items[0].Spec.Delay)
+
+	r.Kubectl(t, "delete", "clusterrole", "nodekeeper-surge")
+	defer r.Kubectl(t, "apply", "--server-side", "-f", cluster.Path("deploy/surge/roles.yaml"))
+	out, _ = launch(t, kubeconfig, "", "drain", "b", "--surge", "--wait=false").wait()
+	assert.Contains(t, out, warning)
+
+	r.Put(build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_SURGE": "true"}))
+	out, _ = execute(t, r, "drain", "b", "--dry-run=server")
+	assert.Contains(t, out, warning)
+}
+
+func TestDrainSaysWhatItCanWithoutTheRightToReadTheNodeBudget(t *testing.T) {
+	r := functiontest.New(t)
+	r.Nodes("a", "b")
+	out, code := launch(t, requester(t, r), "", "drain", "a", "b", "--wait=false").wait()
 	assert.Zero(t, code)
 	assert.Contains(t, out, "warning: any of the 2 nodes that do not fit in the node budget will stay queued")
 }
@@ -119,4 +154,22 @@ func TestKubectlsConnectionFlagsWork(t *testing.T) {
 
 	out, _ = launch(t, empty, "", "plan", "--request-timeout=1s").wait()
 	assert.Equal(t, "error: finding the cluster: there is none: set KUBECONFIG, or run in a pod\n", out)
+}
+
+func TestReleaseDeletesQueuedDrainsBeforeItFreesASlot(t *testing.T) {
+	r := functiontest.New(t)
+	r.Nodes("a", "b")
+	r.Put(build.Drain("a", "a", v1alpha1.NodeDrainSpec{}), build.Drain("b", "b", v1alpha1.NodeDrainSpec{}))
+	r.Settle("drain")
+	var before v1alpha1.NodeDrainList
+	require.NoError(t, r.List(t.Context(), &before))
+	changes, err := r.Watch(t.Context(), &v1alpha1.NodeDrainList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: before.ResourceVersion}})
+	require.NoError(t, err)
+	defer changes.Stop()
+
+	command := launch(t, r.Kubeconfig, "", "release", "a", "b")
+	first := <-changes.ResultChan()
+	assert.Equal(t, v1alpha1.PhaseQueued, first.Object.(*v1alpha1.NodeDrain).Status.Phase)
+	_, code := serve(t, r, command)
+	assert.Zero(t, code)
 }

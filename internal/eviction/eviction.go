@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/surge"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
@@ -57,6 +58,8 @@ type Verdict struct {
 	PDB *policyv1.PodDisruptionBudget
 	// Attempt says to send the eviction of a Blocked pod all the same.
 	Attempt bool
+	// Unwanted is set for a surged pod whose ReplicaSet is gone, which nothing holds any longer.
+	Unwanted bool
 	// NotSurged says why a pod that needs a surge cannot have one.
 	NotSurged string
 }
@@ -119,6 +122,8 @@ func (d *decider) judge(pod *corev1.Pod) Verdict {
 	case cameBack:
 		v.Blocker = returning(pod)
 	case d.in.Forced:
+	case pods.Surged(pod) && d.in.ReplicaSets[surge.Key(pod)].Gone:
+		v.Unwanted = true
 	default:
 		var until time.Time
 		if v.Blocker, until = d.in.blockerInPod(pod, d.now); v.Blocker == nil {

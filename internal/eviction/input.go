@@ -25,6 +25,8 @@ import (
 
 // Input is the state of one node.
 type Input struct {
+	// Name and Spec are the NodeDrain's.
+	Name string
 	Spec v1alpha1.NodeDrainSpec
 	Node *corev1.Node
 	Pods []*corev1.Pod
@@ -51,7 +53,7 @@ type Input struct {
 // Read returns the state of a drain's node, without its PDBs, orphans and ReplicaSets.
 func Read(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain, node *corev1.Node) (in Input, err error) {
 	in = Input{
-		Spec: d.Spec, Node: node, Surge: surge.Wanted(d.Spec, settings),
+		Name: d.Name, Spec: d.Spec, Node: node, Surge: surge.Wanted(d.Spec, settings),
 		StartedAt: drains.StartedAt(d), Deadline: drains.Deadline(d), Forced: d.Status.ForcedAt != nil,
 		Snapshot: d.Status.Roll, Progress: d.Status.Progress, Left: *cmp.Or(d.Status.PodsLeft, new(int32)), Refused: d.Status.RefusedEvictions,
 	}

@@ -19,21 +19,25 @@ import (
 // endpointsWait lets kube-proxy and ingress controllers learn of a replacement before the old pod goes.
 const endpointsWait = 3 * time.Second
 
+// Surges reports whether the pod may have to wait for a replacement: this drain surges, or another has surged it.
+func (in Input) Surges(pod *corev1.Pod) bool {
+	_, by := surge.StartedBy(pod)
+	return in.Surge || (pods.Surged(pod) && by != in.Name)
+}
+
 // ReadReplicaSets adds what a drain that surges needs to know. The PDBs must have been read.
 func (in *Input) ReadReplicaSets(ctx context.Context, r client.Reader) (err error) {
-	if in.Surge {
-		in.ReplicaSets, err = surge.Read(ctx, r, in.Moving(), func(pod *corev1.Pod) bool {
-			b, _ := pdbOf(pod, in.PDBs)
-			return needsAll(b)
-		})
-	}
+	in.ReplicaSets, err = surge.Read(ctx, r, pods.Filter(in.Moving(), in.Surges), func(pod *corev1.Pod) bool {
+		b, _ := pdbOf(pod, in.PDBs)
+		return needsAll(b)
+	})
 	return err
 }
 
 func (d *decider) countReplicas() {
 	d.ready, d.surging = map[string]int{}, map[string]bool{}
 	for _, v := range d.Verdicts {
-		if key := surge.Key(v.Pod); d.in.Surge && v.Remains() && v.Outcome != Leaving {
+		if key := surge.Key(v.Pod); d.in.Surges(v.Pod) && v.Remains() && v.Outcome != Leaving {
 			if d.surging[key] = d.surging[key] || pods.Surged(v.Pod); pods.Serving(v.Pod) {
 				d.ready[key]++
 			}
@@ -43,7 +47,7 @@ func (d *decider) countReplicas() {
 
 // surgeFrees reports whether a surge would get a pod past its PDB.
 func (d *decider) surgeFrees(v *Verdict) bool {
-	return d.in.Surge && needsAll(v.PDB) && (pods.Surged(v.Pod) || d.whyNotSurged(v) == "")
+	return d.in.Surges(v.Pod) && needsAll(v.PDB) && (pods.Surged(v.Pod) || d.whyNotSurged(v) == "")
 }
 
 func (d *decider) whyNotSurged(v *Verdict) string {
@@ -135,5 +139,5 @@ func replacementNotReady(v *Verdict, rs surge.ReplicaSet) *v1alpha1.Blocker {
 		cause = "PDB " + v.PDB.Name + " allows no eviction yet"
 	}
 	return blocker(ReasonReplacementNotReady, v.Pod, "keeps serving until its replacement is Ready: "+cause,
-		"if this lasts, fix that, or set spec.surge to false")
+		"let the replacement start; or accept the outage, with --surge=false or spec.surge: false")
 }

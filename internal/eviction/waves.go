@@ -42,6 +42,11 @@ func (in Input) wave(pod *corev1.Pod) Wave {
 	return Workloads
 }
 
+// HasLaterWaves reports whether any pod that has to move must wait for the first wave.
+func (in Input) HasLaterWaves() bool {
+	return slices.ContainsFunc(in.Moving(), func(pod *corev1.Pod) bool { return in.wave(pod) != Workloads })
+}
+
 // pace gives their turn to the pods whose wave has come.
 func (d *decider) pace() {
 	d.Progress = cmp.Or(d.in.Progress.DeepCopy(), &v1alpha1.Progress{})
@@ -126,9 +131,10 @@ func (d *decider) delayEnd() time.Time {
 }
 
 // delayed reports whether load balancers may still be sending to the node. An unreachable one answers nothing anyway.
+// The first eviction, which stores the snapshot, ends the delay for good.
 func (d *decider) delayed() bool {
 	end := d.delayEnd()
-	if !end.After(d.in.StartedAt) || d.in.Forced || nodes.Unreachable(d.in.Node) || d.reached(end) {
+	if !end.After(d.in.StartedAt) || d.in.Forced || d.in.Snapshot != nil || nodes.Unreachable(d.in.Node) || d.reached(end) {
 		return false
 	}
 	d.Delay = &v1alpha1.Blocker{Reason: ReasonDelay, Message: "load balancers have until " + text.Time(end) + " to stop sending to the node"}

@@ -39,6 +39,7 @@ type cluster struct {
 	zonal      map[string]*corev1.PersistentVolume
 	namespaces map[string]labels.Set
 	jobs       map[string]*batchv1.Job
+	quotas     []corev1.ResourceQuota
 	orphans    sets.Set[string]
 	workloads  map[string]surge.Workload
 	// unread lists what the caller may not read.
@@ -108,11 +109,14 @@ func (c *cluster) readOptional(ctx context.Context, r client.Reader) error {
 	var volumes corev1.PersistentVolumeList
 	var namespaces corev1.NamespaceList
 	var jobs batchv1.JobList
+	var quotas corev1.ResourceQuotaList
 	err := cmp.Or(
 		c.listIfAllowed(ctx, r, &volumes, "where volumes can be attached"),
 		c.listIfAllowed(ctx, r, &namespaces, "the labels of namespaces"),
 		c.listIfAllowed(ctx, r, &jobs, "whether Jobs would fail"),
+		c.listIfAllowed(ctx, r, &quotas, "whether quotas leave room for replacements"),
 	)
+	c.quotas = quotas.Items
 	c.zonal, c.namespaces, c.jobs = map[string]*corev1.PersistentVolume{}, map[string]labels.Set{}, map[string]*batchv1.Job{}
 	for i, v := range volumes.Items {
 		if claim := v.Spec.ClaimRef; claim != nil && v.Status.Phase != corev1.VolumeReleased && v.Spec.NodeAffinity != nil && v.Spec.NodeAffinity.Required != nil {
@@ -130,10 +134,6 @@ func (c *cluster) readOptional(ctx context.Context, r client.Reader) error {
 
 // readWorkloads inspects each ReplicaSet that a drain might surge.
 func (c *cluster) readWorkloads(ctx context.Context, r client.Reader, drained []*corev1.Pod, declined string) error {
-	var quotas corev1.ResourceQuotaList
-	if err := c.listIfAllowed(ctx, r, &quotas, "whether quotas leave room to surge"); err != nil {
-		return err
-	}
 	c.workloads = map[string]surge.Workload{}
 	snapshot := kube.NewSnapshot(r)
 	for _, pod := range drained {
@@ -147,7 +147,7 @@ func (c *cluster) readWorkloads(ctx context.Context, r client.Reader, drained []
 		if w.Declined == surge.NotInstalled {
 			w.Declined = "you may not list its ReplicaSet, Deployment and Services, so this is not known"
 		}
-		w.Declined, w.CannotCreate = cmp.Or(declined, w.Declined), cmp.Or(w.CannotCreate, overQuota(pod, quotas.Items))
+		w.Declined, w.CannotCreate = cmp.Or(declined, w.Declined), cmp.Or(w.CannotCreate, overQuota(pod, c.quotas, 1))
 		c.workloads[surge.Key(pod)] = w
 	}
 	return nil

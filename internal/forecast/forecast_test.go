@@ -187,6 +187,16 @@ func TestItSaysWhichPodsWouldBeSurgedAndWhyOthersCannot(t *testing.T) {
 	assert.Contains(t, said(foresee(t, h, surging).Nodes[0], "ReplacementNotReady"), "it fits nowhere else (1 node cordoned or not Ready)")
 }
 
+func TestASurgeThatIsAlreadyStuckBlocksAnyDrain(t *testing.T) {
+	h := twoNodes(t)
+	h.EditNode("n2", build.Cordoned)
+	h.Deploy(build.Deployment("web", 1), "n1")
+	h.Put(build.Drain("d", "n1", spec{Surge: new(true), Urgent: true}))
+	h.Settle("drain")
+	h.Reconcile()
+	assert.Contains(t, said(foresee(t, h, forecast.Request{}).Nodes[0], "ReplacementNotReady"), "it fits nowhere else (1 node cordoned or not Ready)")
+}
+
 func TestAFullQuotaBlocksASurge(t *testing.T) {
 	h, one := twoNodes(t), corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}
 	h.Deploy(build.Deployment("web", 1), "n1")
@@ -194,6 +204,31 @@ func TestAFullQuotaBlocksASurge(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "team"}, Spec: corev1.ResourceQuotaSpec{Hard: one}, Status: corev1.ResourceQuotaStatus{Hard: one, Used: one},
 	})
 	assert.Contains(t, said(foresee(t, h, forecast.Request{Spec: spec{Surge: new(true)}}).Nodes[0], "ReplacementNotReady"), "ResourceQuota team is short of pods")
+}
+
+func TestAQuotaBelowItsUseLeavesAnEvictedPodWithNoReplacement(t *testing.T) {
+	pods := func(n string) corev1.ResourceList {
+		return corev1.ResourceList{corev1.ResourcePods: resource.MustParse(n)}
+	}
+	for hard, finishes := range map[string]bool{"2": true, "1": false} {
+		h := twoNodes(t, build.PDB("web", "web"))
+		h.Deploy(build.Deployment("web", 2), "n1", "n1")
+		h.Reconcile()
+		h.Put(&corev1.ResourceQuota{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "team"},
+			Spec:       corev1.ResourceQuotaSpec{Hard: pods(hard)}, Status: corev1.ResourceQuotaStatus{Hard: pods(hard), Used: pods("2")},
+		})
+		node := foresee(t, h, forecast.Request{}).Nodes[0]
+		if assert.Equal(t, finishes, node.Finishes, hard); !finishes {
+			assert.Contains(t, said(node, "DisruptionBudget"), "ResourceQuota team is short of pods")
+		}
+	}
+}
+
+func TestAPodThatComesBackBlocksASurgingDrainToo(t *testing.T) {
+	h := twoNodes(t)
+	h.Deploy(build.Deployment("web", 1, build.Tolerant), "n1")
+	assert.Contains(t, said(foresee(t, h, forecast.Request{Spec: spec{Surge: new(true)}}).Nodes[0], "PodComesBack"), "tolerates the cordon")
 }
 
 func TestNobodyIsToldToEditAnOperatorsPDB(t *testing.T) {

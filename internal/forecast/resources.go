@@ -31,8 +31,8 @@ func requests(pod *corev1.Pod) amounts {
 	return needs
 }
 
-// overQuota says which ResourceQuota has no room for one more pod like this one, or is "".
-func overQuota(pod *corev1.Pod, quotas []corev1.ResourceQuota) string {
+// overQuota says which ResourceQuota would be exceeded with that many more pods like this one, or is "".
+func overQuota(pod *corev1.Pod, quotas []corev1.ResourceQuota, more int64) string {
 	needs := amounts{"count/pods": 1000}
 	for name, amount := range requests(pod) {
 		needs[name], needs["requests."+name] = amount, amount
@@ -43,7 +43,7 @@ func overQuota(pod *corev1.Pod, quotas []corev1.ResourceQuota) string {
 	for _, quota := range quotas {
 		for _, name := range slices.Sorted(maps.Keys(quota.Status.Hard)) {
 			hard, used := quota.Status.Hard[name], quota.Status.Used[name]
-			if quota.Namespace == pod.Namespace && mayCover(quota, pod) && needs[name] > 0 && used.MilliValue()+needs[name] > hard.MilliValue() {
+			if quota.Namespace == pod.Namespace && mayCover(quota, pod) && needs[name] > 0 && used.MilliValue()+more*needs[name] > hard.MilliValue() {
 				return "ResourceQuota " + quota.Name + " is short of " + string(name)
 			}
 		}

@@ -54,14 +54,14 @@ func (r *run) adviseOnDowntime(v eviction.Verdict, fix string) string {
 		fix += ", through its operator"
 	}
 	if !r.in.Surge && eviction.RulesOutSurge(v.Pod, v.PDB) == "" {
-		fix = "drain with --surge, or " + fix
+		fix = "see whether --surge can move it, or " + fix
 	}
 	return fix
 }
 
 // whyNotRecreated says why an evicted pod gets no replacement at all, and notes that risk. It is "" if the pod gets one.
 func (r *run) whyNotRecreated(pod *corev1.Pod) string {
-	switch bare, job := r.in.WhyBare(pod), r.whyJobFails(pod); {
+	switch bare, job, quota := r.in.WhyBare(pod), r.whyJobFails(pod), overQuota(pod, r.quotas, 0); {
 	case bare != "":
 		r.risk("NotRecreated", pod, "pod "+pods.Name(pod)+" "+bare+", so it would be gone for good", "keep its manifest, to create it again")
 		return bare
@@ -72,6 +72,9 @@ func (r *run) whyNotRecreated(pod *corev1.Pod) string {
 	case nodes.Unreachable(r.in.Node) && pods.OwnedBy(pod, "StatefulSet"):
 		r.risk("NotRecreated", pod, "pod "+pods.Name(pod)+" cannot start elsewhere while the old one is Terminating", nodes.FenceAdvice(r.in.Node))
 		return "stays Terminating"
+	case quota != "" && !pods.Surged(pod):
+		r.risk("NotRecreated", pod, pods.Owner(pod)+" could not create another pod, because "+quota, "raise the quota")
+		return "cannot be created again: " + quota
 	}
 	return ""
 }

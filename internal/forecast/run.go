@@ -71,7 +71,7 @@ func (r *run) advance(now time.Time, forced bool) (moved bool) {
 // countReplicaSets stands in for surge.Read.
 func (r *run) countReplicaSets() {
 	r.in.ReplicaSets = map[string]surge.ReplicaSet{}
-	for _, pod := range pods.Filter(r.in.Pods, func(p *corev1.Pod) bool { return r.in.Surge && surge.Key(p) != "" }) {
+	for _, pod := range pods.Filter(r.in.Pods, func(p *corev1.Pod) bool { return r.in.Surges(p) && surge.Key(p) != "" }) {
 		key := surge.Key(pod)
 		rs := surge.ReplicaSet{Workload: r.workloads[key]}
 		for _, other := range r.find("ReplicaSet "+key, func() []*corev1.Pod { return r.running[pod.Namespace] }, func(p *corev1.Pod) bool { return surge.Key(p) == key }) {

@@ -79,6 +79,7 @@ func (s *simulation) drainTogether(names []string, now time.Time) (forecasts []N
 		s.out.Insert(name)
 		runs = append(runs, s.start(d, s.byName[name]))
 	}
+	s.schedulePending()
 	for forced := false; ; {
 		moved, next := false, drains.Deadline(d)
 		for _, r := range shuffled(s, runs) {

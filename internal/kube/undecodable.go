@@ -37,6 +37,9 @@ type dropUndecodable struct{ next http.RoundTripper }
 // ownPath matches the resource, and the object's name if there is one.
 var ownPath = regexp.MustCompile(`/apis/nodekeeper\.io/[^/]+/(?:namespaces/[^/]+/)?([^/]+)(/.+)?$`)
 
+// WrappedRoundTripper lets client-go cancel a request that has timed out.
+func (t dropUndecodable) WrappedRoundTripper() http.RoundTripper { return t.next }
+
 func (t dropUndecodable) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := t.next.RoundTrip(req)
 	match := ownPath.FindStringSubmatch(req.URL.Path)

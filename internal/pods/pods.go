@@ -77,7 +77,7 @@ func WhyStays(pod *corev1.Pod) string {
 		return "it is a mirror pod"
 	case OwnedBy(pod, "DaemonSet"):
 		return "it belongs to a DaemonSet"
-	case pod.Annotations[AnnotationDaemonSetPod] == "true" && !OwnedBy(pod, "StatefulSet"):
+	case pod.Annotations[AnnotationDaemonSetPod] == "true" && !OwnedBy(pod, "StatefulSet") && !slices.ContainsFunc(pod.Spec.Volumes, Persistent):
 		return "it is annotated " + AnnotationDaemonSetPod + "=true"
 	}
 	return ""

@@ -122,6 +122,8 @@ func DeclinedByPod(pod *corev1.Pod, pdb *metav1.LabelSelector) string {
 		return "it is annotated " + AnnotationOptOut + "=false"
 	case slices.ContainsFunc(pod.Spec.Volumes, pods.Persistent):
 		return "it has a persistent volume"
+	case pods.ToleratesCordon(pod):
+		return "it tolerates the cordon, so its replacement could land on this node"
 	case pdb != nil && !pods.Selects(pdb, withoutHash):
 		return "its PDB selects " + hashLabel
 	}

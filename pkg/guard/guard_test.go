@@ -96,6 +96,8 @@ func TestEveryRowOfTheTable(t *testing.T) {
 		build.Pod("logs-1", "n1", build.Daemon), build.Pod("etcd", "n1", build.Mirror), build.Pod("job-1", "n1", build.Succeeded),
 		build.Pod("agent-1", "n1", build.Label("cluster.x-k8s.io/drain", "skip")),
 	}
+	overdue := build.With(func(p *corev1.Pod) { p.DeletionTimestamp = new(metav1.Unix(1, 0)) })
+	stuck, stuckStateful := podList{build.Pod("web-1", "n1", overdue)}, podList{build.Pod("db-0", "n1", build.Stateful, overdue)}
 	gone, broken, foreign := answer{state: provider.Gone}, answer{err: errors.New("throttled")}, answer{err: provider.ErrNotMine}
 	strict := guard.Guard{Reader: busy, Provider: gone}
 	ready := func(status corev1.ConditionStatus) build.Option {
@@ -126,6 +128,8 @@ func TestEveryRowOfTheTable(t *testing.T) {
 		"drained, not claimed":     {guard.Guard{Reader: drained, Provider: foreign}, build.Cordoned, "allow"},
 		"empty but not cordoned":   {guard.Guard{Reader: drained}, live, "deny: Node n1 is Ready and is not cordoned" + safeWay},
 		"cordoned but not empty":   {guard.Guard{Reader: busy}, build.Cordoned, "deny: " + inUse},
+		"a pod is stuck":           {guard.Guard{Reader: stuck}, build.Cordoned, "warn: Node n1 is drained, but deleting it takes down 1 pod (default/web-1)."},
+		"a stateful pod is stuck":  {guard.Guard{Reader: stuckStateful}, build.Cordoned, "deny: Node n1 is Ready and runs 1 pod (default/db-0)" + safeWay},
 		"pods cannot be listed":    {guard.Guard{Reader: podList(nil)}, build.Cordoned, "deny: Node n1 is Ready and its pods cannot be listed (listing pods: timed out)" + safeWay},
 		"scope orphans, in use":    {guard.Guard{Reader: busy, OrphansOnly: true}, live, "warn: " + inUse},
 		"scope orphans, orphan":    {guard.Guard{Provider: gone, OrphansOnly: true}, live, "deny: " + orphan},

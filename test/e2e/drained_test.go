@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -44,5 +45,14 @@ func TestTheGuardAllowsANodeThatHasBeenDrainedAsFarAsItCanBe(t *testing.T) {
 	skipping := build.Drain("skipping", "old", v1alpha1.NodeDrainSpec{OnlyPods: build.App("none"), SkipPods: build.App("logs")})
 	s.Add(t, skipping)
 	s.AwaitPhase(skipping, v1alpha1.PhaseDrained)
+	drainedAt := func(when time.Time) {
+		s.EditStatus(t, skipping, func() {
+			meta.FindStatusCondition(skipping.Status.Conditions, v1alpha1.ConditionDrained).LastTransitionTime.Time = when
+		})
+	}
+	drainedAt(time.Now().Add(-time.Hour))
+	require.ErrorContains(t, deleteNode(), "runs 1 pod", "that drain was of an earlier cordon")
+
+	drainedAt(time.Now())
 	assert.Contains(t, s.Kubectl(t, "delete", "node", "old"), "Warning: Node old is drained, but deleting it takes down 3 pods (default/logs-")
 }
