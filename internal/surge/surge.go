@@ -18,7 +18,7 @@ import (
 const (
 	// Role is the ClusterRole, in the component deploy/surge, that allows pods to be patched.
 	Role = "nodekeeper-surge"
-	// AnnotationOptOut, if it is "false" on a pod, says that two copies of it must not run at once.
+	// AnnotationOptOut is "false" on a pod of which two copies must not run at once.
 	AnnotationOptOut = "nodekeeper.io/surge"
 	// NotInstalled is why a surge is declined without the component.
 	NotInstalled = "nodekeeper lacks the rights: add the component deploy/surge"
