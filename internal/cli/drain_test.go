@@ -76,7 +76,7 @@ func TestADrainThatTimesOutSaysWhy(t *testing.T) {
 	out, code := serve(t, r, launch(t, r.Kubeconfig, "", "drain", "n1", "--timeout=1s"))
 	assert.Equal(t, 1, code)
 	assert.Contains(t, out, "✗ PDB default/api can never allow an eviction")
-	assert.Contains(t, out, "To release: nodekeeper release n1")
+	assert.Contains(t, out, "To retry: run `nodekeeper drain` again, with the same flags\nTo release: nodekeeper release n1")
 
 	out, _ = serve(t, r, launch(t, r.Kubeconfig, "", "release", "n1"))
 	assert.Equal(t, "n1: still cordoned, but not by nodekeeper: `kubectl uncordon n1` undoes that\n", out)

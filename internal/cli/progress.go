@@ -162,11 +162,13 @@ func (p *progress) hint() [][]screen.Cell {
 
 func (p *progress) conclude(s *screen.Screen) {
 	var held []*v1alpha1.NodeDrain
+	var timedOut bool
 	for _, d := range p.drains {
 		if p.ended(d) && !p.succeeded(d) && !p.cancelled[d.Name] {
 			s.Gap()
 			s.Line(0, screen.Bold.Of("%s:", d.Spec.NodeName), screen.Bad.Of("NodeDrain %s is %s", d.Name, d.Status.Phase))
 			describeBlockers(s, screen.Bad.Of("✗"), d.Status.Blockers)
+			timedOut = timedOut || d.Status.Phase == v1alpha1.PhaseTimedOut
 		}
 		if done := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionCompleted); done != nil && p.succeeded(d) {
 			s.Line(0, screen.Bold.Of("%s:", d.Spec.NodeName), screen.Text(done.Message))
@@ -180,6 +182,9 @@ func (p *progress) conclude(s *screen.Screen) {
 		if drains.HoldsNode(d, true) && !p.cancelled[d.Name] {
 			held = append(held, d)
 		}
+	}
+	if timedOut {
+		s.Line(0, screen.Faint.Of("To retry:"), screen.Text("run `nodekeeper drain` again, with the same flags"))
 	}
 	switch {
 	case !p.over():
