@@ -218,6 +218,10 @@ func (w *world) actAsPerson() (acted bool) {
 				continue
 			}
 			w.deleteDrain(&d)
+			// A surge off the last node in service times out as often as it is tried, until its pod is given up.
+			if pods := w.pods(d.Spec.NodeName); d.Status.Phase == "TimedOut" && len(w.schedulable()) == 0 && len(pods) > 0 {
+				w.Remove(w.t, &pods[0])
+			}
 		}
 	}
 	return acted

@@ -246,10 +246,13 @@ func (w *world) pass(d time.Duration) {
 	}
 }
 
+func (w *world) schedulable() []corev1.Node {
+	return slices.DeleteFunc(w.nodes(), func(n corev1.Node) bool { return !ready(n) || n.Spec.Unschedulable })
+}
+
 // schedule starts the pods that have no node. While there are faults, it often finds no room.
 func (w *world) schedule() {
-	open := slices.DeleteFunc(w.nodes(), func(n corev1.Node) bool { return !ready(n) || n.Spec.Unschedulable })
-	if len(open) > 0 && (!w.faulty || w.oneIn(2)) {
+	if open := w.schedulable(); len(open) > 0 && (!w.faulty || w.oneIn(2)) {
 		if node := pick(w, open...).Name; w.Start(node) {
 			w.note("a replica of %s starts on %s", single, node)
 		}
