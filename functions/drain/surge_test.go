@@ -198,6 +198,18 @@ func TestADrainThatStopsGivesTheLabelBack(t *testing.T) {
 	}
 }
 
+func TestAPodWhoseSurgeHasJustEndedIsNotTakenForABarePod(t *testing.T) {
+	w := withWeb(t)
+	w.drain(surging)
+	w.Reconcile()
+	w.delete("d")
+	assert.Contains(t, w.Settle("release"), endSurge)
+	// The ReplicaSet controller has not yet seen the label come back.
+	did := w.drain(spec{Surge: new(true), AllowBarePods: true})
+	assert.Contains(t, did, surgeWeb)
+	assert.NotContains(t, did, evictWeb)
+}
+
 func TestASurgedPodWhoseReplicaSetIsGoneOrSupersededIsEvicted(t *testing.T) {
 	rs := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "web-h"}}
 	for _, change := range []func(world){

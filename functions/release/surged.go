@@ -42,7 +42,7 @@ func (f releaser) endSurges(ctx context.Context, r client.Reader, s state, surge
 		if err != nil {
 			return nil, err
 		}
-		action := function.Patch("end the surge of", pod, surge.Undo(pod), "its drain has stopped, so its ReplicaSet can adopt it again")[0]
+		action := function.Patch("end the surge of", pod, surge.Undo(pod, workload), "its drain has stopped, so it goes back to its ReplicaSet")[0]
 		if workload.Gone {
 			action = function.NewAction("evict", pod, eviction.Unwanted, func(ctx context.Context, c client.Client) error {
 				return eviction.Remove(ctx, c, pod, eviction.GracePeriod(v1alpha1.NodeDrainSpec{}, s.node, pod))

@@ -51,9 +51,14 @@ func Start(pod *corev1.Pod, d *v1alpha1.NodeDrain) *corev1.Pod {
 	return after
 }
 
-// Undo returns a copy of a surged pod that its ReplicaSet will adopt again.
-func Undo(pod *corev1.Pod) *corev1.Pod {
+// Undo returns a copy of a surged pod that is its ReplicaSet's again. It sets the owner itself, because
+// another drain would take the pod for a bare one until the ReplicaSet had adopted it.
+func Undo(pod *corev1.Pod, w Workload) *corev1.Pod {
 	after := pod.DeepCopy()
+	if w.uid != "" && metav1.GetControllerOfNoCopy(pod) == nil {
+		after.OwnerReferences = append(after.OwnerReferences,
+			metav1.OwnerReference{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: replicaSetOf(pod), UID: w.uid, Controller: new(true)})
+	}
 	after.Labels[hashLabel] = pods.TemplateHash(pod)
 	delete(after.Labels, v1alpha1.LabelSurged)
 	delete(after.Annotations, v1alpha1.AnnotationSurgedFrom)

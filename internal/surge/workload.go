@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -33,6 +34,8 @@ type Workload struct {
 	CannotCreate string
 	// MinReady is the Deployment's minReadySeconds.
 	MinReady time.Duration
+	// uid is the ReplicaSet's, if it could be read.
+	uid types.UID
 }
 
 // Inspect reads the workload of a pod that has a [Key].
@@ -49,7 +52,7 @@ func inspect(ctx context.Context, r client.Reader, pod *corev1.Pod) (w Workload,
 	if rs == nil || rs.DeletionTimestamp != nil || replicas(rs.Spec.Replicas) == 0 {
 		return Workload{Gone: true, Declined: "its ReplicaSet is gone or scaled to zero"}, err
 	}
-	w.MinReady = time.Duration(rs.Spec.MinReadySeconds) * time.Second
+	w.uid, w.MinReady = rs.UID, time.Duration(rs.Spec.MinReadySeconds)*time.Second
 	for _, c := range rs.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue {
 			w.CannotCreate = text.Cut(c.Message, 300)
