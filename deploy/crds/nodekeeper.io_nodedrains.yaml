@@ -65,8 +65,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec is the request. Only urgent, timeout, onTimeout, surge,
-              delay and skipWaitForDeleteTimeoutSeconds can be changed.
+            description: Spec is the request. Only reason, urgent, timeout, onTimeout,
+              surge, delay and skipWaitForDeleteTimeoutSeconds can be changed.
             properties:
               allowBarePods:
                 description: |-
@@ -172,6 +172,11 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              reason:
+                description: Reason says why, for the history, for notifications,
+                  and for the Events of the pods that are moved.
+                maxLength: 256
+                type: string
               skipPods:
                 description: SkipPods selects pods to leave on the node. It must not
                   be empty.
@@ -268,7 +273,7 @@ spec:
               rule: self.then != 'Destroy' || has(self.nodeUID)
             - message: 'kubeletVersion is only for then: Update'
               rule: self.then == 'Update' || !has(self.kubeletVersion)
-            - message: only urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds
+            - message: only reason, urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds
                 can be changed; create another NodeDrain for the rest
               rule: 'self.nodeName == oldSelf.nodeName && self.then == oldSelf.then
                 && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods)
@@ -600,11 +605,12 @@ spec:
               waitingFor:
                 description: |-
                   WaitingFor is what the drain needs before it can cordon its node, if anything: Slot, Cluster (a remote
-                  one), Provider, MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
+                  one), Provider, SafetyCheck (as under a Freeze), MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
                 enum:
                 - Slot
                 - Cluster
                 - Provider
+                - SafetyCheck
                 - MarksAnnotation
                 - LedgerWrite
                 - NodeWrite

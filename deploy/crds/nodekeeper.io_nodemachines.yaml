@@ -120,6 +120,10 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
+              dryRun:
+                description: DryRun says that a dry run stored this answer. No step
+                  is taken on it until the provider has been asked again.
+                type: boolean
               failedOperations:
                 description: FailedOperations lists look-ups and reapplies that have
                   not succeeded yet.

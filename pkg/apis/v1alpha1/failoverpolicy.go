@@ -57,3 +57,34 @@ type FailoverPolicySpec struct {
 	// +optional
 	RequirePowerOff RequirePowerOff `json:"requirePowerOff,omitempty"`
 }
+
+// ClusterFailoverPolicy is a FailoverPolicy for many namespaces. It does not apply to a pod that its own namespace has a policy for.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,categories=nodekeeper
+// +kubebuilder:printcolumn:name="After",type=string,JSONPath=`.spec.after`
+// +kubebuilder:printcolumn:name="Require power-off",type=string,JSONPath=`.spec.requirePowerOff`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type ClusterFailoverPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says which pods may be deleted, and when.
+	Spec ClusterFailoverPolicySpec `json:"spec"`
+}
+
+// ClusterFailoverPolicyList is a list of ClusterFailoverPolicies.
+//
+// +kubebuilder:object:root=true
+type ClusterFailoverPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []ClusterFailoverPolicy `json:"items"`
+}
+
+// ClusterFailoverPolicySpec says in which namespaces a FailoverPolicySpec applies.
+type ClusterFailoverPolicySpec struct {
+	// NamespaceSelector picks the namespaces. An empty one, {}, picks them all.
+	NamespaceSelector  metav1.LabelSelector `json:"namespaceSelector"`
+	FailoverPolicySpec `json:",inline"`
+}

@@ -34,6 +34,8 @@ const (
 	LabelGroup = "nodekeeper.io/group"
 	// LabelTier is "control-plane" or "worker" on each Node of a group.
 	LabelTier = "nodekeeper.io/tier"
+	// LabelHealthPolicy names the NodeHealthPolicy that asked for a NodeDrain.
+	LabelHealthPolicy = "nodekeeper.io/health-policy"
 	// LabelCause is on the NodeDrains that nodekeeper made, and says why. nodekeeper deletes no others.
 	LabelCause = "nodekeeper.io/cause"
 	// LabelOneShot is on a reboot or update pod. Its value is the NodeDrain's UID.
@@ -53,6 +55,8 @@ const (
 const (
 	// AnnotationHook is a cloud's lifecycle hook, to be completed when the NodeDrain that has it ends.
 	AnnotationHook = "nodekeeper.io/lifecycle-hook"
+	// AnnotationRequestedBy says who asked for a NodeDrain. A ValidatingAdmissionPolicy lets nobody give another's name.
+	AnnotationRequestedBy = "nodekeeper.io/requested-by"
 	// AnnotationAbandon stops the wait for a post-drain action that is in flight, if it is "true" on the NodeDrain.
 	AnnotationAbandon = "nodekeeper.io/abandon"
 	// AnnotationRetry starts a NodeDrain that has timed out again, if its value is the drain's status.startedAt.

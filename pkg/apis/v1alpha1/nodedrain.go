@@ -23,7 +23,7 @@ type NodeDrain struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec is the request. Only urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds can be changed.
+	// Spec is the request. Only reason, urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds can be changed.
 	Spec NodeDrainSpec `json:"spec"`
 	// Status is how far the drain has come, and what is in its way.
 	// +optional
@@ -67,7 +67,7 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="self.then != 'Destroy' || has(self.nodeUID)",message="then: Destroy needs nodeUID, so that it cannot hit a later node of the same name"
 // +kubebuilder:validation:XValidation:rule="self.then == 'Update' || !has(self.kubeletVersion)",message="kubeletVersion is only for then: Update"
-// +kubebuilder:validation:XValidation:rule="self.nodeName == oldSelf.nodeName && self.then == oldSelf.then && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods) && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID) && self.nodeUID == oldSelf.nodeUID : !has(oldSelf.nodeUID)) && (has(self.bootID) ? has(oldSelf.bootID) && self.bootID == oldSelf.bootID : !has(oldSelf.bootID)) && (has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)) && (has(self.kubeletVersion) ? has(oldSelf.kubeletVersion) && self.kubeletVersion == oldSelf.kubeletVersion : !has(oldSelf.kubeletVersion)) && (has(self.maxGracePeriodSeconds) ? has(oldSelf.maxGracePeriodSeconds) && self.maxGracePeriodSeconds == oldSelf.maxGracePeriodSeconds : !has(oldSelf.maxGracePeriodSeconds)) && (has(self.skipPods) ? has(oldSelf.skipPods) && self.skipPods == oldSelf.skipPods : !has(oldSelf.skipPods)) && (has(self.onlyPods) ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods))",message="only urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds can be changed; create another NodeDrain for the rest"
+// +kubebuilder:validation:XValidation:rule="self.nodeName == oldSelf.nodeName && self.then == oldSelf.then && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods) && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID) && self.nodeUID == oldSelf.nodeUID : !has(oldSelf.nodeUID)) && (has(self.bootID) ? has(oldSelf.bootID) && self.bootID == oldSelf.bootID : !has(oldSelf.bootID)) && (has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)) && (has(self.kubeletVersion) ? has(oldSelf.kubeletVersion) && self.kubeletVersion == oldSelf.kubeletVersion : !has(oldSelf.kubeletVersion)) && (has(self.maxGracePeriodSeconds) ? has(oldSelf.maxGracePeriodSeconds) && self.maxGracePeriodSeconds == oldSelf.maxGracePeriodSeconds : !has(oldSelf.maxGracePeriodSeconds)) && (has(self.skipPods) ? has(oldSelf.skipPods) && self.skipPods == oldSelf.skipPods : !has(oldSelf.skipPods)) && (has(self.onlyPods) ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods))",message="only reason, urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds can be changed; create another NodeDrain for the rest"
 type NodeDrainSpec struct {
 	// NodeName is the Node to empty.
 	// +kubebuilder:validation:MaxLength=253
@@ -88,6 +88,10 @@ type NodeDrainSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
+	// Reason says why, for the history, for notifications, and for the Events of the pods that are moved.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Reason string `json:"reason,omitempty"`
 	// Then is the post-drain action. Hold keeps the node cordoned until this object is deleted; Reboot and Update uncordon it
 	// when it is Ready again; DeleteNode deletes the Node; Destroy removes the machine.
 	// +kubebuilder:default=Hold

@@ -66,7 +66,7 @@ type NodeDrainStatus struct {
 	// +optional
 	PodsLeft *int32 `json:"podsLeft,omitempty"`
 	// WaitingFor is what the drain needs before it can cordon its node, if anything: Slot, Cluster (a remote
-	// one), Provider, MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
+	// one), Provider, SafetyCheck (as under a Freeze), MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
 	// +optional
 	WaitingFor WaitingFor `json:"waitingFor,omitempty"`
 	// RefusedEvictions lists the pods whose last eviction the API server refused. At most 20 are listed.
@@ -106,7 +106,7 @@ type NodeDrainStatus struct {
 }
 
 // WaitingFor is what a drain needs before it can cordon its node.
-// +kubebuilder:validation:Enum=Slot;Cluster;Provider;MarksAnnotation;LedgerWrite;NodeWrite
+// +kubebuilder:validation:Enum=Slot;Cluster;Provider;SafetyCheck;MarksAnnotation;LedgerWrite;NodeWrite
 type WaitingFor string
 
 // The values of status.waitingFor.
@@ -114,6 +114,7 @@ const (
 	WaitingForSlot            WaitingFor = "Slot"
 	WaitingForCluster         WaitingFor = "Cluster"
 	WaitingForProvider        WaitingFor = "Provider"
+	WaitingForSafetyCheck     WaitingFor = "SafetyCheck"
 	WaitingForMarksAnnotation WaitingFor = "MarksAnnotation"
 	WaitingForLedgerWrite     WaitingFor = "LedgerWrite"
 	WaitingForNodeWrite       WaitingFor = "NodeWrite"

@@ -98,7 +98,7 @@ type NodeGroupSpec struct {
 	ReadyWhen []corev1.NodeConditionType `json:"readyWhen,omitempty"`
 }
 
-// DrainTemplate holds the fields of a NodeDrain that a group may set.
+// DrainTemplate holds the fields of a NodeDrain that a group or a health policy may set.
 type DrainTemplate struct {
 	// Timeout is how long evictions may take. The default is 60m.
 	// +kubebuilder:validation:Type=string

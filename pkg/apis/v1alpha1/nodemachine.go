@@ -114,6 +114,9 @@ type NodeMachineStatus struct {
 	// Until the node is fenced, the state is proof only for two minutes from then.
 	// +optional
 	ConfirmedAt *metav1.Time `json:"confirmedAt,omitempty"`
+	// DryRun says that a dry run stored this answer. No step is taken on it until the provider has been asked again.
+	// +optional
+	DryRun bool `json:"dryRun,omitempty"`
 
 	// Message says what is wrong, or what a repair waits for.
 	// +optional

@@ -20,6 +20,10 @@ func AddToScheme(s *runtime.Scheme) error {
 		&NodeMachine{}, &NodeMachineList{},
 		&FailoverPolicy{}, &FailoverPolicyList{},
 		&NodeGroup{}, &NodeGroupList{},
+		&ClusterFailoverPolicy{}, &ClusterFailoverPolicyList{},
+		&NodeHealthPolicy{}, &NodeHealthPolicyList{},
+		&Freeze{}, &FreezeList{},
+		&NodeDisruption{}, &NodeDisruptionList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

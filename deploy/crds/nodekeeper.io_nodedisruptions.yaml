@@ -1,0 +1,124 @@
+# Made by `make generate`. Do not edit.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: nodedisruptions.nodekeeper.io
+spec:
+  group: nodekeeper.io
+  names:
+    kind: NodeDisruption
+    listKind: NodeDisruptionList
+    plural: nodedisruptions
+    singular: nodedisruption
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.nodeName
+      name: Node
+      type: string
+    - jsonPath: .spec.what
+      name: What
+      type: string
+    - jsonPath: .spec.outcome
+      name: Outcome
+      type: string
+    - jsonPath: .spec.startedAt
+      name: Started
+      type: date
+    - jsonPath: .spec.reason
+      name: Reason
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: NodeDisruption is one entry of the history that `nodekeeper history`
+          shows. Only nodekeeper writes it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is what happened.
+            properties:
+              changedAt:
+                description: ChangedAt is when the outcome last changed.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
+              cluster:
+                description: Cluster names the remote cluster that the node is in,
+                  if it is in one.
+                type: string
+              drain:
+                description: Drain names the NodeDrain, if there was one.
+                type: string
+              ended:
+                description: Ended says that the disruption is over, since changedAt.
+                type: boolean
+              message:
+                description: Message says more about the outcome.
+                type: string
+              nodeName:
+                description: NodeName is the Node's.
+                type: string
+              nodeUID:
+                description: NodeUID is the Node's, if there was one.
+                type: string
+              outcome:
+                description: |-
+                  Outcome is the drain's phase, or Stuck, NeedsPerson or Cancelled. With no drain, it is NodeNotReady, and then NodeReady
+                  or NodeDeleted. DryRun means that nothing was done.
+                type: string
+              reason:
+                description: Reason is the drain's spec.reason, or the evidence that
+                  nodekeeper acted on.
+                type: string
+              requestedBy:
+                description: RequestedBy says who asked.
+                type: string
+              startedAt:
+                description: StartedAt is when the node was cordoned, or the request
+                  made if it never was; or when the step was taken.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
+              verified:
+                description: Verified says that the API server has authenticated requestedBy.
+                  Otherwise it is only a claim.
+                type: boolean
+              what:
+                description: What is Drain, or a drain's post-drain action; or, with
+                  no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
+                type: string
+            required:
+            - changedAt
+            - nodeName
+            - outcome
+            - startedAt
+            - what
+            type: object
+        required:
+        - spec
+        type: object
+    selectableFields:
+    - jsonPath: .spec.nodeName
+    served: true
+    storage: true
+    subresources: {}

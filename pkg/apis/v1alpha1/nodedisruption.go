@@ -1,0 +1,86 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// NodeDisruption is one entry of the history that `nodekeeper history` shows. Only nodekeeper writes it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:selectablefield:JSONPath=`.spec.nodeName`
+// +kubebuilder:printcolumn:name="Node",type=string,JSONPath=`.spec.nodeName`
+// +kubebuilder:printcolumn:name="What",type=string,JSONPath=`.spec.what`
+// +kubebuilder:printcolumn:name="Outcome",type=string,JSONPath=`.spec.outcome`
+// +kubebuilder:printcolumn:name="Started",type=date,JSONPath=`.spec.startedAt`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.spec.reason`
+type NodeDisruption struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is what happened.
+	Spec NodeDisruptionSpec `json:"spec"`
+}
+
+// NodeDisruptionList is a list of NodeDisruptions.
+//
+// +kubebuilder:object:root=true
+type NodeDisruptionList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []NodeDisruption `json:"items"`
+}
+
+// Outcome is how a disruption has ended, or how it stands.
+type Outcome string
+
+// The values of spec.outcome, besides the phases of a NodeDrain.
+const (
+	OutcomeStuck        Outcome = "Stuck"
+	OutcomeNeedsPerson  Outcome = "NeedsPerson"
+	OutcomeCancelled    Outcome = "Cancelled"
+	OutcomeNodeNotReady Outcome = "NodeNotReady"
+	OutcomeNodeReady    Outcome = "NodeReady"
+	OutcomeNodeDeleted  Outcome = "NodeDeleted"
+	OutcomeDryRun       Outcome = "DryRun"
+)
+
+// NodeDisruptionSpec is what happened to a node.
+type NodeDisruptionSpec struct {
+	// NodeName is the Node's.
+	NodeName string `json:"nodeName"`
+	// NodeUID is the Node's, if there was one.
+	// +optional
+	NodeUID types.UID `json:"nodeUID,omitempty"`
+	// Cluster names the remote cluster that the node is in, if it is in one.
+	// +optional
+	Cluster string `json:"cluster,omitempty"`
+	// What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
+	What string `json:"what"`
+	// Drain names the NodeDrain, if there was one.
+	// +optional
+	Drain string `json:"drain,omitempty"`
+	// RequestedBy says who asked.
+	// +optional
+	RequestedBy string `json:"requestedBy,omitempty"`
+	// Verified says that the API server has authenticated requestedBy. Otherwise it is only a claim.
+	// +optional
+	Verified bool `json:"verified"`
+	// Reason is the drain's spec.reason, or the evidence that nodekeeper acted on.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Outcome is the drain's phase, or Stuck, NeedsPerson or Cancelled. With no drain, it is NodeNotReady, and then NodeReady
+	// or NodeDeleted. DryRun means that nothing was done.
+	Outcome Outcome `json:"outcome"`
+	// Message says more about the outcome.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// StartedAt is when the node was cordoned, or the request made if it never was; or when the step was taken.
+	StartedAt metav1.Time `json:"startedAt"`
+	// ChangedAt is when the outcome last changed.
+	ChangedAt metav1.Time `json:"changedAt"`
+	// Ended says that the disruption is over, since changedAt.
+	// +optional
+	Ended bool `json:"ended,omitempty"`
+}
