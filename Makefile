@@ -10,6 +10,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 CONTROLLER_GEN := sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
+ALERTMANAGER := github.com/prometheus/alertmanager/cmd/alertmanager@v0.28.1
 CONTROL_PLANE := $(addprefix $(TOOLS)/,kube-apiserver etcd kwok)
 
 # RELEASE is the commit that today's build must stay compatible with, and be able to upgrade from.
@@ -47,7 +48,7 @@ picture: build $(CONTROL_PLANE) ## Remake the README's picture from a real run
 # The end-to-end suite runs alone: on a busy machine, missed heartbeats would fail its nodes.
 test: export TEST_NODEKEEPER := $(CURDIR)/bin/race/nodekeeper
 test: export TEST_PLAIN := $(CURDIR)/bin/nodekeeper
-test: build $(CONTROL_PLANE) $(TOOLS)/moto_server $(TOOLS)/promtool ## Run the tests, with the race detector
+test: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager) ## Run the tests, with the race detector
 	CGO_ENABLED=1 go build -race -o bin/race/nodekeeper ./cmd/nodekeeper
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m -p $$(($$(nproc) + 1)) ./test/faults $$(go list ./... | grep -v /test/e2e)
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./test/e2e
@@ -106,7 +107,7 @@ presubmit: generate lint compat test ## All that CI checks; fails if a generated
 	cd examples/rack && go mod tidy -diff
 	@test -z "$$(git status --porcelain)" || { git status --short; echo "these files are stale or not committed"; exit 1; }
 
-$(addprefix $(TOOLS)/,kube-apiserver kubelet coredns moto_server promtool):
+$(addprefix $(TOOLS)/,kube-apiserver kubelet coredns moto_server promtool prometheus):
 	@test/tools/fetch.sh $(@F) $(TOOLS)
 
 $(TOOLS)/etcd: test/tools/go.mod
@@ -124,6 +125,11 @@ $(TOOLS)/kwok: test/tools/go.mod
 $(TOOLS)/controller-gen:
 	@echo "==> building controller-gen"
 	@GOBIN=$(TOOLS) go install $(CONTROLLER_GEN)
+
+# Debian's build starts only if its templates are installed.
+$(TOOLS)/alertmanager:
+	@echo "==> building alertmanager"
+	@GOBIN=$(TOOLS) go install $(ALERTMANAGER)
 
 $(TOOLS)/apidiff:
 	@GOBIN=$(TOOLS) go install $(APIDIFF)

@@ -137,9 +137,9 @@ func TestEveryEventReachesEachFunctionThatTakesIt(t *testing.T) {
 }
 
 func TestOnlyWhatCallsTheProviderHasItsCredentials(t *testing.T) {
-	holders := func(overlay string) (names []string) {
+	holders := func(overlay, secret string) (names []string) {
 		for _, workload := range render(t, overlay).workloads() {
-			if slices.ContainsFunc(podOf(t, workload).Containers[0].EnvFrom, func(from corev1.EnvFromSource) bool { return from.SecretRef != nil }) {
+			if slices.ContainsFunc(podOf(t, workload).Containers[0].EnvFrom, func(from corev1.EnvFromSource) bool { return from.SecretRef != nil && from.SecretRef.Name == secret }) {
 				names = append(names, workload.GetName())
 			}
 		}
@@ -151,9 +151,12 @@ func TestOnlyWhatCallsTheProviderHasItsCredentials(t *testing.T) {
 			want = append(want, "nodekeeper-"+f.Name)
 		}
 	}
-	assert.ElementsMatch(t, want, holders("knative/default"))
+	assert.ElementsMatch(t, want, holders("knative/default", "nodekeeper-provider"))
 	want = slices.DeleteFunc(want, func(name string) bool { return name == "nodekeeper-fence" })
-	assert.ElementsMatch(t, want, holders("knative/in-process"))
+	assert.ElementsMatch(t, want, holders("knative/in-process", "nodekeeper-provider"))
+	// Whatever sends events must know that there is a receiver.
+	assert.ElementsMatch(t, []string{"nodekeeper", "nodekeeper-notify"}, holders("knative/default", "nodekeeper-notify"))
+	assert.ElementsMatch(t, []string{"nodekeeper-classify", "nodekeeper-notify"}, holders("knative/stock-sources", "nodekeeper-notify"))
 }
 
 func TestIntakeTrustsThePlatformOnlyBehindItsTrigger(t *testing.T) {

@@ -26,7 +26,12 @@ import (
 
 // samples has a valid object of each kind, with every optional struct and list present, so that any field can be set in it.
 var samples = map[string]string{
-	"FailoverPolicy": `{metadata: {namespace: default}, spec: {selector: {matchExpressions: [{key: a, operator: In, values: [b]}]}}}`,
+	"FailoverPolicy":        `{metadata: {namespace: default}, spec: {selector: {matchExpressions: [{key: a, operator: In, values: [b]}]}}}`,
+	"ClusterFailoverPolicy": `{spec: {selector: {}, namespaceSelector: {}}}`,
+	"Freeze":                `{spec: {reason: a}, status: {query: Active}}`,
+	"NodeDisruption":        `{spec: {nodeName: n1, what: Drain, outcome: Drained, startedAt: NOW, changedAt: NOW}}`,
+	"NodeHealthPolicy": `{spec: {selector: {}, rules: [{name: a, condition: {type: a, status: "True"}}], drain: {}}, status: {takenOut: [NOW],
+  nodes: [{name: a, uid: a, state: Healing, faults: [{rule: a}], hold: {name: a, rule: a, then: Hold}, step: {name: a, rule: a, then: Hold}}]}}`,
 	"NodeDrain": `{spec: {nodeName: n1}, status: {
 	  blockers: [{reason: a, message: b}], refusedEvictions: [{pod: a, cause: b}], roll: {round: 1}, finish: {deadline: NOW},
 	  progress: {changedAt: NOW, replacements: [{pod: a, readyAt: NOW}]},

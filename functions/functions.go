@@ -9,7 +9,11 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions/failover"
 	"github.com/nodekeeper/nodekeeper/functions/fence"
 	"github.com/nodekeeper/nodekeeper/functions/finish"
+	"github.com/nodekeeper/nodekeeper/functions/health"
+	"github.com/nodekeeper/nodekeeper/functions/history"
 	"github.com/nodekeeper/nodekeeper/functions/intake"
+	"github.com/nodekeeper/nodekeeper/functions/notify"
+	"github.com/nodekeeper/nodekeeper/functions/query"
 	"github.com/nodekeeper/nodekeeper/functions/reap"
 	"github.com/nodekeeper/nodekeeper/functions/record"
 	"github.com/nodekeeper/nodekeeper/functions/release"
@@ -32,6 +36,10 @@ func All(env function.Env) []function.Function {
 		cleanup.New(env),
 		remedy.New(env),
 		scale.New(env),
+		health.New(env),
+		query.New(env),
+		history.New(env),
+		notify.New(env),
 		intake.New(env),
 	}
 }

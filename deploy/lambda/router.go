@@ -44,7 +44,9 @@ func (r router) serveURL(ctx context.Context, in events.LambdaFunctionURLRequest
 	for name, value := range in.Headers {
 		header.Set(name, value)
 	}
-	answer := hosted.Call(r.functions, hosted.NewRequest(ctx, in.RequestContext.HTTP.Method, header, body))
+	req := hosted.NewRequest(ctx, in.RequestContext.HTTP.Method, header, body)
+	req.URL.Path = in.RawPath
+	answer := hosted.Call(r.functions, req)
 	out = events.LambdaFunctionURLResponse{StatusCode: answer.Status, Headers: map[string]string{}, Body: answer.Body.String()}
 	for name, values := range answer.Headers {
 		out.Headers[name] = strings.Join(values, ", ")

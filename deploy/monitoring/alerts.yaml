@@ -36,12 +36,23 @@ groups:
         expr: >-
           max by (drain) (
             nodekeeper_drain_blocked{phase=~"TimedOut|Failed"} or
-            nodekeeper_drain_blocked{reason!~"NoSlot|GroupClosed|Delay|DisruptionBudget|PodTerminating|OptOut", phase!="Finishing"}
+            nodekeeper_drain_blocked{reason!~"NoSlot|GroupClosed|Frozen|Delay|DisruptionBudget|PodTerminating|OptOut", phase!="Finishing"}
           ) == 1
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: NodeDrain {{ $labels.drain }} will not finish by itself. See its status.blockers.
+      - alert: NodekeeperNodeNeedsAPerson
+        expr: max by (node) (nodekeeper_node_needs_person) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: The node {{ $labels.node }} is still unhealthy after its policy's last step. Run `nodekeeper why {{ $labels.node }}`.
+      - alert: NodekeeperFailoverFrozen
+        expr: max by (freeze) (nodekeeper_freeze_active{scope="All"}) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Freeze {{ $labels.freeze }} has held failover for an hour. Run `nodekeeper unfreeze {{ $labels.freeze }}` if it was forgotten.
       - alert: NodekeeperInvalidObject
         expr: max by (kind) (nodekeeper_invalid_objects) > 0
         for: 15m

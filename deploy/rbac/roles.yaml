@@ -63,6 +63,30 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - clusterfailoverpolicies
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - get
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+- apiGroups:
   - ""
   resources:
   - events
@@ -122,6 +146,18 @@ rules:
   - leases
   verbs:
   - get
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
 - apiGroups:
   - ""
   resources:
@@ -215,6 +251,18 @@ rules:
   - leases
   verbs:
   - get
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
 - apiGroups:
   - ""
   resources:
@@ -352,6 +400,25 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodehealthpolicies
+  verbs:
+  - get
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+  - patch
+- apiGroups:
   - ""
   resources:
   - events
@@ -479,6 +546,25 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodehealthpolicies
+  verbs:
+  - get
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+  - patch
+- apiGroups:
   - ""
   resources:
   - events
@@ -588,6 +674,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+- apiGroups:
   - ""
   resources:
   - events
@@ -718,6 +810,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
   - ""
   resources:
   - events
@@ -785,6 +883,18 @@ rules:
   verbs:
   - list
   - delete
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
 - apiGroups:
   - ""
   resources:
@@ -858,6 +968,18 @@ rules:
   verbs:
   - update
   - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
 - apiGroups:
   - ""
   resources:
@@ -963,6 +1085,18 @@ rules:
   - create
   - delete
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+- apiGroups:
   - ""
   resources:
   - events
@@ -980,6 +1114,244 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: nodekeeper-scale
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-health
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-health
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodehealthpolicies
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodehealthpolicies/status
+  verbs:
+  - update
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - get
+  - list
+  - create
+  - delete
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-health
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-health
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-health
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-query
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-query
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes/status
+  verbs:
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-query
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-query
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-query
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-history
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-history
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - list
+  - create
+  - patch
+  - delete
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodehealthpolicies
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-history
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-history
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-history
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-notify
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-notify
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-notify
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-notify
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-notify
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-notify
+  namespace: nodekeeper
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-notifications
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - create
+  - patch
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-notify
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-notify
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-notify
   namespace: nodekeeper
 - kind: ServiceAccount
   name: nodekeeper
@@ -1021,6 +1393,13 @@ rules:
   resources:
   - subjectaccessreviews
   verbs:
+  - create
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - list
   - create
 - apiGroups:
   - ""
@@ -1093,6 +1472,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - policy
   resources:
   - poddisruptionbudgets
@@ -1136,6 +1523,38 @@ rules:
   - nodekeeper.io
   resources:
   - failoverpolicies
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - clusterfailoverpolicies
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodehealthpolicies
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
   verbs:
   - get
   - list
@@ -1339,6 +1758,18 @@ rules:
   - get
   - list
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
   - nodekeeper-drain
@@ -1347,6 +1778,27 @@ rules:
   - clusterroles
   verbs:
   - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-freezer
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - get
+  - list
+  - create
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

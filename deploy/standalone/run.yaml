@@ -36,6 +36,7 @@ spec:
           envFrom:
             - configMapRef: {name: nodekeeper-settings}
             - secretRef: {name: nodekeeper-provider, optional: true}
+            - secretRef: {name: nodekeeper-notify, optional: true}
           env:
             - {name: PORT, value: "8080"}
             - {name: NODEKEEPER_METRICS_PORT, value: "9090"}

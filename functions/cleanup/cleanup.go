@@ -14,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -34,9 +35,11 @@ func New(env function.Env) function.Function {
 			kube.Allow("list delete", "nodedrains"),
 			kube.Allow("list delete", "pods"),
 			kube.Allow("list delete", "volumeattachments"),
+			kube.Allow("list", "freezes"),
+			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
-		Plan: function.Steps(c.read, c.decide),
+		Plan: safety.UnlessFrozen(safety.Free, "", function.Steps(c.read, c.decide)),
 	}
 }
 
@@ -78,7 +81,7 @@ func (c cleaner) decide(s state, now time.Time) function.Plan {
 			return
 		}
 		action := function.Delete("remove", obj, "its Node is gone")
-		action.Independent = true
+		action.Independent, action.InDryRun = true, obj == client.Object(s.record)
 		plan.Actions = append(plan.Actions, action)
 		plan.About = event.Data{Node: s.about.Node, NodeUID: uid}
 		plan.Object = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.about.Node, UID: uid}}

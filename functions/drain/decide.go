@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
@@ -32,7 +33,7 @@ func (f drainer) decide(s state, now time.Time) function.Plan {
 	if err := kube.DecodeError(s.drain); err != nil {
 		return function.Wait(time.Time{}, "%v: fix or delete the NodeDrain", err)
 	}
-	d := &decision{state: s, now: now, writer: drains.NewWriter(s.drain)}
+	d := &decision{state: s, now: now, writer: drains.NewWriter(s.drain, now)}
 	d.drain = drains.Resumed(s.drain, now)
 	d.status = d.drain.Status.DeepCopy()
 	d.status.Phase, d.status.WaitingFor, d.status.RefusedEvictions = drains.Phase(s.drain), "", nil
@@ -146,15 +147,17 @@ func (d *decision) start() function.Plan {
 	if marksBlocker != nil {
 		return d.waitFor(v1alpha1.WaitingForMarksAnnotation, *marksBlocker)
 	}
+	if d.hold != nil {
+		return d.stayQueued(v1alpha1.WaitingForSafetyCheck, d.hold.Blocker, d.hold.Again)
+	}
 	admission := d.budget.Admit(d.drain, d.now)
 	if admission.Blocker != nil {
-		plan := d.waitFor(v1alpha1.WaitingForSlot, *admission.Blocker)
-		plan.Actions, plan.Again = append(plan.Actions, d.uncordon()...), admission.Again
-		return plan
+		return d.stayQueued(v1alpha1.WaitingForSlot, *admission.Blocker, admission.Again)
 	}
 
 	var recordUID, takeSlot []function.Action
-	if d.drain.Status.NodeUID == "" {
+	// Other drains count no slot for one that says that it waits for the safety check.
+	if d.drain.Status.NodeUID == "" || d.drain.Status.WaitingFor == v1alpha1.WaitingForSafetyCheck {
 		recordUID = d.writer.Set(d.status, "it is for the Node with the UID "+string(d.node.UID))
 	}
 	if admission.Entries != nil {
@@ -164,6 +167,12 @@ func (d *decision) start() function.Plan {
 	d.status.StartedAt = cmp.Or(d.status.StartedAt, new(metav1.NewTime(d.now).Rfc3339Copy()))
 	d.setDraining()
 	return function.Plan{Actions: slices.Concat(recordUID, takeSlot, cordon, d.writer.Set(d.status, "the node is cordoned"))}
+}
+
+func (d *decision) stayQueued(what v1alpha1.WaitingFor, blocker v1alpha1.Blocker, again time.Time) function.Plan {
+	plan := d.waitFor(what, blocker)
+	plan.Actions, plan.Again = append(plan.Actions, d.uncordon()...), again
+	return plan
 }
 
 func (d *decision) setDraining() {
@@ -198,5 +207,9 @@ func (d *decision) cordon() ([]function.Action, *v1alpha1.Blocker) {
 	if err != nil {
 		return nil, &v1alpha1.Blocker{Reason: "MarksDamaged", Object: "Node " + d.node.Name, Message: text.Cut(err.Error(), 600)}
 	}
-	return d.reportRefusal(v1alpha1.WaitingForNodeWrite, function.Patch("cordon", d.node, after, "NodeDrain "+d.drain.Name+" asks for it")...), nil
+	cordon := function.Patch("cordon", d.node, after, "NodeDrain "+d.drain.Name+" asks for it")
+	for i := range cordon {
+		cordon[i].Disruption = history.What(d.drain)
+	}
+	return d.reportRefusal(v1alpha1.WaitingForNodeWrite, cordon...), nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/budget"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/ledger"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -36,6 +37,9 @@ func New(env function.Env) function.Function {
 			kube.Allow("get", "persistentvolumeclaims"),
 			kube.Allow("list", "nodegroups"),
 			kube.Allow("get", "nodemachines"),
+			kube.Allow("list", "freezes"),
+			kube.Allow("get", "nodehealthpolicies"),
+			history.Rule(),
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{

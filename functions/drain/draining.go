@@ -49,7 +49,7 @@ func (d *decision) draining() function.Plan {
 	toEvict, blockers := d.countVerdicts(evictions)
 	if d.hold != nil {
 		d.status.Progress = nil
-		plan := d.writer.Hold(d.status, d.hold.Blocker, d.now)
+		plan := d.writer.Hold(d.status, d.hold.Blocker, d.hold.Again)
 		plan.Actions = slices.Concat(marks, plan.Actions)
 		return plan
 	}

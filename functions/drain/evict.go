@@ -87,17 +87,19 @@ func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker
 
 func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.Action {
 	pod := verdict.Pod
-	verb, evidence, counter, send := "evict", "", metrics.Evictions, eviction.Send
+	disruption := "Eviction"
+	verb, evidence, counter, send := "evict", b.check.Drain.Spec.Reason, metrics.Evictions, eviction.Send
 	switch {
 	case verdict.Attempt:
 		verb, evidence = "try to evict", "its PDB is closed, but an operator may act on the attempt"
 	case verdict.Outcome == eviction.Surge:
-		verb, evidence, counter = "surge", "its replacement must be Ready before it goes", metrics.Surges
+		verb, evidence, counter, disruption = "surge", "its replacement must be Ready before it goes", metrics.Surges, "Surge"
 		send = func(ctx context.Context, c client.Client, pod *corev1.Pod, _ *int64) error {
 			return function.Patch(verb, pod, surge.Start(pod, b.check.Drain), evidence)[0].Do(ctx, c)
 		}
 	case forced:
 		verb, evidence, counter, send = "delete", "time ran out, and onTimeout is Force", metrics.ForcedDeletions, eviction.Delete
+		disruption = "Deletion"
 	case verdict.Unwanted:
 		evidence, send = eviction.Unwanted, eviction.Remove
 	}
@@ -109,7 +111,7 @@ func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.A
 		defer cancel()
 		return b.note(verdict, send(ctx, c, pod, eviction.GracePeriod(b.check.Drain.Spec, b.check.Node, pod)))
 	})
-	action.Independent = true
+	action.Independent, action.Disruption = true, disruption
 	if verdict.PDB != nil {
 		action.Basis += verdict.PDB.ResourceVersion
 	}

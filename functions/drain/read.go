@@ -29,6 +29,9 @@ type state struct {
 	// unreachable is why a remote cluster could not be read. It never means that the node is gone.
 	unreachable error
 
+	// hold is the safety check's objection to the start, or to an eviction.
+	hold *safety.Hold
+
 	// While queued.
 	prerequisites drains.Prerequisites
 	// nodeNames is read only if the drain names no Node.
@@ -39,7 +42,6 @@ type state struct {
 
 	// While draining.
 	check safety.Request
-	hold  *safety.Hold
 	pods  eviction.Input
 	// peers is read before the first eviction only.
 	peers []*v1alpha1.NodeDrain
@@ -68,9 +70,7 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 		s.nodeNames = slices.Sorted(maps.Keys(states))
 	case s.node == nil:
 	case phase == v1alpha1.PhaseQueued:
-		if s.prerequisites, err = drains.ReadPrerequisites(ctx, r, f.Env, s.drain, s.node); err == nil {
-			s.budget, err = budget.Read(ctx, r, f.Settings)
-		}
+		err = f.readQueued(ctx, r, &s, now)
 	default:
 		s.check = safety.Request{Env: f.Env, Step: safety.Evict, Node: s.node, Drain: s.drain, Now: now}
 		err = f.readStarted(ctx, r, &s, provisional)
@@ -79,6 +79,21 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 		s.unreachable, err = err, nil
 	}
 	return s, err
+}
+
+func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now time.Time) (err error) {
+	if s.prerequisites, err = drains.ReadPrerequisites(ctx, r, f.Env, s.drain, s.node); err != nil {
+		return err
+	}
+	// A drain that has been given more time keeps its node, and is held before its next eviction.
+	if s.drain.Status.StartedAt == nil {
+		start := safety.Request{Env: f.Env, Step: safety.Start, Node: s.node, Drain: s.drain, Now: now}
+		if s.hold, err = start.Check(ctx, r); s.hold != nil || err != nil {
+			return err
+		}
+	}
+	s.budget, err = budget.Read(ctx, r, f.Settings)
+	return err
 }
 
 // readStarted counts the node budget again only for a drain that could lose its slot: one that is held, or started without a free slot.

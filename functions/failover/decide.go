@@ -84,15 +84,15 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 }
 
 // earliestPolicy returns the policy that lets the pod be deleted soonest, and when. It is nil if all need a proof that is missing.
-func (s state) earliestPolicy(c candidate, proof nodes.Proof, now time.Time) (soonest *v1alpha1.FailoverPolicy, due time.Time) {
+func (s state) earliestPolicy(c candidate, proof nodes.Proof, now time.Time) (soonest *policy, due time.Time) {
 	for _, p := range c.policies {
 		if proof == "" && needsProof(p, c.pod) {
 			continue
 		}
 		at := s.evidence.DownSince(now)
 		// `after` gives a node the time to recover. One that is off and fenced is losing its pods anyway.
-		if fenced := proof != "" && nodes.HasTaint(s.node, v1alpha1.TaintOutOfService); !fenced && p.Spec.After != nil {
-			at = at.Add(p.Spec.After.Duration)
+		if fenced := proof != "" && nodes.HasTaint(s.node, v1alpha1.TaintOutOfService); !fenced && p.After != nil {
+			at = at.Add(p.After.Duration)
 		}
 		if soonest == nil || at.Before(due) {
 			soonest, due = p, at
@@ -101,8 +101,8 @@ func (s state) earliestPolicy(c candidate, proof nodes.Proof, now time.Time) (so
 	return soonest, due
 }
 
-func needsProof(policy *v1alpha1.FailoverPolicy, pod *corev1.Pod) bool {
-	rule := policy.Spec.RequirePowerOff
+func needsProof(p *policy, pod *corev1.Pod) bool {
+	rule := p.RequirePowerOff
 	return rule == v1alpha1.PowerOffAlways || (rule != v1alpha1.PowerOffNever && pods.Stateful(pod))
 }
 
@@ -122,12 +122,12 @@ func (s state) storeSnapshot() []function.Action {
 	return actions
 }
 
-func forceDelete(pod *corev1.Pod, policy *v1alpha1.FailoverPolicy, node *corev1.Node, proof nodes.Proof) function.Action {
-	evidence := fmt.Sprintf("FailoverPolicy %s selects it, and %s has not been Ready since %s", policy.Name, node.Name, outage(node))
+func forceDelete(pod *corev1.Pod, p *policy, node *corev1.Node, proof nodes.Proof) function.Action {
+	evidence := fmt.Sprintf("%s selects it, and %s has not been Ready since %s", p.name, node.Name, outage(node))
 	if proof != "" {
 		evidence += "; " + string(proof)
 	}
 	action := function.Delete("force-delete", pod, evidence, client.GracePeriodSeconds(0))
-	action.Independent = true
+	action.Independent, action.Disruption = true, "Failover"
 	return metrics.Count(metrics.Failovers, action)
 }

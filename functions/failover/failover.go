@@ -13,6 +13,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -25,7 +26,7 @@ const name = "failover"
 func New(function.Env) function.Function {
 	return function.Function{
 		Name:    name,
-		Summary: "Force-deletes the pods on a failed node that a FailoverPolicy selects.",
+		Summary: "Force-deletes the pods on a failed node that a FailoverPolicy or a ClusterFailoverPolicy selects.",
 		Takes:   []event.Type{event.NodeNotReady},
 		About:   function.Node,
 		ClusterRules: []rbacv1.PolicyRule{
@@ -35,9 +36,13 @@ func New(function.Env) function.Function {
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("get", "nodemachines"),
 			kube.Allow("get", "leases"),
+			kube.Allow("list", "clusterfailoverpolicies"),
+			kube.Allow("get", "namespaces"),
+			kube.Allow("list", "freezes"),
+			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
-		Plan: function.Steps(read, decide),
+		Plan: safety.UnlessFrozen(safety.ForceDelete, name, function.Steps(read, decide)),
 	}
 }
 

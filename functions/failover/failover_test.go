@@ -193,12 +193,13 @@ func TestAPolicyWrittenDuringTheOutageCountsToo(t *testing.T) {
 	assert.Equal(t, []string{"force-delete Pod default/api-1"}, r.Settle("failover"))
 }
 
-func TestADryRunWritesNothing(t *testing.T) {
+func TestADryRunReportsOnceAndWritesOnlyTheHistory(t *testing.T) {
 	r := start(t, build.Pod("web-1", "n1"))
 	r.Fail("n1")
 	r.DryRun = true
 	assert.Equal(t, []string{"force-delete Pod default/web-1"}, r.Step("failover", "n1").Did())
-	assert.Empty(t, r.Writes())
+	assert.Equal(t, "waiting: this is a dry run, so it does not force-delete Pod default/web-1", r.Step("failover", "n1").Reason)
+	assert.Equal(t, []string{"POST /apis/nodekeeper.io/v1alpha1/nodedisruptions"}, r.Writes())
 }
 
 func TestAnAPIServerThatIsDownGets503AndThenServiceResumes(t *testing.T) {

@@ -25,26 +25,45 @@ const (
 	policyTimeout = 3 * time.Second
 )
 
+// policy is a FailoverPolicy, or a ClusterFailoverPolicy that covers the namespace.
+type policy struct {
+	v1alpha1.FailoverPolicySpec
+	// name has the kind before it.
+	name string
+	// usable is false if the policy is being deleted, or part of it cannot be decoded or is not valid.
+	usable bool
+}
+
+func newPolicy(kind string, obj client.Object, spec v1alpha1.FailoverPolicySpec) *policy {
+	return &policy{spec, kind + " " + obj.GetName(), kube.DecodeError(obj) == nil && obj.GetDeletionTimestamp() == nil}
+}
+
 // candidate is a pod and the policies that select it.
 type candidate struct {
 	pod      *corev1.Pod
-	policies []*v1alpha1.FailoverPolicy
+	policies []*policy
 }
 
 // readCandidates reads only the policies of the pods' own namespaces, so that another tenant's cost nothing.
-// A namespace that cannot be read fails the step only once the others have no candidate left.
-func (s *state) readCandidates(ctx context.Context, r client.Reader) (failure error) {
+// What cannot be read fails the step only once there is no candidate left.
+func (s *state) readCandidates(ctx context.Context, r client.Reader) error {
+	var clusterWide v1alpha1.ClusterFailoverPolicyList
+	failure := kube.List(ctx, r, &clusterWide)
+	slices.SortFunc(clusterWide.Items, func(a, b v1alpha1.ClusterFailoverPolicy) int { return strings.Compare(a.Name, b.Name) })
 	for _, namespace := range pods.Namespaces(s.pods) {
-		switch policies, complete, err := readPolicies(ctx, r, namespace); {
-		case err != nil:
+		own, complete, err := readPolicies(ctx, r, namespace)
+		// A policy that was not read could be stricter than the cluster's.
+		var inherited []*policy
+		if complete {
+			inherited, err = covering(ctx, r, clusterWide.Items, namespace)
+		}
+		if err != nil {
 			failure = err
 			s.unread = append(s.unread, "the FailoverPolicies of namespace "+namespace+" cannot be read: "+text.Cause(err))
-		case !complete:
+		} else if !complete {
 			s.unread = append(s.unread, "the FailoverPolicies of namespace "+namespace+" take more than 1 MiB, so only the first by name are used")
-			fallthrough
-		default:
-			s.candidates = append(s.candidates, match(policies, pods.Filter(s.pods, func(p *corev1.Pod) bool { return p.Namespace == namespace }))...)
 		}
+		s.candidates = append(s.candidates, match(own, inherited, pods.Filter(s.pods, func(p *corev1.Pod) bool { return p.Namespace == namespace }))...)
 	}
 	if len(s.candidates) > 0 {
 		return nil
@@ -52,8 +71,22 @@ func (s *state) readCandidates(ctx context.Context, r client.Reader) (failure er
 	return failure
 }
 
+// covering returns the ClusterFailoverPolicies that select a namespace.
+func covering(ctx context.Context, r client.Reader, all []v1alpha1.ClusterFailoverPolicy, name string) (policies []*policy, err error) {
+	if len(all) == 0 {
+		return nil, nil
+	}
+	namespace, err := kube.Find[corev1.Namespace](ctx, r, "", name)
+	for i, p := range all {
+		if selector, invalid := metav1.LabelSelectorAsSelector(&p.Spec.NamespaceSelector); namespace != nil && invalid == nil && selector.Matches(labels.Set(namespace.Labels)) {
+			policies = append(policies, newPolicy("ClusterFailoverPolicy", &all[i], p.Spec.FailoverPolicySpec))
+		}
+	}
+	return policies, err
+}
+
 // readPolicies may stop early. That is safe, because a policy can only allow a deletion.
-func readPolicies(ctx context.Context, r client.Reader, namespace string) (policies []v1alpha1.FailoverPolicy, complete bool, err error) {
+func readPolicies(ctx context.Context, r client.Reader, namespace string) (policies []*policy, complete bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, policyTimeout)
 	defer cancel()
 	for size, next := 0, ""; !complete; {
@@ -67,27 +100,39 @@ func readPolicies(ctx context.Context, r client.Reader, namespace string) (polic
 			if size += p.ObjectMeta.Size() + p.Spec.Selector.Size(); size > maxPolicyBytes {
 				return policies, false, nil
 			}
-			policies = append(policies, p)
+			policies = append(policies, newPolicy("FailoverPolicy", &p, p.Spec))
 		}
 		next, complete = page.Continue, page.Continue == ""
 	}
 	return policies, true, nil
 }
 
-// match leaves out a policy that is not valid. `nodekeeper status` reports those.
-func match(policies []v1alpha1.FailoverPolicy, inNamespace []*corev1.Pod) []candidate {
-	candidates := make([]candidate, len(inNamespace))
-	for i := range policies {
-		p := &policies[i]
-		selector, err := metav1.LabelSelectorAsSelector(&p.Spec.Selector)
-		if err != nil || kube.DecodeError(p) != nil || p.DeletionTimestamp != nil {
-			continue
+// match gives a pod the cluster's policies only if none of its namespace's own selects it, not even one that cannot be used.
+func match(own, inherited []*policy, inNamespace []*corev1.Pod) (candidates []candidate) {
+	byOwn, byInherited := selecting(own, inNamespace), selecting(inherited, inNamespace)
+	for _, pod := range inNamespace {
+		policies := byOwn[pod]
+		if policies == nil {
+			policies = byInherited[pod]
 		}
-		for j, pod := range inNamespace {
-			if selector.Matches(labels.Set(pod.Labels)) {
-				candidates[j] = candidate{pod, append(candidates[j].policies, p)}
+		if policies = slices.DeleteFunc(policies, func(p *policy) bool { return !p.usable }); len(policies) > 0 {
+			candidates = append(candidates, candidate{pod, policies})
+		}
+	}
+	return candidates
+}
+
+// selecting takes a selector that is not valid to mean any pod, and marks its policy as not usable. `nodekeeper status` reports those.
+func selecting(policies []*policy, inNamespace []*corev1.Pod) map[*corev1.Pod][]*policy {
+	byPod := map[*corev1.Pod][]*policy{}
+	for _, p := range policies {
+		selector, err := metav1.LabelSelectorAsSelector(&p.Selector)
+		p.usable = p.usable && err == nil
+		for _, pod := range inNamespace {
+			if err != nil || selector.Matches(labels.Set(pod.Labels)) {
+				byPod[pod] = append(byPod[pod], p)
 			}
 		}
 	}
-	return slices.DeleteFunc(candidates, func(c candidate) bool { return c.pod == nil })
+	return byPod
 }

@@ -34,10 +34,12 @@ func New(env function.Env) function.Function {
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("get", "nodemachines"),
 			kube.Allow("get", "leases"),
+			kube.Allow("list", "freezes"),
+			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{kube.Allow("get", "configmaps", static.ConfigMap)},
-		Plan:           function.Steps(read, fencer{env, machines.NewLimiter(env.Settings, machines.Fence)}.decide),
+		Plan:           safety.UnlessFrozen(safety.Fence, "", function.Steps(read, fencer{env, machines.NewLimiter(env.Settings, machines.Fence)}.decide)),
 	}
 }
 
@@ -92,9 +94,11 @@ func (f fencer) taint(e nodes.Evidence, now time.Time) function.Plan {
 		return function.Wait(time.Time{}, "%v", err)
 	}
 	proof := e.Proof(now)
-	taint := safety.Request{Step: safety.Fence, Node: e.Node, Now: now}.Guard(function.Patch("fence", e.Node, after, string(proof))[0], nil)
+	evidence := string(proof) + "; it has not been Ready since " + text.Time(nodes.NotReadySince(e.Node))
+	taint := safety.Request{Step: safety.Fence, Node: e.Node, Now: now}.Guard(function.Patch("fence", e.Node, after, evidence)[0], nil)
+	taint.Disruption, taint.ClaimedBy = "Fence", nodes.ConfirmedOffBy(e.Node)
 	plan := function.Plan{Object: e.Node, About: nodes.About(e.Node), Actions: []function.Action{metrics.Count(metrics.Fences, taint)}}
-	if proof != nodes.ProviderStopped && proof != nodes.ProviderGone {
+	if !proof.IsProviders() {
 		return plan
 	}
 	return f.limiter.Confirm(plan, f.Provider, e.Node, provider.Stopped, provider.Gone)

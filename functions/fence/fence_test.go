@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -68,7 +69,7 @@ func TestEachKindOfProofFencesTheNodeOnce(t *testing.T) {
 			r.EditNode("n1", c.node...)
 			assert.Equal(t, fenced, r.Settle("fence"))
 			assert.Equal(t, []string{"node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"}, outOfService(r))
-			assert.Contains(t, r.Events(t, "n1"), "Normal Fence: fence Node n1: "+proof)
+			assert.Contains(t, strings.Join(r.Events(t, "n1"), "\n"), "Normal Fence: fence Node n1: "+proof+"; it has not been Ready since ")
 			assert.Equal(t, "nothing to do: the node is already out of service", r.Step("fence", "n1").Reason)
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -35,7 +36,7 @@ func (f finisher) decide(s state, now time.Time) function.Plan {
 	if err := kube.DecodeError(s.drain); err != nil && (s.drain.DeletionTimestamp == nil || hasAction(s.drain)) {
 		return function.Wait(time.Time{}, "%v: fix the NodeDrain", err)
 	}
-	d := &decision{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, now).Status, writer: drains.NewWriter(s.drain)}
+	d := &decision{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, now).Status, writer: drains.NewWriter(s.drain, now)}
 	var plan function.Plan
 	switch {
 	case !hasAction(s.drain):
@@ -118,7 +119,10 @@ func (d *decision) begin() function.Plan {
 // held waits on the safety check. If nothing has been sent, the drain goes back to Drained, where it can still be
 // withdrawn, queued again or made to evict a late pod. Of two drains that are in each other's way, the older one stays.
 func (d *decision) held() function.Plan {
-	if drains.Sent(d.drain) {
+	switch sent := drains.Sent(d.drain); {
+	case sent && d.hold.Reason == safety.ReasonFrozen:
+		return d.writer.Hold(d.status, d.hold.Blocker, d.hold.Again)
+	case sent:
 		// It cannot make way for the drains that it waits for, so its deadline keeps running.
 		plan := d.writer.Wait(d.status, d.hold.Blocker)
 		plan.Again = d.hold.Again
@@ -128,9 +132,7 @@ func (d *decision) held() function.Plan {
 	if goesFirst := conflict != nil && !drains.Sent(conflict) && drains.ByAge(d.drain, conflict) < 0; !goesFirst {
 		d.status.Phase, d.status.Finish = v1alpha1.PhaseDrained, nil
 	}
-	plan := d.writer.Hold(d.status, d.hold.Blocker, d.now)
-	plan.Again = d.hold.Again
-	return plan
+	return d.writer.Hold(d.status, d.hold.Blocker, d.hold.Again)
 }
 
 // announceOutage returns the action that starts the planned outage. It goes just before a reboot or update is sent.

@@ -13,6 +13,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/budget"
 	"github.com/nodekeeper/nodekeeper/internal/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -37,6 +38,9 @@ func New(env function.Env) function.Function {
 			kube.Allow("list", "nodegroups"),
 			kube.Allow("get", "nodemachines"),
 			kube.Allow("get", "leases"),
+			kube.Allow("list", "freezes"),
+			kube.Allow("get", "nodehealthpolicies"),
+			history.Rule(),
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{

@@ -15,9 +15,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -30,8 +32,8 @@ import (
 func New(env function.Env) function.Function {
 	return function.Function{
 		Name:    "intake",
-		Summary: "Creates a NodeDrain for an authorised request from outside, or for a cloud's notice.",
-		Takes:   []event.Type{event.DrainRequested, event.CloudNotice},
+		Summary: "Creates a NodeDrain for an authorised request from outside, an alert, or a cloud's notice.",
+		Takes:   []event.Type{event.DrainRequested, event.CloudNotice, event.Alerts},
 		About:   function.Outside,
 		Remote:  true,
 		ClusterRules: []rbacv1.PolicyRule{
@@ -39,6 +41,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("get create", "nodedrains"),
 			kube.Allow("create", "tokenreviews"),
 			kube.Allow("create", "subjectaccessreviews"),
+			kube.Allow("list create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
 		Plan: intake{env}.plan,
@@ -59,36 +62,68 @@ func (c intake) plan(ctx context.Context, r client.Reader, req function.Request,
 	if err != nil {
 		return function.Plan{}, err
 	}
+	requests, err := c.read(ctx, r, req, now)
+	if err != nil {
+		return function.Plan{}, err
+	}
+	var plan function.Plan
+	var reasons []string
+	for _, w := range requests {
+		if w.node == nil {
+			reasons = append(reasons, w.why)
+			continue
+		}
+		switch existing, err := kube.Find[v1alpha1.NodeDrain](ctx, r, "", w.drain.Name); {
+		case err != nil:
+			return function.Plan{}, err
+		case existing != nil:
+			reasons = append(reasons, "NodeDrain "+w.drain.Name+" already exists")
+		default:
+			plan.Actions = append(plan.Actions, c.create(w, caller, req.Event.Source()))
+			plan.Object, plan.About = w.drain, drains.About(w.drain)
+		}
+	}
+	plan.Idle = text.List(reasons)
+	return plan, nil
+}
+
+func (c intake) read(ctx context.Context, r client.Reader, req function.Request, now time.Time) ([]drainRequest, error) {
 	read := c.readRequest
-	if event.Type(req.Event.Type()) == event.CloudNotice {
+	switch event.Type(req.Event.Type()) {
+	case event.Alerts:
+		return c.readAlerts(ctx, r, req, now)
+	case event.CloudNotice:
 		read = c.readNotice
 	}
-	w, err := read(ctx, r, req, now)
-	if err != nil || w.node == nil {
-		return function.Idle("%s", w.why), err
+	request, err := read(ctx, r, req, now)
+	return []drainRequest{request}, err
+}
+
+// create names the caller on the drain. If the platform has let the caller in, all that is known is the event's source.
+func (c intake) create(w drainRequest, caller, source string) function.Action {
+	w.drain.Spec.Cluster, w.drain.Spec.Reason = c.Cluster, text.Cut(cmp.Or(w.drain.Spec.Reason, w.why), 256)
+	if c.TrustPlatform {
+		metav1.SetMetaDataAnnotation(&w.drain.ObjectMeta, history.AnnotationClaimedBy, text.Cut(source, 256))
+	} else {
+		metav1.SetMetaDataAnnotation(&w.drain.ObjectMeta, v1alpha1.AnnotationRequestedBy, caller)
 	}
-	w.drain.Spec.Cluster = c.Cluster
-	existing, err := kube.Find[v1alpha1.NodeDrain](ctx, r, "", w.drain.Name)
-	if existing != nil || err != nil {
-		return function.Idle("NodeDrain %s already exists", w.drain.Name), err
-	}
-	return function.Plan{
-		Object: w.drain, About: drains.About(w.drain),
-		Actions: []function.Action{function.Create(w.drain, w.why+", by way of "+caller)},
-	}, nil
+	action := function.Create(w.drain, w.why+", by way of "+caller)
+	action.Disruption = history.What(w.drain)
+	return action
 }
 
 // options is what a request may say besides its node.
 type options struct {
 	Then   v1alpha1.Then `json:"then"`
 	Urgent bool          `json:"urgent"`
+	Reason string        `json:"reason"`
 }
 
 func (c intake) readRequest(ctx context.Context, r client.Reader, req function.Request, now time.Time) (drainRequest, error) {
 	var o options
 	if data := req.Event.Data(); strings.TrimSpace(string(data)) != "" {
 		if err := json.Unmarshal(data, &o); err != nil {
-			return drainRequest{}, function.Refuse(http.StatusBadRequest, "data.then must be a string, and data.urgent true or false: %v", err)
+			return drainRequest{}, function.Refuse(http.StatusBadRequest, "data.then and data.reason must be strings, and data.urgent true or false: %v", err)
 		}
 	}
 	i := slices.IndexFunc(c.IntakeThen, func(t v1alpha1.Then) bool {
@@ -107,7 +142,7 @@ func (c intake) readRequest(ctx context.Context, r client.Reader, req function.R
 	if err := c.checkAge(req.Event.Time(), node, now); err != nil {
 		return drainRequest{}, err
 	}
-	spec := v1alpha1.NodeDrainSpec{Then: c.IntakeThen[i], Urgent: o.Urgent}
+	spec := v1alpha1.NodeDrainSpec{Then: c.IntakeThen[i], Urgent: o.Urgent, Reason: o.Reason}
 	// Any number of requests to hold a node are one drain, but each request for a reboot is its own.
 	key := fmt.Sprint(spec.Then, spec.Urgent)
 	if spec.Then == v1alpha1.ThenReboot || spec.Then == v1alpha1.ThenUpdate {
@@ -124,9 +159,11 @@ func unknownNode(ctx context.Context, r client.Reader, about event.Data) error {
 	return cmp.Or(err, function.Refuse(http.StatusBadRequest, "there is no Node %s%s", about.Node, text.Suggest(about.Node, slices.Collect(maps.Keys(states)))))
 }
 
+// clockSkew is how far a sender's clock may be behind the API server's.
+const clockSkew = time.Minute
+
 // checkAge refuses an event that a queue has kept too long, or that was about an earlier Node of this name.
 func (c intake) checkAge(sent time.Time, node *corev1.Node, now time.Time) error {
-	const clockSkew = time.Minute
 	switch {
 	case sent.IsZero():
 	case now.Sub(sent) > c.IntakeMaxAge:

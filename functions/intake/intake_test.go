@@ -99,7 +99,7 @@ func TestARequesterGetsADrainAndItsName(t *testing.T) {
 	require.Equal(t, http.StatusOK, answer.Code, answer.Body)
 	d, uid := onlyDrain(t, r), r.Node("worker-1").UID
 	assert.Equal(t, v1alpha1.NodeDrainSpec{
-		NodeName: "worker-1", NodeUID: uid, Then: v1alpha1.ThenHold, Timeout: &metav1.Duration{Duration: time.Hour}, OnTimeout: v1alpha1.OnTimeoutStay,
+		NodeName: "worker-1", NodeUID: uid, Reason: "pager asked for it", Then: v1alpha1.ThenHold, Timeout: &metav1.Duration{Duration: time.Hour}, OnTimeout: v1alpha1.OnTimeoutStay,
 	}, d.Spec)
 	var reply event.Step
 	require.NoError(t, json.Unmarshal(answer.Body.Bytes(), &reply))

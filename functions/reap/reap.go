@@ -48,10 +48,12 @@ func New(env function.Env) function.Function {
 			kube.Allow("list", "pods"),
 			kube.Allow("get", "nodemachines"),
 			kube.Allow("get", "leases"),
+			kube.Allow("list", "freezes"),
+			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{kube.Allow("get", "configmaps", static.ConfigMap)},
-		Plan:           function.Steps(r.read, r.decide),
+		Plan:           safety.UnlessFrozen(safety.Reap, name, function.Steps(r.read, r.decide)),
 	}
 }
 
@@ -135,7 +137,9 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	// The resourceVersion is what makes "never while it is Ready" hold to the last moment.
 	evidence := fmt.Sprintf("it has not been Ready, and its machine has been gone, since %s", text.Time(since))
 	check := safety.Request{Step: safety.Reap, Node: s.Node, Now: now}
-	return function.Plan{Actions: []function.Action{check.Guard(metrics.Count(metrics.Reaps, step.DeleteUnchanged("reap", s.Node, evidence)), nil)}}
+	remove := check.Guard(metrics.Count(metrics.Reaps, step.DeleteUnchanged("reap", s.Node, evidence)), nil)
+	remove.Disruption = "Reap"
+	return function.Plan{Actions: []function.Action{remove}}
 }
 
 // fencingFrom returns when the wait for the volumes begins. The proof, and so the taint, may come long after the Node was due.

@@ -110,6 +110,9 @@ func decide(s state, now time.Time) function.Plan {
 		// Kubernetes already leaves an Event when a node's readiness changes.
 		plan.Actions[0].Report = true
 	}
+	for i := range plan.Actions {
+		plan.Actions[i].InDryRun = true
+	}
 	plan.Actions = append(plan.Actions, s.members.Remember(s.node, s.deleted)...)
 	return plan
 }

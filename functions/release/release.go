@@ -36,6 +36,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("get patch", "nodes"),
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("list", "pods"),
+			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
 		Plan: function.Steps(r.read, r.decide),

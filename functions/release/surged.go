@@ -47,6 +47,7 @@ func (f releaser) endSurges(ctx context.Context, r client.Reader, s state, surge
 			action = function.NewAction("evict", pod, eviction.Unwanted, func(ctx context.Context, c client.Client) error {
 				return eviction.Remove(ctx, c, pod, eviction.GracePeriod(v1alpha1.NodeDrainSpec{}, s.node, pod))
 			})
+			action.Disruption = "Eviction"
 		}
 		action.Independent = true
 		actions = append(actions, action)

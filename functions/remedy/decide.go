@@ -54,6 +54,10 @@ func (rp repairer) decide(f observation, now time.Time) *decision {
 	if kube.DecodeError(f.record) != nil {
 		d.distrustRecord()
 	}
+	if f.inherited {
+		d.record = d.record.DeepCopy()
+		d.record.Status.Silence, d.status.Silence, d.status.ConfirmedAt, d.status.MachineID, d.status.DryRun = "", "", nil, "", false
+	}
 	if f.err != nil {
 		d.countFailure(lookup, text.Cause(f.err))
 		d.reason, d.warning = "the look-up failed: "+text.Cause(f.err), "LookupFailed"
@@ -61,8 +65,23 @@ func (rp repairer) decide(f observation, now time.Time) *decision {
 		d.observe()
 		d.planOperation()
 	}
-
+	if rp.DryRun {
+		d.keepOnlyTheAnswer()
+	}
 	return d
+}
+
+// keepOnlyTheAnswer takes the operations out of a dry run's status, since a later step would go on from one that is stored.
+func (d *decision) keepOnlyTheAnswer() {
+	stored := d.record.Status.DeepCopy()
+	d.clearFailure(reapply)
+	if attempts := findFailure(stored, reapply); attempts != nil {
+		d.status.FailedOperations = append(d.status.FailedOperations, *attempts)
+	}
+	if d.status.Repair = stored.Repair; len(d.afterWrite) > 0 {
+		d.status.Message = "this is a dry run, so it does not " + d.afterWrite[0].Verb + " " + d.afterWrite[0].Object
+	}
+	d.status.DryRun = stored.DryRun || !equality.Semantic.DeepEqual(d.status, stored)
 }
 
 // distrustRecord is for a NodeMachine that has lost a field in decoding. Its earlier answer no longer counts towards
@@ -82,11 +101,13 @@ func (d *decision) plan() function.Plan {
 	}
 	if !equality.Semantic.DeepEqual(d.status, &d.record.Status) || kube.DecodeError(d.record) != nil {
 		write := function.NewAction("update", d.record, cmp.Or(d.reason, d.status.Message, "the machine is "+string(d.status.State)), d.write)
-		write.Warning = d.warning
+		write.Warning, write.InDryRun = d.warning, d.DryRun
 		if d.onlyRenewsProof() {
 			write.Verb, write.Report = "report on", true
 		}
 		plan.Actions = slices.Concat(d.beforeWrite, []function.Action{write}, d.afterWrite)
+	} else if d.DryRun {
+		plan.Actions = d.afterWrite
 	}
 	return plan
 }
@@ -211,7 +232,7 @@ func (d *decision) operate(verb string, op provider.Operation, evidence string, 
 			FailedOperations: d.status.FailedOperations, Repair: d.status.Repair,
 		}))
 	})
-	if op == provider.Reapply {
+	if call.Disruption = string(op); op == provider.Reapply {
 		call = metrics.Count(metrics.Reapplies, call)
 	}
 	d.check = &safety.Request{Env: d.Env, Step: steps[op], Node: d.node, Now: d.now.Time}

@@ -43,6 +43,8 @@ func New(env function.Env) function.Function {
 			kube.Allow("list", "volumeattachments"),
 			kube.Allow("get list", "nodemachines"),
 			kube.Allow("update patch", "nodemachines/status"),
+			kube.Allow("list", "freezes"),
+			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{
@@ -67,6 +69,8 @@ type state struct {
 	deleted bool
 	// listed is what the static inventory says. It is in the cluster, so an edit need not wait for the timer.
 	listed provider.State
+	// inherited says that a dry run stored the last answer, and that this is no dry run.
+	inherited bool
 }
 
 // observation is what the provider answered, and what a repair would have to respect.
@@ -93,6 +97,7 @@ func (rp repairer) read(ctx context.Context, r client.Reader, about event.Data) 
 	} else if err == nil {
 		s, err = rp.readDeleted(ctx, r, about)
 	}
+	s.inherited = s.record != nil && s.record.Status.DryRun && !rp.DryRun
 	if s.node != nil && rp.ProviderName == static.Name {
 		// The look-up itself will report an inventory that cannot be read.
 		listed, _ := rp.inventory.Lookup(ctx, r, s.node.Name)
@@ -137,7 +142,9 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 		if err != nil {
 			return function.Plan{}, err
 		}
-		plan.Waiting = expected.plan().Waiting
+		if plan.Waiting = expected.plan().Waiting; expected.hold != nil {
+			plan.LookAgain(expected.hold.Again)
+		}
 		if len(expected.afterWrite) > 0 {
 			plan.Actions, plan.Optional, plan.Waiting = append(plan.Actions, expected.afterWrite...), false, nil
 		}

@@ -43,6 +43,8 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 		return plan, fmt.Sprintf("look-up %d failed", failed.Attempts)
 	case status.State == "":
 		return plan, "the NodeMachine is new"
+	case s.inherited:
+		return plan, "a dry run stored the last answer"
 	case status.Silence != "" && status.ConfirmedAt == nil:
 		return plan, "proof of power-off takes a second answer"
 	case !renewal.IsZero() && !now.Before(renewal):

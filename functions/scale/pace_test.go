@@ -65,7 +65,7 @@ func TestAGroupsDrainsFollowItsTemplate(t *testing.T) {
 	s.scale()
 	require.Len(t, s.drains(), 1)
 	assert.Equal(t, v1alpha1.NodeDrainSpec{
-		NodeName: "w1", NodeUID: s.Node("w1").UID, Then: v1alpha1.ThenReboot, BootID: "boot-0",
+		NodeName: "w1", NodeUID: s.Node("w1").UID, Then: v1alpha1.ThenReboot, BootID: "boot-0", Reason: "the node has the annotation nodekeeper.io/reboot",
 		Timeout: minute, OnTimeout: v1alpha1.OnTimeoutForce, Surge: new(true), Delay: minute, SkipWaitForDeleteTimeoutSeconds: new(int32(5)),
 		MaxGracePeriodSeconds: new(int64(6)), AllowBarePods: true, SkipPods: build.App("a"), OnlyPods: build.App("b"),
 	}, s.drains()[0].Spec)

@@ -7,11 +7,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
-	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // willBeDestroyed reports whether the member is to be destroyed, and so is not worth maintaining.
@@ -23,13 +24,17 @@ func (p *decision) willBeDestroyed(m member) bool {
 func (p *decision) maintenance(m member) *v1alpha1.NodeDrain {
 	if groups.NeedsUpdate(p.group, m.Node) && !p.updateRefused {
 		version := p.group.Spec.KubeletVersion
-		return drains.New(m.Node, drains.CauseUpdate, version, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate, KubeletVersion: version})
+		return drains.New(m.Node, drains.CauseUpdate, version, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate, KubeletVersion: version, Reason: "the group's kubeletVersion is " + version})
 	}
 	request := m.RebootRequest()
 	if request == "" {
 		return nil
 	}
-	return drains.New(m.Node, drains.CauseReboot, request, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot, BootID: m.Status.NodeInfo.BootID})
+	reason := "the node has the annotation " + v1alpha1.AnnotationReboot
+	if request == groups.ConditionRequest(p.group, m.Node) {
+		reason = text.Cut("the node has had the condition "+request, 256)
+	}
+	return drains.New(m.Node, drains.CauseReboot, request, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot, BootID: m.Status.NodeInfo.BootID, Reason: reason})
 }
 
 func (p *decision) existing(d *v1alpha1.NodeDrain) *v1alpha1.NodeDrain {
@@ -91,8 +96,11 @@ func (p *decision) checkUpdate() {
 
 // startDrain creates the member's drain if its turn has come, and reports whether it did.
 func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool {
-	switch {
+	switch frozen := safety.Frozen(p.freezes, m.Node, freezes.Start, p.now); {
 	case p.stoppedReason != "":
+	case frozen != nil:
+		p.wait("%s", frozen)
+		p.plan.LookAgain(frozen.Again)
 	case p.closedReason != "":
 		p.wait("%s", p.closedReason)
 	case p.existing(d) != nil:
@@ -104,7 +112,7 @@ func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool
 	default:
 		d.Labels[v1alpha1.LabelGroup], d.Spec, m.Drain = p.group.Name, drains.WithTemplate(d.Spec, p.group.Spec.Drain), d
 		p.expectReturn(*m)
-		p.plan.Actions = append(p.plan.Actions, function.Create(d, why))
+		p.plan.Actions = append(p.plan.Actions, drains.Create(d, p.group, why))
 		return true
 	}
 	return false

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
@@ -36,6 +37,8 @@ func New(env function.Env) function.Function {
 			kube.Allow("update", "nodegroups/status"),
 			kube.Allow("list", "nodes"),
 			kube.Allow("list create delete", "nodedrains"),
+			kube.Allow("list", "freezes"),
+			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
 		Plan: function.Steps(s.read, s.decide),
@@ -54,6 +57,7 @@ type state struct {
 	// inOlderGroups names, for each older group, the nodes that it has although this one selects them too.
 	inOlderGroups map[string][]string
 	serverVersion string
+	freezes       freezes.Freezes
 }
 
 // read takes the drains before the nodes, so that a drain which has completed comes with the node as it left it.
@@ -65,6 +69,9 @@ func (f scaler) read(ctx context.Context, r client.Reader, about event.Data) (s 
 	}
 	s.group = all[i]
 	if s.drains, err = drains.List(ctx, r, ""); err != nil {
+		return s, err
+	}
+	if s.freezes, err = freezes.Read(ctx, r); err != nil {
 		return s, err
 	}
 	if s.nodes, s.inOlderGroups, err = groups.Members(ctx, r, all, s.group); err != nil {

@@ -98,7 +98,7 @@ func (p *decision) destroy(m *member, cause, why string) bool {
 		p.wait("%s", reason)
 		return false
 	}
-	return p.startDrain(m, drains.New(m.Node, cause, "", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy}), why)
+	return p.startDrain(m, drains.New(m.Node, cause, "", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy, Reason: why}), why)
 }
 
 // controlPlaneNeeds says why the control plane cannot do without the member, or is "". A replacement must not shrink it at all.

@@ -16,6 +16,11 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
+var validatedSelectors = map[string][]string{
+	"FailoverPolicy": {"selector"}, "ClusterFailoverPolicy": {"selector", "namespaceSelector"},
+	"NodeHealthPolicy": {"selector"}, "Freeze": {"nodeSelector"},
+}
+
 // tightenCRDs adds to controller-gen's CRDs the rules that markers cannot express, because they are for Kubernetes' own types.
 func tightenCRDs() error {
 	paths, err := filepath.Glob("deploy/crds/nodekeeper.io_*.yaml")
@@ -25,8 +30,9 @@ func tightenCRDs() error {
 			return err
 		}
 		root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
-		if admitOnlyDecodable(root); crd.Spec.Names.Kind == "FailoverPolicy" {
-			edit(root, "spec", func(spec *schema) { edit(spec, "selector", validateSelector) })
+		admitOnlyDecodable(root)
+		for _, field := range validatedSelectors[crd.Spec.Names.Kind] {
+			edit(root, "spec", func(spec *schema) { edit(spec, field, validateSelector) })
 		}
 		obj, err := runtime.DefaultUnstructuredConverter.ToUnstructured(crd)
 		if err != nil {

@@ -17,6 +17,8 @@ const (
 	image = "ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper"
 	// providerSecret holds the provider's credentials, as environment variables.
 	providerSecret = "nodekeeper-provider"
+	// notifySecret holds NODEKEEPER_NOTIFY_URL.
+	notifySecret = "nodekeeper-notify"
 )
 
 // fields is part of a Knative object. Knative's Go types would bring all of its dependencies with them.
@@ -52,7 +54,12 @@ func knativeBroker() ([]byte, error) {
 func knativeFunctions() ([]byte, error) {
 	var objects []runtime.Object
 	for _, f := range functions.All(function.Env{}) {
-		s := service{name: f.Name, account: "nodekeeper-" + f.Name, args: []string{"serve", f.Name}, usesProvider: f.UsesProvider}
+		s := service{name: f.Name, account: "nodekeeper-" + f.Name, args: []string{"serve", f.Name}}
+		if f.UsesProvider {
+			s.secret = providerSecret
+		} else if f.Name == "notify" {
+			s.secret = notifySecret
+		}
 		if objects = append(objects, s.object()); f.About != function.Outside {
 			objects = append(objects, triggers(f)...)
 		}
@@ -76,7 +83,7 @@ func knativeSourceBinding() ([]byte, error) {
 }
 
 func knativeClassify() ([]byte, error) {
-	s := service{name: "classify", account: sourceAccount, args: []string{"classify"}, single: true}
+	s := service{name: "classify", account: sourceAccount, args: []string{"classify"}, single: true, secret: notifySecret}
 	return manifest(s.object(), sinkBinding(serviceRef(s.name)))
 }
 
@@ -103,7 +110,8 @@ func triggers(f function.Function) []runtime.Object {
 type service struct {
 	name, account string
 	args          []string
-	usesProvider  bool
+	// secret names the optional Secret that it takes environment variables from, if any.
+	secret string
 	// single keeps just one replica up, for a process that remembers what it has sent.
 	single bool
 }
@@ -136,9 +144,9 @@ func (s service) container() corev1.Container {
 			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
 	}
-	if s.usesProvider {
+	if s.secret != "" {
 		c.EnvFrom = append(c.EnvFrom, corev1.EnvFromSource{
-			SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: providerSecret}, Optional: new(true)},
+			SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: s.secret}, Optional: new(true)},
 		})
 	}
 	return c

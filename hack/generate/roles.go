@@ -41,12 +41,14 @@ func roles() ([]byte, error) {
 	cluster = append(cluster, kube.Allow("list", "pods"), kube.Allow("get list", "nodes"), kube.Allow("get", "leases"), kube.Allow("list", "nodedrains"))
 	objects = append(objects, grant("nodekeeper-guard", cluster, append(own, kube.Allow("get", "configmaps", static.ConfigMap)))...)
 
-	// Nobody is bound to these. They are for the people and the programs that ask for drains.
+	// Nobody is bound to these. They are for the people and the programs that ask for drains and freezes.
 	return manifest(append(objects,
 		clusterRole("nodekeeper-requester", kube.Allow("get list watch create patch delete", "nodedrains"), kube.Allow("get list", "nodes"),
+			kube.Allow("list", "nodedisruptions"), kube.Allow("list", "freezes"),
 			// These two tell the command whether the component deploy/surge is installed.
 			rbacv1.PolicyRule{APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"}, ResourceNames: []string{"nodekeeper-drain", surge.Role}, Verbs: []string{"get"}},
 		),
+		clusterRole("nodekeeper-freezer", kube.Allow("get list create delete", "freezes"), kube.Allow("list", "nodes")),
 		clusterRole("nodekeeper-intake-caller", rbacv1.PolicyRule{
 			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{drains.RequestResource}, Verbs: []string{"create"},
 		}),

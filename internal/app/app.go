@@ -19,6 +19,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/settings"
+	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -82,7 +83,11 @@ func (a *App) Handler(ctx context.Context, names ...string) (http.Handler, error
 }
 
 func (a *App) runner() *function.Runner {
-	return &function.Runner{Client: a.client, DryRun: a.settings.DryRun, Log: a.log, Observe: metrics.Step}
+	return &function.Runner{
+		Client: a.client, DryRun: a.settings.DryRun, Log: a.log, Observe: metrics.Step,
+		// A dry run beside an instance that acts may have other settings, so it must leave that one's records alone.
+		ReadOnly: func(ctx context.Context) bool { return source.IsActing(ctx, a.client.Client, a.settings.Settings) },
+	}
 }
 
 // functions returns those that this instance has: for a remote cluster, only some.

@@ -70,8 +70,8 @@ func (e Extensions) Validate() error {
 		case f.Plan == nil:
 			return fmt.Errorf("function %s has no Plan", f.Name)
 		case f.About == function.Outside:
-		case !slices.Contains([]function.Subject{function.Node, function.Drain, function.Group}, f.About):
-			return fmt.Errorf("function %s must set About to function.Node, Drain, Group or Outside", f.Name)
+		case !slices.Contains([]function.Subject{function.Node, function.Drain, function.Group, function.Cluster}, f.About):
+			return fmt.Errorf("function %s must set About to function.Node, Drain, Group, Cluster or Outside", f.Name)
 		case len(f.Takes) == 0 || !strings.HasPrefix(string(f.Takes[0]), "io.nodekeeper."):
 			return fmt.Errorf("function %s must list a type from pkg/event first in Takes, because the source sends that one", f.Name)
 		}

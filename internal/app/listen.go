@@ -22,6 +22,7 @@ const shutdownLimit = 45 * time.Second
 func (a *App) listen(ctx context.Context, events http.Handler, src *source.Source) error {
 	mux := http.NewServeMux()
 	mux.Handle("/{$}", events)
+	mux.Handle("/alertmanager", events)
 	mux.HandleFunc("/healthz", healthy)
 	mux.HandleFunc("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		if src != nil && !src.Ready() {

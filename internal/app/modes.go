@@ -10,8 +10,11 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/sentinel"
 	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -63,11 +66,6 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 	}
 	group.Go(func() error { return a.listen(ctx, function.NewHandler(runner, delivery.InProcess...), src) })
 	group.Go(func() error {
-		// A dry run takes no lease: it writes nothing, and must not displace an instance that does.
-		if a.settings.DryRun {
-			src.Lead(ctx)
-			return nil
-		}
 		return src.RunElection(ctx, a.client.Home, a.settings.Settings, a.settings.LeaseDuration)
 	})
 	return group.Wait()
@@ -88,6 +86,22 @@ func (a *App) Classify(ctx context.Context) error {
 	runner := a.runner()
 	runner.DryRun = false // its only action is to send; the functions are what hold back
 	return a.listen(ctx, function.NewHandler(runner, source.Classify(a.functions(nil), a.settings.Cluster, sink.Deliver)), nil)
+}
+
+// Sentinel reports a file on the host as a condition of its Node. It needs none of nodekeeper's kinds.
+func Sentinel(ctx context.Context, cluster func() (*rest.Config, error), node, file string) error {
+	a, err := withoutCluster()
+	if err != nil {
+		return err
+	}
+	cfg, err := cluster()
+	if err != nil {
+		return fmt.Errorf("finding the cluster: %w", err)
+	}
+	if a.client, err = kube.Connect(cfg, nil, a.settings.APIRate); err != nil {
+		return err
+	}
+	return sentinel.Run(ctx, a.client, a.log, node, file)
 }
 
 // DeadLetter logs each event that a Broker has given up on. It needs no cluster.

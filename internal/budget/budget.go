@@ -39,7 +39,8 @@ func (a *allocation) carryOver() {
 	}
 	var holders []holder
 	for _, d := range a.Drains {
-		if e, listed := entries[d.UID]; (listed || drains.Phase(d) != v1alpha1.PhaseQueued) && a.keepsSlot(d) {
+		// Another drain may have entered it before its own step found that it must wait.
+		if e, listed := entries[d.UID]; ((listed && d.Status.WaitingFor != v1alpha1.WaitingForSafetyCheck) || drains.Phase(d) != v1alpha1.PhaseQueued) && a.keepsSlot(d) {
 			holders = append(holders, holder{d, e.Provisional})
 		}
 	}

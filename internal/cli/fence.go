@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -111,9 +110,7 @@ func (o *operator) confirm(ctx context.Context, in io.Reader, question string) e
 
 // recordConfirmation annotates the node, unless it has sent a heartbeat or rebooted since the user was asked.
 func (o *operator) recordConfirmation(ctx context.Context, asked *corev1.Node) (nodes.FenceConfirmation, error) {
-	self := &authenticationv1.SelfSubjectReview{}
-	_ = o.client.Create(ctx, self) // the name is optional
-	confirmation := nodes.NewFenceConfirmation(asked, self.Status.UserInfo.Username)
+	confirmation := nodes.NewFenceConfirmation(asked, o.username(ctx))
 	return confirmation, retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		node, err := o.node(ctx, asked.Name)
 		if err != nil {

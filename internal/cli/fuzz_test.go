@@ -15,7 +15,7 @@ func FuzzPodSelector(f *testing.F) {
 		f.Add(raw, "web")
 	}
 	f.Fuzz(func(t *testing.T, raw, app string) {
-		selector, err := podSelector("--pod-selector", raw)
+		selector, err := labelSelector("--pod-selector", raw)
 		if err != nil || selector == nil {
 			return
 		}

@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/spf13/cobra"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -48,7 +49,7 @@ type operator struct {
 
 func operatorCommands(flags *clusterFlags, extensions app.Extensions) []*cobra.Command {
 	o := &operator{flags: flags, extensions: extensions}
-	commands := []*cobra.Command{o.planCommand(), o.drainCommand(), o.releaseCommand(), o.fenceCommand(), o.statusCommand(), o.whyCommand()}
+	commands := []*cobra.Command{o.planCommand(), o.drainCommand(), o.releaseCommand(), o.fenceCommand(), o.freezeCommand(), o.unfreezeCommand(), o.statusCommand(), o.whyCommand(), o.historyCommand()}
 	for _, cmd := range commands {
 		cmd.Flags().StringVarP(&o.format, "output", "o", "", "print data instead of text: json or yaml")
 		cmd.Flags().StringVarP(&o.namespace, "namespace", "n", "", "nodekeeper's own namespace (default nodekeeper)")
@@ -102,6 +103,13 @@ func (o *operator) settings(ctx context.Context) (s settings.Settings, caveat st
 		caveat = fmt.Sprintf("ConfigMap %s/%s has a mistake: %v", o.namespace, settings.ConfigMap, err)
 	}
 	return s, caveat
+}
+
+// username returns the name that the API server knows the user by, or "" if it does not say.
+func (o *operator) username(ctx context.Context) string {
+	self := &authenticationv1.SelfSubjectReview{}
+	_ = o.client.Create(ctx, self)
+	return self.Status.UserInfo.Username
 }
 
 // show prints result as data if that was asked for, and otherwise calls describe.

@@ -78,7 +78,10 @@ func (o *operator) forecastStart(ctx context.Context, q queue, forecasts []forec
 			predicted.Block(v1alpha1.Blocker{Reason: "CannotBeDone", Message: prerequisites.Feasibility(d, node).Refused})
 		}
 		check := safety.Request{Env: env, Step: safety.Forecast, Node: node, Drain: d, Now: time.Now()}
-		if hold, err := check.Check(ctx, snapshot); hold != nil && err == nil && d.Spec.Then != v1alpha1.ThenHold {
+		if d.Spec.Then == v1alpha1.ThenHold {
+			check.Step = safety.Start
+		}
+		if hold, err := check.Check(ctx, snapshot); hold != nil && err == nil {
 			predicted.Block(hold.Blocker)
 		}
 		if blocker, queued := q.queued[node.Name]; queued {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,7 @@ type released struct {
 	// inFlight is the post-drain action that had started, if one had.
 	inFlight v1alpha1.Then
 	group    string
+	policy   string
 }
 
 func (o *operator) releaseCommand() *cobra.Command {
@@ -55,7 +57,7 @@ then exits with 1, unless you give --abandon.`,
 }
 
 func (o *operator) release(ctx context.Context, args []string, selector string, abandon bool) error {
-	if err := o.client.CheckInstalled(ctx); err != nil {
+	if err := o.client.CheckInstalled(ctx, "NodeDrain"); err != nil {
 		return err
 	}
 	targets, err := o.nodes(ctx, args, selector)
@@ -100,6 +102,7 @@ func (o *operator) deleteDrains(ctx context.Context, targets []*corev1.Node, aba
 				}
 				r.group = group
 			}
+			r.policy = cmp.Or(r.policy, d.Labels[v1alpha1.LabelHealthPolicy])
 			if d.Status.Phase == v1alpha1.PhaseFinishing {
 				r.inFlight = d.Spec.Then
 			}
@@ -160,6 +163,8 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool) 
 		r.Message = "no NodeDrain holds it"
 	case r.inFlight != "":
 		r.Message = fmt.Sprintf("released, but a %s that was already sent may still happen", r.inFlight)
+	case r.policy != "":
+		r.Message = "released; NodeHealthPolicy " + r.policy + " takes it out again if it still has a fault"
 	default:
 		r.Message = "released"
 	}

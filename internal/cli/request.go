@@ -31,6 +31,7 @@ const noTimeout = 365 * 24 * time.Hour
 type requestFlags struct {
 	selector, podSelector, skipPods string
 	then, onTimeout, kubeletVersion string
+	reason                          string
 	force, urgent, surge            bool
 	disableEviction                 bool
 	gracePeriod                     int64
@@ -47,6 +48,7 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 	set.StringVarP(&f.selector, "selector", "l", "", "select nodes by label")
 	set.StringVar(&f.podSelector, "pod-selector", "", "move only the pods with these labels")
 	set.StringVar(&f.skipPods, "skip-pods", "", "leave the pods with these labels")
+	set.StringVar(&f.reason, "reason", "", "why, for the history and for the owners of the pods")
 	set.BoolVar(&f.force, "force", false, "also evict pods that have no controller")
 	set.BoolVar(&f.urgent, "urgent", false, "wait for no slot, and override opt-outs; PDBs still hold")
 	set.BoolVar(&f.surge, "surge", false, "start a replacement first, where an eviction would cause an outage; by default, as NODEKEEPER_SURGE says")
@@ -68,7 +70,7 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 
 func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 	spec = v1alpha1.NodeDrainSpec{Urgent: f.urgent, AllowBarePods: f.force, Timeout: &metav1.Duration{Duration: cmp.Or(f.timeout, noTimeout)}}
-	if spec.Timeout.Duration < time.Second {
+	if spec.Reason = text.Cut(f.reason, 256); spec.Timeout.Duration < time.Second {
 		return spec, errors.New("--timeout must be at least 1s, or 0 for none")
 	}
 	if f.gracePeriod >= 0 {
@@ -92,8 +94,8 @@ func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 	if err = f.pace(&spec); err != nil {
 		return spec, err
 	}
-	if spec.OnlyPods, err = podSelector("--pod-selector", f.podSelector); err == nil {
-		spec.SkipPods, err = podSelector("--skip-pods", f.skipPods)
+	if spec.OnlyPods, err = labelSelector("--pod-selector", f.podSelector); err == nil {
+		spec.SkipPods, err = labelSelector("--skip-pods", f.skipPods)
 	}
 	if err == nil && spec.OnlyPods != nil && spec.Then != v1alpha1.ThenHold && !f.force {
 		err = fmt.Errorf("--then %s would also take down the pods that --pod-selector leaves: give --force if you mean that", spec.Then)
@@ -124,8 +126,8 @@ func (f *requestFlags) pace(spec *v1alpha1.NodeDrainSpec) error {
 	return nil
 }
 
-// podSelector takes every form that kubectl does, including a!=b, which a LabelSelector spells NotIn.
-func podSelector(flag, raw string) (*metav1.LabelSelector, error) {
+// labelSelector takes every form that kubectl does, including a!=b, which a LabelSelector spells NotIn.
+func labelSelector(flag, raw string) (*metav1.LabelSelector, error) {
 	requirements, err := labels.ParseToRequirements(raw)
 	if err != nil {
 		return nil, fmt.Errorf("%s %q: %w", flag, raw, err)

@@ -48,6 +48,12 @@ func serverCommands(flags *clusterFlags, extensions app.Extensions) []*cobra.Com
 		server("classify", "Turn ApiServerSource and PingSource events into nodekeeper's, for K_SINK", withoutArgs((*app.App).Classify)),
 		server("webhook", "Serve the guard, which refuses to delete a Node that is still alive", withoutArgs((*app.App).Webhook)),
 		{
+			Use: "sentinel NODE FILE", Short: "Keep a Node's condition RebootRequired True while a file exists", Args: cobra.ExactArgs(2),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				return app.Sentinel(cmd.Context(), flags.config, args[0], args[1])
+			},
+		},
+		{
 			Use: "deadletter", Short: "Log the events that a Broker has given up on", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error { return app.DeadLetter(cmd.Context()) },
 		},

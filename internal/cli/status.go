@@ -12,9 +12,12 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/budget"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/health"
 	"github.com/nodekeeper/nodekeeper/internal/invalid"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
@@ -37,6 +40,8 @@ type overview struct {
 	Unanswered map[string][]string `json:"providerErrors,omitempty"`
 	Drains     []drainSummary      `json:"drains"`
 	Groups     []groupSummary      `json:"groups"`
+	Freezes    []freezeSummary     `json:"freezes,omitempty"`
+	Unhealthy  []unhealthy         `json:"unhealthy,omitempty"`
 	Invalid    []invalid.Object    `json:"invalidObjects,omitempty"`
 	// Delivery says why the source's events do not get through.
 	Delivery string `json:"deliveryError,omitempty"`
@@ -61,6 +66,14 @@ type drainSummary struct {
 	Blocker  string         `json:"blocker,omitempty"`
 }
 
+// unhealthy is a node that a NodeHealthPolicy waits on. Without a node, it is the policy that waits.
+type unhealthy struct {
+	Policy  string               `json:"policy"`
+	Node    string               `json:"node,omitempty"`
+	State   v1alpha1.HealthState `json:"state,omitempty"`
+	Message string               `json:"message"`
+}
+
 type groupSummary struct {
 	Name string `json:"name"`
 	v1alpha1.NodeGroupStatus
@@ -69,13 +82,13 @@ type groupSummary struct {
 func (o *operator) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status [GROUP]",
-		Short: "Show the node budget, the storm brake, failed nodes, drains and groups; or one group's machines",
+		Short: "Show the node budget, freezes, failed and unhealthy nodes, drains and groups; or one group's machines",
 		Args:  cobra.MaximumNArgs(1),
 		ValidArgsFunction: func(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
 			return o.complete(cmd, given, prefix, o.groupNames)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.client.CheckInstalled(cmd.Context()); err != nil {
+			if err := o.client.CheckInstalled(cmd.Context(), "NodeDrain"); err != nil {
 				return err
 			}
 			if len(args) == 1 {
@@ -116,6 +129,9 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 
 	snapshot := kube.NewSnapshot(o.client)
 	v.Invalid = invalid.List(ctx, snapshot)
+	if err := v.addFreezesAndHealth(ctx, snapshot); err != nil {
+		v.Caveat = strings.TrimSpace(v.Caveat + " Freezes or unhealthy nodes may be missing: " + text.Cause(err))
+	}
 	var list corev1.NodeList
 	if err := kube.List(ctx, snapshot, &list); err != nil {
 		return v, err
@@ -132,6 +148,25 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		v.add(&list.Items[i], v.now.Before(plannedUntil), cmp.Or(record, &v1alpha1.NodeMachine{}).Status)
 	}
 	return v, nil
+}
+
+func (v *overview) addFreezesAndHealth(ctx context.Context, r client.Reader) error {
+	all, freezesErr := freezes.Read(ctx, r)
+	v.Freezes = active(all, v.now)
+	policies, err := health.List(ctx, r)
+	for _, p := range policies {
+		for _, why := range p.Status.Suspected {
+			v.Unhealthy = append(v.Unhealthy, unhealthy{Policy: p.Name, Message: why})
+		}
+		for _, n := range p.Status.Nodes {
+			if n.Hold != nil || n.Message != "" {
+				v.Unhealthy = append(v.Unhealthy, unhealthy{p.Name, n.Name, n.State, n.Message})
+			}
+		}
+	}
+	urgency := []v1alpha1.HealthState{"", v1alpha1.HealthNeedsPerson, v1alpha1.HealthHeld, v1alpha1.HealthHealing, v1alpha1.HealthInService}
+	slices.SortStableFunc(v.Unhealthy, func(a, b unhealthy) int { return slices.Index(urgency, a.State) - slices.Index(urgency, b.State) })
+	return cmp.Or(freezesErr, err)
 }
 
 // lookupError returns why the last look-up of a machine failed, or "".
@@ -177,6 +212,9 @@ func describeOverview(s *screen.Screen, v overview) {
 	if v.Brake != "" {
 		head[1][1] = screen.Bad.Of("%s", v.Brake)
 	}
+	for _, f := range v.Freezes {
+		head = append(head, []screen.Cell{screen.Bold.Of("Frozen"), screen.Warn.Of("%s", f.Message)})
+	}
 	for i, l := range v.Budget {
 		out, title := l.Out(), map[int]string{0: "Node budget"}[i]
 		if line := fmt.Sprintf("%s has %d out, of %d allowed", l.Name, len(out), l.Max); len(out) > 0 {
@@ -198,6 +236,9 @@ func describeOverview(s *screen.Screen, v overview) {
 
 	section(s, screen.Header("FAILED NODE", "FOR", "MACHINE", ""), v.Failed, func(n failedNode) []screen.Cell {
 		return []screen.Cell{screen.Bad.Of("%s", n.Name), screen.Text(age(n.Since, v.now)), screen.Text(cmp.Or(string(n.Machine), "-")), screen.Text(n.Note)}
+	})
+	section(s, screen.Header("UNHEALTHY NODE", "POLICY", "STATE", ""), v.Unhealthy, func(n unhealthy) []screen.Cell {
+		return []screen.Cell{screen.Warn.Of("%s", cmp.Or(n.Node, "-")), screen.Text(n.Policy), screen.Text(cmp.Or(string(n.State), "-")), screen.Text(n.Message)}
 	})
 	section(s, screen.Header("DRAIN OF", "THEN", "PHASE", "LEFT", ""), v.Drains, func(d drainSummary) []screen.Cell {
 		left := "-"

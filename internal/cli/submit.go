@@ -26,7 +26,7 @@ import (
 
 // submit makes a request for each node, or finds the one that is already there.
 func (o *operator) submit(ctx context.Context, given *pflag.FlagSet, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node, dryRun bool) ([]*v1alpha1.NodeDrain, error) {
-	if err := o.client.CheckInstalled(ctx); err != nil {
+	if err := o.client.CheckInstalled(ctx, "NodeDrain"); err != nil {
 		return nil, err
 	}
 	existing, err := drains.List(ctx, o.client, "")
@@ -37,7 +37,7 @@ func (o *operator) submit(ctx context.Context, given *pflag.FlagSet, spec v1alph
 	if dryRun {
 		writer = client.NewDryRunClient(writer)
 	}
-	s := submission{operator: o, writer: writer, given: given, spec: spec, existing: existing}
+	s := submission{operator: o, writer: writer, given: given, spec: spec, existing: existing, user: o.username(ctx)}
 	for _, node := range targets {
 		for _, d := range s.of(node) {
 			if !drains.Finished(d) && s.matches(d) && (s.began == nil || d.CreationTimestamp.Before(s.began)) {
@@ -71,7 +71,7 @@ func newRequest(node *corev1.Node, spec v1alpha1.NodeDrainSpec) *v1alpha1.NodeDr
 
 // fixedPart is what two requests for one node must share to be the same drain.
 func fixedPart(spec v1alpha1.NodeDrainSpec) v1alpha1.NodeDrainSpec {
-	spec.Urgent, spec.Timeout, spec.OnTimeout = false, nil, ""
+	spec.Reason, spec.Urgent, spec.Timeout, spec.OnTimeout = "", false, nil, ""
 	spec.Surge, spec.Delay, spec.SkipWaitForDeleteTimeoutSeconds = nil, nil, nil
 	spec.NodeName, spec.NodeUID, spec.BootID = "", "", ""
 	return spec
@@ -84,6 +84,7 @@ type submission struct {
 	given    *pflag.FlagSet
 	spec     v1alpha1.NodeDrainSpec
 	existing []*v1alpha1.NodeDrain
+	user     string
 	// began is when the same command made a request that is still open. The nodes that it has finished since are not done again.
 	began *metav1.Time
 }
@@ -124,6 +125,9 @@ func (s submission) request(ctx context.Context, node *corev1.Node) (*v1alpha1.N
 			}
 		}
 	}
+	if s.user != "" {
+		metav1.SetMetaDataAnnotation(&want.ObjectMeta, v1alpha1.AnnotationRequestedBy, s.user)
+	}
 	err := s.writer.Create(ctx, want)
 	if apierrors.IsAlreadyExists(err) {
 		err = s.writer.Get(ctx, client.ObjectKeyFromObject(want), want)
@@ -160,6 +164,8 @@ func amend(ctx context.Context, c client.Client, given *pflag.FlagSet, d *v1alph
 	}
 	given.Visit(func(flag *pflag.Flag) {
 		switch flag.Name {
+		case "reason":
+			d.Spec.Reason = want.Reason
 		case "urgent":
 			d.Spec.Urgent = want.Urgent
 		case "timeout":

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -88,7 +89,7 @@ own decisions, and takes the machine's state from its NodeMachine, not from the 
 }
 
 func (o *operator) explain(ctx context.Context, name string) (e explanation, err error) {
-	if err := o.client.CheckInstalled(ctx); err != nil {
+	if err := o.client.CheckInstalled(ctx, "NodeDrain"); err != nil {
 		return e, err
 	}
 	node, err := o.node(ctx, name)
@@ -116,6 +117,9 @@ func (o *operator) explain(ctx context.Context, name string) (e explanation, err
 	for _, f := range o.extensions.AllFunctions(function.Env{Settings: s.Settings, ServerVersion: o.client.ServerVersion}) {
 		for _, subject := range subjects[f.About] {
 			e.Functions = append(e.Functions, o.functionPlan(ctx, f, subject, e.now))
+		}
+		if f.About == function.Cluster {
+			e.Functions = append(e.Functions, o.functionPlan(ctx, f, node.Name, e.now).onlyAbout(node.Name)...)
 		}
 	}
 	e.Guard = o.askGuard(ctx, s, node, record)
@@ -145,6 +149,16 @@ func (o *operator) functionPlan(ctx context.Context, f function.Function, subjec
 		i.Idle = cmp.Or(plan.Idle, "nothing to do")
 	}
 	return i
+}
+
+// onlyAbout keeps the lines of a plan for the whole cluster that name the node, if it has any.
+func (i functionPlan) onlyAbout(node string) []functionPlan {
+	names := regexp.MustCompile(`(^| )` + regexp.QuoteMeta(node) + `($|[ :,;])`).MatchString
+	i.Actions = slices.DeleteFunc(i.Actions, func(a event.Action) bool { return !names(a.String()) })
+	if i.Waiting = slices.DeleteFunc(i.Waiting, func(line string) bool { return !names(line) }); len(i.Actions)+len(i.Waiting) == 0 {
+		return nil
+	}
+	return []functionPlan{i}
 }
 
 // recorded is a provider that repeats what a NodeMachine says.

@@ -174,5 +174,10 @@ func ParseThen(s string) (v1alpha1.Then, error) {
 	return "", fmt.Errorf("%.40q is none of %v", s, Thens)
 }
 
+// Removes reports whether a post-drain action takes the node away for good.
+func Removes(then v1alpha1.Then) bool {
+	return then == v1alpha1.ThenDestroy || then == v1alpha1.ThenDeleteNode
+}
+
 // Thens lists the values of spec.then.
 var Thens = []v1alpha1.Then{v1alpha1.ThenHold, v1alpha1.ThenReboot, v1alpha1.ThenUpdate, v1alpha1.ThenDeleteNode, v1alpha1.ThenDestroy}

@@ -14,10 +14,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 const (
@@ -96,6 +99,14 @@ func New(node *corev1.Node, cause, key string, spec v1alpha1.NodeDrainSpec) *v1a
 		ObjectMeta: metav1.ObjectMeta{Name: Name(node, cause, key), Labels: map[string]string{v1alpha1.LabelCause: cause}},
 		Spec:       spec,
 	}
+}
+
+// Create returns the action that creates a drain for the NodeGroup or NodeHealthPolicy that asks for it.
+func Create(d *v1alpha1.NodeDrain, requester client.Object, evidence string) function.Action {
+	metav1.SetMetaDataAnnotation(&d.ObjectMeta, v1alpha1.AnnotationRequestedBy, text.Object(requester))
+	action := function.Create(d, evidence)
+	action.Disruption = history.What(d)
+	return action
 }
 
 // Name returns the name that New gives.

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -19,11 +20,12 @@ type Writer struct {
 	// Drain is the step's own copy, kept up to date by its writes.
 	Drain   *v1alpha1.NodeDrain
 	planned v1alpha1.NodeDrainStatus
+	now     time.Time
 }
 
 // NewWriter returns a writer for the drain as it was read.
-func NewWriter(d *v1alpha1.NodeDrain) *Writer {
-	return &Writer{Drain: d.DeepCopy(), planned: d.Status}
+func NewWriter(d *v1alpha1.NodeDrain, now time.Time) *Writer {
+	return &Writer{Drain: d.DeepCopy(), planned: d.Status, now: now}
 }
 
 // Set returns the action that writes status, or none if an earlier one will have left it so.
@@ -52,8 +54,16 @@ func (w *Writer) Write(ctx context.Context, c client.Client, status *v1alpha1.No
 	if equality.Semantic.DeepEqual(&w.Drain.Status, status) {
 		return function.DeclinedError("")
 	}
+	was := history.Of(w.Drain, w.now)
 	status.DeepCopyInto(&w.Drain.Status)
-	return c.Status().Update(ctx, w.Drain)
+	if err := c.Status().Update(ctx, w.Drain); err != nil {
+		return err
+	}
+	// The drain may be deleted at any moment from now on. If it is not, the function history makes up for a write that fails.
+	if entry := history.Of(w.Drain, w.now); entry != nil && (was == nil || was.Spec.Outcome != entry.Spec.Outcome) {
+		_ = history.Write(ctx, c, entry)
+	}
+	return nil
 }
 
 // Wait returns the plan of a drain that can only say what is in its way.
@@ -63,13 +73,15 @@ func (w *Writer) Wait(status *v1alpha1.NodeDrainStatus, blockers ...v1alpha1.Blo
 	return function.Plan{Waiting: reasons, Actions: w.Set(status, strings.Join(reasons[:min(1, len(reasons))], ""))}
 }
 
-// Hold is Wait for a drain that the safety check holds. It stops the drain's deadlines.
-func (w *Writer) Hold(status *v1alpha1.NodeDrainStatus, blocker v1alpha1.Blocker, now time.Time) function.Plan {
+// Hold is Wait for a drain that the safety check holds. It stops the drain's deadlines. Again is when time alone ends the hold.
+func (w *Writer) Hold(status *v1alpha1.NodeDrainStatus, blocker v1alpha1.Blocker, again time.Time) function.Plan {
 	stored := w.Drain.Status.DeepCopy()
-	status.HeldSince, status.HeldFor = cmp.Or(stored.HeldSince, new(metav1.NewTime(now).Rfc3339Copy())), stored.HeldFor
+	status.HeldSince, status.HeldFor = cmp.Or(stored.HeldSince, new(metav1.NewTime(w.now).Rfc3339Copy())), stored.HeldFor
 	status.ForcedUntil = stored.ForcedUntil
 	if status.Finish != nil {
 		status.Finish.Deadline = stored.Finish.Deadline
 	}
-	return w.Wait(status, blocker)
+	plan := w.Wait(status, blocker)
+	plan.Again = again
+	return plan
 }

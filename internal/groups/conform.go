@@ -60,7 +60,15 @@ func Conform(g *v1alpha1.NodeGroup, node *corev1.Node) (after *corev1.Node, conf
 
 // HeldTaint says why the node's taints stay as they are, or is "". A NoExecute taint evicts pods, and a paused group moves none.
 func HeldTaint(g *v1alpha1.NodeGroup, node *corev1.Node) string {
-	if g == nil || !g.Spec.Paused {
+	if key := EvictingTaint(g, node); key != "" && g.Spec.Paused {
+		return "the taint " + key + " would evict pods past their PodDisruptionBudgets, so it waits until the group is not paused (safety promise 6)"
+	}
+	return ""
+}
+
+// EvictingTaint returns the key of a NoExecute taint that the node has yet to get from its group, which may be nil; or "".
+func EvictingTaint(g *v1alpha1.NodeGroup, node *corev1.Node) string {
+	if g == nil {
 		return ""
 	}
 	for _, want := range g.Spec.Taints {
@@ -68,7 +76,7 @@ func HeldTaint(g *v1alpha1.NodeGroup, node *corev1.Node) string {
 			return t.Key == want.Key && t.Value == want.Value && t.Effect == want.Effect
 		}
 		if want.Effect == corev1.TaintEffectNoExecute && !slices.ContainsFunc(node.Spec.Taints, has) {
-			return "the taint " + want.Key + " would evict pods past their PodDisruptionBudgets, so it waits until the group is not paused (safety promise 6)"
+			return want.Key
 		}
 	}
 	return ""

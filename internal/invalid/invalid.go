@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/health"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -27,7 +28,7 @@ type Object struct {
 // List returns them all. It leaves out a kind that cannot be listed, because a user may have no access to it.
 func List(ctx context.Context, r client.Reader) (all []Object) {
 	for _, kind := range kube.Kinds {
-		if kind.Group != v1alpha1.GroupVersion.Group {
+		if kind.Group != v1alpha1.GroupVersion.Group || kind.Kind == "NodeDisruption" {
 			continue
 		}
 		list := kind.NewList()
@@ -49,6 +50,9 @@ func check(obj client.Object) error {
 	switch obj := obj.(type) {
 	case *v1alpha1.NodeGroup:
 		return groups.Validate(obj)
+	case *v1alpha1.NodeHealthPolicy:
+		_, err := health.Parse(obj)
+		return err
 	case *v1alpha1.FailoverPolicy:
 		if _, err := metav1.LabelSelectorAsSelector(&obj.Spec.Selector); err != nil {
 			return fmt.Errorf("spec.selector: %w", err)

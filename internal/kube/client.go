@@ -81,7 +81,8 @@ func (t noRetryAfter) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (c *Client) of(obj runtime.Object) client.Client {
-	if KindOf(obj).Home {
+	// A pod's owners look for its Events in their own cluster.
+	if e, ok := obj.(*corev1.Event); KindOf(obj).Home && (!ok || e.InvolvedObject.Kind != "Pod") {
 		return c.Client
 	}
 	return c.target

@@ -74,6 +74,10 @@ var Kinds = []Kind{
 	kind(v1alpha1.GroupVersion, "NodeMachine", home),
 	kind(v1alpha1.GroupVersion, "NodeGroup", home),
 	kind(v1alpha1.GroupVersion, "FailoverPolicy", namespaced|home),
+	kind(v1alpha1.GroupVersion, "ClusterFailoverPolicy", home),
+	kind(v1alpha1.GroupVersion, "NodeHealthPolicy", home),
+	kind(v1alpha1.GroupVersion, "Freeze", home),
+	kind(v1alpha1.GroupVersion, "NodeDisruption", home),
 }
 
 // Scheme knows the Go types of Kinds.

@@ -12,7 +12,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// NodeNameField selects the pods, or the NodeDrains, of one node.
+// NodeNameField selects the pods, the NodeDrains or the NodeDisruptions of one node.
 const NodeNameField = "spec.nodeName"
 
 // NodeNameOf returns an object's value of NodeNameField, or "" if it has none.
@@ -21,6 +21,8 @@ func NodeNameOf(obj client.Object) string {
 	case *corev1.Pod:
 		return o.Spec.NodeName
 	case *v1alpha1.NodeDrain:
+		return o.Spec.NodeName
+	case *v1alpha1.NodeDisruption:
 		return o.Spec.NodeName
 	}
 	return ""

@@ -28,9 +28,9 @@ func (c *Client) ServerVersion(ctx context.Context) (string, error) {
 	})
 }
 
-// CheckInstalled fails if the API server says that a CRD is missing. An API server that cannot
-// be reached is no reason not to start: steps answer 503 until it is back.
-func (c *Client) CheckInstalled(ctx context.Context) error {
+// CheckInstalled fails if the API server says that the CRD of one of the kinds is missing, or of any if none is named.
+// An API server that cannot be reached is no reason not to start: steps answer 503 until it is back.
+func (c *Client) CheckInstalled(ctx context.Context, kinds ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	var served metav1.APIResourceList
@@ -44,7 +44,8 @@ func (c *Client) CheckInstalled(ctx context.Context) error {
 	var missing []string
 	for _, k := range Kinds {
 		isServed := func(r metav1.APIResource) bool { return r.Name == k.Resource }
-		if k.Group == v1alpha1.GroupVersion.Group && !slices.ContainsFunc(served.APIResources, isServed) {
+		needed := k.Group == v1alpha1.GroupVersion.Group && (len(kinds) == 0 || slices.Contains(kinds, k.Kind))
+		if needed && !slices.ContainsFunc(served.APIResources, isServed) {
 			missing = append(missing, k.Kind)
 		}
 	}

@@ -29,6 +29,9 @@ const (
 	ProviderGone      Proof = "the provider says that the machine is gone"
 )
 
+// IsProviders reports whether the proof is the provider's answer.
+func (p Proof) IsProviders() bool { return p == ProviderStopped || p == ProviderGone }
+
 // OutageID identifies a node's present outage by its last heartbeat, and is "" while it is Ready. It changes whenever the
 // kubelet posts its status, so a proof that is tied to it expires without any clocks being compared.
 func OutageID(node *corev1.Node) string {
@@ -65,10 +68,16 @@ func NewFenceConfirmation(node *corev1.Node, by string) FenceConfirmation {
 }
 
 // HasFenceConfirmation reports whether a person has said that the machine is off, in this very outage.
-func HasFenceConfirmation(node *corev1.Node) bool {
-	var confirmation FenceConfirmation
-	err := json.Unmarshal([]byte(node.Annotations[v1alpha1.AnnotationPoweredOff]), &confirmation)
-	return err == nil && confirmation.NodeUID == node.UID && confirmation.BootID == node.Status.NodeInfo.BootID && SameOutage(node, confirmation.Outage)
+func HasFenceConfirmation(node *corev1.Node) bool { return ConfirmedOffBy(node) != "" }
+
+// ConfirmedOffBy returns the name that such a person has given, or "" if there is none.
+func ConfirmedOffBy(node *corev1.Node) string {
+	var c FenceConfirmation
+	err := json.Unmarshal([]byte(node.Annotations[v1alpha1.AnnotationPoweredOff]), &c)
+	if err != nil || c.NodeUID != node.UID || c.BootID != node.Status.NodeInfo.BootID || !SameOutage(node, c.Outage) {
+		return ""
+	}
+	return cmp.Or(c.By, "someone")
 }
 
 // Evidence is what is known about whether a failed node's machine is off.
@@ -137,7 +146,7 @@ const ProofLasts = 2 * time.Minute
 // Proof returns the proof of power-off that holds now, if any.
 func (e Evidence) Proof(now time.Time) Proof {
 	claim := e.claim()
-	if now.Before(e.AliveUntil) || ((claim == ProviderStopped || claim == ProviderGone) && !e.confirmed(now)) {
+	if now.Before(e.AliveUntil) || (claim.IsProviders() && !e.confirmed(now)) {
 		return ""
 	}
 	return claim

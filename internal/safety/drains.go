@@ -99,7 +99,7 @@ func (c *check) noSkippedPods(ctx context.Context) (*Hold, error) {
 
 // removes reports whether the step takes the node away for good.
 func (c *check) removes() bool {
-	return c.Drain != nil && (c.Drain.Spec.Then == v1alpha1.ThenDestroy || c.Drain.Spec.Then == v1alpha1.ThenDeleteNode)
+	return c.Drain != nil && drains.Removes(c.Drain.Spec.Then)
 }
 
 // groupStillWantsIt keeps promise 6 for a drain that a group made.

@@ -15,7 +15,7 @@ import (
 // provenOff keeps promise 5.
 func (c *check) provenOff(ctx context.Context) (*Hold, error) {
 	evidence, err := nodes.ReadEvidence(ctx, c.reader, c.Node)
-	if evidence.Proof(c.Now) != "" {
+	if c.proves(evidence) {
 		return nil, err
 	}
 	hold := c.hold(5, ReasonStateful, "there is no proof of power-off", nodes.FenceAdvice(c.Node))
@@ -23,6 +23,12 @@ func (c *check) provenOff(ctx context.Context) (*Hold, error) {
 		hold.Again = evidence.AliveUntil
 	}
 	return hold, err
+}
+
+// proves takes no answer that a dry run has stored, because that may have been trying out another provider.
+func (c *check) proves(e nodes.Evidence) bool {
+	proof := e.Proof(c.Now)
+	return proof != "" && (!proof.IsProviders() || !e.Record.Status.DryRun)
 }
 
 // noStatefulPodIsAtRisk keeps promise 5 when a Node is deleted, since Kubernetes then force-deletes its pods.
@@ -45,7 +51,7 @@ func (c *check) noStatefulPodIsAtRisk(ctx context.Context) (*Hold, error) {
 // deletedAndProvenOff keeps promise 5 after the Node has gone. A new Node of the same name ends the matter.
 func (c *check) deletedAndProvenOff(ctx context.Context) (*Hold, error) {
 	record, err := nodes.Record(ctx, c.reader, c.Node)
-	if record != nil && (nodes.Evidence{Node: c.Node, Record: record}).Proof(c.Now) != "" {
+	if record != nil && c.proves(nodes.Evidence{Node: c.Node, Record: record}) {
 		var successor *corev1.Node
 		if successor, err = kube.Find[corev1.Node](ctx, c.reader, "", c.Node.Name); successor == nil {
 			return nil, err

@@ -23,8 +23,10 @@ import (
 type Step int
 
 const (
+	// Start cordons the node of a drain that is queued.
+	Start Step = iota
 	// Evict also covers the deletions of onTimeout: Force.
-	Evict Step = iota
+	Evict
 	// PostDrain is a NodeDrain's reboot, update, Node deletion or destruction.
 	PostDrain
 	// Forecast is the part of PostDrain that can be known before the drain has started, for `nodekeeper plan`.
@@ -48,11 +50,12 @@ const (
 // rule returns nil if the step may go ahead as far as it is concerned.
 type rule func(*check, context.Context) (*Hold, error)
 
-// rules lists what each step must pass. The cheap reads come first.
+// rules lists what each step must pass, besides notFrozen. The cheap reads come first.
 var rules = map[Step][]rule{
-	Evict: {(*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).withinBudget},
+	Start: {(*check).policyStillWantsIt},
+	Evict: {(*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).withinBudget},
 	PostDrain: {
-		(*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).onlyActionOnNode, (*check).noStatefulPodIsAtRisk,
+		(*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).onlyActionOnNode, (*check).noStatefulPodIsAtRisk,
 		(*check).noLatePods, (*check).noSkippedPods, (*check).withinBudget, (*check).machineIsNotShared, (*check).majoritySurvives,
 	},
 	Forecast:    {(*check).noSkippedPods, (*check).machineIsNotShared, (*check).majoritySurvives},
@@ -70,7 +73,7 @@ type Request struct {
 	Env  function.Env
 	Step Step
 	Node *corev1.Node
-	// Drain is set for Evict and PostDrain.
+	// Drain is set for Start, Evict and PostDrain.
 	Drain *v1alpha1.NodeDrain
 	Now   time.Time
 }
@@ -107,7 +110,7 @@ func (c *check) hold(promise int, reason, message, fix string) *Hold {
 // An error means that the answer is unknown, and the step must not be taken.
 func (req Request) Check(ctx context.Context, r client.Reader) (*Hold, error) {
 	c := &check{Request: req, reader: r}
-	for _, passes := range rules[req.Step] {
+	for _, passes := range append([]rule{(*check).notFrozen}, rules[req.Step]...) {
 		if hold, err := passes(c, ctx); hold != nil || err != nil {
 			return hold, err
 		}
@@ -157,6 +160,7 @@ func (req Request) Guard(action function.Action, undo func(context.Context, clie
 
 // The reasons of holds, as a NodeDrain's blockers show them.
 const (
+	ReasonFrozen     = "Frozen"
 	ReasonOverBudget = "OverBudget"
 	ReasonMajority   = "ControlPlaneMajority"
 	ReasonDuplicate  = "DuplicateProviderID"

@@ -26,7 +26,6 @@ const ConfigMap = "nodekeeper-settings"
 type Settings struct {
 	function.Settings
 
-	DryRun            bool
 	ClusterKubeconfig string
 	Address           string
 	Port, MetricsPort int

@@ -13,7 +13,7 @@ import (
 // variables is every setting, but for those of a cloud function's host. envconfig fills it in, and docs/reference/settings.md is generated from its tags.
 type variables struct {
 	Namespace         namespaceName   `envconfig:"NODEKEEPER_NAMESPACE" default:"nodekeeper" desc:"The namespace of the inventory, the ledgers, the Lease and the PodTemplates."`
-	DryRun            boolean         `envconfig:"NODEKEEPER_DRY_RUN" default:"false" desc:"Report each step and take none. The guard warns where it would deny."`
+	DryRun            boolean         `envconfig:"NODEKEEPER_DRY_RUN" default:"false" desc:"Report each step once, and touch no Node, pod or machine. The guard warns where it would deny."`
 	Provider          providerName    `envconfig:"NODEKEEPER_PROVIDER" default:"none" desc:"The provider: 'static', 'http', 'aws' or 'azure'. With 'none', nothing is reaped or repaired."`
 	MaxUnavailable    numberOrPercent `envconfig:"NODEKEEPER_MAX_UNAVAILABLE" default:"10%" desc:"The node budget: how many nodes may be unavailable at once. A number, or a percentage, rounded up. With '0', only urgent drains start."`
 	Surge             boolean         `envconfig:"NODEKEEPER_SURGE" default:"false" desc:"Surge in every drain that does not set 'spec.surge'. It needs the component 'deploy/surge'."`
@@ -31,6 +31,8 @@ type variables struct {
 	RequireAudience   boolean         `envconfig:"NODEKEEPER_INTAKE_REQUIRE_AUDIENCE" default:"false" desc:"Accept only tokens for the audience 'nodekeeper.io' from outside callers, and none that is good at the API server."`
 	OrphansOnly       guardScope      `envconfig:"NODEKEEPER_GUARD_SCOPE" default:"all" desc:"'all' denies the deletion of any live node that is not drained. 'orphans' denies only for orphans, or if the provider cannot say, and warns of the rest."`
 	GuardAllow        names           `envconfig:"NODEKEEPER_GUARD_ALLOW" desc:"Users and groups that may delete any Node, with commas between."`
+	PrometheusURL     httpURL         `envconfig:"NODEKEEPER_PROMETHEUS_URL" desc:"The Prometheus that answers a Freeze's 'whileQuery'."`
+	NotifyURL         string          `envconfig:"NODEKEEPER_NOTIFY_URL" desc:"Where notifications go, as a shoutrrr URL. It is a secret, so put it in the Secret 'nodekeeper-notify'."`
 	CertDir           string          `envconfig:"NODEKEEPER_CERT_DIR" desc:"A folder with the guard's 'tls.crt' and 'tls.key'. Without it, the guard issues and rotates its own."`
 	Cluster           clusterName     `envconfig:"NODEKEEPER_CLUSTER" desc:"Look after a remote cluster: serve the NodeDrains whose 'spec.cluster' is this."`
 	ClusterKubeconfig string          `envconfig:"NODEKEEPER_CLUSTER_KUBECONFIG" desc:"The kubeconfig file of that cluster."`
@@ -78,8 +80,9 @@ func (v variables) settings() Settings {
 			FinishTimeout: time.Duration(v.FinishTimeout), JoinTimeout: time.Duration(v.JoinTimeout),
 			TrustPlatform: bool(v.TrustPlatform), IntakeThen: v.IntakeThen, IntakeMaxAge: time.Duration(v.IntakeMaxAge),
 			IntakeRequireAudience: bool(v.RequireAudience), ProviderRate: int(v.ProviderRate), Surge: bool(v.Surge),
+			DryRun: bool(v.DryRun), PrometheusURL: string(v.PrometheusURL), NotifyURL: v.NotifyURL,
 		},
-		DryRun: bool(v.DryRun), ClusterKubeconfig: v.ClusterKubeconfig, APIRate: int(v.APIRate), LeaseDuration: time.Duration(v.LeaseDuration),
+		ClusterKubeconfig: v.ClusterKubeconfig, APIRate: int(v.APIRate), LeaseDuration: time.Duration(v.LeaseDuration),
 		Address: v.Address, Port: int(v.Port), MetricsPort: int(v.MetricsPort), LogLevel: slog.Level(v.LogLevel),
 		HTTPURL: string(v.HTTPURL), HTTPToken: v.HTTPToken, HTTPTokenFile: v.HTTPTokenFile, HTTPCAFile: v.HTTPCAFile,
 		CertDir: v.CertDir, GuardAllow: v.GuardAllow, OrphansOnly: bool(v.OrphansOnly),

@@ -3,12 +3,15 @@ package source
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/health"
 	"github.com/nodekeeper/nodekeeper/internal/invalid"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
@@ -25,8 +28,9 @@ func (s *Source) Gauges(cluster string) prometheus.Collector {
 		g.flag(metrics.DeliveryFailing, s.Delivery.problem() != "")
 		g.nodes(ctx, s.cache, cluster)
 		g.drains(ctx, s.cache, cluster)
-		if cluster == "" {
+		if g.freezes(ctx, s.cache); cluster == "" {
 			g.invalid(ctx, s.cache)
+			g.health(ctx, s.cache)
 		}
 		if all, err := groups.List(ctx, s.cache); err == nil && cluster == "" {
 			for _, group := range all {
@@ -99,5 +103,25 @@ func (g gauges) invalid(ctx context.Context, cache *clusterCache) {
 	}
 	for kind, n := range kinds {
 		g.set(metrics.InvalidObjects, n, kind)
+	}
+}
+
+func (g gauges) freezes(ctx context.Context, cache *clusterCache) {
+	all, _ := freezes.Read(ctx, cache)
+	for i, f := range all {
+		if freezes.Holds(&all[i], freezes.Start, time.Now()) {
+			g.set(metrics.Freezes, 1, f.Name, string(f.Spec.Scope))
+		}
+	}
+}
+
+func (g gauges) health(ctx context.Context, cache *clusterCache) {
+	policies, _ := health.List(ctx, cache)
+	for _, p := range policies {
+		for _, n := range p.Status.Nodes {
+			if health.NeedsPerson(n) {
+				g.set(metrics.NeedsPerson, 1, n.Name, p.Name)
+			}
+		}
 	}
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/health"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -30,6 +32,8 @@ func stripUnread(item any) (any, error) {
 		stripNode(obj)
 	case *v1alpha1.FailoverPolicy:
 		keepOnlyIdentity(&obj.ObjectMeta)
+	case *corev1.Namespace:
+		obj.Annotations = nil
 	case *corev1.PersistentVolumeClaim:
 		keepOnlyIdentity(&obj.ObjectMeta)
 	case *policyv1.PodDisruptionBudget:
@@ -96,7 +100,9 @@ func stripNode(node *corev1.Node) {
 	}
 	for i := range node.Status.Conditions {
 		c := &node.Status.Conditions[i]
-		c.Reason, c.Message = "", ""
+		if c.Message = strings.Clone(health.Message(*c)); c.Type == corev1.NodeReady {
+			c.Reason, c.Message = "", ""
+		}
 		// The last heartbeat of a failed node is what a proof is tied to. Any other is noise.
 		if c.Type != corev1.NodeReady || c.Status == corev1.ConditionTrue {
 			c.LastHeartbeatTime = metav1.Time{}

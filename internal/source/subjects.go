@@ -36,7 +36,9 @@ func subjectOf(kind function.Subject, obj client.Object) string {
 
 // Subjects lists the names of everything that a function may have work for. With an error, it has listed what it could.
 func Subjects(ctx context.Context, r client.Reader) (map[function.Subject][]string, error) {
-	return subjectsIn(ctx, r, &corev1.NodeList{}, &v1alpha1.NodeMachineList{}, &v1alpha1.NodeDrainList{}, &v1alpha1.NodeGroupList{})
+	all, err := subjectsIn(ctx, r, &corev1.NodeList{}, &v1alpha1.NodeMachineList{}, &v1alpha1.NodeDrainList{}, &v1alpha1.NodeGroupList{})
+	all[function.Cluster] = []string{"cluster"}
+	return all, err
 }
 
 func subjectsIn(ctx context.Context, r client.Reader, lists ...client.ObjectList) (map[function.Subject][]string, error) {
@@ -65,6 +67,8 @@ func About(f function.Function, name string) event.Data {
 		return event.Data{Drain: name}
 	case function.Group:
 		return event.Data{Group: name}
+	case function.Cluster:
+		return event.Data{}
 	default:
 		return event.Data{Node: name}
 	}

@@ -636,6 +636,233 @@ kind: Service
 metadata:
   labels:
     networking.knative.dev/visibility: cluster-local
+  name: nodekeeper-health
+  namespace: nodekeeper
+spec:
+  template:
+    metadata:
+      annotations:
+        autoscaling.knative.dev/max-scale: "3"
+        autoscaling.knative.dev/min-scale: "0"
+    spec:
+      containers:
+      - args:
+        - serve
+        - health
+        envFrom:
+        - configMapRef:
+            name: nodekeeper-settings
+        image: ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper
+        name: nodekeeper
+        resources:
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          seccompProfile:
+            type: RuntimeDefault
+      enableServiceLinks: false
+      serviceAccountName: nodekeeper-health
+      timeoutSeconds: 60
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: nodekeeper-health
+  namespace: nodekeeper
+spec:
+  broker: nodekeeper
+  filter:
+    attributes:
+      type: io.nodekeeper.health-changed
+  subscriber:
+    ref:
+      apiVersion: serving.knative.dev/v1
+      kind: Service
+      name: nodekeeper-health
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  labels:
+    networking.knative.dev/visibility: cluster-local
+  name: nodekeeper-query
+  namespace: nodekeeper
+spec:
+  template:
+    metadata:
+      annotations:
+        autoscaling.knative.dev/max-scale: "3"
+        autoscaling.knative.dev/min-scale: "0"
+    spec:
+      containers:
+      - args:
+        - serve
+        - query
+        envFrom:
+        - configMapRef:
+            name: nodekeeper-settings
+        image: ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper
+        name: nodekeeper
+        resources:
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          seccompProfile:
+            type: RuntimeDefault
+      enableServiceLinks: false
+      serviceAccountName: nodekeeper-query
+      timeoutSeconds: 60
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: nodekeeper-query
+  namespace: nodekeeper
+spec:
+  broker: nodekeeper
+  filter:
+    attributes:
+      type: io.nodekeeper.query-due
+  subscriber:
+    ref:
+      apiVersion: serving.knative.dev/v1
+      kind: Service
+      name: nodekeeper-query
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  labels:
+    networking.knative.dev/visibility: cluster-local
+  name: nodekeeper-history
+  namespace: nodekeeper
+spec:
+  template:
+    metadata:
+      annotations:
+        autoscaling.knative.dev/max-scale: "3"
+        autoscaling.knative.dev/min-scale: "0"
+    spec:
+      containers:
+      - args:
+        - serve
+        - history
+        envFrom:
+        - configMapRef:
+            name: nodekeeper-settings
+        image: ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper
+        name: nodekeeper
+        resources:
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          seccompProfile:
+            type: RuntimeDefault
+      enableServiceLinks: false
+      serviceAccountName: nodekeeper-history
+      timeoutSeconds: 60
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: nodekeeper-history
+  namespace: nodekeeper
+spec:
+  broker: nodekeeper
+  filter:
+    attributes:
+      type: io.nodekeeper.history-due
+  subscriber:
+    ref:
+      apiVersion: serving.knative.dev/v1
+      kind: Service
+      name: nodekeeper-history
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  labels:
+    networking.knative.dev/visibility: cluster-local
+  name: nodekeeper-notify
+  namespace: nodekeeper
+spec:
+  template:
+    metadata:
+      annotations:
+        autoscaling.knative.dev/max-scale: "3"
+        autoscaling.knative.dev/min-scale: "0"
+    spec:
+      containers:
+      - args:
+        - serve
+        - notify
+        envFrom:
+        - configMapRef:
+            name: nodekeeper-settings
+        - secretRef:
+            name: nodekeeper-notify
+            optional: true
+        image: ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper
+        name: nodekeeper
+        resources:
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          seccompProfile:
+            type: RuntimeDefault
+      enableServiceLinks: false
+      serviceAccountName: nodekeeper-notify
+      timeoutSeconds: 60
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: nodekeeper-notify
+  namespace: nodekeeper
+spec:
+  broker: nodekeeper
+  filter:
+    attributes:
+      type: io.nodekeeper.notification-due
+  subscriber:
+    ref:
+      apiVersion: serving.knative.dev/v1
+      kind: Service
+      name: nodekeeper-notify
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  labels:
+    networking.knative.dev/visibility: cluster-local
   name: nodekeeper-intake
   namespace: nodekeeper
 spec:

@@ -31,3 +31,19 @@ spec:
       apiVersion: serving.knative.dev/v1
       kind: Service
       name: nodekeeper-intake
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: nodekeeper-intake-alerts
+  namespace: nodekeeper
+spec:
+  broker: nodekeeper
+  filter:
+    attributes:
+      type: io.nodekeeper.alerts
+  subscriber:
+    ref:
+      apiVersion: serving.knative.dev/v1
+      kind: Service
+      name: nodekeeper-intake

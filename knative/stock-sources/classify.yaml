@@ -20,6 +20,9 @@ spec:
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
+        - secretRef:
+            name: nodekeeper-notify
+            optional: true
         image: ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper
         name: nodekeeper
         resources:

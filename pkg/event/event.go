@@ -25,6 +25,16 @@ const (
 	GroupChanged Type = "io.nodekeeper.group-changed"
 	// CloudNotice carries a cloud's warning about a machine. Its data is an EventBridge envelope, not a [Data].
 	CloudNotice Type = "io.nodekeeper.cloud-notice"
+	// Alerts carries Alertmanager's webhook. Its data is that webhook's body, not a [Data].
+	Alerts Type = "io.nodekeeper.alerts"
+	// HealthChanged says that a NodeHealthPolicy has a step to take. It names no object, nor do the next three.
+	HealthChanged Type = "io.nodekeeper.health-changed"
+	// QueryDue says that it is time to run the queries of the Freezes.
+	QueryDue Type = "io.nodekeeper.query-due"
+	// HistoryDue says that an entry of the history is out of date.
+	HistoryDue Type = "io.nodekeeper.history-due"
+	// NotificationDue says that the history has something that a person has yet to be told.
+	NotificationDue Type = "io.nodekeeper.notification-due"
 	// StepTaken is the reply of a function that changed something. Its data is a [Step].
 	StepTaken Type = "io.nodekeeper.step-taken"
 )

@@ -17,6 +17,7 @@ func NewAction(verb string, obj client.Object, evidence string, do func(context.
 		Action: event.Action{Verb: verb, Object: text.Object(obj), Evidence: evidence},
 		Basis:  string(obj.GetUID()),
 		Do:     do,
+		object: obj,
 	}
 }
 

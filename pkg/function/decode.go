@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cloudevents/sdk-go/v2/binding"
 	cloudevent "github.com/cloudevents/sdk-go/v2/event"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -35,6 +38,12 @@ var (
 func decode(r *http.Request, body []byte) ([]cloudevent.Event, error) {
 	if coding := r.Header.Get("Content-Encoding"); coding != "" && !strings.EqualFold(coding, "identity") {
 		return nil, Refuse(http.StatusUnsupportedMediaType, "Content-Encoding %q is not supported: send the event uncompressed", coding)
+	}
+	// Alertmanager cannot send a CloudEvent, so its path stands for the attributes.
+	if path.Base(r.URL.Path) == "alertmanager" {
+		for name, value := range map[string]string{"Specversion": "1.0", "Type": string(event.Alerts), "Source": "alertmanager", "Id": string(uuid.NewUUID())} {
+			r.Header.Set("Ce-"+name, value)
+		}
 	}
 	events, err := decodeBody(r, bytes.TrimPrefix(body, byteOrderMark))
 	if err != nil {
@@ -148,11 +157,14 @@ func bearerToken(r *http.Request) string {
 	return strings.TrimSpace(token)
 }
 
+// withoutNames lists the types of nodekeeper's own events whose data names no object.
+var withoutNames = []event.Type{event.CloudNotice, event.Alerts, event.HealthChanged, event.QueryDue, event.HistoryDue, event.NotificationDue}
+
 // payload returns the names in one of nodekeeper's own events. The subject stands in for a missing name.
 func payload(e *cloudevent.Event) (event.Data, error) {
 	var data event.Data
 	t := event.Type(e.Type())
-	if !strings.HasPrefix(e.Type(), "io.nodekeeper.") || t == event.CloudNotice {
+	if !strings.HasPrefix(e.Type(), "io.nodekeeper.") || slices.Contains(withoutNames, t) {
 		return data, nil
 	}
 	if raw := bytes.TrimSpace(e.Data()); len(raw) > 0 {

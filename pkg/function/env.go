@@ -46,6 +46,10 @@ type Settings struct {
 	ProviderRate int
 	// Surge is the default for NodeDrains that do not set spec.surge.
 	Surge bool
+	// DryRun tells a function that only its actions marked InDryRun are taken. The [Runner] is what holds the others back.
+	DryRun        bool
+	PrometheusURL string
+	NotifyURL     string
 }
 
 // DefaultSettings returns the settings of an installation that has set none.

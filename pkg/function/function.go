@@ -26,6 +26,8 @@ const (
 	Drain Subject = "NodeDrain"
 	// Group functions are given Data.Group.
 	Group Subject = "NodeGroup"
+	// Cluster functions are given no name. Each step is for the whole cluster.
+	Cluster Subject = "Cluster"
 	// Outside functions act on what the event says. The source never calls them.
 	Outside Subject = "Outside"
 )
@@ -95,6 +97,8 @@ func (f Function) subjectIn(data event.Data) event.Data {
 		return event.Data{Drain: data.Drain}
 	case Group:
 		return event.Data{Group: data.Group}
+	case Cluster:
+		return event.Data{}
 	}
 	return data
 }

@@ -122,7 +122,7 @@ func (h *handler) dispatch(ctx context.Context, requests []Request) []Outcome {
 func (h *handler) step(ctx context.Context, index int, req *Request) Outcome {
 	f, key := h.functions[index], stepKey{about: h.functions[index].subjectIn(req.Data)}
 	// Events are alike only if they name the same thing, and say no more than that.
-	if f.About == Outside || req.Data == (event.Data{}) {
+	if f.About == Outside || (req.Data == (event.Data{}) && f.About != Cluster) {
 		key.unique = req
 	}
 	out := h.queues[index].run(key, func() Outcome { return h.runner.Step(ctx, f, *req) })

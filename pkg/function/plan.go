@@ -63,6 +63,15 @@ type Action struct {
 	Report bool
 	// Warning, if set, is the reason of a Kubernetes Event of type Warning.
 	Warning string
+	// Disruption says in one word, such as "Failover", how the action disrupts its pod or node. A pod then gets a Kubernetes
+	// Event of its own, and a step that is about a node and not a NodeDrain gets an entry in the history.
+	Disruption string
+	// ClaimedBy is the person who is said to have asked for the disruption, if it is not nodekeeper's own decision.
+	ClaimedBy string
+	// InDryRun marks an action that only keeps nodekeeper's own records, and so is taken in a dry run too.
+	InDryRun bool
+
+	object client.Object
 }
 
 // DeclinedError is what an action returns when it changed nothing and that is no fault,

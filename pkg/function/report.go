@@ -3,21 +3,79 @@ package function
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
 
 // maxEventMessage is the API server's limit for the note of an Event.
 const maxEventMessage = 1024
 
-// recordEvent leaves a Kubernetes Event for the step. It writes it now, because a function's
-// process may be frozen once it has answered. Losing the Event does not fail the step.
-func (s *step) recordEvent(ctx context.Context, function string) {
+// report leaves the step's entry in the history, and its Kubernetes Events. It writes them now, because a function's
+// process may be frozen once it has answered. Losing one does not fail the step.
+func (s *step) report(ctx context.Context, function string) {
+	if s.readOnly {
+		return
+	}
+	disruptions := slices.DeleteFunc(slices.Clone(s.taken), func(a Action) bool { return a.Disruption == "" })
+	err := s.recordDisruptions(ctx, disruptions)
+	if !s.DryRun {
+		err = errors.Join(err, s.recordStep(ctx, function), s.recordPods(ctx, function, disruptions))
+	}
+	if err != nil {
+		s.log().WarnContext(ctx, "cannot record a Kubernetes Event or an entry of the history", "function", function, "error", err)
+	}
+}
+
+// recordDisruptions leaves NodeDrains out, because their entries follow from their status. In a dry run they never get one.
+func (s *step) recordDisruptions(ctx context.Context, actions []Action) (err error) {
+	var others []Action
+	for _, a := range actions {
+		if d, makesDrain := a.object.(*v1alpha1.NodeDrain); !makesDrain {
+			others = append(others, a)
+		} else if s.DryRun {
+			err = errors.Join(err, s.recordDisruption(ctx, event.Data{Node: d.Spec.NodeName, NodeUID: d.Spec.NodeUID}, a))
+		}
+	}
+	if len(others) > 0 && s.about.Node != "" && (s.about.Drain == "" || s.DryRun) {
+		err = errors.Join(err, s.recordDisruption(ctx, s.about, others...))
+	}
+	return err
+}
+
+func (s *step) recordDisruption(ctx context.Context, about event.Data, actions ...Action) error {
+	var lines []string
+	for _, a := range actions {
+		lines = append(lines, a.Verb+" "+a.Object)
+	}
+	first, now := actions[0], metav1.NewTime(s.now())
+	entry := &v1alpha1.NodeDisruption{Spec: v1alpha1.NodeDisruptionSpec{
+		NodeName: about.Node, NodeUID: about.NodeUID, What: first.Disruption, Reason: text.Cut(first.Evidence, 400),
+		RequestedBy: text.Cut(cmp.Or(first.ClaimedBy, "nodekeeper"), 256), Verified: first.ClaimedBy == "",
+		Outcome: v1alpha1.OutcomeNodeNotReady, Message: text.Cut(text.List(lines), 600), StartedAt: now, ChangedAt: now,
+	}}
+	entry.GenerateName = strings.ToLower(first.Disruption) + "-"
+	if s.DryRun {
+		// The name keeps a process that has just started from reporting the same again.
+		entry.Name = fmt.Sprintf("%s%.8x", entry.GenerateName, sha256.Sum256(fmt.Append(nil, about, first.Action)))
+		entry.Spec.Outcome, entry.Spec.Ended = v1alpha1.OutcomeDryRun, true
+	}
+	return client.IgnoreAlreadyExists(s.Client.Create(ctx, entry))
+}
+
+func (s *step) recordStep(ctx context.Context, function string) error {
 	var lines []string
 	warning := ""
 	for _, a := range s.taken {
@@ -25,35 +83,46 @@ func (s *step) recordEvent(ctx context.Context, function string) {
 			lines = append(lines, a.String())
 		}
 	}
-	if s.DryRun || s.object == nil || len(lines) == 0 {
-		return
+	if s.object == nil || len(lines) == 0 {
+		return nil
 	}
-	kind, err := s.Client.GroupVersionKindFor(s.object)
-	if err == nil {
-		now := metav1.NewTime(s.now())
-		e := &corev1.Event{
-			ObjectMeta: metav1.ObjectMeta{
-				GenerateName: "nodekeeper-" + function + "-",
-				Namespace:    cmp.Or(s.object.GetNamespace(), metav1.NamespaceDefault),
-			},
-			InvolvedObject: corev1.ObjectReference{
-				APIVersion: kind.GroupVersion().String(), Kind: kind.Kind,
-				Namespace: s.object.GetNamespace(), Name: s.object.GetName(), UID: s.object.GetUID(),
-			},
-			Type:           corev1.EventTypeNormal,
-			Reason:         strings.ToUpper(function[:1]) + function[1:],
-			Message:        text.Cut(strings.Join(text.Cap(lines, 6), "; "), maxEventMessage),
-			Source:         corev1.EventSource{Component: "nodekeeper"},
-			FirstTimestamp: now, LastTimestamp: now, Count: 1,
-		}
-		if warning != "" {
-			e.Type, e.Reason = corev1.EventTypeWarning, warning
-		}
-		err = s.Client.Create(ctx, e)
+	e := &corev1.Event{Type: corev1.EventTypeNormal, Reason: strings.ToUpper(function[:1]) + function[1:], Message: strings.Join(text.Cap(lines, 6), "; ")}
+	if warning != "" {
+		e.Type, e.Reason = corev1.EventTypeWarning, warning
 	}
+	return s.recordEvent(ctx, function, s.object, e)
+}
+
+// recordPods tells each pod's owners, in their own namespace, since they may not read the Events of nodes.
+func (s *step) recordPods(ctx context.Context, function string, actions []Action) error {
+	var group errgroup.Group
+	group.SetLimit(maxParallel)
+	for _, a := range actions {
+		if pod, ok := a.object.(*corev1.Pod); ok {
+			message := a.Verb + " " + a.Object + " on " + pod.Spec.NodeName
+			if s.about.Drain != "" {
+				message += ", for NodeDrain " + s.about.Drain
+			}
+			e := &corev1.Event{Type: corev1.EventTypeNormal, Reason: a.Disruption, Message: strings.TrimSuffix(message+": "+a.Evidence, ": ")}
+			group.Go(func() error { return s.recordEvent(ctx, function, pod, e) })
+		}
+	}
+	return group.Wait()
+}
+
+// recordEvent fills in the rest of e, and creates it.
+func (s *step) recordEvent(ctx context.Context, function string, about client.Object, e *corev1.Event) error {
+	kind, err := s.Client.GroupVersionKindFor(about)
 	if err != nil {
-		s.log().WarnContext(ctx, "cannot record a Kubernetes Event", "function", function, "error", err)
+		return err
 	}
+	e.GenerateName, e.Namespace = "nodekeeper-"+function+"-", cmp.Or(about.GetNamespace(), metav1.NamespaceDefault)
+	e.InvolvedObject = corev1.ObjectReference{
+		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: about.GetNamespace(), Name: about.GetName(), UID: about.GetUID(),
+	}
+	now := metav1.NewTime(s.now())
+	e.Message, e.Source.Component, e.FirstTimestamp, e.LastTimestamp, e.Count = text.Cut(e.Message, maxEventMessage), "nodekeeper", now, now, 1
+	return s.Client.Create(ctx, e)
 }
 
 func (r *Runner) log() *slog.Logger { return cmp.Or(r.Log, slog.Default()) }

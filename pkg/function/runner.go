@@ -31,12 +31,16 @@ const (
 type Runner struct {
 	// Client must read live, not from a cache.
 	Client client.Client
-	// DryRun reports each step and takes none.
+	// DryRun reports each action once, and takes only those marked InDryRun.
 	DryRun bool
-	Log    *slog.Logger
-	Now    func() time.Time
+	// ReadOnly, if set, is asked in each step of a dry run. While it is true, the step writes nothing at all.
+	ReadOnly func(context.Context) bool
+	Log      *slog.Logger
+	Now      func() time.Time
 	// Observe is told of each outcome.
 	Observe func(Outcome)
+
+	reported reported
 }
 
 // Outcome is how one step ended. It may have taken some actions and still have failed.
@@ -59,7 +63,7 @@ func (r *Runner) Step(ctx context.Context, f Function, req Request) Outcome {
 	defer cancel()
 
 	began := time.Now()
-	s := &step{Runner: r}
+	s := &step{Runner: r, readOnly: r.DryRun && r.ReadOnly != nil && r.ReadOnly(ctx)}
 	err := s.run(ctx, f, req)
 
 	out := Outcome{Function: f.Name, About: cmp.Or(s.about, req.Data), DryRun: r.DryRun, Err: err}
@@ -74,7 +78,7 @@ func (r *Runner) Step(ctx context.Context, f Function, req Request) Outcome {
 			out.Reason = "waiting: " + strings.Join(s.waiting, "; ")
 		}
 	}
-	s.recordEvent(ctx, f.Name)
+	s.report(ctx, f.Name)
 	out.Duration = time.Since(began)
 	r.logOutcome(ctx, req, out)
 	if r.Observe != nil {
@@ -93,11 +97,12 @@ func (r *Runner) now() time.Time {
 // step gathers what one Step has done over its passes.
 type step struct {
 	*Runner
-	object  client.Object
-	about   event.Data
-	taken   []Action
-	waiting []string
-	idle    string
+	readOnly bool
+	object   client.Object
+	about    event.Data
+	taken    []Action
+	waiting  []string
+	idle     string
 }
 
 func (s *step) run(ctx context.Context, f Function, req Request) (err error) {
@@ -132,8 +137,7 @@ func isStale(err error) bool {
 
 func (s *step) apply(ctx context.Context, actions []Action) error {
 	if s.DryRun {
-		s.taken = actions
-		return nil
+		actions = s.pretend(actions)
 	}
 	var failures []error
 	for len(actions) > 0 {

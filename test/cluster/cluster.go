@@ -212,5 +212,8 @@ func (c *Cluster) Install(t T) {
 }
 
 func ownKinds() []client.ObjectList {
-	return []client.ObjectList{&v1alpha1.NodeGroupList{}, &v1alpha1.NodeDrainList{}, &v1alpha1.FailoverPolicyList{}, &v1alpha1.NodeMachineList{}}
+	return []client.ObjectList{
+		&v1alpha1.NodeGroupList{}, &v1alpha1.NodeHealthPolicyList{}, &v1alpha1.NodeDrainList{}, &v1alpha1.FailoverPolicyList{},
+		&v1alpha1.ClusterFailoverPolicyList{}, &v1alpha1.NodeMachineList{}, &v1alpha1.FreezeList{}, &v1alpha1.NodeDisruptionList{},
+	}
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -19,6 +20,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/history"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
 // WaitLimit is how long Eventually waits. It is generous, because it is only ever used up by a test that fails.
@@ -160,4 +164,33 @@ func (c *Cluster) removeAll(t T, list client.ObjectList, opts ...client.ListOpti
 		return client.IgnoreNotFound(c.Patch(t.Context(), obj, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
 	}))
 	return meta.LenList(list)
+}
+
+// SetCondition sets one of a Node's conditions, as a detector does.
+func (c *Cluster) SetCondition(t T, name string, condition corev1.NodeCondition) {
+	t.Helper()
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	c.EditStatus(t, node, func() {
+		node.Status.Conditions = append(slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == condition.Type }), condition)
+	})
+}
+
+// History returns the history, oldest first, as "What node Outcome".
+func (c *Cluster) History(t T) (lines []string) {
+	t.Helper()
+	for _, e := range c.Disruptions(t) {
+		lines = append(lines, e.What+" "+e.NodeName+" "+string(e.Outcome))
+	}
+	return lines
+}
+
+// Disruptions returns the whole of each entry.
+func (c *Cluster) Disruptions(t T) (specs []v1alpha1.NodeDisruptionSpec) {
+	t.Helper()
+	entries, err := history.List(t.Context(), c)
+	require.NoError(t, err)
+	for _, e := range entries {
+		specs = append(specs, e.Spec)
+	}
+	return specs
 }

@@ -30,6 +30,8 @@ func manual(t *testing.T) map[string]string {
 
 func TestEveryManifestInTheManualApplies(t *testing.T) {
 	s, applied := withoutControllers(t), 0
+	// A dry run creates no namespace for the objects that follow it.
+	s.Kubectl(t, "create", "namespace", "nodekeeper-sentinel")
 	for path, page := range manual(t) {
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(page, -1) {
 			// An overlay is written as if it lay beside the checkout.

@@ -71,7 +71,7 @@ func TestWhatHappenedWhileNodekeeperWasDownIsCaughtUpWith(t *testing.T) {
 	require.NoError(t, err, string(out))
 }
 
-func TestADryRunReportsAndWritesNothing(t *testing.T) {
+func TestADryRunReportsAndTouchesNothing(t *testing.T) {
 	s := withoutControllers(t)
 	s.Add(t, build.Node("n1"), build.Policy("web", 0, ""), build.Pod("web-1", "n1"))
 	markFailed(s, "n1")
@@ -81,8 +81,19 @@ func TestADryRunReportsAndWritesNothing(t *testing.T) {
 	})
 	require.Zero(t, keeper.Stop(t))
 	assert.True(t, s.Has(t, build.Pod("web-1", "n1")))
-	assert.False(t, s.Has(t, build.Record("n1")))
+	assert.Equal(t, []string{"Failover n1 DryRun"}, s.History(t))
 	assert.Empty(t, s.Events(t, "n1"))
+}
+
+func TestADryRunBesideAnInstanceThatActsLeavesItsRecordsAlone(t *testing.T) {
+	s := withoutControllers(t)
+	s.Add(t, build.Node("n1"))
+	s.Run()
+	s.AwaitMachine("n1", v1alpha1.MachineGone)
+	s.Add(t, build.Inventory("n1"))
+	trial := s.Run("NODEKEEPER_DRY_RUN=true", "NODEKEEPER_PROVIDER=static")
+	cluster.Eventually(t, "the report", func() bool { return strings.Contains(trial.Log(), `"verb":"update","object":"NodeMachine n1"`) })
+	assert.Equal(t, []string{"Gone"}, strings.Fields(s.Kubectl(t, "get", "nodemachine", "n1", "--output", "jsonpath={.status.state} {.status.dryRun}")))
 }
 
 func TestSIGTERMFinishesTheRunningStep(t *testing.T) {

@@ -85,6 +85,7 @@ func TestEveryCommandInTheRunbookDoesWhatItSays(t *testing.T) {
 		then   func()
 	}{
 		"See what is going on":            {prints: "the node is Ready"},
+		"Find out what it did":            {given: stuck("BarePod"), prints: "admin (verified)"},
 		"Read the provider's last answer": {prints: "state: Running"},
 		"Confirm that the machine is off": {prints: "Recorded.", then: func() { s.AwaitServing("db", 1, node) }, given: func() {
 			s.Add(t, build.Policy("db", 0, ""))
@@ -104,7 +105,8 @@ func TestEveryCommandInTheRunbookDoesWhatItSays(t *testing.T) {
 		"Reset the recorded control-plane members": {given: func() { s.Add(t, members) }, prints: "deleted", then: func() { s.AwaitGone(members) }},
 		"Drain the node, and then delete it":       {prints: "the Node is gone", then: nodeGone},
 		"Delete it anyway":                         {prints: "deleted", then: nodeGone},
-		"Stop nodekeeper in a hurry": {given: func() { s.Add(t, deployment) }, prints: "scaled", then: func() {
+		"Stop it from acting":                      {prints: "Nothing is frozen"},
+		"Stop its process": {given: func() { s.Add(t, deployment) }, prints: "scaled", then: func() {
 			s.Load(t, deployment)
 			assert.Zero(t, *deployment.Spec.Replicas)
 		}},

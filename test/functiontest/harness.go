@@ -49,13 +49,14 @@ type Harness struct {
 	// Creator, if set, stores the objects that the stand-ins for controllers make.
 	Creator func(...client.Object)
 
-	t        testing.TB
-	replicas map[string]int
-	provider provider.Provider
-	ahead    atomic.Int64
-	mu       sync.Mutex
-	writes   []string
-	accounts map[string]*rest.Config
+	t          testing.TB
+	replicas   map[string]int
+	provider   provider.Provider
+	ahead      atomic.Int64
+	mu         sync.Mutex
+	writes     []string
+	accounts   map[string]*rest.Config
+	dryRunners sync.Map
 }
 
 // accounts keeps the tokens from one test to the next.
@@ -160,12 +161,24 @@ func (h *Harness) Provider(c *kube.Client) provider.Provider {
 	return h.provider
 }
 
+func (h *Harness) settings() function.Settings {
+	s := h.Settings
+	s.DryRun = h.DryRun
+	return s
+}
+
 // process returns a function as a process that has just started would have it.
 func (h *Harness) process(name string) (*function.Runner, function.Function) {
 	c := h.Connect(name)
-	all := functions.All(function.Env{Settings: h.Settings, Provider: h.Provider(c), ServerVersion: c.ServerVersion})
+	all := functions.All(function.Env{Settings: h.settings(), Provider: h.Provider(c), ServerVersion: c.ServerVersion})
 	f := all[slices.IndexFunc(all, func(f function.Function) bool { return f.Name == name })]
-	return &function.Runner{Client: c, Now: h.Now, DryRun: h.DryRun, Log: slog.New(slog.DiscardHandler)}, f
+	runner := &function.Runner{Client: c, Now: h.Now, DryRun: h.DryRun, Log: slog.New(slog.DiscardHandler)}
+	if h.DryRun {
+		// A dry run's process remembers what it has reported.
+		kept, _ := h.dryRunners.LoadOrStore(name, runner)
+		runner = kept.(*function.Runner)
+	}
+	return runner, f
 }
 
 // Handler returns a function's HTTP handler.
@@ -210,7 +223,7 @@ func (h *Harness) Due(names ...string) []Event {
 	subjects, err := source.Subjects(h.t.Context(), snapshot)
 	require.NoError(h.t, err)
 	var due []Event
-	for _, f := range functions.All(function.Env{Settings: h.Settings, ServerVersion: live.ServerVersion}) {
+	for _, f := range functions.All(function.Env{Settings: h.settings(), ServerVersion: live.ServerVersion}) {
 		if len(names) > 0 && !slices.Contains(names, f.Name) {
 			continue
 		}

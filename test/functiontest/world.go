@@ -170,3 +170,12 @@ func (h *Harness) Operations() []string {
 	}
 	return operations
 }
+
+// SetFault sets the condition that build.HealthPolicy looks for, on each of the nodes.
+func (h *Harness) SetFault(broken bool, names ...string) {
+	h.t.Helper()
+	for _, name := range names {
+		status := map[bool]corev1.ConditionStatus{true: corev1.ConditionTrue, false: corev1.ConditionFalse}[broken]
+		h.SetCondition(h.t, name, corev1.NodeCondition{Type: build.Fault, Status: status, Reason: "BadBlocks", Message: "on /dev/sda"})
+	}
+}

@@ -5,7 +5,8 @@
 #                   else conda-forge, else the official release ($KUBERNETES_RELEASES)
 #   kubelet         with kube-proxy: from conda-forge, else the official release
 #   coredns         from conda-forge
-#   promtool        from Debian's or Ubuntu's package, unpacked and not installed, else the official release ($PROMETHEUS_RELEASES)
+#   promtool, prometheus
+#                   from Debian's or Ubuntu's package, unpacked and not installed, else the official release ($PROMETHEUS_RELEASES)
 #   moto_server     from conda-forge, else pip
 #
 # CONDA names micromamba, mamba or conda; CONDA=none does without. Downloads are checked against their SHA-256.
@@ -44,20 +45,20 @@ kubernetes_release() {
   done
 }
 
-promtool_from_apt() (
-  echo "==> unpacking promtool from the distribution's package"
+prometheus_from_apt() (
+  echo "==> unpacking $program from the distribution's package"
   cd "$prefix" && mkdir -p lists/partial
   apt=(apt-get -qq -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix" -o "APT::Sandbox::User=$(id -un)")
-  "${apt[@]}" update && { "${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus; } &&
-    dpkg --extract ./*.deb package && mv package/usr/bin/promtool bin/ && rm -rf lists package ./*.deb ./*.bin
+  "${apt[@]}" update && { "${apt[@]}" download "$program" 2>/dev/null || "${apt[@]}" download prometheus; } &&
+    dpkg --extract ./*.deb package && mv "package/usr/bin/$program" bin/ && rm -rf lists package ./*.deb ./*.bin
 )
 
-promtool_from_anywhere() {
-  command -v apt-get >/dev/null && promtool_from_apt && return
+prometheus_from_anywhere() {
+  command -v apt-get >/dev/null && prometheus_from_apt && return
   local url=${PROMETHEUS_RELEASES:-https://github.com/prometheus/prometheus/releases/download}/v$prometheus
   local name=prometheus-$prometheus.linux-$arch
   download "$url/$name.tar.gz" "$prefix/release.tar.gz" "$url/sha256sums.txt"
-  tar -xzf "$prefix/release.tar.gz" -C "$prefix/bin" --strip-components 1 "$name/promtool"
+  tar -xzf "$prefix/release.tar.gz" -C "$prefix/bin" --strip-components 1 "$name/$program"
 }
 
 moto_from_pip() {
@@ -74,8 +75,8 @@ case $program in
     names=(kube-proxy kubelet) prefix=$cache/kubernetes-node-$kubernetes packages=("kubernetes-node=$kubernetes") otherwise=kubernetes_release ;;
   coredns)
     names=(coredns) prefix=$cache/coredns packages=(coredns) otherwise=needs_conda ;;
-  promtool)
-    names=(promtool) prefix=$cache/promtool conda=none otherwise=promtool_from_anywhere ;; # conda-forge's prometheus lacks it
+  promtool | prometheus)
+    names=("$program") prefix=$cache/$program conda=none otherwise=prometheus_from_anywhere ;; # conda-forge's is older, and lacks promtool
   moto_server)
     names=(moto_server) prefix=$cache/moto-$moto packages=("moto=$moto" flask flask-cors) otherwise=moto_from_pip ;;
   *) fail "cannot fetch $program" ;;

@@ -1,0 +1,139 @@
+// Package health takes the nodes that a NodeHealthPolicy finds a fault on out of service, and through its steps. The
+// disruption itself is always a NodeDrain. One step stores in the policy's status that a drain is wanted, and the next makes it.
+package health
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/health"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/event"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// New returns the function.
+func New(env function.Env) function.Function {
+	return function.Function{
+		Name:    "health",
+		Summary: "Drains a Ready node that a NodeHealthPolicy finds a fault on, takes the policy's steps, and releases it once it is healthy.",
+		Takes:   []event.Type{event.HealthChanged},
+		About:   function.Cluster,
+		ClusterRules: []rbacv1.PolicyRule{
+			kube.Allow("list", "nodehealthpolicies"),
+			kube.Allow("update", "nodehealthpolicies/status"),
+			kube.Allow("get list", "nodes"),
+			kube.Allow("get list create delete", "nodedrains"),
+			kube.Allow("list", "freezes"),
+			kube.Allow("create", "nodedisruptions"),
+			kube.Allow("create", "events"),
+		},
+		Plan: function.Steps(read, healer{env}.decide),
+	}
+}
+
+type healer struct{ function.Env }
+
+type state struct {
+	policies []policyState
+	freezes  freezes.Freezes
+	brake    nodes.Brake
+}
+
+type policyState struct {
+	*health.Policy
+	invalid error
+	// drains holds the policy's own, by name.
+	drains map[string]*v1alpha1.NodeDrain
+	// nodes has, by name, those that the policy selects and those that its status lists.
+	nodes map[string]*corev1.Node
+}
+
+// read takes the drains before the policies, so that the status knows of every drain that is still wanted.
+func read(ctx context.Context, r client.Reader, _ event.Data) (s state, err error) {
+	made, err := drains.List(ctx, r, "", client.HasLabels{v1alpha1.LabelHealthPolicy})
+	if err != nil {
+		return s, err
+	}
+	policies, err := health.List(ctx, r)
+	if len(policies) == 0 {
+		return s, err
+	}
+	for i := range policies {
+		p := policyState{drains: map[string]*v1alpha1.NodeDrain{}, nodes: map[string]*corev1.Node{}}
+		for _, d := range made {
+			if d.Labels[v1alpha1.LabelHealthPolicy] == policies[i].Name {
+				p.drains[d.Name] = d
+			}
+		}
+		if p.Policy, p.invalid = health.Parse(&policies[i]); p.invalid == nil {
+			if err := p.read(ctx, r); err != nil {
+				return s, err
+			}
+		}
+		s.policies = append(s.policies, p)
+	}
+	s.brake = nodes.ReadBrake(ctx, r)
+	s.freezes, err = freezes.Read(ctx, r)
+	return s, err
+}
+
+func (p policyState) read(ctx context.Context, r client.Reader) (err error) {
+	// A drain that the list lacks may have been made since.
+	for _, n := range p.Status.Nodes {
+		for _, wanted := range []*v1alpha1.HealthDrain{n.Hold, n.Step} {
+			if wanted != nil && p.drains[wanted.Name] == nil {
+				if p.drains[wanted.Name], err = drains.Find(ctx, r, wanted.Name, ""); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	if err := p.ReadNodes(ctx, r); err != nil {
+		return err
+	}
+	for i := range p.Nodes {
+		p.nodes[p.Nodes[i].Name] = &p.Nodes[i]
+	}
+	for _, n := range p.Status.Nodes {
+		if p.nodes[n.Name] == nil {
+			if p.nodes[n.Name], err = kube.Find[corev1.Node](ctx, r, "", n.Name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// decide makes every action independent, so that one policy's failure holds up no other.
+func (f healer) decide(s state, now time.Time) function.Plan {
+	plan := function.Idle("no NodeHealthPolicy has a step to take")
+	for _, p := range s.policies {
+		d := &decision{state: s, policyState: p, dryRun: f.DryRun, now: now.Truncate(time.Second), status: p.Status.DeepCopy()}
+		if p.invalid != nil {
+			d.status.Waiting = []string{"the policy is not valid, so it does nothing: " + text.Cause(p.invalid)}
+		} else {
+			d.decideNodes()
+		}
+		actions := slices.Concat(d.actions, d.report())
+		for i := range actions {
+			actions[i].Independent = true
+		}
+		if plan.Object == nil && slices.ContainsFunc(actions, func(a function.Action) bool { return !a.Report || a.Warning != "" }) {
+			plan.Object = p.NodeHealthPolicy
+		}
+		plan.Actions, plan.Waiting = append(plan.Actions, actions...), append(plan.Waiting, d.waiting...)
+		plan.LookAgain(d.timer.Again)
+	}
+	return plan
+}

@@ -1,0 +1,280 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/health"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+const (
+	// forgetAfter is how long a node must be healthy for its steps to start from the first again.
+	forgetAfter = 24 * time.Hour
+	// maxSettle bounds the wait after a step. A condition outlives a reboot until its detector has started again.
+	maxSettle = 5 * time.Minute
+	cause     = "health"
+)
+
+// nodeDecision brings one node's entry up to date.
+type nodeDecision struct {
+	*decision
+	node *corev1.Node
+	*v1alpha1.NodeHealth
+}
+
+func (n nodeDecision) time() *metav1.Time { return &metav1.Time{Time: n.now} }
+
+// observe times the faults by nodekeeper's own clock, because a condition's times are by the node's.
+func (n nodeDecision) observe() {
+	var faults []v1alpha1.Fault
+	for _, rule := range n.Rules {
+		fault := *cmp.Or(n.fault(rule.Name), &v1alpha1.Fault{Rule: rule.Name})
+		believed := n.Hold != nil || n.suspect[rule.Name] == ""
+		if fault.Since = cmp.Or(fault.Since, n.time()); !believed || !rule.Matches(n.node) || !n.Selects(n.node) {
+			fault.Since = nil
+		}
+		if fault.Since != nil || fault.Steps > 0 {
+			faults = append(faults, fault)
+		}
+	}
+	if n.Faults, n.HealthySince = faults, cmp.Or(n.HealthySince, n.time()); n.hasFault() || !nodes.Ready(n.node) {
+		n.HealthySince = nil
+	}
+}
+
+func (n nodeDecision) fault(rule string) *v1alpha1.Fault {
+	if i := slices.IndexFunc(n.Faults, func(f v1alpha1.Fault) bool { return f.Rule == rule }); i >= 0 {
+		return &n.Faults[i]
+	}
+	return nil
+}
+
+func (n nodeDecision) hasFault() bool {
+	return slices.ContainsFunc(n.Faults, func(f v1alpha1.Fault) bool { return f.Since != nil })
+}
+
+func (n nodeDecision) forgotten() bool {
+	return n.Hold == nil && (len(n.Faults) == 0 || (n.HealthySince != nil && !n.before(n.HealthySince.Add(forgetAfter))))
+}
+
+func (n nodeDecision) decide() {
+	was := *n.NodeHealth
+	if n.State != v1alpha1.HealthNeedsPerson {
+		n.Message = ""
+	}
+	if n.Hold == nil {
+		n.takeOut()
+	} else {
+		n.whileOut()
+	}
+	if health.NeedsPerson(*n.NodeHealth) && !health.NeedsPerson(was) {
+		n.news, n.warning = append(n.news, n.node.Name+" needs a person: "+n.Message), "NeedsPerson"
+	}
+}
+
+// dueFault returns the first fault that has lasted long enough, if nothing holds its step.
+func (n nodeDecision) dueFault(notBefore time.Time) *v1alpha1.Fault {
+	for i, fault := range n.Faults {
+		if fault.Since == nil {
+			continue
+		}
+		due := slices.MaxFunc([]time.Time{fault.Since.Add(n.Rule(fault.Rule).For.Duration), notBefore}, time.Time.Compare)
+		switch why := n.suspect[fault.Rule]; {
+		case why != "":
+			n.Message = cmp.Or(n.Message, why)
+		case n.before(due):
+			n.Message = cmp.Or(n.Message, fmt.Sprintf("rule %s matches, and is acted on at %s if it still does", fault.Rule, text.Time(due)))
+		default:
+			return &n.Faults[i]
+		}
+	}
+	return nil
+}
+
+// obstacle says why no drain may be made for the node now, or is "".
+func (n nodeDecision) obstacle() string {
+	switch frozen := safety.Frozen(n.freezes, n.node, freezes.Start, n.now); {
+	case frozen != nil:
+		n.timer.LookAgain(frozen.Again)
+		return frozen.String()
+	case n.brake != "":
+		return string(n.brake)
+	case nodes.OtherTool(n.node) != "":
+		return "another tool is working on the node (" + nodes.OtherTool(n.node) + ")"
+	case nodes.Joining(n.node), n.node.DeletionTimestamp != nil:
+		return "the node is still joining, or is being deleted"
+	}
+	return ""
+}
+
+func (n nodeDecision) takeOut() {
+	fault := n.dueFault(time.Time{})
+	if fault == nil {
+		return
+	}
+	obstacle := n.obstacle()
+	if obstacle == "" && len(n.status.TakenOut) >= int(*n.Spec.MaxPerHour) {
+		obstacle = "the policy's maxPerHour is reached"
+	}
+	if obstacle != "" {
+		n.Message = "rule " + fault.Rule + " matches, but " + obstacle
+		return
+	}
+	n.status.TakenOut = append(n.status.TakenOut, *n.time())
+	key := fmt.Sprint(n.NodeHealthPolicy.UID, n.ResourceVersion)
+	n.State, n.Hold = v1alpha1.HealthHealing, &v1alpha1.HealthDrain{Name: drains.Name(n.node, cause, key), Rule: fault.Rule, Then: v1alpha1.ThenHold, DryRun: n.dryRun}
+	n.news = append(n.news, "rule "+fault.Rule+" matches "+n.node.Name)
+	n.chooseStep(fault)
+}
+
+// chooseStep stores the rule's next step, or gives up if it has none left.
+func (n nodeDecision) chooseStep(fault *v1alpha1.Fault) {
+	steps := n.Rule(fault.Rule).Steps
+	if int(fault.Steps) < len(steps) {
+		n.Step = &v1alpha1.HealthDrain{Name: n.Hold.Name, Rule: fault.Rule, Then: steps[fault.Steps]}
+		if n.Message = "the next step is " + string(n.Step.Then); n.Step.Then != v1alpha1.ThenHold {
+			n.Step.Name = drains.Name(n.node, cause, fmt.Sprint(n.NodeHealthPolicy.UID, n.ResourceVersion, n.Step.Then))
+		}
+		return
+	}
+	last := steps[len(steps)-1]
+	// Waiting is all that Hold does, so a fault that has yet to clear has not come back.
+	if last == v1alpha1.ThenHold && n.StepEndedAt != nil && !fault.Since.After(n.StepEndedAt.Time) {
+		n.State, n.Message = v1alpha1.HealthHeld, "rule "+fault.Rule+" still matches, and has no step left: fix the node, and it is released once it is healthy"
+		return
+	}
+	n.giveUp(fmt.Sprintf("rule %s matches after its last step, %s", fault.Rule, last))
+}
+
+func (n nodeDecision) giveUp(why string) {
+	n.State, n.Step = v1alpha1.HealthNeedsPerson, nil
+	n.Message = why + ": fix the node, and run `nodekeeper release " + n.node.Name + "`"
+}
+
+func (n nodeDecision) whileOut() {
+	hold := n.drains[n.Hold.Name]
+	n.Hold.Created = n.Hold.Created || hold != nil
+	if n.State == v1alpha1.HealthHeld {
+		n.State = v1alpha1.HealthHealing
+	}
+	// A fault that clears before anything has been done to the node costs it nothing.
+	passed := n.State == v1alpha1.HealthHealing && !n.hasFault() && (hold == nil || hold.Status.StartedAt == nil)
+	switch {
+	case hold == nil && (n.Hold.Created || passed || n.Hold.DryRun != n.dryRun):
+		n.backInService()
+	case hold == nil:
+		n.create(n.Hold)
+	case passed:
+		n.release(hold, "the fault has gone before the drain started")
+	case !drains.HoldsNode(hold, n.node.Spec.Unschedulable):
+		n.release(hold, "it no longer holds its node")
+	case n.State == v1alpha1.HealthNeedsPerson:
+	case n.hasFault() && (hold.Status.Phase == v1alpha1.PhaseTimedOut || hold.Status.Phase == v1alpha1.PhaseFailed):
+		n.giveUp(fmt.Sprintf("its drain is %s (see NodeDrain %s)", hold.Status.Phase, hold.Name))
+	case n.Step != nil:
+		n.takeStep(hold)
+	case n.hasFault():
+		settled := cmp.Or(n.StepEndedAt, &metav1.Time{}).Add(min(n.Spec.HealthyFor.Duration, maxSettle))
+		if fault := n.dueFault(settled); fault != nil {
+			n.chooseStep(fault)
+		}
+	case n.HealthySince == nil:
+		n.Message = "it stays out until it is Ready and healthy"
+	case n.before(n.releaseAt()):
+		n.Message = "it is released at " + text.Time(n.releaseAt()) + " if it stays healthy"
+	default:
+		n.release(hold, "its node has been healthy for "+text.Duration(n.Spec.HealthyFor.Duration))
+	}
+}
+
+// releaseAt counts from the end of the last step at the earliest, since a reboot can be too quick for the node to be marked not Ready.
+func (n nodeDecision) releaseAt() time.Time {
+	since := []time.Time{n.HealthySince.Time, cmp.Or(n.StepEndedAt, n.HealthySince).Time}
+	return slices.MaxFunc(since, time.Time.Compare).Add(n.Spec.HealthyFor.Duration)
+}
+
+func (n nodeDecision) release(hold *v1alpha1.NodeDrain, why string) {
+	if n.Message = "it is being released"; hold.DeletionTimestamp == nil {
+		n.actions = append(n.actions, function.Delete("remove", hold, why))
+	}
+}
+
+// backInService keeps the count of steps. A fault that is still there must last as long again before it is acted on.
+func (n nodeDecision) backInService() {
+	n.State, n.Message, n.Hold, n.Step, n.StepEndedAt = v1alpha1.HealthInService, "", nil, nil, nil
+	for i := range n.Faults {
+		n.Faults[i].Since = nil
+	}
+}
+
+func (n nodeDecision) takeStep(hold *v1alpha1.NodeDrain) {
+	drain := n.drains[n.Step.Name]
+	n.Step.Created = n.Step.Created || drain != nil
+	var phase v1alpha1.Phase
+	if drain != nil {
+		phase = drains.Phase(drain)
+	}
+	n.Message = fmt.Sprintf("the step %s waits for NodeDrain %s", n.Step.Then, cmp.Or(drain, hold).Name)
+	switch {
+	case phase == v1alpha1.PhaseCompleted, drain == hold && hold.Status.StartedAt != nil:
+		n.countStep()
+		n.Step, n.StepEndedAt, n.Message = nil, n.time(), ""
+	case phase == v1alpha1.PhaseFailed, phase == v1alpha1.PhaseTimedOut:
+		// The next step is usually harsher, and a step that was not taken is no reason for that.
+		n.giveUp(fmt.Sprintf("the step %s is %s (see NodeDrain %s)", n.Step.Then, phase, drain.Name))
+	case phase == v1alpha1.PhaseFinishing:
+	case drain == nil && n.Step.Created:
+		n.Step, n.StepEndedAt, n.Message = nil, n.time(), ""
+	case n.Withdrawn(*n.NodeHealth, n.node) != "":
+		n.Step, n.Message = nil, ""
+	case n.HealthySince != nil && !n.before(n.releaseAt()):
+		// A fault that clears whenever its node is drained is never removed, and must still come to need a person.
+		if drains.Removes(n.Step.Then) && hold.Status.StartedAt != nil {
+			n.countStep()
+		}
+		n.Step, n.Message = nil, ""
+	case drain == nil && drains.StateOf(hold) == drains.Drained:
+		n.create(n.Step)
+	}
+}
+
+func (n nodeDecision) countStep() {
+	if n.fault(n.Step.Rule) == nil {
+		n.Faults = append(n.Faults, v1alpha1.Fault{Rule: n.Step.Rule})
+	}
+	n.fault(n.Step.Rule).Steps++
+}
+
+func (n nodeDecision) create(wanted *v1alpha1.HealthDrain) {
+	if n.Message = cmp.Or(n.suspect[wanted.Rule], n.obstacle(), n.Message); n.suspect[wanted.Rule]+n.obstacle() != "" {
+		return
+	}
+	reason := "rule " + wanted.Rule + " matches"
+	if rule := n.Rule(wanted.Rule); rule != nil {
+		c := nodes.Condition(n.node, rule.Condition.Type)
+		reason = text.Cut(fmt.Sprintf("rule %s: %s is %s (%s) %s", rule.Name, rule.Condition.Type, rule.Condition.Status, c.Reason, health.Message(c)), 256)
+	}
+	spec := v1alpha1.NodeDrainSpec{Then: wanted.Then, Reason: reason}
+	if wanted.Then == v1alpha1.ThenReboot {
+		spec.BootID = n.node.Status.NodeInfo.BootID
+	}
+	drain := drains.New(n.node, cause, "", drains.WithTemplate(spec, n.Spec.Drain))
+	// The node would only be taken out again, without end.
+	if drain.Spec.OnTimeout == v1alpha1.OnTimeoutRelease {
+		drain.Spec.OnTimeout = v1alpha1.OnTimeoutStay
+	}
+	drain.Name, drain.Labels[v1alpha1.LabelHealthPolicy] = wanted.Name, n.NodeHealthPolicy.Name
+	n.actions = append(n.actions, drains.Create(drain, n.NodeHealthPolicy, "rule "+wanted.Rule+" matches "+n.node.Name))
+}

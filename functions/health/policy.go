@@ -1,0 +1,139 @@
+package health
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/health"
+	"github.com/nodekeeper/nodekeeper/internal/step"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// maxNodes keeps the status well under the size of an object. Further nodes wait for room in it.
+const maxNodes = 500
+
+// decision holds one policy's state, and the status that will be written.
+type decision struct {
+	state
+	policyState
+	dryRun bool
+	now    time.Time
+	status *v1alpha1.NodeHealthPolicyStatus
+	// suspect says, by rule, why its detector is not believed.
+	suspect map[string]string
+
+	actions []function.Action
+	waiting []string
+	// timer gathers the times at which to decide again.
+	timer function.Plan
+	// news says what has changed for a node. If warning is set, the Kubernetes Event is a Warning.
+	news    []string
+	warning string
+}
+
+// before reports whether a time is still to come, and if so has the policy decided again then.
+func (d *decision) before(t time.Time) bool {
+	if d.now.Before(t) {
+		d.timer.LookAgain(t)
+	}
+	return d.now.Before(t)
+}
+
+func (d *decision) decideNodes() {
+	d.status.TakenOut = slices.DeleteFunc(d.status.TakenOut, func(t metav1.Time) bool { return !d.before(t.Add(time.Hour)) })
+	d.suspect = map[string]string{}
+	for _, rule := range d.Rules {
+		if why := d.Suspect(rule); why != "" {
+			d.suspect[rule.Name], d.waiting = why, append(d.waiting, why)
+			if !slices.Contains(d.Status.Suspected, why) {
+				d.news, d.warning = append(d.news, why), "DetectorSuspected"
+			}
+		}
+	}
+	d.status.Suspected = slices.Clone(d.waiting)
+
+	known := map[string]v1alpha1.NodeHealth{}
+	for _, n := range d.status.Nodes {
+		known[n.Name] = n
+	}
+	room := maxNodes - len(known)
+	d.status.Nodes, d.status.Unhealthy = nil, 0
+	var others []string
+	for _, name := range slices.Sorted(maps.Keys(d.nodes)) {
+		node := d.nodes[name]
+		if node == nil {
+			continue
+		}
+		entry, listed := known[name]
+		if entry.UID != node.UID {
+			entry = v1alpha1.NodeHealth{Name: name, UID: node.UID, State: v1alpha1.HealthInService}
+		}
+		n := nodeDecision{d, node, &entry}
+		if n.observe(); entry.Hold != nil || n.hasFault() {
+			d.status.Unhealthy++
+		}
+		if n.forgotten() || (!listed && room <= 0) {
+			continue
+		}
+		if !listed {
+			room--
+		}
+		n.decide()
+		switch d.status.Nodes = append(d.status.Nodes, entry); {
+		case health.NeedsPerson(entry):
+			d.waiting = append(d.waiting, name+" needs a person: "+entry.Message)
+		case entry.Message != "":
+			others = append(others, name+": "+entry.Message)
+		}
+	}
+	d.waiting = append(d.waiting, others...)
+	d.status.Waiting = text.Cap(d.waiting, 20)
+	d.removeUnwanted()
+}
+
+// removeUnwanted deletes the drains that the stored status no longer names. A hold that has started stays for a person to
+// delete, since a policy that was made again has forgotten why its node is out.
+func (d *decision) removeUnwanted() {
+	wanted := sets.New[string]()
+	for _, n := range d.Status.Nodes {
+		for _, named := range []*v1alpha1.HealthDrain{n.Hold, n.Step} {
+			if named != nil {
+				wanted.Insert(named.Name)
+			}
+		}
+	}
+	for _, name := range sets.List(sets.KeySet(d.drains).Difference(wanted)) {
+		drain := d.drains[name]
+		state, isStep := drains.StateOf(drain), drain.Spec.Then != v1alpha1.ThenHold
+		if state == drains.Queued || state == drains.Completed || (isStep && (state == drains.Draining || state == drains.ActionDue)) {
+			d.actions = append(d.actions, step.DeleteUnchanged("remove", drain, "the policy is done with it"))
+		}
+	}
+}
+
+// report returns the action that writes the status. A dry run writes it too, because the time for which a rule has matched is kept there.
+func (d *decision) report() []function.Action {
+	if equality.Semantic.DeepEqual(d.status, &d.Status) {
+		return nil
+	}
+	after := d.DeepCopy()
+	after.Status = *d.status
+	write := function.NewAction("report on", after, text.Count(int(d.status.Unhealthy), "node")+" unhealthy", func(ctx context.Context, c client.Client) error {
+		return c.Status().Update(ctx, after)
+	})
+	write.Basis, write.Report, write.InDryRun = write.Basis+after.ResourceVersion, true, true
+	if len(d.news) > 0 {
+		write.Verb, write.Evidence, write.Report, write.Warning = "update", text.List(d.news), false, d.warning
+	}
+	return []function.Action{write}
+}

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/screen"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+)
+
+// causeCommand is the cause label of the freezes that the command has made.
+const causeCommand = "command"
+
+type freezeSummary struct {
+	Name string `json:"name"`
+	v1alpha1.FreezeSpec
+	Message string `json:"message"`
+}
+
+func summarise(f *v1alpha1.Freeze, now time.Time) freezeSummary {
+	message, _ := freezes.Describe(f, now)
+	holds := "planned work"
+	if f.Spec.Scope == v1alpha1.FreezeAll {
+		holds = "everything, failover too,"
+	} else if !freezes.Holds(f, freezes.Planned, now) {
+		holds = "new drains"
+	}
+	if message += ". It holds " + holds + " on every node"; f.Spec.NodeSelector != nil {
+		message += " with " + metav1.FormatLabelSelector(f.Spec.NodeSelector)
+	}
+	if f.Spec.Until != nil {
+		message += " until " + text.Time(f.Spec.Until.Time)
+	}
+	return freezeSummary{f.Name, f.Spec, message}
+}
+
+// active returns the freezes that hold something now.
+func active(all freezes.Freezes, now time.Time) []freezeSummary {
+	summaries := []freezeSummary{}
+	for i := range all {
+		if freezes.Holds(&all[i], freezes.Start, now) {
+			summaries = append(summaries, summarise(&all[i], now))
+		}
+	}
+	return summaries
+}
+
+func (o *operator) freezeCommand() *cobra.Command {
+	var reason, selector string
+	var lasts time.Duration
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "freeze --reason TEXT [--for 2h] [-l SELECTOR] [--all]",
+		Short: "Stop drains, reboots and repairs at once, until unfreeze",
+		Long: `Stop drains that are not urgent, reboots that have not been sent, repairs and scaling in.
+With --all, also stop urgent drains, failover, fencing and reaping.
+
+Nodes that are cordoned stay so. ` + "`nodekeeper release`" + ` and the guard still work.`,
+		Example:           `  nodekeeper freeze --reason "incident 4711" --for 2h`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			f := &v1alpha1.Freeze{
+				ObjectMeta: metav1.ObjectMeta{GenerateName: "freeze-", Labels: map[string]string{v1alpha1.LabelCause: causeCommand}},
+				Spec:       v1alpha1.FreezeSpec{Reason: text.Cut(reason, 256), Scope: map[bool]v1alpha1.FreezeScope{true: v1alpha1.FreezeAll}[all]},
+			}
+			switch {
+			case f.Spec.Reason == "":
+				return errors.New("give --reason, which everything that waits on the freeze will show")
+			case cmd.Flags().Changed("for") && lasts < time.Second:
+				return errors.New("--for must be at least 1s; without it, the freeze lasts until `nodekeeper unfreeze`")
+			case lasts > 0:
+				f.Spec.Until = new(metav1.NewTime(clock().Add(lasts)))
+			}
+			if f.Spec.NodeSelector, err = labelSelector("--selector", selector); err != nil {
+				return err
+			}
+			return o.freeze(cmd.Context(), f, selector)
+		},
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for whoever finds something waiting")
+	cmd.Flags().DurationVar(&lasts, "for", 0, "end the freeze by itself after this long")
+	cmd.Flags().StringVarP(&selector, "selector", "l", "", "freeze only the nodes with these labels")
+	cmd.Flags().BoolVar(&all, "all", false, "also hold urgent drains, failover, fencing and reaping")
+	return cmd
+}
+
+func (o *operator) freeze(ctx context.Context, f *v1alpha1.Freeze, selector string) error {
+	if err := o.client.CheckInstalled(ctx, "Freeze"); err != nil {
+		return err
+	}
+	// With a typing mistake in the selector, someone would believe that all has stopped when nothing has.
+	if f.Spec.NodeSelector != nil {
+		if _, err := o.nodes(ctx, nil, selector); err != nil {
+			return fmt.Errorf("nothing was frozen: %w", err)
+		}
+	}
+	if err := o.client.Create(ctx, f); err != nil {
+		return fmt.Errorf("nothing was frozen: %w", err)
+	}
+	return show(o, summarise(f, clock()), func(s *screen.Screen, f freezeSummary) {
+		s.Line(0, screen.Warn.Of("%s.", f.Message))
+		s.Line(0, screen.Faint.Of("To end it:"), screen.Text("nodekeeper unfreeze "+f.Name))
+	})
+}
+
+type unfrozen struct {
+	Deleted []freezeSummary `json:"deleted"`
+	// Active lists the freezes that still hold something.
+	Active []freezeSummary `json:"active"`
+}
+
+func (o *operator) unfreezeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "unfreeze [NAME...]",
+		Short: "End the named freezes, or all that the command freeze has made",
+		ValidArgsFunction: func(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			return o.complete(cmd, given, prefix, func(ctx context.Context) ([]string, error) {
+				all, err := freezes.Read(ctx, o.client)
+				return freezeNames(all), err
+			})
+		},
+		RunE: func(cmd *cobra.Command, names []string) error { return o.unfreeze(cmd.Context(), names) },
+	}
+}
+
+func freezeNames(all freezes.Freezes) (names []string) {
+	for _, f := range all {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+func (o *operator) unfreeze(ctx context.Context, names []string) error {
+	if err := o.client.CheckInstalled(ctx, "Freeze"); err != nil {
+		return err
+	}
+	all, err := freezes.Read(ctx, o.client)
+	if err != nil {
+		return err
+	}
+	for i, name := range names {
+		if names[i] = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(freezeNames(all), names[i]) {
+			return fmt.Errorf("there is no Freeze %q%s", name, text.Suggest(name, freezeNames(all)))
+		}
+	}
+	result, kept := unfrozen{Deleted: []freezeSummary{}}, freezes.Freezes{}
+	for _, f := range all {
+		if !slices.Contains(names, f.Name) && (len(names) > 0 || f.Labels[v1alpha1.LabelCause] != causeCommand) {
+			kept = append(kept, f)
+			continue
+		}
+		if err := o.client.Delete(ctx, &f, client.Preconditions{UID: &f.UID}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting Freeze %s: %w", f.Name, err)
+		}
+		result.Deleted = append(result.Deleted, freezeSummary{f.Name, f.Spec, "Freeze " + f.Name + " is deleted: " + f.Spec.Reason})
+	}
+	result.Active = active(kept, clock())
+	return show(o, result, func(s *screen.Screen, result unfrozen) {
+		for _, f := range result.Deleted {
+			s.Line(0, screen.Good.Of("%s", f.Message))
+		}
+		for _, f := range result.Active {
+			s.Line(0, screen.Warn.Of("%s.", f.Message), screen.Text("`nodekeeper unfreeze "+f.Name+"` ends it."))
+		}
+		if len(result.Active) == 0 {
+			s.Line(0, screen.Text("Nothing is frozen."))
+		}
+	})
+}

@@ -1,0 +1,55 @@
+package safety
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nodekeeper/nodekeeper/internal/health"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+)
+
+// policyStillWantsIt keeps promise 6 for a drain that a NodeHealthPolicy made.
+func (c *check) policyStillWantsIt(ctx context.Context) (*Hold, error) {
+	name := c.Drain.Labels[v1alpha1.LabelHealthPolicy]
+	if name == "" {
+		return nil, nil
+	}
+	held := func(why, fix string) *Hold { return c.hold(6, ReasonWithdrawn, "NodeHealthPolicy "+name+" "+why, fix) }
+	stored, err := kube.Find[v1alpha1.NodeHealthPolicy](ctx, c.reader, "", name)
+	if stored == nil {
+		return held("has been deleted", "delete this NodeDrain"), err
+	}
+	policy, invalid := health.Parse(stored)
+	if invalid != nil {
+		return held("is not valid: "+text.Cause(invalid), "fix it"), nil
+	}
+	isThis := func(d *v1alpha1.HealthDrain) bool { return d != nil && d.Name == c.Drain.Name }
+	i := slices.IndexFunc(stored.Status.Nodes, func(n v1alpha1.NodeHealth) bool { return n.Hold != nil && (isThis(n.Hold) || isThis(n.Step)) })
+	if i < 0 {
+		return held("no longer wants this", ""), nil
+	}
+	entry := stored.Status.Nodes[i]
+	rule := policy.Rule(entry.Hold.Rule)
+	if isThis(entry.Step) {
+		rule = policy.Rule(entry.Step.Rule)
+		if why := policy.Withdrawn(entry, c.Node); why != "" {
+			return held("has changed: "+why, ""), nil
+		}
+		if c.removes() && !rule.Reported(c.Node) {
+			return held("finds no fault on the node now", "it goes ahead if the fault comes back within healthyFor"), nil
+		}
+	}
+	if brake := nodes.ReadBrake(ctx, c.reader); brake != "" {
+		return held("waits, because "+string(brake), "check the network and the control plane"), nil
+	}
+	if err := policy.ReadNodes(ctx, c.reader); err != nil || rule == nil {
+		return nil, err
+	}
+	if why := policy.Suspect(*rule); why != "" {
+		return held("waits, because "+why, "check the detector"), nil
+	}
+	return nil, nil
+}
