@@ -1,0 +1,15 @@
+# For EKS's node monitoring agent, which sets a condition False for a fault. The waits are those of Karpenter's node repair.
+# Do not use it beside EKS's own node repair. To replace a machine that a reboot does not cure, add Destroy to the steps.
+apiVersion: nodekeeper.io/v1alpha1
+kind: NodeHealthPolicy
+metadata:
+  name: eks
+spec:
+  selector: {}
+  rules:
+    # The reasons that begin with DCGM are left out, because EKS does not repair a node for them either.
+    - {name: accelerator, condition: {type: AcceleratedHardwareReady, status: "False", reason: "^(Nvidia|Neuron|FabricManager)"}, for: 10m, steps: [Reboot]}
+    - {name: kernel, condition: {type: KernelReady, status: "False"}, for: 30m, steps: [Reboot]}
+    - {name: runtime, condition: {type: ContainerRuntimeReady, status: "False"}, for: 30m, steps: [Reboot]}
+    - {name: networking, condition: {type: NetworkingReady, status: "False"}, for: 30m, steps: [Reboot]}
+    - {name: storage, condition: {type: StorageReady, status: "False"}, for: 30m, steps: [Reboot]}
