@@ -29,6 +29,7 @@ type observer struct {
 	cordonedByHand string
 	// leastServing is what the PDB of the app "api" needs.
 	leastServing int
+	keepsHistory bool
 
 	effects, violations []string
 }
@@ -174,6 +175,16 @@ func (o *observer) endState() []string {
 	for _, g := range groups.Items {
 		lines = append(lines, fmt.Sprint("group ", g.Name, " ", g.Status.State, g.Status.Machines, g.Status.Ready, g.Status.Waiting))
 	}
+	// Only a drain's entry is made up for after a crash.
+	var history v1alpha1.NodeDisruptionList
+	if err := o.List(context.Background(), &history); err != nil {
+		o.violate("the observer cannot see: %v", err)
+	}
+	for _, e := range history.Items {
+		if o.keepsHistory && e.Spec.Drain != "" && v.drains[e.Spec.Drain].Name != "" {
+			lines = append(lines, fmt.Sprint("history ", anonymous(e.Spec.Drain), " ", e.Spec.Outcome))
+		}
+	}
 	return slices.Sorted(slices.Values(lines))
 }
 
@@ -181,7 +192,7 @@ func keys(meta metav1.ObjectMeta) []string {
 	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(meta.Labels)), maps.Keys(meta.Annotations))))
 }
 
-var nameHash = regexp.MustCompile(`-[0-9a-f]{8}\b`)
+var nameHash = regexp.MustCompile(`-[0-9a-f]{8}\b(-[0-9a-f-]{27})?`)
 
 // anonymous takes out of a name the part that follows from a UID.
 func anonymous(s string) string { return nameHash.ReplaceAllString(s, "") }

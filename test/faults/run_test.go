@@ -70,7 +70,7 @@ var errInjected = errors.New("an injected fault")
 func play(t *testing.T, s scenario, f fault) *run {
 	t.Helper()
 	r := &run{Harness: functiontest.New(t), t: t, scenario: s, fault: f, done: map[string]bool{}, seen: map[string]int{}}
-	r.observer = &observer{Harness: r.Harness}
+	r.observer = &observer{Harness: r.Harness, keepsHistory: slices.Contains(s.functions, "history")}
 	for _, name := range []string{"n1", "n2"} {
 		r.Put(build.Node(name, theirMarks...))
 		r.Step("record", name)
@@ -183,7 +183,8 @@ func (r *run) together(requests []request) []result {
 func (r *run) step(e request) result {
 	if e.function != "intake" {
 		out := r.Try(e.function, e.subject)
-		return result{e, len(out.Taken) > 0, out.Err != nil}
+		// The answer to a query is renewed for ever.
+		return result{e, len(out.Did()) > 0 || (len(out.Taken) > 0 && e.function != "query"), out.Err != nil}
 	}
 	req := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(
 		`{"specversion": "1.0", "id": "1", "source": "test", "type": "io.nodekeeper.drain-requested", "subject": "`+e.subject+`"}`))

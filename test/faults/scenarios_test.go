@@ -7,11 +7,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
 // scenario is one job from start to finish. The cluster begins with the nodes n1 and n2, each with marks of someone else's.
@@ -170,6 +172,43 @@ var scenarios = []scenario{
 		effects: []string{"Create pool-new-1", "Delete n1", "create drain n1-replace", "delete node n1", "evict pod web-1"},
 	},
 	{
+		name: "a fault that a reboot cures", functions: []string{"health", "drain", "finish", "release", "history"},
+		begin: beginHealing,
+		world: func(r *run) bool {
+			restarted := slices.Contains(r.Operations(), "Restart n1")
+			return len(r.ShutDown()) > 0 || r.once("up", restarted, func() {
+				r.SetFault(false, "n1")
+				r.Boot("n1")
+			})
+		},
+		effects: []string{"Restart n1", "create drain n1-health", "create drain n1-health", "evict pod web-1"},
+	},
+	{
+		name: "a fault that stays", functions: []string{"health", "drain", "finish", "release", "history"},
+		begin: beginHealing,
+		world: func(r *run) bool {
+			return len(r.ShutDown()) > 0 || r.once("up", slices.Contains(r.Operations(), "Restart n1"), func() { r.Boot("n1") })
+		},
+		effects: []string{"Restart n1", "create drain n1-health", "create drain n1-health", "evict pod web-1"},
+	},
+	{
+		name: "a notification", functions: []string{"drain", "history", "notify"},
+		begin: func(r *run) {
+			receiver := functiontest.NewReceiver(r.t, "127.0.0.1")
+			r.Settings.NotifyURL = receiver.URL
+			r.Put(build.Drain("d", "n1", v1alpha1.NodeDrainSpec{}))
+			// A message whose receipt could not be stored is sent once more.
+			r.finally = func() { require.Contains(r.t, []int{1, 2}, receiver.Count("finished: Drain of n1")) }
+		},
+	},
+	{
+		name: "a freeze whose query cannot be run", functions: []string{"query", "drain"},
+		begin: func(r *run) {
+			r.Put(build.Freeze(v1alpha1.FreezeSpec{WhileQuery: "up"}), build.Pod("web-1", "n1"), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{}))
+			r.finally = func() { require.False(r.t, r.Node("n1").Spec.Unschedulable) }
+		},
+	},
+	{
 		name: "intake", functions: []string{"drain"},
 		begin: func(r *run) {
 			r.Put(build.Pod("web-1", "n1"))
@@ -178,6 +217,13 @@ var scenarios = []scenario{
 		world:   func(r *run) bool { return len(r.ShutDown()) > 0 },
 		effects: []string{"create drain n1-request", "evict pod web-1"},
 	},
+}
+
+func beginHealing(r *run) {
+	policy := build.HealthPolicy(0, v1alpha1.ThenReboot)
+	policy.Spec.HealthyFor = &metav1.Duration{Duration: 2 * time.Minute}
+	r.Put(build.Pod("web-1", "n1"), policy)
+	r.SetFault(true, "n1")
 }
 
 func putBudgeted(r *run, second ...build.Option) {

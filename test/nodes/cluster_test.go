@@ -23,6 +23,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
 	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
@@ -39,6 +40,8 @@ type environment struct {
 	// settings are those of each installation.
 	settings map[string]string
 	overlay  string
+	// receiver takes the notifications. It is nil on a cluster that the user has named.
+	receiver *functiontest.Receiver
 }
 
 func newEnvironment(t testing.TB) environment {
@@ -58,6 +61,8 @@ func newEnvironment(t testing.TB) environment {
 	env.settings = map[string]string{"NODEKEEPER_PROVIDER": "static", "NODEKEEPER_REAP_AFTER": "5s"}
 	if env.dir != "" {
 		env.settings["NODEKEEPER_PROVIDER"], env.settings["NODEKEEPER_HTTP_URL"] = "http", env.serveCloud()
+		env.receiver = functiontest.NewReceiver(t, "10.77.0.1")
+		env.settings["NODEKEEPER_NOTIFY_URL"] = env.receiver.URL
 	}
 	env.Add(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 	return env

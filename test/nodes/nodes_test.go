@@ -26,6 +26,8 @@ func TestOnRealNodes(t *testing.T) {
 		{"guard", guardRefusesAReadyOrphan, true},
 		{"failed-reboot", abandonAFailedReboot, true},
 		{"rolling-reboot", rollingReboot, true},
+		{"sentinel", rebootForTheSentinelFile, true},
+		{"health", healOneNodeAndHoldAnother, true},
 		{"power-cut", powerCut, false},
 		{"leader-dies", leaderDies, false},
 		{"pulled-cable", pulledCable, false},

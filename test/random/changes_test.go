@@ -28,7 +28,8 @@ func (w *world) change() {
 	}
 	if len(present) > 0 {
 		w.rand.Shuffle(len(present), reflect.Swapper(present))
-		pick(w, w.failMachine, w.failMachine, w.healMachines, w.partition, w.requestDrains, w.requestDrains, w.editGroup, w.editGroup, w.changeProvider, w.changeOther)(present)
+		pick(w, w.failMachine, w.failMachine, w.healMachines, w.partition, w.requestDrains, w.requestDrains, w.editGroup, w.editGroup, w.changeProvider, w.changeOther,
+			w.changeFaults, w.changeFreeze)(present)
 	}
 }
 

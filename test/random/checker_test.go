@@ -70,13 +70,17 @@ func (w *world) check(req *http.Request) {
 	case last == "eviction", w.event.Function == "drain" && req.Method == http.MethodDelete:
 		w.checked["eviction"]++
 		d := w.drain()
+		w.checkNotFrozen(d.Spec.NodeName, d.Spec.Urgent, "an eviction")
 		w.checkBudget(d, *w.node(d.Spec.NodeName))
 		w.checkReplaced(d, parts[len(parts)-2])
-	case req.Method == http.MethodDelete && strings.Contains(req.URL.Path, "/default/pods/db-"):
-		w.checked["force-delete"]++
-		w.checkOff(w.event.Subject, "a stateful pod is force-deleted")
+	case req.Method == http.MethodDelete && strings.Contains(req.URL.Path, "/default/pods/"):
+		if w.checkNotFrozen(w.event.Subject, true, "a failover"); strings.HasPrefix(last, "db-") {
+			w.checked["force-delete"]++
+			w.checkOff(w.event.Subject, "a stateful pod is force-deleted")
+		}
 	case isNode && w.event.Function == "fence" && bytes.Contains(body, []byte("out-of-service")):
 		w.checked["fence"]++
+		w.checkNotFrozen(last, true, "a fence")
 		w.checkOff(last, "it is fenced")
 	case isNode && w.event.Function == "conform" && bytes.Contains(body, []byte(`"taints":[{`)):
 		had := slices.ContainsFunc(w.Node(last).Spec.Taints, func(t corev1.Taint) bool { return t.Key == "moving" })
@@ -164,6 +168,7 @@ func (w *world) checkNodeDeletion(node corev1.Node) {
 		w.checkPostDrainAction(node)
 		return
 	}
+	w.checkNotFrozen(node.Name, true, "a reap")
 	w.promise(6, !ready(node) && w.machines[strings.TrimPrefix(node.Spec.ProviderID, "sim://")].gone, "%s is reaped, though it is Ready or has a machine", node.Name)
 }
 
@@ -176,6 +181,7 @@ func (w *world) checkOperation(operation string, node corev1.Node) {
 		w.checkPostDrainAction(node)
 		return
 	}
+	w.checkNotFrozen(node.Name, false, "a repair")
 	if w.checkMajority(node, false); operation != "reapply" {
 		w.promise(6, !ready(node), "%s is repaired, though it is Ready", node.Name)
 		m := w.machines[node.Name]
@@ -213,6 +219,7 @@ func (w *world) stillInFlight(node string) string {
 func (w *world) checkPostDrainAction(node corev1.Node) {
 	d := w.drain()
 	removal := d.Spec.Then != "Reboot"
+	w.checkNotFrozen(node.Name, d.Spec.Urgent, "a post-drain action")
 	w.checkBudget(d, node)
 	w.checkMajority(node, removal)
 	other := w.stillInFlight(node.Name)
@@ -223,7 +230,9 @@ func (w *world) checkPostDrainAction(node corev1.Node) {
 		mayStay := pod.Labels["cluster.x-k8s.io/drain"] == "skip" && (!removal || d.Spec.AllowBarePods)
 		w.promise(4, left || mayStay, "%s of %s, with the pod %s still there", d.Spec.Then, node.Name, pod.Name)
 	}
-	if cause := d.Labels["nodekeeper.io/cause"]; cause != "" {
+	if cause := d.Labels["nodekeeper.io/cause"]; cause == "health" {
+		w.checkHealthStep(d)
+	} else if cause != "" {
 		w.checkStillWanted(d, node, cause)
 	}
 	if w.inFlight[node.Name] = d.Name; removal && other == "" && roleOf(node) != "" {

@@ -98,7 +98,7 @@ func (w *world) step(e functiontest.Event) bool {
 	if did := out.Did(); len(did) > 0 || out.Err != nil {
 		w.note("  %s %s: %.160s", e.Function, e.Subject, strings.TrimSuffix(fmt.Sprint(did, " ", out.Err), " <nil>"))
 	}
-	if e.Function == "scale" && len(out.Taken) > 0 {
+	if (e.Function == "scale" || e.Function == "health") && len(out.Taken) > 0 {
 		w.redateDrains()
 	}
 	if !w.faulty {
@@ -107,8 +107,8 @@ func (w *world) step(e functiontest.Event) bool {
 	if w.t.Failed() {
 		w.t.FailNow()
 	}
-	// The renewal of a proof goes on for as long as its machine is off.
-	return len(out.Did()) > 0 || (len(out.Taken) > 0 && e.Function != "remedy")
+	// The renewal of a proof goes on for as long as its machine is off, and that of a query's answer for ever.
+	return len(out.Did()) > 0 || (len(out.Taken) > 0 && e.Function != "remedy" && e.Function != "query")
 }
 
 var errKilled = errors.New("the process was killed")
@@ -164,6 +164,7 @@ func (w *world) converge() {
 	w.note("the faults stop")
 	w.faulty, w.providerDown, w.poolsDown = false, false, false
 	w.Remove(w.t, build.Node(staleNode))
+	w.endFaults()
 	for _, m := range w.sortedMachines() {
 		m.wrongOnce, m.diesOnReboot = false, false
 	}
@@ -212,7 +213,8 @@ func (w *world) actAsPerson() (acted bool) {
 		}
 		finished := slices.Contains([]v1alpha1.Phase{"Completed", "Failed", "TimedOut"}, d.Status.Phase) ||
 			(d.Status.Phase == "Drained" && (d.Spec.Then == "Hold" || w.node(d.Spec.NodeName) == nil))
-		if finished || slices.Contains([]string{"SkippedPods", "ControlPlaneMajority", "StatefulPods"}, reason) {
+		orphaned := reason == "Withdrawn" && d.Labels[v1alpha1.LabelHealthPolicy] != ""
+		if finished || orphaned || slices.Contains([]string{"SkippedPods", "ControlPlaneMajority", "StatefulPods"}, reason) {
 			if acted = true; d.Labels[v1alpha1.LabelGroup] != "" && !finished {
 				w.Remove(w.t, &w.pods(d.Spec.NodeName)[0])
 				continue

@@ -113,7 +113,7 @@ func (w *world) store(objects ...client.Object) {
 	}
 }
 
-// redateDrains gives the drains that a group has just made the time of the world's clock.
+// redateDrains gives the drains that a group or a health policy has just made the time of the world's clock.
 func (w *world) redateDrains() {
 	for _, d := range w.drains() {
 		if d.CreationTimestamp.Time.Before(w.Epoch) {
