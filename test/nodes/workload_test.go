@@ -149,7 +149,15 @@ func (env environment) send(app string, maxInFlight int) *traffic {
 		_, err = io.Copy(io.Discard, resp.Body)
 		return err
 	}
-	cluster.Eventually(env.T, app+" to answer", func() bool { return request() == nil })
+	// One answer shows only that one replica can be reached, and another may be on a node that has just come back.
+	cluster.Eventually(env.T, app+" to answer twenty times in a row", func() bool {
+		for range 20 {
+			if request() != nil {
+				return false
+			}
+		}
+		return true
+	})
 
 	ctx, cancel := context.WithCancel(env.T.Context())
 	t, slots := &traffic{stop: cancel}, make(chan struct{}, maxInFlight)
