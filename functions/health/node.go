@@ -105,14 +105,14 @@ func (n nodeDecision) dueFault(notBefore time.Time) *v1alpha1.Fault {
 
 // obstacle says why no drain may be made for the node now, or is "".
 func (n nodeDecision) obstacle() string {
-	switch frozen := safety.Frozen(n.freezes, n.node, freezes.Start, n.now); {
+	switch frozen, tool := safety.Frozen(n.freezes, n.node, freezes.Start, n.now), nodes.OtherTool(n.node); {
 	case frozen != nil:
 		n.timer.LookAgain(frozen.Again)
 		return frozen.String()
 	case n.brake != "":
 		return string(n.brake)
-	case nodes.OtherTool(n.node) != "":
-		return "another tool is working on the node (" + nodes.OtherTool(n.node) + ")"
+	case tool != "":
+		return "another tool is working on the node (" + tool + ")"
 	case nodes.Joining(n.node), n.node.DeletionTimestamp != nil:
 		return "the node is still joining, or is being deleted"
 	}
@@ -258,7 +258,8 @@ func (n nodeDecision) countStep() {
 }
 
 func (n nodeDecision) create(wanted *v1alpha1.HealthDrain) {
-	if n.Message = cmp.Or(n.suspect[wanted.Rule], n.obstacle(), n.Message); n.suspect[wanted.Rule]+n.obstacle() != "" {
+	if obstacle := cmp.Or(n.suspect[wanted.Rule], n.obstacle()); obstacle != "" {
+		n.Message = obstacle
 		return
 	}
 	reason := "rule " + wanted.Rule + " matches"

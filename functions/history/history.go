@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/health"
 	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
@@ -130,7 +131,7 @@ func (s state) entryOf(d *v1alpha1.NodeDrain, plan *function.Plan, now time.Time
 		entry.Spec.Outcome, entry.Spec.Message, entry.Spec.Ended = v1alpha1.OutcomeNeedsPerson, text.Cut(message, 600), true
 		entry.Spec.ChangedAt = metav1.NewTime(now)
 	case entry.Spec.Ended, since == nil, len(status.Blockers) == 0:
-	case status.Blockers[0].Reason == safety.ReasonFrozen, status.Blockers[0].Reason == "Delay":
+	case status.Blockers[0].Reason == safety.ReasonFrozen, status.Blockers[0].Reason == eviction.ReasonDelay:
 	case now.Before(since.Add(stuckAfter)):
 		plan.LookAgain(since.Add(stuckAfter))
 	default:
