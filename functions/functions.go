@@ -12,6 +12,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions/health"
 	"github.com/nodekeeper/nodekeeper/functions/history"
 	"github.com/nodekeeper/nodekeeper/functions/intake"
+	"github.com/nodekeeper/nodekeeper/functions/notice"
 	"github.com/nodekeeper/nodekeeper/functions/notify"
 	"github.com/nodekeeper/nodekeeper/functions/query"
 	"github.com/nodekeeper/nodekeeper/functions/reap"
@@ -41,5 +42,6 @@ func All(env function.Env) []function.Function {
 		history.New(env),
 		notify.New(env),
 		intake.New(env),
+		notice.New(env),
 	}
 }

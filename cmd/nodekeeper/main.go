@@ -7,11 +7,15 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper"
 	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/aws"
 	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/azure"
+	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/gce"
+	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/redfish"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
 func main() {
 	nodekeeper.Main(nodekeeper.Options{
-		Providers: map[string]func(context.Context) (provider.Provider, error){"aws": aws.New, "azure": azure.New},
+		Providers: map[string]func(context.Context) (provider.Provider, error){
+			"aws": aws.New, "azure": azure.New, "gce": gce.New, "redfish": redfish.New,
+		},
 	})
 }

@@ -1,4 +1,3 @@
-# Made by `make generate`. Do not edit.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -84,7 +83,6 @@ spec:
                   since:
                     description: Since is when nodekeeper first saw it.
                     format: date-time
-                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   transition:
                     description: Transition is the lastTransitionTime of the Node's
@@ -118,12 +116,28 @@ spec:
                   ConfirmedAt is when a further look-up in that outage last found the machine stopped or gone too.
                   Until the node is fenced, the state is proof only for two minutes from then.
                 format: date-time
-                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               dryRun:
                 description: DryRun says that a dry run stored this answer. No step
                   is taken on it until the provider has been asked again.
                 type: boolean
+              early:
+                description: Early holds the answers that the machine is stopped or
+                  gone while its Node still reads Ready. It needs NODEKEEPER_SUSPECT_AFTER.
+                properties:
+                  confirmedAt:
+                    description: ConfirmedAt is when a second look-up agreed, after
+                      the Lease was late or a cloud's notice had come.
+                    format: date-time
+                    type: string
+                  renewal:
+                    description: Renewal identifies the kubelet's last renewal of
+                      its Lease before the first answer. A further renewal voids the
+                      proof.
+                    type: string
+                required:
+                - renewal
+                type: object
               failedOperations:
                 description: FailedOperations lists look-ups and reapplies that have
                   not succeeded yet.
@@ -134,13 +148,10 @@ spec:
                     attempts:
                       description: Attempts counts the attempts so far.
                       format: int32
-                      maximum: 2147483647
-                      minimum: -2147483648
                       type: integer
                     lastAttemptTime:
                       description: LastAttemptTime is when the last attempt began.
                       format: date-time
-                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     lastError:
                       description: LastError is how the last attempt ended.
@@ -182,13 +193,10 @@ spec:
                   attemptedAt:
                     description: AttemptedAt is recorded before each request.
                     format: date-time
-                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   attempts:
                     description: Attempts counts the requests for that operation.
                     format: int32
-                    maximum: 2147483647
-                    minimum: -2147483648
                     type: integer
                   bootID:
                     description: BootID is the node's boot ID before the repair.
@@ -214,7 +222,6 @@ spec:
               since:
                 description: Since is when the state was first seen.
                 format: date-time
-                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               state:
                 description: State is Running, Stopped, Failed, Changing or Gone;

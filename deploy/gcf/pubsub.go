@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/nodekeeper/nodekeeper/internal/hosted"
+	"github.com/nodekeeper/nodekeeper/internal/messages"
 )
 
 const (
@@ -34,7 +34,7 @@ func unwrapPubSub(functions http.Handler) http.HandlerFunc {
 			return
 		}
 		m := envelope.Message
-		if err := hosted.Deliver(r.Context(), functions, hosted.Message{ID: m.ID, Body: m.Data, Attributes: m.Attributes, Sent: m.PublishTime}); err != nil {
+		if err := messages.Deliver(r.Context(), functions, messages.Message{ID: m.ID, Body: m.Data, Attributes: m.Attributes, Sent: m.PublishTime}); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}

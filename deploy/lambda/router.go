@@ -6,14 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"github.com/nodekeeper/nodekeeper/internal/hosted"
+	"github.com/nodekeeper/nodekeeper/internal/messages"
 )
 
 // router tells Lambda's kinds of invocation apart by their shape, since nothing else does.
@@ -30,7 +28,7 @@ func (r router) invoke(ctx context.Context, payload json.RawMessage) (any, error
 	case known && shape.Records != nil:
 		return r.serveBatch(ctx, shape.Records), nil
 	}
-	return nil, hosted.Deliver(ctx, r.functions, hosted.Message{Body: payload})
+	return nil, messages.Deliver(ctx, r.functions, messages.Message{Body: payload})
 }
 
 // serveURL answers in one piece. The library's own adapter works only for URLs that stream.
@@ -44,9 +42,9 @@ func (r router) serveURL(ctx context.Context, in events.LambdaFunctionURLRequest
 	for name, value := range in.Headers {
 		header.Set(name, value)
 	}
-	req := hosted.NewRequest(ctx, in.RequestContext.HTTP.Method, header, body)
+	req := messages.NewRequest(ctx, in.RequestContext.HTTP.Method, header, body)
 	req.URL.Path = in.RawPath
-	answer := hosted.Call(r.functions, req)
+	answer := messages.Call(r.functions, req)
 	out = events.LambdaFunctionURLResponse{StatusCode: answer.Status, Headers: map[string]string{}, Body: answer.Body.String()}
 	for name, values := range answer.Headers {
 		out.Headers[name] = strings.Join(values, ", ")
@@ -59,7 +57,9 @@ func (r router) serveBatch(ctx context.Context, batch []events.SQSMessage) event
 	failures := make([]error, len(batch))
 	var running sync.WaitGroup
 	for i, m := range batch {
-		running.Go(func() { failures[i] = hosted.Deliver(ctx, r.functions, fromSQS(m)) })
+		running.Go(func() {
+			failures[i] = messages.Deliver(ctx, r.functions, messages.FromSQS(m.MessageId, m.Body, m.Attributes))
+		})
 	}
 	running.Wait()
 	out := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
@@ -69,12 +69,4 @@ func (r router) serveBatch(ctx context.Context, batch []events.SQSMessage) event
 		}
 	}
 	return out
-}
-
-func fromSQS(m events.SQSMessage) hosted.Message {
-	message := hosted.Message{ID: m.MessageId, Body: []byte(m.Body)}
-	if millis, err := strconv.ParseInt(m.Attributes["SentTimestamp"], 10, 64); err == nil {
-		message.Sent = time.UnixMilli(millis)
-	}
-	return message
 }

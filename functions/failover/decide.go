@@ -23,7 +23,7 @@ func decide(s state, now time.Time) function.Plan {
 	switch {
 	case s.node == nil:
 		return function.Idle("there is no such Node")
-	case nodes.Ready(s.node):
+	case nodes.Ready(s.node) && (!s.evidence.FencedEarly() || s.evidence.Proof(now) == ""):
 		return function.Idle("the node is Ready")
 	}
 	if until := s.plannedUntil; now.Before(until) && !nodes.HasFenceConfirmation(s.node) {
@@ -109,7 +109,8 @@ func needsProof(p *policy, pod *corev1.Pod) bool {
 // mayReturn reports whether the pod's replacement could land here too: it tolerates the taints, or no
 // scheduler placed it. A live kubelet marks all its pods as scheduled, so under one any pod could.
 func (s state) mayReturn(pod *corev1.Pod) bool {
-	return pods.Tolerates(pod, nodes.FailureTaints(s.node)...) || !pods.Has(pod, corev1.PodScheduled) || !nodes.Unreachable(s.node)
+	kubeletIsLive := nodes.Condition(s.node, corev1.NodeReady).Status == corev1.ConditionFalse
+	return pods.Tolerates(pod, nodes.FailureTaints(s.node)...) || !pods.Has(pod, corev1.PodScheduled) || kubeletIsLive
 }
 
 // storeSnapshot records which pods are on the node now, to tell them from pods that come back. It includes those that no
@@ -123,7 +124,7 @@ func (s state) storeSnapshot() []function.Action {
 }
 
 func forceDelete(pod *corev1.Pod, p *policy, node *corev1.Node, proof nodes.Proof) function.Action {
-	evidence := fmt.Sprintf("%s selects it, and %s has not been Ready since %s", p.name, node.Name, outage(node))
+	evidence := fmt.Sprintf("%s selects it, and %s %s", p.name, node.Name, nodes.Down(node))
 	if proof != "" {
 		evidence += "; " + string(proof)
 	}

@@ -59,7 +59,7 @@ type state struct {
 }
 
 func read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
-	if s.node, err = nodes.Find(ctx, r, about); s.node == nil || nodes.Ready(s.node) {
+	if s.node, err = nodes.Find(ctx, r, about); s.node == nil || (nodes.Ready(s.node) && nodes.EarlyFence(s.node) == "") {
 		return s, err
 	}
 	if s.plannedUntil, err = nodes.PlannedOutage(ctx, r, s.node); err != nil {

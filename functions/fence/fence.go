@@ -32,14 +32,14 @@ func New(env function.Env) function.Function {
 		ClusterRules: []rbacv1.PolicyRule{
 			kube.Allow("get list patch", "nodes"),
 			kube.Allow("list", "nodedrains"),
-			kube.Allow("get", "nodemachines"),
+			kube.Allow("get list", "nodemachines"),
 			kube.Allow("get", "leases"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{kube.Allow("get", "configmaps", static.ConfigMap)},
-		Plan:           safety.UnlessFrozen(safety.Fence, "", function.Steps(read, fencer{env, machines.NewLimiter(env.Settings, machines.Fence)}.decide)),
+		Plan:           safety.UnlessFrozen(safety.Fence, "", fencer{env, machines.NewLimiter(env.Settings, machines.Fence)}.plan),
 	}
 }
 
@@ -52,15 +52,34 @@ type state struct {
 	nodes.Evidence
 	// plannedUntil is the deadline of a planned outage.
 	plannedUntil time.Time
+	// hold is the safety check's objection to an early fence.
+	hold *safety.Hold
 }
 
-func read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
-	if s.Node, err = nodes.Find(ctx, r, about); s.Node == nil || nodes.Ready(s.Node) {
+func (f fencer) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+	s, err := f.read(ctx, r, req.Data, now)
+	if err != nil {
+		return function.Plan{}, err
+	}
+	return f.decide(s, now), nil
+}
+
+func (f fencer) read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
+	if s.Node, err = nodes.Find(ctx, r, about); s.Node == nil || (nodes.Ready(s.Node) && f.SuspectAfter == 0) {
 		return s, err
 	}
-	if s.Evidence, err = nodes.ReadEvidence(ctx, r, s.Node); err == nil {
-		s.plannedUntil, err = nodes.PlannedOutage(ctx, r, s.Node)
+	if s.Evidence, err = nodes.ReadEvidence(ctx, r, s.Node); err != nil {
+		return s, err
 	}
+	if nodes.Ready(s.Node) {
+		if s.Proof(now) == "" || s.FencedEarly() {
+			return s, nil
+		}
+		if s.hold, err = (safety.Request{Step: safety.Fence, Node: s.Node, Now: now}).Check(ctx, r); err != nil {
+			return s, err
+		}
+	}
+	s.plannedUntil, err = nodes.PlannedOutage(ctx, r, s.Node)
 	return s, err
 }
 
@@ -69,7 +88,7 @@ func (f fencer) decide(s state, now time.Time) function.Plan {
 	switch {
 	case e.Node == nil:
 		return function.Idle("there is no such Node")
-	case nodes.Ready(e.Node):
+	case nodes.Ready(e.Node) && e.Proof(now) == "":
 		return function.Idle("the node is Ready")
 	case nodes.HasTaint(e.Node, v1alpha1.TaintOutOfService):
 		return function.Idle("the node is already out of service")
@@ -82,6 +101,8 @@ func (f fencer) decide(s state, now time.Time) function.Plan {
 		return function.Wait(until, "the node is in a planned outage until %s", text.Time(until))
 	case proof == "":
 		return function.Wait(time.Time{}, "%s", safety.Cite(5, "there is no proof of power-off: "+nodes.FenceAdvice(e.Node)))
+	case s.hold != nil:
+		return function.Wait(s.hold.Again, "%s", s.hold)
 	case !f.AutoFence:
 		return function.Wait(time.Time{}, "%s, but automatic fencing is off: %s", proof, nodes.FenceAdvice(e.Node))
 	}
@@ -89,12 +110,12 @@ func (f fencer) decide(s state, now time.Time) function.Plan {
 }
 
 func (f fencer) taint(e nodes.Evidence, now time.Time) function.Plan {
-	after, err := nodes.Hold(e.Node, nodes.Holder{Fence: true}, now, nodes.OutOfService)
+	after, err := nodes.Hold(e.Node, nodes.Holder{Fence: true, Renewal: e.Renewal}, now, nodes.OutOfService)
 	if err != nil {
 		return function.Wait(time.Time{}, "%v", err)
 	}
 	proof := e.Proof(now)
-	evidence := string(proof) + "; it has not been Ready since " + text.Time(nodes.NotReadySince(e.Node))
+	evidence := string(proof) + "; it " + nodes.Down(e.Node)
 	taint := safety.Request{Step: safety.Fence, Node: e.Node, Now: now}.Guard(function.Patch("fence", e.Node, after, evidence)[0], nil)
 	taint.Disruption, taint.ClaimedBy = "Fence", nodes.ConfirmedOffBy(e.Node)
 	plan := function.Plan{Object: e.Node, About: nodes.About(e.Node), Actions: []function.Action{metrics.Count(metrics.Fences, taint)}}

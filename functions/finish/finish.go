@@ -15,6 +15,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -50,11 +51,14 @@ func New(env function.Env) function.Function {
 			// The component deploy/maintenance adds the right to create and delete one-shot pods.
 			kube.Allow("get", "pods"),
 		},
-		Plan: finisher{env}.plan,
+		Plan: finisher{env, machines.NewLimiter(env.Settings, machines.Hooks)}.plan,
 	}
 }
 
-type finisher struct{ function.Env }
+type finisher struct {
+	function.Env
+	limiter *machines.Limiter
+}
 
 type state struct {
 	drain         *v1alpha1.NodeDrain

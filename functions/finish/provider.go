@@ -1,15 +1,12 @@
 package finish
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,7 +39,7 @@ func (d *decision) byProvider() function.Plan {
 	}
 	switch {
 	case finish.Accepted && !reboot:
-		return d.wait("Destroying", "the machine is being destroyed, and the Node has yet to be reaped", "")
+		return d.destroying()
 	case finish.Accepted:
 		return d.wait("Rebooting", "a restart was requested, and the boot ID has not changed yet", "")
 	case attempted && !reboot && d.prerequisites.Record != nil && d.prerequisites.Record.Status.State == v1alpha1.MachineGone:
@@ -159,26 +156,4 @@ func (d *decision) failIfForbidden(action function.Action) function.Action {
 		return err
 	}
 	return action
-}
-
-// completeHook lets a cloud go on with the termination that it paused for this drain.
-func (d *decision) completeHook() []function.Action {
-	var hook provider.Hook
-	if json.Unmarshal([]byte(d.drain.Annotations[v1alpha1.AnnotationHook]), &hook) != nil || (d.node == nil && hook.Token == "") {
-		return nil
-	}
-	// A token identifies the termination by itself, so it can go on even if the Node has been deleted.
-	node := cmp.Or(d.node, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: d.drain.Spec.NodeName}})
-	evidence := "the drain is " + string(d.status.Phase)
-	return []function.Action{function.NewAction("complete the lifecycle hook of", node, evidence, func(ctx context.Context, _ client.Client) error {
-		completer, ok := d.Provider.(provider.HookCompleter)
-		if !ok {
-			return function.DeclinedError("the provider has no lifecycle hooks")
-		}
-		err := machines.Call(ctx, "CompleteHook", func(ctx context.Context) error { return completer.CompleteHook(ctx, machines.Ref(node), hook) })
-		if isRefusal(err) {
-			return function.DeclinedError("the lifecycle hook is left to time out: " + text.Cause(err))
-		}
-		return err
-	})}
 }

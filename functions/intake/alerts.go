@@ -105,5 +105,5 @@ func (c intake) readAlert(ctx context.Context, r client.Reader, a alert) (drainR
 	if slices.ContainsFunc(past, func(e v1alpha1.NodeDisruption) bool { return e.Spec.Drain == drain.Name }) {
 		return drainRequest{why: "the alert has had its NodeDrain, " + drain.Name}, nil
 	}
-	return drainRequest{node, drain, why}, err
+	return drainRequest{node: node, drain: drain, why: why}, err
 }

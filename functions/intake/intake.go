@@ -39,6 +39,8 @@ func New(env function.Env) function.Function {
 		ClusterRules: []rbacv1.PolicyRule{
 			kube.Allow("get list", "nodes"),
 			kube.Allow("get create", "nodedrains"),
+			kube.Allow("get patch", "nodemachines"),
+			kube.Allow("get", "leases"),
 			kube.Allow("create", "tokenreviews"),
 			kube.Allow("create", "subjectaccessreviews"),
 			kube.Allow("list create", "nodedisruptions"),
@@ -55,6 +57,8 @@ type drainRequest struct {
 	node  *corev1.Node
 	drain *v1alpha1.NodeDrain
 	why   string
+	// store keeps a notice that calls for no drain now.
+	store []function.Action
 }
 
 func (c intake) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
@@ -70,7 +74,7 @@ func (c intake) plan(ctx context.Context, r client.Reader, req function.Request,
 	var reasons []string
 	for _, w := range requests {
 		if w.node == nil {
-			reasons = append(reasons, w.why)
+			plan.Actions, reasons = append(plan.Actions, w.store...), append(reasons, w.why)
 			continue
 		}
 		switch existing, err := kube.Find[v1alpha1.NodeDrain](ctx, r, "", w.drain.Name); {
@@ -88,14 +92,13 @@ func (c intake) plan(ctx context.Context, r client.Reader, req function.Request,
 }
 
 func (c intake) read(ctx context.Context, r client.Reader, req function.Request, now time.Time) ([]drainRequest, error) {
-	read := c.readRequest
 	switch event.Type(req.Event.Type()) {
 	case event.Alerts:
 		return c.readAlerts(ctx, r, req, now)
 	case event.CloudNotice:
-		read = c.readNotice
+		return c.readNotice(ctx, r, req, now)
 	}
-	request, err := read(ctx, r, req, now)
+	request, err := c.readRequest(ctx, r, req, now)
 	return []drainRequest{request}, err
 }
 
@@ -148,7 +151,7 @@ func (c intake) readRequest(ctx context.Context, r client.Reader, req function.R
 	if spec.Then == v1alpha1.ThenReboot || spec.Then == v1alpha1.ThenUpdate {
 		key += req.Event.Source() + "\n" + req.Event.ID()
 	}
-	return drainRequest{node, drains.New(node, "request", key, spec), text.Cut(req.Event.Source(), 100) + " asked for it"}, nil
+	return drainRequest{node: node, drain: drains.New(node, "request", key, spec), why: text.Cut(req.Event.Source(), 100) + " asked for it"}, nil
 }
 
 func unknownNode(ctx context.Context, r client.Reader, about event.Data) error {

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"net/http"
-	"regexp"
+	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/notices"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -26,94 +29,114 @@ const (
 	spotNotice = 2 * time.Minute
 	// leastTime lets a drain whose notice came late still evict once.
 	leastTime = 10 * time.Second
+	// maxMaintenance bounds the scheduled events that are kept for one machine. The earliest stay.
+	maxMaintenance = 8
 )
 
-// causes maps each EventBridge detail-type that calls for a drain to the value of the cause label.
-var causes = map[string]string{
-	"EC2 Spot Instance Interruption Warning":  "spot",
-	"EC2 Instance Rebalance Recommendation":   "rebalance",
-	"EC2 Instance-terminate Lifecycle Action": "lifecycle",
-}
-
-var instanceID = regexp.MustCompile(`^i-[0-9a-f]{1,32}$`)
-
-// notice is an EventBridge envelope.
-type notice struct {
-	Type   string    `json:"detail-type"`
-	Time   time.Time `json:"time"`
-	Detail struct {
-		Instance          string `json:"instance-id"`
-		LifecycleInstance string `json:"EC2InstanceId"`
-		Token             string `json:"LifecycleActionToken"`
-		Hook              string `json:"LifecycleHookName"`
-		Group             string `json:"AutoScalingGroupName"`
-	} `json:"detail"`
-}
-
-func (n notice) instance() string { return cmp.Or(n.Detail.Instance, n.Detail.LifecycleInstance) }
-
-func parseNotice(data []byte) (n notice, err error) {
-	switch err := json.Unmarshal(data, &n); {
-	case err != nil:
-		return n, function.Refuse(http.StatusBadRequest, "the notice is not an EventBridge event: %v", err)
-	case n.Type == "":
-		return n, function.Refuse(http.StatusBadRequest, "the notice has no detail-type")
-	case causes[n.Type] != "" && !instanceID.MatchString(n.instance()):
-		return n, function.Refuse(http.StatusBadRequest, "the notice names no instance: %.40q is not an instance ID", n.instance())
-	case len(n.Detail.Token)+len(n.Detail.Hook)+len(n.Detail.Group) > 1024:
-		return n, function.Refuse(http.StatusBadRequest, "the names in the notice are too long")
-	}
-	return n, nil
-}
-
-func (c intake) readNotice(ctx context.Context, r client.Reader, req function.Request, now time.Time) (drainRequest, error) {
+func (c intake) readNotice(ctx context.Context, r client.Reader, req function.Request, now time.Time) ([]drainRequest, error) {
 	n, err := parseNotice(req.Event.Data())
-	if err != nil || causes[n.Type] == "" {
-		return drainRequest{why: "this kind of notice calls for no drain"}, err
+	instances := n.instances()
+	if err != nil || len(instances) == 0 {
+		return []drainRequest{{why: "this kind of notice calls for no drain"}}, err
 	}
-	node, err := nodeOfInstance(ctx, r, n.instance())
-	switch {
-	case node == nil:
+	found, err := nodesOfInstances(ctx, r, instances)
+	if len(found) == 0 {
 		// An account's notices are for all of its instances, so this is routine and not for a dead-letter queue.
-		return drainRequest{why: "no Node of this cluster is instance " + n.instance()}, err
-	case slices.Contains(node.Finalizers, nodes.KarpenterFinalizer), metav1.HasLabel(node.ObjectMeta, "karpenter.sh/nodepool"):
+		return []drainRequest{{why: "no Node of this cluster is instance " + text.List(instances)}}, err
+	}
+	var requests []drainRequest
+	for _, instance := range slices.Sorted(maps.Keys(found)) {
+		request, err := c.readFor(ctx, r, n, instance, found[instance], now)
+		if err != nil {
+			return nil, err
+		}
+		requests = append(requests, request)
+	}
+	return requests, nil
+}
+
+func (c intake) readFor(ctx context.Context, r client.Reader, n notice, instance string, node *corev1.Node, now time.Time) (drainRequest, error) {
+	karpenters := slices.Contains(node.Finalizers, nodes.KarpenterFinalizer) || metav1.HasLabel(node.ObjectMeta, "karpenter.sh/nodepool")
+	if karpenters && !n.saysStopped() {
 		return drainRequest{why: "Karpenter manages " + node.Name + ", and handles its notices"}, nil
 	}
-	if err := c.checkAge(n.Time, node, now); err != nil {
+	// Maintenance is announced weeks ahead, so its notice is still good after a long time in a queue.
+	if err := c.checkAge(n.Time, node, now); err != nil && n.Type != healthEvent && !n.saysLeftWarmPool() {
 		return drainRequest{}, err
 	}
-	return drainRequest{node, n.drain(node, now), n.Type + " for " + n.instance()}, nil
+	why := n.Type + " for " + instance
+	switch cause := n.cause(); {
+	case cause == notices.Stopping && (!nodes.Ready(node) || nodes.HeldByDrain(node)):
+		return drainRequest{why: node.Name + " is already out of service"}, nil
+	case cause != "":
+		return drainRequest{node: node, drain: n.drain(node, now), why: why}, nil
+	case c.Cluster != "":
+		return drainRequest{why: "a remote cluster's nodes have no NodeMachine to keep this notice"}, nil
+	}
+	record, err := nodes.Record(ctx, r, node)
+	if record == nil {
+		return drainRequest{}, cmp.Or(err, fmt.Errorf("the node %s has no NodeMachine yet", node.Name))
+	}
+	stored := notices.Of(record)
+	switch {
+	case n.saysStopped():
+		var lease nodes.Lease
+		lease, err = nodes.ReadLease(ctx, r, node)
+		stored.StoppedAfter = lease.Renewal
+	case n.saysLeftWarmPool():
+		stored.LeftWarmPool = slices.MaxFunc([]time.Time{stored.LeftWarmPool, cmp.Or(n.Time, now)}, time.Time.Compare)
+	default:
+		var m notices.Maintenance
+		m, err = n.maintenance(instance)
+		stored.Maintenance = withMaintenance(stored.Maintenance, m, now)
+	}
+	return drainRequest{why: "the NodeMachine " + node.Name + " has this notice already", store: stored.Store(record, why)}, err
 }
 
-// drain is urgent if the machine is going to be terminated anyway. A rebalance is only advice, so it waits for a slot.
+// withMaintenance keeps the latest word on each event. One that is closed is kept too, so that an older notice cannot open it again.
+func withMaintenance(all []notices.Maintenance, m notices.Maintenance, now time.Time) []notices.Maintenance {
+	switch i := slices.IndexFunc(all, func(known notices.Maintenance) bool { return known.ID == m.ID }); {
+	case i < 0:
+		all = append(all, m)
+	case !m.Sent.Before(all[i].Sent):
+		all[i] = m
+	}
+	all = slices.DeleteFunc(all, func(m notices.Maintenance) bool { return now.After(m.Until) })
+	slices.SortStableFunc(all, func(a, b notices.Maintenance) int { return a.Start.Compare(b.Start) })
+	return all[:min(len(all), maxMaintenance)]
+}
+
+// drain is urgent if the machine is going down anyway. A rebalance is only advice, so it waits for a slot.
 func (n notice) drain(node *corev1.Node, now time.Time) *v1alpha1.NodeDrain {
-	cause := causes[n.Type]
-	d := drains.New(node, cause, n.Detail.Token, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold, Urgent: cause != "rebalance"})
+	cause := n.cause()
+	d := drains.New(node, cause, n.Detail.Token, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold, Urgent: cause != notices.Rebalance})
 	switch cause {
-	case "spot":
+	case notices.Spot, notices.Stopping:
 		left := min(cmp.Or(n.Time, now).Add(spotNotice).Sub(now), spotNotice)
 		d.Spec.Timeout = &metav1.Duration{Duration: max(left, leastTime).Truncate(time.Second)}
-	case "lifecycle":
+	case notices.Lifecycle:
 		hook, _ := json.Marshal(provider.Hook{Pool: n.Detail.Group, Name: n.Detail.Hook, Token: n.Detail.Token})
 		metav1.SetMetaDataAnnotation(&d.ObjectMeta, v1alpha1.AnnotationHook, string(hook))
 	}
 	return d
 }
 
-// nodeOfInstance reads Nodes a page at a time, because a cloud function has little memory.
-func nodeOfInstance(ctx context.Context, r client.Reader, instance string) (*corev1.Node, error) {
+// nodesOfInstances reads Nodes a page at a time, because a cloud function has little memory. Of two that name an instance, it takes a Ready one.
+func nodesOfInstances(ctx context.Context, r client.Reader, instances []string) (map[string]*corev1.Node, error) {
+	found := map[string]*corev1.Node{}
 	for next := ""; ; {
 		var page corev1.NodeList
 		if err := kube.List(ctx, r, &page, client.Limit(500), client.Continue(next)); err != nil {
 			return nil, err
 		}
-		for i := range page.Items {
-			if id := page.Items[i].Spec.ProviderID; strings.HasPrefix(id, "aws://") && strings.HasSuffix(id, "/"+instance) {
-				return &page.Items[i], nil
+		for _, node := range page.Items {
+			id := path.Base(node.Spec.ProviderID)
+			if _, named := slices.BinarySearch(instances, id); named && strings.HasPrefix(node.Spec.ProviderID, "aws://") && (found[id] == nil || !nodes.Ready(found[id])) {
+				found[id] = &node
 			}
 		}
 		if next = page.Continue; next == "" {
-			return nil, nil
+			return found, nil
 		}
 	}
 }

@@ -36,6 +36,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("get patch", "nodes"),
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("list", "pods"),
+			kube.Allow("get", "leases"),
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
@@ -50,7 +51,12 @@ type state struct {
 	drains []*v1alpha1.NodeDrain
 	// endingSurges holds the actions on pods that were surged.
 	endingSurges []function.Action
+	// stillSilent says that the node was fenced while it read Ready, and that its Lease has not been renewed since.
+	stillSilent bool
 }
+
+// leaseRecheck is for a source that watches no Leases, as after early failover has been turned off.
+const leaseRecheck = 5 * time.Second
 
 // read takes the Node and its pods first. A drain that they name is then missing only if it was deleted.
 func (f releaser) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
@@ -61,13 +67,20 @@ func (f releaser) read(ctx context.Context, r client.Reader, about event.Data) (
 	if err != nil || (len(surged) == 0 && !metav1.HasAnnotation(s.node.ObjectMeta, v1alpha1.AnnotationMarks)) {
 		return s, err
 	}
+	if renewal := nodes.EarlyFence(s.node); renewal != "" && f.Cluster == "" && nodes.Ready(s.node) {
+		lease, err := nodes.ReadLease(ctx, r, s.node)
+		if err != nil {
+			return s, err
+		}
+		s.stillSilent = lease.Renewal == renewal || lease.Renewal == ""
+	}
 	if s.drains, err = drains.OfNode(ctx, r, f.Cluster, about.Node); err == nil {
 		s.endingSurges, err = f.endSurges(ctx, r, s, surged)
 	}
 	return s, err
 }
 
-func (f releaser) decide(s state, _ time.Time) function.Plan {
+func (f releaser) decide(s state, now time.Time) function.Plan {
 	if s.node == nil {
 		return function.Idle("there is no such Node")
 	}
@@ -82,7 +95,7 @@ func (f releaser) decide(s state, _ time.Time) function.Plan {
 	if err != nil {
 		return function.Plan{Object: s.node, About: nodes.About(s.node), Actions: s.endingSurges, Waiting: []string{err.Error()}}
 	}
-	if f.Cluster == "" && nodes.Ready(s.node) {
+	if f.Cluster == "" && nodes.Ready(s.node) && !s.stillSilent {
 		maps.DeleteFunc(after.Annotations, func(key, _ string) bool { return isOutageAnnotation(key) })
 	}
 	var names []string
@@ -90,11 +103,15 @@ func (f releaser) decide(s state, _ time.Time) function.Plan {
 		names = append(names, string(m))
 	}
 	evidence := "nothing holds " + cmp.Or(text.List(names), "some of its annotations") + " any more"
-	return function.Plan{
+	plan := function.Plan{
 		Object: s.node, About: nodes.About(s.node), Idle: "the node has no mark of nodekeeper's",
 		Actions: append(s.endingSurges, function.Patch("release", s.node, after, evidence)...),
 		Waiting: slices.Compact(slices.Sorted(slices.Values(holding))),
 	}
+	if s.stillSilent {
+		plan.Again = now.Add(leaseRecheck)
+	}
+	return plan
 }
 
 // holds says why a holder still needs its marks, or is "" if it does not.
@@ -108,6 +125,8 @@ func (f releaser) holds(s state, h nodes.Holder) string {
 		return "another instance of nodekeeper holds the node"
 	case h.Fence && !nodes.Ready(s.node):
 		return "the node stays out of service until it is Ready"
+	case h.Fence && s.stillSilent:
+		return "the node stays out of service until its kubelet renews its Lease"
 	case slices.ContainsFunc(s.drains, keepsNode):
 		return "NodeDrain " + h.Drain + " holds the node: delete it to release the node"
 	}

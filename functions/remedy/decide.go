@@ -57,6 +57,7 @@ func (rp repairer) decide(f observation, now time.Time) *decision {
 	if f.inherited {
 		d.record = d.record.DeepCopy()
 		d.record.Status.Silence, d.status.Silence, d.status.ConfirmedAt, d.status.MachineID, d.status.DryRun = "", "", nil, "", false
+		d.record.Status.Early = nil
 	}
 	if f.err != nil {
 		d.countFailure(lookup, text.Cause(f.err))
@@ -88,7 +89,7 @@ func (d *decision) keepOnlyTheAnswer() {
 // a proof, and a stopped machine is taken to be in the middle of a restart, since that may be what was lost.
 func (d *decision) distrustRecord() {
 	d.record = d.record.DeepCopy()
-	d.record.Status.Silence, d.status.ConfirmedAt = "", nil
+	d.record.Status.Silence, d.record.Status.Early, d.status.ConfirmedAt = "", nil, nil
 	if d.status.Repair == nil && d.machine.State == provider.Stopped {
 		d.status.Repair = &v1alpha1.Repair{Operation: string(provider.Restart), Attempts: 1, AttemptedAt: d.now, Accepted: true}
 	}
@@ -143,6 +144,7 @@ func (d *decision) observe() {
 	case d.status.ConfirmedAt == nil, !renewal.IsZero() && !d.now.Time.Before(renewal):
 		d.status.ConfirmedAt = &d.now
 	}
+	d.observeEarly()
 	switch state {
 	case v1alpha1.MachineUnclaimed:
 		d.status.Operations = nil
@@ -151,7 +153,7 @@ func (d *decision) observe() {
 	default:
 		d.status.MachineID, d.status.Operations = text.Cut(cmp.Or(d.machine.ID, d.node.Name), 512), d.operations
 	}
-	if state == v1alpha1.MachineGone && nodes.Ready(d.node) {
+	if state == v1alpha1.MachineGone && nodes.Ready(d.node) && d.status.Early == nil {
 		d.status.Message, d.warning = readyOrphan, "ReadyOrphan"
 	}
 }

@@ -41,6 +41,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("list", "pods"),
 			kube.Allow("list", "volumeattachments"),
+			kube.Allow("get", "leases"),
 			kube.Allow("get list", "nodemachines"),
 			kube.Allow("update patch", "nodemachines/status"),
 			kube.Allow("list", "freezes"),
@@ -71,6 +72,7 @@ type state struct {
 	listed provider.State
 	// inherited says that a dry run stored the last answer, and that this is no dry run.
 	inherited bool
+	suspicion suspicion
 }
 
 // observation is what the provider answered, and what a repair would have to respect.
@@ -133,7 +135,13 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 	case s.record == nil:
 		return function.Wait(time.Time{}, "the Node has no NodeMachine yet"), nil
 	}
+	if s.suspicion, err = rp.readSuspicion(ctx, r, s, now); err != nil {
+		return function.Plan{}, err
+	}
 	plan, why := schedule(s, now)
+	if now.Before(s.suspicion.lateAt) {
+		plan.LookAgain(s.suspicion.lateAt)
+	}
 	lookUp := function.NewAction("look up the machine of", s.node, why, nil)
 	lookUp.Basis += nodes.OutageID(s.node) + s.node.Spec.ProviderID
 	plan.About, plan.Actions = nodes.About(s.node), []function.Action{lookUp}
@@ -175,7 +183,7 @@ func (s state) lastAnswer() observation {
 
 func (rp repairer) ask(ctx context.Context, r client.Reader, s state, canWait bool) observation {
 	limiter := rp.routine
-	if !nodes.Ready(s.node) && findFailure(&s.record.Status, lookup) == nil {
+	if (!nodes.Ready(s.node) || s.suspicion.grounds != "") && findFailure(&s.record.Status, lookup) == nil {
 		limiter = rp.failedNodes
 	}
 	if canWait && !limiter.HasSpare() {

@@ -34,7 +34,7 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 		return plan, "the inventory has changed"
 	case failed != nil:
 		wait := min(minRetryDelay<<min(max(failed.Attempts, 1)-1, 10), maxRetryDelay)
-		if !nodes.Ready(s.node) {
+		if !nodes.Ready(s.node) || s.suspicion.grounds != "" {
 			wait = min(wait, period)
 		}
 		if retry := failed.LastAttemptTime.Add(wait); now.Before(retry) {
@@ -45,10 +45,14 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 		return plan, "the NodeMachine is new"
 	case s.inherited:
 		return plan, "a dry run stored the last answer"
-	case status.Silence != "" && status.ConfirmedAt == nil:
+	case status.Early != nil && !nodes.Ready(s.node):
+		return plan, "Kubernetes has now marked the node"
+	case status.Silence != "" && status.ConfirmedAt == nil, s.awaitsSecondAnswer():
 		return plan, "proof of power-off takes a second answer"
 	case !renewal.IsZero() && !now.Before(renewal):
 		return plan, "the proof of power-off is about to expire"
+	case s.suspicion.grounds != "":
+		return s.suspicion.lookUps(now), s.suspicion.grounds
 	case unhealthy:
 		plan = machines.Every(period, s.node.UID, now)
 		plan.LookAgain(renewal)

@@ -140,7 +140,7 @@ func (s state) lastAnswer() answer {
 	if status.PoolError != "" {
 		return answer{err: errors.New(status.PoolError)}
 	}
-	pool := provider.Pool{Size: int(status.Machines)}
+	pool := provider.Pool{Size: int(status.Machines), Warnings: status.PoolWarnings}
 	for _, node := range s.nodes {
 		if !slices.Contains(status.OutsidePool, node.Name) {
 			pool.ProviderIDs = append(pool.ProviderIDs, node.Spec.ProviderID)

@@ -39,7 +39,7 @@ func (p *decision) size(pool answer) {
 		return
 	}
 	target := int(*p.group.Spec.Size)
-	p.status.Machines = int32(pool.Size)
+	p.status.Machines, p.status.PoolWarnings = int32(pool.Size), pool.Warnings
 	f := p.classify(pool)
 	unselected := p.noteJoining(pool)
 	p.noteControlPlane(f, target)

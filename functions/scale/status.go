@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -63,6 +64,9 @@ func (p *decision) report() {
 	write.Basis += p.group.ResourceVersion
 	if write.Report = p.status.State == p.group.Status.State; !write.Report && p.status.State == v1alpha1.GroupDegraded {
 		write.Warning = string(v1alpha1.GroupDegraded)
+	}
+	if warnings := p.status.PoolWarnings; write.Warning == "" && len(warnings) > 0 && !slices.Equal(warnings, p.group.Status.PoolWarnings) {
+		write.Report, write.Warning, write.Evidence = false, "PoolWarning", strings.Join(warnings, "; ")
 	}
 	p.plan.Actions = slices.Insert(p.plan.Actions, 0, write)
 }

@@ -51,6 +51,10 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 		}
 		delivery.Send = sink.Send
 	}
+	readQueue, err := a.queueLoop(ctx, runner, delivery.InProcess)
+	if err != nil {
+		return err
+	}
 	if err := a.client.CheckNamespace(ctx, a.settings.Namespace); err != nil {
 		return err
 	}
@@ -67,6 +71,10 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 	group.Go(func() error { return a.listen(ctx, function.NewHandler(runner, delivery.InProcess...), src) })
 	group.Go(func() error {
 		return src.RunElection(ctx, a.client.Home, a.settings.Settings, a.settings.LeaseDuration)
+	})
+	group.Go(func() error {
+		readQueue(ctx)
+		return nil
 	})
 	return group.Wait()
 }

@@ -92,7 +92,7 @@ var machineStyles = map[members.State]screen.Style{
 func describeGroup(s *screen.Screen, g groupDetail) {
 	s.Line(0, screen.Bold.Of("%s:", g.Name), groupStyles[g.State].Of("%s, with %d of %s Ready",
 		cmp.Or(g.State, "not looked at yet"), g.Ready, text.Count(int(g.Nodes), "node")))
-	for _, reason := range g.Waiting {
+	for _, reason := range slices.Concat(g.Waiting, g.PoolWarnings) {
 		s.Line(2, screen.Warn.Of("!"), screen.Text(reason))
 	}
 	rows := [][]screen.Cell{screen.Header("MACHINE", "TIER", "KUBELET", "STATE", "NEEDS")}

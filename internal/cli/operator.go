@@ -96,7 +96,7 @@ func (o *operator) settings(ctx context.Context) (s settings.Settings, caveat st
 	}
 	values["NODEKEEPER_NAMESPACE"] = o.namespace
 	// The cluster may run the standard build, even if this program leaves out the clouds.
-	if s, err = settings.Load(values); err == nil && s.ProviderName != "aws" && s.ProviderName != "azure" {
+	if s, err = settings.Load(values); err == nil && !slices.Contains([]string{"aws", "azure", "gce", "redfish"}, s.ProviderName) {
 		err = o.extensions.CheckProvider(s.ProviderName)
 	}
 	if err != nil {

@@ -183,6 +183,10 @@ func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMac
 	if cause := lookupError(machine); cause != "" {
 		v.Unanswered[cause] = append(v.Unanswered[cause], node.Name)
 	}
+	if nodes.Ready(node) && nodes.EarlyFence(node) != "" {
+		v.Failed = append(v.Failed, failedNode{node.Name, cmp.Or(machine.Since, &node.CreationTimestamp).Time, machine.State, "fenced early: the Node still reads Ready"})
+		return
+	}
 	if nodes.Ready(node) {
 		if machine.State == v1alpha1.MachineGone {
 			v.ReadyOrphans = append(v.ReadyOrphans, node.Name)

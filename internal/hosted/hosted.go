@@ -1,5 +1,4 @@
-// Package hosted is what the entry points of cloud functions share: the way to the cluster from
-// outside it, and the turning of a queue's message into a request.
+// Package hosted is what the entry points of cloud functions share: the way to the cluster from outside it.
 package hosted
 
 import (
@@ -19,6 +18,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/app"
 	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/aws"
 	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/azure"
+	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/gce"
 )
 
 // Login returns the tokens that a cloud's own Kubernetes accepts from the function's identity.
@@ -26,9 +26,9 @@ type Login func(context.Context) (oauth2.TokenSource, error)
 
 // Handler serves the functions that NODEKEEPER_FUNCTIONS names, or else intake.
 func Handler(ctx context.Context, login Login) (http.Handler, error) {
-	// A function in one cloud may look after a cluster in another, so both providers are built in.
+	// A function in one cloud may look after a cluster in another, so all three are built in.
 	a, err := app.New(ctx, func() (*rest.Config, error) { return cluster(ctx, login) }, app.Extensions{
-		Providers: map[string]app.NewProvider{"aws": aws.New, "azure": azure.New},
+		Providers: map[string]app.NewProvider{"aws": aws.New, "azure": azure.New, "gce": gce.New},
 	})
 	if err != nil {
 		return nil, err

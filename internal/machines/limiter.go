@@ -27,6 +27,8 @@ const (
 	Fence   Share = 0.2
 	Reap    Share = 0.1
 	Pools   Share = 0.1
+	// Hooks comes on top of the others, because it is for calls about lifecycle hooks, which are no look-ups.
+	Hooks Share = 0.2
 )
 
 const (

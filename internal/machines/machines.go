@@ -21,7 +21,7 @@ const callLimit = 8 * time.Second
 
 // Ref returns what a provider is told about the node.
 func Ref(node *corev1.Node) provider.Node {
-	return provider.Node{Name: node.Name, ProviderID: node.Spec.ProviderID}
+	return provider.Node{Name: node.Name, ProviderID: node.Spec.ProviderID, SystemUUID: node.Status.NodeInfo.SystemUUID}
 }
 
 // Call makes one call to the provider, within its time limit, and counts it.
@@ -59,9 +59,15 @@ func operation(p provider.Provider, op provider.Operation) func(context.Context,
 	return nil
 }
 
+// CompleteHook is among the [Operations] of a provider whose cloud can pause a termination.
+const CompleteHook = "CompleteHook"
+
 // Operations lists what the provider can do to a machine, for its NodeMachine.
 func Operations(p provider.Provider, machine provider.Machine) []string {
 	var ops []string
+	if _, ok := p.(provider.HookKeeper); ok {
+		ops = append(ops, CompleteHook)
+	}
 	for _, op := range []provider.Operation{provider.Delete, provider.PowerOff, provider.Reapply, provider.Restart} {
 		if operation(p, op) != nil && !slices.Contains(machine.Cannot, op) {
 			ops = append(ops, string(op))

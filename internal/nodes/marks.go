@@ -52,6 +52,8 @@ type Holder struct {
 	// Cluster is the drain's spec.cluster. An instance judges only the holders that it can see.
 	Cluster string `json:"cluster,omitempty"`
 	Fence   bool   `json:"fence,omitempty"`
+	// Renewal is set on an early fence, which holds until the kubelet's Lease has another.
+	Renewal string `json:"renewal,omitempty"`
 }
 
 // Marks is the content of the marks annotation.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
@@ -46,7 +47,7 @@ func Condition(node *corev1.Node, t corev1.NodeConditionType) corev1.NodeConditi
 	return corev1.NodeCondition{}
 }
 
-// Ready reports whether the node has Ready=True. Nothing is failed over, fenced or reaped while it does.
+// Ready reports whether the node has Ready=True. Only early failover fails it over or fences it while it does.
 func Ready(node *corev1.Node) bool {
 	return Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue
 }
@@ -69,14 +70,25 @@ func NotReadySince(node *corev1.Node) time.Time {
 	return node.CreationTimestamp.Time
 }
 
+// Down says, of a node that is being fenced or failed over, how it is known to have failed.
+func Down(node *corev1.Node) string {
+	if Ready(node) {
+		return "still reads Ready, but has stopped renewing its Lease"
+	}
+	return "has not been Ready since " + text.Time(NotReadySince(node))
+}
+
 // HasTaint reports whether the node has a taint with that key.
 func HasTaint(node *corev1.Node, key string) bool {
 	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == key })
 }
 
-// FailureTaints returns the NoSchedule taints with which Kubernetes keeps pods off a failed node.
+// FailureTaints returns the taints that keep pods off a failed node: Kubernetes' NoSchedule ones or, until it has noticed, the fence.
 func FailureTaints(node *corev1.Node) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool {
+		if Ready(node) {
+			return t.Key != v1alpha1.TaintOutOfService
+		}
 		return t.Effect != corev1.TaintEffectNoSchedule || (t.Key != corev1.TaintNodeUnreachable && t.Key != corev1.TaintNodeNotReady)
 	})
 }

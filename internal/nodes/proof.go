@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -87,36 +86,24 @@ type Evidence struct {
 	Record *v1alpha1.NodeMachine
 	// AliveUntil is when the kubelet's Lease runs out. A node that is not Ready may well still renew it.
 	AliveUntil time.Time
+	// Renewal identifies the last renewal of that Lease. It is read only for an early proof.
+	Renewal string
 }
 
 // ReadEvidence reads the NodeMachine and, if anything claims that the machine is off or gone, the kubelet's Lease.
 func ReadEvidence(ctx context.Context, r client.Reader, node *corev1.Node) (Evidence, error) {
 	record, err := Record(ctx, r, node)
 	e := Evidence{Node: node, Record: record}
-	if err != nil || Ready(node) || (e.claim() == "" && e.State() != v1alpha1.MachineGone) {
-		return e, err
+	switch {
+	case err != nil:
+	case Ready(node) && record != nil && record.Status.Early != nil:
+		var lease Lease
+		lease, err = ReadLease(ctx, r, node)
+		e.Renewal = lease.Renewal
+	case !Ready(node) && (e.claim() != "" || e.State() == v1alpha1.MachineGone):
+		e.AliveUntil, err = AliveUntil(ctx, r, node)
 	}
-	e.AliveUntil, err = AliveUntil(ctx, r, node)
 	return e, err
-}
-
-// maxLease bounds how long a Lease counts, since the kubelet chooses its duration. The default is 40 s.
-const maxLease = time.Minute
-
-// AliveUntil returns when the kubelet's Lease runs out, or zero if it has none. The Lease's renewTime is by the
-// node's own clock, so this goes by the time that the API server gave to the last write, if it keeps that.
-func AliveUntil(ctx context.Context, r client.Reader, node *corev1.Node) (time.Time, error) {
-	lease, err := kube.Find[coordinationv1.Lease](ctx, r, corev1.NamespaceNodeLease, node.Name)
-	if lease == nil || lease.Spec.RenewTime == nil || lease.Spec.LeaseDurationSeconds == nil {
-		return time.Time{}, err
-	}
-	var written time.Time
-	for _, entry := range lease.ManagedFields {
-		if entry.Time != nil && entry.Time.After(written) {
-			written = entry.Time.Time
-		}
-	}
-	return cmp.Or(written, lease.Spec.RenewTime.Time).Add(min(time.Duration(*lease.Spec.LeaseDurationSeconds)*time.Second, maxLease)), nil
 }
 
 // DownSince returns when the node stopped being Ready. The control plane dates Ready=Unknown. Any other date is
@@ -155,12 +142,15 @@ func (e Evidence) Proof(now time.Time) Proof {
 // confirmed reports whether a second, recent answer agrees. Once the node is fenced, Kubernetes removes its pods whatever follows.
 func (e Evidence) confirmed(now time.Time) bool {
 	at := e.Record.Status.ConfirmedAt
+	if Ready(e.Node) {
+		at = e.Record.Status.Early.ConfirmedAt
+	}
 	return at != nil && (now.Before(at.Add(ProofLasts)) || HasTaint(e.Node, v1alpha1.TaintOutOfService))
 }
 
 func (e Evidence) claim() Proof {
 	switch {
-	case e.Node == nil || Ready(e.Node):
+	case e.Node == nil:
 		return ""
 	case HasFenceConfirmation(e.Node):
 		return ManuallyConfirmed
@@ -168,7 +158,7 @@ func (e Evidence) claim() Proof {
 		return ""
 	case e.shutDown() && !e.poweredOn():
 		return ShutdownTaint
-	case e.Record == nil || !SameOutage(e.Node, e.Record.Status.Silence) || e.lookupFailing():
+	case e.Record == nil || !e.answerIsOfThisOutage() || e.lookupFailing():
 		return ""
 	case e.State() == v1alpha1.MachineStopped:
 		return ProviderStopped
@@ -176,6 +166,20 @@ func (e Evidence) claim() Proof {
 		return ProviderGone
 	}
 	return ""
+}
+
+// answerIsOfThisOutage reports whether the kubelet has been silent since the provider's first answer. While the Node
+// reads Ready, only its Lease can tell.
+func (e Evidence) answerIsOfThisOutage() bool {
+	if early := e.Record.Status.Early; Ready(e.Node) {
+		return early != nil && early.Renewal == e.Renewal && e.Renewal != ""
+	}
+	return SameOutage(e.Node, e.Record.Status.Silence)
+}
+
+// FencedEarly reports whether nodekeeper fenced the node while it read Ready, and its Lease has not been renewed since.
+func (e Evidence) FencedEarly() bool {
+	return e.Renewal != "" && EarlyFence(e.Node) == e.Renewal
 }
 
 // restarting reports whether a repair is restarting the machine, which is then off only for a moment.

@@ -2,6 +2,7 @@ package safety
 
 import (
 	"context"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -15,7 +16,8 @@ import (
 // provenOff keeps promise 5.
 func (c *check) provenOff(ctx context.Context) (*Hold, error) {
 	evidence, err := nodes.ReadEvidence(ctx, c.reader, c.Node)
-	if c.proves(evidence) {
+	// An early proof must pass the fence's further checks before any other step can rest on it.
+	if c.proves(evidence) && (c.Step == Fence || !nodes.Ready(c.Node) || evidence.FencedEarly()) {
 		return nil, err
 	}
 	hold := c.hold(5, ReasonStateful, "there is no proof of power-off", nodes.FenceAdvice(c.Node))
@@ -23,6 +25,22 @@ func (c *check) provenOff(ctx context.Context) (*Hold, error) {
 		hold.Again = evidence.AliveUntil
 	}
 	return hold, err
+}
+
+// earlyProofIsOfThisNode keeps promise 5 for a node that reads Ready. If two Nodes name one machine, the answer may be about the other.
+// It lists the NodeMachines, because a rack can fail at once and they are a tenth the size of the Nodes.
+func (c *check) earlyProofIsOfThisNode(ctx context.Context) (*Hold, error) {
+	if !nodes.Ready(c.Node) || c.Node.Spec.ProviderID == "" {
+		return nil, nil
+	}
+	var records v1alpha1.NodeMachineList
+	err := kube.List(ctx, c.reader, &records)
+	for _, other := range records.Items {
+		if other.Name != c.Node.Name && strings.EqualFold(other.Spec.ProviderID, c.Node.Spec.ProviderID) {
+			return c.hold(5, ReasonDuplicate, "the node "+other.Name+" has the same providerID", "it is fenced once Kubernetes marks it not Ready"), nil
+		}
+	}
+	return nil, err
 }
 
 // proves takes no answer that a dry run has stored, because that may have been trying out another provider.

@@ -59,7 +59,7 @@ var rules = map[Step][]rule{
 		(*check).noLatePods, (*check).noSkippedPods, (*check).withinBudget, (*check).machineIsNotShared, (*check).majoritySurvives,
 	},
 	Forecast:    {(*check).noSkippedPods, (*check).machineIsNotShared, (*check).majoritySurvives},
-	Fence:       {(*check).provenOff},
+	Fence:       {(*check).provenOff, (*check).earlyProofIsOfThisNode},
 	ForceDelete: {(*check).provenOff},
 	Free:        {(*check).deletedAndProvenOff},
 	Reap:        {(*check).stillDown, (*check).noStatefulPodIsAtRisk},

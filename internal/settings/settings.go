@@ -34,6 +34,7 @@ type Settings struct {
 	LeaseDuration     time.Duration
 
 	HTTPURL, HTTPToken, HTTPTokenFile, HTTPCAFile string
+	SQSURL, RedfishMachines, RedfishFile          string
 
 	CertDir     string
 	GuardAllow  []string
@@ -118,6 +119,10 @@ func (s *Settings) check() error {
 		return errors.New("NODEKEEPER_PROVIDER=http needs NODEKEEPER_HTTP_URL")
 	case s.Repair && s.ProviderName == "":
 		return errors.New("NODEKEEPER_REPAIR needs NODEKEEPER_PROVIDER")
+	case s.SuspectAfter > 0 && (s.ProviderName == "" || s.ProviderName == "static"):
+		return errors.New("NODEKEEPER_SUSPECT_AFTER needs a NODEKEEPER_PROVIDER that can tell that a machine is off, which static cannot")
+	case s.SQSURL != "" && s.ProviderName != "aws":
+		return errors.New("NODEKEEPER_SQS_URL needs NODEKEEPER_PROVIDER=aws")
 	case s.MetricsPort == s.Port:
 		return errors.New("NODEKEEPER_METRICS_PORT must differ from PORT")
 	}

@@ -14,11 +14,12 @@ import (
 type variables struct {
 	Namespace         namespaceName   `envconfig:"NODEKEEPER_NAMESPACE" default:"nodekeeper" desc:"The namespace of the inventory, the ledgers, the Lease and the PodTemplates."`
 	DryRun            boolean         `envconfig:"NODEKEEPER_DRY_RUN" default:"false" desc:"Report each step once, and touch no Node, pod or machine. The guard warns where it would deny."`
-	Provider          providerName    `envconfig:"NODEKEEPER_PROVIDER" default:"none" desc:"The provider: 'static', 'http', 'aws' or 'azure'. With 'none', nothing is reaped or repaired."`
+	Provider          providerName    `envconfig:"NODEKEEPER_PROVIDER" default:"none" desc:"The provider: 'static', 'http', 'aws', 'azure', 'gce' or 'redfish'. With 'none', nothing is reaped or repaired."`
 	MaxUnavailable    numberOrPercent `envconfig:"NODEKEEPER_MAX_UNAVAILABLE" default:"10%" desc:"The node budget: how many nodes may be unavailable at once. A number, or a percentage, rounded up. With '0', only urgent drains start."`
 	Surge             boolean         `envconfig:"NODEKEEPER_SURGE" default:"false" desc:"Surge in every drain that does not set 'spec.surge'. It needs the component 'deploy/surge'."`
 	ReapAfter         delay           `envconfig:"NODEKEEPER_REAP_AFTER" default:"1m" desc:"How long a Node must be not Ready, with its machine gone, before it is deleted."`
 	AutoFence         boolean         `envconfig:"NODEKEEPER_AUTO_FENCE" default:"true" desc:"Taint a node out-of-service on any proof of power-off. When off, only 'nodekeeper fence' does."`
+	SuspectAfter      delay           `envconfig:"NODEKEEPER_SUSPECT_AFTER" default:"0s" desc:"Early failover: look a machine up once its kubelet's Lease is this old. '15s' suits a kubelet's defaults, and '0s' turns it off."`
 	Repair            boolean         `envconfig:"NODEKEEPER_REPAIR" default:"false" desc:"Restart, and then power off, a running machine whose node stays not Ready."`
 	RepairAfter       timeout         `envconfig:"NODEKEEPER_REPAIR_AFTER" default:"5m" desc:"The wait before the restart, and again before the power-off."`
 	RepairMaxAtOnce   repairCount     `envconfig:"NODEKEEPER_REPAIR_MAX_AT_ONCE" default:"1" desc:"How many repairs and reapplies may be under way."`
@@ -29,6 +30,9 @@ type variables struct {
 	IntakeThen        actions         `envconfig:"NODEKEEPER_INTAKE_THEN" default:"Hold" desc:"The post-drain actions that outside requests may ask for, with commas between."`
 	IntakeMaxAge      timeout         `envconfig:"NODEKEEPER_INTAKE_MAX_AGE" default:"10m" desc:"The age past which an outside event is refused as stale."`
 	RequireAudience   boolean         `envconfig:"NODEKEEPER_INTAKE_REQUIRE_AUDIENCE" default:"false" desc:"Accept only tokens for the audience 'nodekeeper.io' from outside callers, and none that is good at the API server."`
+	SQSURL            httpURL         `envconfig:"NODEKEEPER_SQS_URL" desc:"The SQS queue from which 'run' reads AWS's notices. It needs the provider 'aws'."`
+	LifecycleHooks    names           `envconfig:"NODEKEEPER_LIFECYCLE_HOOKS" desc:"The Auto Scaling lifecycle hooks that are nodekeeper's to complete, with commas between. Without it, any that a notice names."`
+	DrainAhead        timeout         `envconfig:"NODEKEEPER_DRAIN_AHEAD" default:"4h" desc:"How long before a cloud's scheduled maintenance the node's drain is queued."`
 	OrphansOnly       guardScope      `envconfig:"NODEKEEPER_GUARD_SCOPE" default:"all" desc:"'all' denies the deletion of any live node that is not drained. 'orphans' denies only for orphans, or if the provider cannot say, and warns of the rest."`
 	GuardAllow        names           `envconfig:"NODEKEEPER_GUARD_ALLOW" desc:"Users and groups that may delete any Node, with commas between."`
 	PrometheusURL     httpURL         `envconfig:"NODEKEEPER_PROMETHEUS_URL" desc:"The Prometheus that answers a Freeze's 'whileQuery'."`
@@ -40,6 +44,8 @@ type variables struct {
 	HTTPToken         string          `envconfig:"NODEKEEPER_HTTP_TOKEN" desc:"Its bearer token."`
 	HTTPTokenFile     string          `envconfig:"NODEKEEPER_HTTP_TOKEN_FILE" desc:"A file with its bearer token, read for each call."`
 	HTTPCAFile        string          `envconfig:"NODEKEEPER_HTTP_CA_FILE" desc:"A file with the certificates that its server is checked against."`
+	RedfishMachines   string          `envconfig:"NODEKEEPER_REDFISH_MACHINES" desc:"The 'redfish' provider's machines, as YAML. It holds passwords, so put it in the Secret 'nodekeeper-provider'."`
+	RedfishFile       string          `envconfig:"NODEKEEPER_REDFISH_MACHINES_FILE" desc:"A file with that YAML, read again when it changes."`
 	APIRate           requestRate     `envconfig:"NODEKEEPER_API_RATE" default:"1000" desc:"The most requests a second that one process makes to the API server."`
 	ProviderRate      requestRate     `envconfig:"NODEKEEPER_PROVIDER_RATE" default:"20" desc:"The most look-ups a second that the functions make at the provider, all together."`
 	LeaseDuration     leaseDuration   `envconfig:"NODEKEEPER_LEASE_DURATION" default:"15s" desc:"How long a standby waits for a leader that has died."`
@@ -81,10 +87,12 @@ func (v variables) settings() Settings {
 			TrustPlatform: bool(v.TrustPlatform), IntakeThen: v.IntakeThen, IntakeMaxAge: time.Duration(v.IntakeMaxAge),
 			IntakeRequireAudience: bool(v.RequireAudience), ProviderRate: int(v.ProviderRate), Surge: bool(v.Surge),
 			DryRun: bool(v.DryRun), PrometheusURL: string(v.PrometheusURL), NotifyURL: v.NotifyURL,
+			SuspectAfter: time.Duration(v.SuspectAfter), LifecycleHooks: v.LifecycleHooks, DrainAhead: time.Duration(v.DrainAhead),
 		},
 		ClusterKubeconfig: v.ClusterKubeconfig, APIRate: int(v.APIRate), LeaseDuration: time.Duration(v.LeaseDuration),
 		Address: v.Address, Port: int(v.Port), MetricsPort: int(v.MetricsPort), LogLevel: slog.Level(v.LogLevel),
 		HTTPURL: string(v.HTTPURL), HTTPToken: v.HTTPToken, HTTPTokenFile: v.HTTPTokenFile, HTTPCAFile: v.HTTPCAFile,
+		SQSURL: string(v.SQSURL), RedfishMachines: v.RedfishMachines, RedfishFile: v.RedfishFile,
 		CertDir: v.CertDir, GuardAllow: v.GuardAllow, OrphansOnly: bool(v.OrphansOnly),
 		Sink: string(v.Sink), SinkCACerts: v.SinkCACerts, SinkTokenFile: v.SinkTokenFile, SinkExtensions: v.SinkExtensions,
 	}

@@ -40,7 +40,7 @@ type cachedKind struct {
 	remote   bool
 }
 
-func startCache(ctx context.Context, c *kube.Client, namespace string, watches []watch) (*clusterCache, error) {
+func startCache(ctx context.Context, c *kube.Client, watches []watch) (*clusterCache, error) {
 	m := &clusterCache{live: c, kinds: map[string]cachedKind{}, states: kube.NodeStates{}}
 	caches := map[*rest.Config]cache.Cache{}
 	for _, w := range watches {
@@ -50,7 +50,7 @@ func startCache(ctx context.Context, c *kube.Client, namespace string, watches [
 		}
 		var err error
 		if caches[cfg] == nil {
-			if caches[cfg], err = newCache(cfg, namespace, watches); err != nil {
+			if caches[cfg], err = newCache(cfg, watches); err != nil {
 				return nil, err
 			}
 		}
@@ -64,11 +64,11 @@ func startCache(ctx context.Context, c *kube.Client, namespace string, watches [
 	return m, nil
 }
 
-func newCache(cfg *rest.Config, namespace string, watches []watch) (cache.Cache, error) {
+func newCache(cfg *rest.Config, watches []watch) (cache.Cache, error) {
 	byObject := map[client.Object]cache.ByObject{}
 	for _, w := range watches {
-		if w.ownNamespace {
-			byObject[w.New()] = cache.ByObject{Namespaces: map[string]cache.Config{namespace: {}}}
+		if w.namespace != "" {
+			byObject[w.New()] = cache.ByObject{Namespaces: map[string]cache.Config{w.namespace: {}}}
 		}
 	}
 	return cache.New(cfg, cache.Options{

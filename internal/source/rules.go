@@ -3,6 +3,7 @@ package source
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
@@ -12,13 +13,13 @@ import (
 // watch is a kind that some function reads.
 type watch struct {
 	kube.Kind
-	// ownNamespace is set if no function may read it anywhere else.
-	ownNamespace bool
+	// namespace is set if no function reads it anywhere else.
+	namespace string
 }
 
-// watched derives what to cache from what the functions may read. Two kinds are read live instead, because that
-// is rare: a Lease only when a machine is said to be off, and DaemonSets only when a drain is about to end.
-func watched(functions []function.Function) []watch {
+// watched derives what to cache from what the functions may read. Two kinds are read live instead, because that is rare:
+// DaemonSets only when a drain is about to end, and a Lease, without early failover, only when a machine is said to be off.
+func watched(functions []function.Function, settings function.Settings) []watch {
 	var watches []watch
 	for _, k := range kube.Kinds {
 		reads := func(r rbacv1.PolicyRule) bool {
@@ -29,8 +30,14 @@ func watched(functions []function.Function) []watch {
 			everywhere = everywhere || slices.ContainsFunc(f.ClusterRules, reads)
 			here = here || slices.ContainsFunc(f.NamespaceRules, reads)
 		}
-		if (everywhere || here) && k.Resource != "leases" && k.Resource != "daemonsets" {
-			watches = append(watches, watch{k, !everywhere})
+		switch {
+		case k.Resource == "leases" && settings.SuspectAfter > 0 && settings.Cluster == "":
+			watches = append(watches, watch{k, corev1.NamespaceNodeLease})
+		case k.Resource == "leases", k.Resource == "daemonsets":
+		case everywhere:
+			watches = append(watches, watch{Kind: k})
+		case here:
+			watches = append(watches, watch{k, settings.Namespace})
 		}
 	}
 	return watches
@@ -38,10 +45,10 @@ func watched(functions []function.Function) []watch {
 
 // Rules returns the access that a source for the functions needs: across the cluster, and in its own namespace.
 func Rules(functions []function.Function) (cluster, namespace []rbacv1.PolicyRule) {
-	cluster = []rbacv1.PolicyRule{kube.Allow("get", "leases"), kube.Allow("list", "daemonsets")}
+	cluster = []rbacv1.PolicyRule{kube.Allow("get list watch", "leases"), kube.Allow("list", "daemonsets")}
 	namespace = []rbacv1.PolicyRule{kube.Allow("get create update", "leases")}
-	for _, w := range watched(functions) {
-		if rule := kube.Allow("get list watch", w.Resource); w.ownNamespace {
+	for _, w := range watched(functions, function.DefaultSettings()) {
+		if rule := kube.Allow("get list watch", w.Resource); w.namespace != "" {
 			namespace = append(namespace, rule)
 		} else {
 			cluster = append(cluster, rule)

@@ -37,7 +37,7 @@ type Source struct {
 func (s *Source) Start(ctx context.Context, c *kube.Client, settings function.Settings) (err error) {
 	s.Functions = slices.DeleteFunc(slices.Clone(s.Functions), func(f function.Function) bool { return f.About == function.Outside })
 	s.settings, s.Delivery.failed = settings, make(chan struct{}, 1)
-	s.cache, err = startCache(ctx, c, settings.Namespace, watched(s.Functions))
+	s.cache, err = startCache(ctx, c, watched(s.Functions, settings))
 	return err
 }
 

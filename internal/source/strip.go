@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/health"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -21,6 +23,9 @@ import (
 // stripUnread drops, on an object's way into the cache, the bulk that no decision reads. A function that
 // comes to read more of a Pod or a Node must have it kept here. Steps read live, so they see it all.
 func stripUnread(item any) (any, error) {
+	if lease, ok := item.(*coordinationv1.Lease); ok {
+		return stripLease(lease), nil
+	}
 	if obj, ok := item.(client.Object); ok {
 		obj.SetManagedFields(nil)
 		delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
@@ -90,6 +95,14 @@ func keepWaiting(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
 		}
 	}
 	return kept
+}
+
+// stripLease keeps the time of the last write, which is the only one that is not by the node's own clock.
+func stripLease(lease *coordinationv1.Lease) *coordinationv1.Lease {
+	keepOnlyIdentity(&lease.ObjectMeta)
+	lease.ManagedFields = []metav1.ManagedFieldsEntry{{Time: &metav1.Time{Time: nodes.LastWrite(lease)}}}
+	lease.Spec = coordinationv1.LeaseSpec{RenewTime: lease.Spec.RenewTime, LeaseDurationSeconds: lease.Spec.LeaseDurationSeconds}
+	return lease
 }
 
 func stripNode(node *corev1.Node) {

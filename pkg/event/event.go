@@ -8,6 +8,7 @@ type Type string
 
 const (
 	// NodeNotReady is about a Node whose Ready is False, Unknown or absent, or that has the unreachable taint.
+	// With early failover, it is also about a Node that still reads Ready although its machine is proven off.
 	NodeNotReady Type = "io.nodekeeper.node-not-ready"
 	// NodeDeleted is about a Node UID that is gone.
 	NodeDeleted Type = "io.nodekeeper.node-deleted"
@@ -25,6 +26,8 @@ const (
 	GroupChanged Type = "io.nodekeeper.group-changed"
 	// CloudNotice carries a cloud's warning about a machine. Its data is an EventBridge envelope, not a [Data].
 	CloudNotice Type = "io.nodekeeper.cloud-notice"
+	// NoticeDue is about a Node for which a cloud's earlier notice now calls for a step.
+	NoticeDue Type = "io.nodekeeper.notice-due"
 	// Alerts carries Alertmanager's webhook. Its data is that webhook's body, not a [Data].
 	Alerts Type = "io.nodekeeper.alerts"
 	// HealthChanged says that a NodeHealthPolicy has a step to take. It names no object, nor do the next three.

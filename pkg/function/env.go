@@ -50,6 +50,11 @@ type Settings struct {
 	DryRun        bool
 	PrometheusURL string
 	NotifyURL     string
+	// SuspectAfter is how late a kubelet's Lease must be for its machine to be looked up. With zero there is no early failover.
+	SuspectAfter time.Duration
+	// LifecycleHooks names the hooks that are nodekeeper's, with none meaning any hook that a notice names.
+	LifecycleHooks []string
+	DrainAhead     time.Duration
 }
 
 // DefaultSettings returns the settings of an installation that has set none.
@@ -67,5 +72,6 @@ func DefaultSettings() Settings {
 		IntakeThen:       []v1alpha1.Then{v1alpha1.ThenHold},
 		IntakeMaxAge:     10 * time.Minute,
 		ProviderRate:     20,
+		DrainAhead:       4 * time.Hour,
 	}
 }

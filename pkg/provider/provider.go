@@ -48,6 +48,8 @@ var (
 type Node struct {
 	Name       string
 	ProviderID string
+	// SystemUUID is what the kubelet reports. It can be a reason to doubt which machine this is, but never the way to find one.
+	SystemUUID string
 }
 
 // Machine is a provider's answer about one machine.
@@ -93,6 +95,8 @@ type Pool struct {
 	Size int
 	// ProviderIDs holds, for each machine that is not being destroyed, the spec.providerID that its Node has or will have.
 	ProviderIDs []string
+	// Warnings names, in a sentence each, the pool's settings under which the cloud may remove a machine without a drain.
+	Warnings []string
 }
 
 // Scaler adds machines to pools and removes them. Grow and Remove are safe to repeat.
@@ -116,4 +120,13 @@ type Hook struct {
 // HookCompleter lets a paused termination go on. Completing a hook that has ended is no error.
 type HookCompleter interface {
 	CompleteHook(ctx context.Context, node Node, hook Hook) error
+}
+
+// HookKeeper looks after a paused termination until it can go on.
+type HookKeeper interface {
+	HookCompleter
+	// ExtendHook restarts the hook's time-out. Extending a hook that has ended is no error.
+	ExtendHook(ctx context.Context, node Node, hook Hook) error
+	// PendingHooks returns the hooks, without tokens, on which the machine's termination may be waiting, or none if it is not paused.
+	PendingHooks(ctx context.Context, node Node) ([]Hook, error)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
 )
 
 // The provider holds the SDK's methods, not its clients. Were a client reachable from an interface value,
@@ -32,11 +33,27 @@ type autoscalingCalls struct {
 	SetDesiredCapacity                  call[autoscaling.SetDesiredCapacityInput, autoscaling.SetDesiredCapacityOutput, autoscaling.Options]
 	TerminateInstanceInAutoScalingGroup call[autoscaling.TerminateInstanceInAutoScalingGroupInput, autoscaling.TerminateInstanceInAutoScalingGroupOutput, autoscaling.Options]
 	CompleteLifecycleAction             call[autoscaling.CompleteLifecycleActionInput, autoscaling.CompleteLifecycleActionOutput, autoscaling.Options]
+	RecordLifecycleActionHeartbeat      call[autoscaling.RecordLifecycleActionHeartbeatInput, autoscaling.RecordLifecycleActionHeartbeatOutput, autoscaling.Options]
+	DescribeAutoScalingInstances        call[autoscaling.DescribeAutoScalingInstancesInput, autoscaling.DescribeAutoScalingInstancesOutput, autoscaling.Options]
+	DescribeLifecycleHooks              call[autoscaling.DescribeLifecycleHooksInput, autoscaling.DescribeLifecycleHooksOutput, autoscaling.Options]
 }
 
 func newAutoscaling(cfg aws.Config) autoscalingCalls {
 	c := autoscaling.NewFromConfig(cfg, func(o *autoscaling.Options) { o.HTTPClient = plainBodies{o.HTTPClient} })
-	return autoscalingCalls{c.DescribeAutoScalingGroups, c.SetDesiredCapacity, c.TerminateInstanceInAutoScalingGroup, c.CompleteLifecycleAction}
+	return autoscalingCalls{
+		c.DescribeAutoScalingGroups, c.SetDesiredCapacity, c.TerminateInstanceInAutoScalingGroup,
+		c.CompleteLifecycleAction, c.RecordLifecycleActionHeartbeat, c.DescribeAutoScalingInstances, c.DescribeLifecycleHooks,
+	}
+}
+
+type sqsCalls struct {
+	ReceiveMessage call[sqs.ReceiveMessageInput, sqs.ReceiveMessageOutput, sqs.Options]
+	DeleteMessage  call[sqs.DeleteMessageInput, sqs.DeleteMessageOutput, sqs.Options]
+}
+
+func newSQS(cfg aws.Config) sqsCalls {
+	c := sqs.NewFromConfig(cfg, func(o *sqs.Options) { o.HTTPClient = plainBodies{o.HTTPClient} })
+	return sqsCalls{c.ReceiveMessage, c.DeleteMessage}
 }
 
 // plainBodies hides the WriteTo of the SDK's request bodies. It fails once the answer has begun, and

@@ -21,7 +21,8 @@ type group struct {
 	// terminating holds the IDs of the instances on their way out. They are not members.
 	terminating []string
 	// standby counts the members that the desired capacity leaves out.
-	standby int
+	standby  int
+	warnings []string
 }
 
 func (g group) size() int { return max(g.desired+g.standby, len(g.members)) }
@@ -36,7 +37,7 @@ func (p *Provider) Pool(ctx context.Context, name string) (provider.Pool, error)
 	if err != nil {
 		return provider.Pool{}, err
 	}
-	pool := provider.Pool{Size: g.size()}
+	pool := provider.Pool{Size: g.size(), Warnings: g.warnings}
 	for _, member := range g.members {
 		pool.ProviderIDs = append(pool.ProviderIDs, member.providerID())
 	}
@@ -97,26 +98,44 @@ func (p *Provider) terminateMember(ctx context.Context, pool string, i instance)
 	return explain(fmt.Sprintf("remove %s from group %s", i.id, pool), err)
 }
 
+// group follows the pages, because one may be empty although a later one has the group.
 func (p *Provider) group(ctx context.Context, name string) (group, error) {
-	// One name gives at most one group, with all its instances, so there is no second page.
-	out, err := p.autoscaling.DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}})
-	if err != nil {
-		return group{}, explain("describe group "+name, err)
-	}
-	for _, found := range out.AutoScalingGroups {
-		if aws.ToString(found.AutoScalingGroupName) != name || found.DesiredCapacity == nil {
-			continue
+	for input := (autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}}); ; {
+		out, err := p.autoscaling.DescribeAutoScalingGroups(ctx, &input)
+		if err != nil {
+			return group{}, explain("describe group "+name, err)
 		}
-		if !countsInstances(found) {
-			return group{}, fmt.Errorf("%w: group %s measures its capacity by weight, not in instances", provider.ErrRefused, name)
+		for _, found := range out.AutoScalingGroups {
+			if aws.ToString(found.AutoScalingGroupName) != name || found.DesiredCapacity == nil {
+				continue
+			}
+			if !countsInstances(found) {
+				return group{}, fmt.Errorf("%w: group %s measures its capacity by weight, not in instances", provider.ErrRefused, name)
+			}
+			return newGroup(found), nil
 		}
-		return newGroup(found), nil
+		if input.NextToken = out.NextToken; aws.ToString(out.NextToken) == "" {
+			return group{}, fmt.Errorf("found no Auto Scaling group %q in %s", name, p.region)
+		}
 	}
-	return group{}, fmt.Errorf("found no Auto Scaling group %q in %s", name, p.region)
+}
+
+// warnings names the processes by which a group terminates instances of its own accord.
+func warnings(asg types.AutoScalingGroup) (found []string) {
+	runs := func(process string) bool {
+		return !slices.ContainsFunc(asg.SuspendedProcesses, func(s types.SuspendedProcess) bool { return aws.ToString(s.ProcessName) == process })
+	}
+	if runs("HealthCheck") && runs("ReplaceUnhealthy") {
+		found = append(found, "the Auto Scaling group's health check may replace an instance while it reboots: suspend ReplaceUnhealthy for a rollout")
+	}
+	if runs("AZRebalance") && len(asg.AvailabilityZones) > 1 {
+		found = append(found, "after a removal, zone rebalancing may terminate an instance that is not drained: suspend AZRebalance, or use a group for each zone")
+	}
+	return found
 }
 
 func newGroup(asg types.AutoScalingGroup) group {
-	g := group{desired: int(aws.ToInt32(asg.DesiredCapacity))}
+	g := group{desired: int(aws.ToInt32(asg.DesiredCapacity)), warnings: warnings(asg)}
 	for _, i := range asg.Instances {
 		id, lifecycle := aws.ToString(i.InstanceId), string(i.LifecycleState)
 		switch {

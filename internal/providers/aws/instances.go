@@ -75,13 +75,13 @@ func (p *Provider) Restart(ctx context.Context, node provider.Node) error {
 	return explain("reboot "+i.id, err)
 }
 
-// PowerOff implements [provider.Stopper]. EC2 cuts the power if the guest does not shut down in time.
+// PowerOff implements [provider.Stopper]. It skips the guest's shutdown, which a forced stop alone would still wait for.
 func (p *Provider) PowerOff(ctx context.Context, node provider.Node) error {
 	i, err := p.instanceOf(node)
 	if err != nil {
 		return err
 	}
-	_, err = p.ec2.StopInstances(ctx, &ec2.StopInstancesInput{InstanceIds: []string{i.id}, Force: new(true)})
+	_, err = p.ec2.StopInstances(ctx, &ec2.StopInstancesInput{InstanceIds: []string{i.id}, Force: new(true), SkipOsShutdown: new(true)})
 	return explain("stop "+i.id, err)
 }
 

@@ -12,11 +12,12 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
-// Provider talks to EC2 and EC2 Auto Scaling.
+// Provider talks to EC2, EC2 Auto Scaling and SQS.
 type Provider struct {
 	region      string
 	ec2         ec2Calls
 	autoscaling autoscalingCalls
+	sqs         sqsCalls
 }
 
 var _ interface {
@@ -25,7 +26,7 @@ var _ interface {
 	provider.Stopper
 	provider.Deleter
 	provider.Scaler
-	provider.HookCompleter
+	provider.HookKeeper
 } = (*Provider)(nil)
 
 // New uses the SDK's default configuration. It makes no network call.
@@ -46,5 +47,5 @@ func NewFromConfig(cfg aws.Config) (*Provider, error) {
 	// The SDK would repeat a reboot, and sleep through a step's time. A failed step is run again anyway.
 	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
 	cfg.RetryMaxAttempts = 0 // AWS_MAX_ATTEMPTS would otherwise wrap that retryer.
-	return &Provider{region: cfg.Region, ec2: newEC2(cfg), autoscaling: newAutoscaling(cfg)}, nil
+	return &Provider{region: cfg.Region, ec2: newEC2(cfg), autoscaling: newAutoscaling(cfg), sqs: newSQS(cfg)}, nil
 }

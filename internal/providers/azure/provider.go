@@ -28,6 +28,7 @@ var _ interface {
 	provider.Restarter
 	provider.Stopper
 	provider.Deleter
+	provider.Scaler
 } = (*Provider)(nil)
 
 // New uses the SDK's default chain of credentials. It makes no network call.
@@ -48,10 +49,11 @@ func NewWithCredential(credential azcore.TokenCredential, options azcore.ClientO
 
 // cloudOf returns the cloud that accepts the tokens of an authority.
 func cloudOf(authorityHost string) cloud.Configuration {
-	for _, c := range []cloud.Configuration{cloud.AzureChina, cloud.AzureGovernment} {
-		if strings.TrimSuffix(c.ActiveDirectoryAuthorityHost, "/") == strings.TrimSuffix(authorityHost, "/") {
-			return c
-		}
+	switch strings.Trim(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(authorityHost)), "https://"), "/") {
+	case "login.chinacloudapi.cn", "login.partner.microsoftonline.cn":
+		return cloud.AzureChina
+	case "login.microsoftonline.us":
+		return cloud.AzureGovernment
 	}
 	return cloud.AzurePublic
 }
@@ -94,7 +96,7 @@ func (p *Provider) PowerOff(ctx context.Context, node provider.Node) error {
 // Delete implements [provider.Deleter].
 func (p *Provider) Delete(ctx context.Context, node provider.Node) error {
 	return p.call(node, "delete", func(vm vm) error {
-		if err := vm.delete(ctx); !parse(err).isGone() {
+		if err := vm.delete(ctx); !parse(err).isGone() && !parse(err).isInactive() {
 			return err
 		}
 		return nil

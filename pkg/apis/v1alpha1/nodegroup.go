@@ -205,6 +205,10 @@ type NodeGroupStatus struct {
 	// OrderError is why the provider did not take the order for the machines that are missing.
 	// +optional
 	OrderError string `json:"orderError,omitempty"`
+	// PoolWarnings names the pool's settings under which the cloud may remove a machine without a drain.
+	// +listType=atomic
+	// +optional
+	PoolWarnings []string `json:"poolWarnings,omitempty"`
 	// Nodes counts the group's Nodes.
 	// +optional
 	Nodes int32 `json:"nodes"`

@@ -114,6 +114,9 @@ type NodeMachineStatus struct {
 	// Until the node is fenced, the state is proof only for two minutes from then.
 	// +optional
 	ConfirmedAt *metav1.Time `json:"confirmedAt,omitempty"`
+	// Early holds the answers that the machine is stopped or gone while its Node still reads Ready. It needs NODEKEEPER_SUSPECT_AFTER.
+	// +optional
+	Early *EarlyProof `json:"early,omitempty"`
 	// DryRun says that a dry run stored this answer. No step is taken on it until the provider has been asked again.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
@@ -129,6 +132,15 @@ type NodeMachineStatus struct {
 	// Repair is the repair that is under way.
 	// +optional
 	Repair *Repair `json:"repair,omitempty"`
+}
+
+// EarlyProof is proof of power-off that does not wait for Kubernetes to mark the Node.
+type EarlyProof struct {
+	// Renewal identifies the kubelet's last renewal of its Lease before the first answer. A further renewal voids the proof.
+	Renewal string `json:"renewal"`
+	// ConfirmedAt is when a second look-up agreed, after the Lease was late or a cloud's notice had come.
+	// +optional
+	ConfirmedAt *metav1.Time `json:"confirmedAt,omitempty"`
 }
 
 // FailedOperation counts the attempts at one kind of operation.

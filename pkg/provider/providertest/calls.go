@@ -50,6 +50,14 @@ func nodeCalls(p provider.Provider, node provider.Node, pool string) []call {
 		hook := provider.Hook{Pool: pool, Name: "drain"}
 		add("CompleteHook", func(ctx context.Context, node provider.Node) error { return p.CompleteHook(ctx, node, hook) })
 	}
+	if p, ok := p.(provider.HookKeeper); ok {
+		hook := provider.Hook{Pool: pool, Name: "drain"}
+		add("ExtendHook", func(ctx context.Context, node provider.Node) error { return p.ExtendHook(ctx, node, hook) })
+		add("PendingHooks", func(ctx context.Context, node provider.Node) error {
+			_, err := p.PendingHooks(ctx, node)
+			return err
+		})
+	}
 	return calls
 }
 

@@ -121,8 +121,23 @@ func (s *suite) checkHooks(ctx context.Context) {
 		return
 	}
 	node, hook := s.NewHook()
+	if keeper, ok := p.(provider.HookKeeper); ok {
+		s.checkPausedHook(ctx, keeper, node, hook)
+		defer func() { s.succeeds("ExtendHook of a hook that has ended", keeper.ExtendHook(ctx, node, hook)) }()
+	}
 	if s.succeeds("CompleteHook", p.CompleteHook(ctx, node, hook)) {
 		s.expectState(ctx, "Lookup after CompleteHook", node, provider.Gone)
 		s.succeeds("CompleteHook of a hook that has ended", p.CompleteHook(ctx, node, hook))
+	}
+}
+
+func (s *suite) checkPausedHook(ctx context.Context, p provider.HookKeeper, node provider.Node, hook provider.Hook) {
+	s.succeeds("ExtendHook", p.ExtendHook(ctx, node, hook))
+	hook.Token = ""
+	if pending, err := p.PendingHooks(ctx, node); s.succeeds("PendingHooks", err) && !slices.Contains(pending, hook) {
+		s.errorf("PendingHooks after ExtendHook: got %v, want %v among them", pending, hook)
+	}
+	if pending, err := p.PendingHooks(ctx, s.NewMachine(provider.Running)); s.succeeds("PendingHooks", err) && len(pending) > 0 {
+		s.errorf("PendingHooks of a machine that is not being terminated: got %v", pending)
 	}
 }

@@ -18,7 +18,7 @@ import (
 type Harness struct {
 	Provider provider.Provider
 
-	// States lists what NewMachine can make. It must hold Running and Gone.
+	// States lists what NewMachine can make. It must hold Running, and Gone unless the provider can never say that.
 	States []provider.State
 	// NewMachine makes a machine in the given state, in no pool, and returns its Node.
 	NewMachine func(provider.State) provider.Node
@@ -71,13 +71,16 @@ func TestProvider(ctx context.Context, h Harness) error {
 // validate keeps an interface from passing merely because it could not be checked.
 func (h Harness) validate() error {
 	_, restarts := h.Provider.(provider.Restarter)
+	_, deletes := h.Provider.(provider.Deleter)
 	_, scales := h.Provider.(provider.Scaler)
 	_, hooks := h.Provider.(provider.HookCompleter)
 	switch {
 	case h.Provider == nil || h.NewMachine == nil:
 		return errors.New("it needs Provider and NewMachine")
-	case !slices.Contains(h.States, provider.Running) || !slices.Contains(h.States, provider.Gone):
-		return errors.New("its States must hold Running and Gone")
+	case !slices.Contains(h.States, provider.Running):
+		return errors.New("its States must hold Running")
+	case (deletes || scales) && !slices.Contains(h.States, provider.Gone):
+		return errors.New("the States of a Deleter or a Scaler must hold Gone")
 	case restarts && h.Restarts == nil:
 		return errors.New("a Restarter needs Restarts")
 	case scales && (h.NewPool == nil || h.NodeOf == nil):

@@ -1,4 +1,5 @@
-package hosted
+// Package messages turns a queue's message into a request, and serves it without a server.
+package messages
 
 import (
 	"cmp"
@@ -8,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,6 +31,15 @@ type Message struct {
 	Sent time.Time
 }
 
+// FromSQS returns the message with that ID, body and system attributes.
+func FromSQS(id, body string, attributes map[string]string) Message {
+	message := Message{ID: id, Body: []byte(body)}
+	if millis, err := strconv.ParseInt(attributes["SentTimestamp"], 10, 64); err == nil {
+		message.Sent = time.UnixMilli(millis)
+	}
+	return message
+}
+
 // Deliver gives the message to the functions. Its error asks for the message again: a refusal
 // is only logged, because a queue would repeat it to no end.
 func Deliver(ctx context.Context, functions http.Handler, m Message) error {
@@ -44,6 +55,7 @@ func Deliver(ctx context.Context, functions http.Handler, m Message) error {
 }
 
 func (m Message) request(ctx context.Context) *http.Request {
+	m.Body = asEventBridge(m.Body)
 	header, body := http.Header{"Content-Type": {cloudevent.ApplicationJSON}}, m.Body
 	var envelope struct {
 		ID, Source, Time string
@@ -78,6 +90,30 @@ func (m Message) request(ctx context.Context) *http.Request {
 		header.Set("Ce-Time", m.Sent.Format(time.RFC3339))
 	}
 	return NewRequest(ctx, http.MethodPost, header, body)
+}
+
+// asEventBridge takes a message out of SNS's envelope, and gives EventBridge's to one that a lifecycle hook has sent straight
+// to a queue or a topic. It returns any other as it is.
+func asEventBridge(body []byte) []byte {
+	var sns struct{ Type, Message string }
+	if json.Unmarshal(body, &sns) == nil && sns.Type == "Notification" && sns.Message != "" {
+		body = []byte(sns.Message)
+	}
+	var hook struct{ LifecycleTransition, Event, Time string }
+	if json.Unmarshal(body, &hook) != nil || !strings.HasPrefix(hook.LifecycleTransition+hook.Event, "autoscaling:") {
+		return body
+	}
+	kind := cmp.Or(hook.LifecycleTransition, hook.Event)
+	if kind == "autoscaling:EC2_INSTANCE_TERMINATING" {
+		kind = "EC2 Instance-terminate Lifecycle Action"
+	}
+	wrapped, _ := json.Marshal(struct { // it was JSON a moment ago
+		Type   string          `json:"detail-type"`
+		Source string          `json:"source"`
+		Time   string          `json:"time,omitempty"`
+		Detail json.RawMessage `json:"detail"`
+	}{kind, "aws.autoscaling", hook.Time, body})
+	return wrapped
 }
 
 // dated returns a structured CloudEvent with a time. Anything else is left for the handler to refuse.
