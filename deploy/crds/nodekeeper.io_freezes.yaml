@@ -1,3 +1,4 @@
+# Made by `make generate`. Do not edit.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -73,11 +74,20 @@ spec:
                         key:
                           description: key is the label key that the selector applies
                             to.
+                          maxLength: 317
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a label key
+                            rule: self.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
                         operator:
                           description: |-
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           type: string
                         values:
                           description: |-
@@ -86,25 +96,47 @@ spec:
                             the values array must be empty. This array is replaced during a strategic
                             merge patch.
                           items:
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                             type: string
+                          maxItems: 64
                           type: array
                           x-kubernetes-list-type: atomic
                       required:
                       - key
                       - operator
                       type: object
+                      x-kubernetes-validations:
+                      - message: In and NotIn need values, and Exists and DoesNotExist
+                          take none
+                        rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                          && self.values.size() > 0)
+                    maxItems: 16
                     type: array
                     x-kubernetes-list-type: atomic
                   matchLabels:
                     additionalProperties:
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                       type: string
                     description: |-
                       matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                       map is equivalent to an element of matchExpressions, whose key field is "key", the
                       operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    maxProperties: 32
                     type: object
+                    x-kubernetes-validations:
+                    - message: each key must be a label key
+                      rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: the keys and values may have at most 4096 characters in
+                    all
+                  rule: '(has(self.matchLabels) ? self.matchLabels.map(key, key.size()
+                    + self.matchLabels[key].size()).sum() : 0) + (has(self.matchExpressions)
+                    ? self.matchExpressions.map(e, e.key.size() + (has(e.values) ?
+                    e.values.map(v, v.size()).sum() : 0)).sum() : 0) <= 4096'
               reason:
                 description: Reason is shown by everything that waits on the freeze.
                 maxLength: 256
@@ -123,6 +155,7 @@ spec:
                 description: Until is when the freeze ends. Without it, the freeze
                   lasts until it is deleted.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               whileQuery:
                 description: WhileQuery is PromQL for NODEKEEPER_PROMETHEUS_URL. With
@@ -144,6 +177,7 @@ spec:
                 description: CheckedAt is when that answer was last stored. After
                   two minutes it counts as Failed.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               message:
                 description: Message is one series of the result, or why the query

@@ -1,3 +1,4 @@
+# Made by `make generate`. Do not edit.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -59,6 +60,7 @@ spec:
               changedAt:
                 description: ChangedAt is when the outcome last changed.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               cluster:
                 description: Cluster names the remote cluster that the node is in,
@@ -95,6 +97,7 @@ spec:
                 description: StartedAt is when the node was cordoned, or the request
                   made if it never was; or when the step was taken.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               verified:
                 description: Verified says that the API server has authenticated requestedBy.

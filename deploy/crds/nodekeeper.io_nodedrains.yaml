@@ -1,3 +1,4 @@
+# Made by `make generate`. Do not edit.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -227,6 +228,7 @@ spec:
                 description: SkipWaitForDeleteTimeoutSeconds stops the wait for a
                   pod that is still terminating this long after its grace period.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               surge:
@@ -338,6 +340,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -398,6 +401,7 @@ spec:
                     description: AttemptedAt is recorded before each request to the
                       provider.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   bootID:
                     description: BootID is the node's boot ID beforehand.
@@ -410,6 +414,7 @@ spec:
                     description: Deadline is when the action fails if it has not been
                       proven done.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   lastError:
                     description: LastError is the answer to the last request, if that
@@ -419,6 +424,7 @@ spec:
                     description: PodFailedAt is when the reboot pod was first seen
                       to have failed.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   rebootRequest:
                     description: RebootRequest is the request that the group's rebootWhen
@@ -430,11 +436,13 @@ spec:
               forcedAt:
                 description: 'ForcedAt is when onTimeout: Force began to delete pods.'
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               forcedUntil:
                 description: ForcedUntil is when a forced drain times out after all.
                   It moves on with the grace periods of the pods deleted.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               heldFor:
                 description: HeldFor is how long the safety check has held it before.
@@ -448,6 +456,7 @@ spec:
                 description: HeldSince is when the safety check began to hold the
                   drain. Its deadlines do not run meanwhile.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               kubeletVersion:
                 description: KubeletVersion is the version that an Update is after.
@@ -485,11 +494,15 @@ spec:
               podsLeft:
                 description: PodsLeft counts the pods that have yet to leave.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               podsTotal:
                 description: PodsTotal is the most pods that the drain has had to
                   move.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               progress:
                 description: Progress holds the times by which evictions are paced,
@@ -499,10 +512,12 @@ spec:
                     description: AttemptedAt is when evictions were last attempted
                       behind PodDisruptionBudgets that allow none.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   changedAt:
                     description: ChangedAt is when podsLeft last changed.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   replacements:
                     description: Replacements lists the surged pods whose replacements
@@ -519,6 +534,7 @@ spec:
                           description: ReadyAt is when the drain first saw the replacement
                             Ready.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                       required:
                       - pod
@@ -530,6 +546,8 @@ spec:
                     description: StalledWave is the last wave that PodDisruptionBudgets
                       have held for too long. Later waves no longer wait for those.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 required:
                 - changedAt
@@ -560,11 +578,14 @@ spec:
                   newest:
                     description: Newest is when the youngest pod was created.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   round:
                     description: Round counts the snapshots taken, one for each round
                       of evictions.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   uids:
                     description: UIDs holds the start of the UID of each pod that
@@ -579,6 +600,7 @@ spec:
               startedAt:
                 description: StartedAt is when the node was cordoned.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               waitingFor:
                 description: |-

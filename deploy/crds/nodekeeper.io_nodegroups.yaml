@@ -1,3 +1,4 @@
+# Made by `make generate`. Do not edit.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -193,6 +194,7 @@ spec:
                     description: SkipWaitForDeleteTimeoutSeconds stops the wait for
                       a pod that is still terminating this long after its grace period.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   surge:
@@ -239,6 +241,7 @@ spec:
                 description: MinReadySeconds is how long a node that is new, or has
                   been drained, must be in service before the next takes its turn.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               paused:
@@ -399,10 +402,14 @@ spec:
                   ControlPlane is how many control-plane nodes the group had when it was last at its size.
                   It is never shrunk below a majority of that.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               draining:
                 description: Draining counts those that are being emptied or removed.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               joining:
                 description: Joining lists the machines that have no Node in the group.
@@ -421,6 +428,7 @@ spec:
                       description: Since is when the machine was first seen without
                         a Node.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                   required:
                   - providerID
@@ -432,6 +440,8 @@ spec:
                 description: Machines counts those that the provider runs or has on
                   order. It is set only with spec.size.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               matchesBuild:
                 description: |-
@@ -441,6 +451,8 @@ spec:
               nodes:
                 description: Nodes counts the group's Nodes.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
@@ -455,6 +467,8 @@ spec:
                 description: Outdated counts those that still need an update, a reboot
                   or replacing.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               outsidePool:
                 description: OutsidePool names the group's Nodes that have no machine
@@ -477,10 +491,14 @@ spec:
               ready:
                 description: Ready counts those that are in service.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               rebooting:
                 description: Rebooting counts those that are being rebooted.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               returning:
                 description: Returning lists the nodes that have yet to be in service
@@ -493,6 +511,7 @@ spec:
                       description: InServiceSince is when the group first saw it in
                         service. It is empty while the node is not.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     name:
                       description: Name is the Node's.
@@ -514,6 +533,8 @@ spec:
               updating:
                 description: Updating counts those that are being updated.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               waiting:
                 description: Waiting says what is held up, and what would free it.

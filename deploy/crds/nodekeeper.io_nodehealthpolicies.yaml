@@ -1,3 +1,4 @@
+# Made by `make generate`. Do not edit.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -181,6 +182,7 @@ spec:
                     description: SkipWaitForDeleteTimeoutSeconds stops the wait for
                       a pod that is still terminating this long after its grace period.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   surge:
@@ -319,11 +321,20 @@ spec:
                         key:
                           description: key is the label key that the selector applies
                             to.
+                          maxLength: 317
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a label key
+                            rule: self.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
                         operator:
                           description: |-
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           type: string
                         values:
                           description: |-
@@ -332,25 +343,47 @@ spec:
                             the values array must be empty. This array is replaced during a strategic
                             merge patch.
                           items:
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                             type: string
+                          maxItems: 64
                           type: array
                           x-kubernetes-list-type: atomic
                       required:
                       - key
                       - operator
                       type: object
+                      x-kubernetes-validations:
+                      - message: In and NotIn need values, and Exists and DoesNotExist
+                          take none
+                        rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                          && self.values.size() > 0)
+                    maxItems: 16
                     type: array
                     x-kubernetes-list-type: atomic
                   matchLabels:
                     additionalProperties:
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                       type: string
                     description: |-
                       matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                       map is equivalent to an element of matchExpressions, whose key field is "key", the
                       operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    maxProperties: 32
                     type: object
+                    x-kubernetes-validations:
+                    - message: each key must be a label key
+                      rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: the keys and values may have at most 4096 characters in
+                    all
+                  rule: '(has(self.matchLabels) ? self.matchLabels.map(key, key.size()
+                    + self.matchLabels[key].size()).sum() : 0) + (has(self.matchExpressions)
+                    ? self.matchExpressions.map(e, e.key.size() + (has(e.values) ?
+                    e.values.map(v, v.size()).sum() : 0)).sum() : 0) <= 4096'
             required:
             - rules
             - selector
@@ -377,11 +410,13 @@ spec:
                             description: Since is when nodekeeper first saw it match.
                               It is empty while it does not.
                             format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                             type: string
                           steps:
                             description: Steps counts the steps that have been taken
                               for it.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                         required:
@@ -395,6 +430,7 @@ spec:
                       description: HealthySince is when nodekeeper first saw that
                         no rule matches.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     hold:
                       description: Hold is the NodeDrain that keeps the node out.
@@ -480,6 +516,7 @@ spec:
                       description: StepEndedAt is when the last step ended, while
                         the node is out.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     uid:
                       description: UID is the Node's.
@@ -505,6 +542,7 @@ spec:
                   out, for maxPerHour.
                 items:
                   format: date-time
+                  pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
@@ -512,6 +550,8 @@ spec:
                 description: Unhealthy counts the nodes that have a fault now, or
                   are out of service for one.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               waiting:
                 description: Waiting says what is held up, with what needs a person

@@ -1,3 +1,4 @@
+# Made by `make generate`. Do not edit.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -83,6 +84,7 @@ spec:
                   since:
                     description: Since is when nodekeeper first saw it.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   transition:
                     description: Transition is the lastTransitionTime of the Node's
@@ -116,6 +118,7 @@ spec:
                   ConfirmedAt is when a further look-up in that outage last found the machine stopped or gone too.
                   Until the node is fenced, the state is proof only for two minutes from then.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               dryRun:
                 description: DryRun says that a dry run stored this answer. No step
@@ -129,6 +132,7 @@ spec:
                     description: ConfirmedAt is when a second look-up agreed, after
                       the Lease was late or a cloud's notice had come.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   renewal:
                     description: Renewal identifies the kubelet's last renewal of
@@ -148,10 +152,13 @@ spec:
                     attempts:
                       description: Attempts counts the attempts so far.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     lastAttemptTime:
                       description: LastAttemptTime is when the last attempt began.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     lastError:
                       description: LastError is how the last attempt ended.
@@ -193,10 +200,13 @@ spec:
                   attemptedAt:
                     description: AttemptedAt is recorded before each request.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   attempts:
                     description: Attempts counts the requests for that operation.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   bootID:
                     description: BootID is the node's boot ID before the repair.
@@ -222,6 +232,7 @@ spec:
               since:
                 description: Since is when the state was first seen.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               state:
                 description: State is Running, Stopped, Failed, Changing or Gone;

@@ -140,6 +140,7 @@ rules:
   - nodemachines
   verbs:
   - get
+  - list
 - apiGroups:
   - coordination.k8s.io
   resources:
@@ -674,6 +675,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+- apiGroups:
   - nodekeeper.io
   resources:
   - nodedisruptions
@@ -954,6 +961,12 @@ rules:
   - volumeattachments
   verbs:
   - list
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -1383,6 +1396,19 @@ rules:
   - get
   - create
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodemachines
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews
@@ -1427,6 +1453,68 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  name: nodekeeper-notice
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-notice
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - list
+  - create
+  - patch
+  - delete
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodemachines
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-notice
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-notice
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-notice
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
   name: nodekeeper-source
   namespace: nodekeeper
 ---
@@ -1441,6 +1529,8 @@ rules:
   - leases
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - apps
   resources:

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"testing"
 	"time"
+	"slices"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -83,4 +84,38 @@ func TestAHookIsTriedAgainAfterAnErrorButNotAfterARefusal(t *testing.T) {
 	require.NoError(t, h.finish())
 	assert.Len(t, h.calls, 2)
 	assert.Empty(t, h.Due("finish"))
+}
+
+// paused is a provider whose deletions wait on two hooks, as in an Auto Scaling group.
+type paused struct {
+	hooked
+	pending []provider.Hook
+}
+
+func (p *paused) Delete(context.Context, provider.Node) error {
+	p.pending = []provider.Hook{{Pool: "asg", Name: "drain"}, {Pool: "asg", Name: "ship-logs"}}
+	return nil
+}
+
+func (p *paused) ExtendHook(context.Context, provider.Node, provider.Hook) error { return nil }
+
+func (p *paused) PendingHooks(context.Context, provider.Node) ([]provider.Hook, error) { return p.pending, nil }
+
+func TestADestroyCompletesOurHookAndOutlastsAnothers(t *testing.T) {
+	p := &paused{hooked: hooked{fixture: newFixture(t)}}
+	p.UseProvider(p)
+	p.Settings.LifecycleHooks = []string{"drain"}
+	p.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy})
+	p.Step("finish", "d")
+	for range 8 {
+		p.Step("finish", "d")
+		p.Advance(p.Settings.FinishTimeout / 4)
+	}
+	assert.Equal(t, []string{"asg/drain/ sim://n1"}, slices.Compact(p.calls))
+	assert.Equal(t, v1alpha1.PhaseFinishing, p.drain().Status.Phase)
+
+	p.pending = nil
+	p.Advance(p.Settings.FinishTimeout)
+	p.Step("finish", "d")
+	assert.Equal(t, v1alpha1.PhaseFailed, p.drain().Status.Phase, "a machine that runs on with no hook to wait for")
 }

@@ -2,10 +2,10 @@ package intake_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"testing"
 	"time"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,10 +25,6 @@ const (
 	lifecycle = "EC2 Instance-terminate Lifecycle Action"
 )
 
-func notice(kind string, at time.Time, detail string) string {
-	return fmt.Sprintf(`{"version": "0", "detail-type": %q, "source": "aws.ec2", "time": %q, "detail": {%s}}`, kind, at.Format(time.RFC3339), detail)
-}
-
 func onInstance(id string) build.Option {
 	return build.With(func(n *corev1.Node) { n.Spec.ProviderID = "aws:///eu-west-1a/" + id })
 }
@@ -43,7 +39,7 @@ func onAWS(t *testing.T, options ...build.Option) *functiontest.Harness {
 func TestASpotNoticeIsAnUrgentDrainWithTheTimeThatIsLeft(t *testing.T) {
 	r, at := onAWS(t), time.Now().Truncate(time.Second)
 	r.Advance(30 * time.Second)
-	warning := notice(spot, at, `"instance-id": "i-0abc", "instance-action": "terminate"`)
+	warning := build.Notice(spot, at, `"instance-id": "i-0abc", "instance-action": "terminate"`)
 	before := r.Now()
 	require.Equal(t, http.StatusOK, send(r, event.CloudNotice, warning).Code)
 	after := r.Now()
@@ -58,16 +54,16 @@ func TestASpotNoticeIsAnUrgentDrainWithTheTimeThatIsLeft(t *testing.T) {
 func TestASpotNoticeThatComesLateStillEvicts(t *testing.T) {
 	r := onAWS(t)
 	r.Advance(3 * time.Minute)
-	send(r, event.CloudNotice, notice(spot, time.Now(), `"instance-id": "i-0abc"`))
+	send(r, event.CloudNotice, build.Notice(spot, time.Now(), `"instance-id": "i-0abc"`))
 	assert.Equal(t, 10*time.Second, onlyDrain(t, r).Spec.Timeout.Duration)
 }
 
 func TestARebalanceTakesItsTurnUntilTheInterruptionComes(t *testing.T) {
 	r := onAWS(t)
-	send(r, event.CloudNotice, notice(rebalance, time.Now(), `"instance-id": "i-0abc"`))
+	send(r, event.CloudNotice, build.Notice(rebalance, time.Now(), `"instance-id": "i-0abc"`))
 	assert.False(t, onlyDrain(t, r).Spec.Urgent)
 
-	send(r, event.CloudNotice, notice(spot, time.Now(), `"instance-id": "i-0abc"`))
+	send(r, event.CloudNotice, build.Notice(spot, time.Now(), `"instance-id": "i-0abc"`))
 	urgent := map[string]bool{}
 	for _, d := range drains(t, r) {
 		urgent[d.Labels[v1alpha1.LabelCause]] = d.Spec.Urgent
@@ -77,7 +73,7 @@ func TestARebalanceTakesItsTurnUntilTheInterruptionComes(t *testing.T) {
 
 func TestALifecycleNoticeCarriesItsHook(t *testing.T) {
 	r := onAWS(t)
-	send(r, event.CloudNotice, notice(lifecycle, time.Now(),
+	send(r, event.CloudNotice, build.Notice(lifecycle, time.Now(),
 		`"EC2InstanceId": "i-0abc", "LifecycleActionToken": "token", "LifecycleHookName": "drain", "AutoScalingGroupName": "workers"`))
 	d := onlyDrain(t, r)
 	assert.True(t, d.Spec.Urgent)
@@ -89,7 +85,7 @@ func TestALifecycleNoticeCarriesItsHook(t *testing.T) {
 func TestKarpentersNodesAreLeftToIt(t *testing.T) {
 	for _, mark := range []build.Option{build.Label("karpenter.sh/nodepool", "default"), build.Finalizer("karpenter.sh/termination")} {
 		r := onAWS(t, mark)
-		answer := send(r, event.CloudNotice, notice(spot, time.Now(), `"instance-id": "i-0abc"`))
+		answer := send(r, event.CloudNotice, build.Notice(spot, time.Now(), `"instance-id": "i-0abc"`))
 		assert.Equal(t, "nothing to do: Karpenter manages ec2, and handles its notices", answer.Header().Get(function.ReasonHeader))
 		assert.Empty(t, r.Writes())
 	}
@@ -97,18 +93,41 @@ func TestKarpentersNodesAreLeftToIt(t *testing.T) {
 
 func TestNoticesThatCallForNoDrain(t *testing.T) {
 	r, now := onAWS(t), time.Now()
+	r.Step("record", "ec2")
+	r.Writes()
 	for data, reason := range map[string]string{
-		notice(spot, now, `"instance-id": "i-0ab"`):                                      "no Node of this cluster is instance i-0ab",
-		notice("EC2 Instance State-change Notification", now, `"instance-id": "i-0abc"`): "this kind of notice calls for no drain",
+		build.Notice(spot, now, `"instance-id": "i-0ab"`):                                      "no Node of this cluster is instance i-0ab",
+		build.Notice("EC2 Instance State-change Notification", now, `"instance-id": "i-0abc", "state": "running"`): "this kind of notice calls for no drain",
 	} {
 		assert.Equal(t, "nothing to do: "+reason, send(r, event.CloudNotice, data).Header().Get(function.ReasonHeader))
 	}
 	for data, cause := range map[string]string{
+		strings.Replace(build.Maintenance("i-0abc", "upcoming", now, now), now.UTC().Format("Mon, 2 Jan 2006 15:04:05 GMT"), "soon", 1): `the notice's startTime "soon" is not like "Sat, 05 Jun 2027 15:00:00 GMT"`,
 		`{}`:                  "the notice has no detail-type",
-		notice(spot, now, ""): `the notice names no instance: "" is not an instance ID`,
-		notice(spot, time.Unix(0, 0), `"instance-id": "i-0abc"`): "the event is stale: it is from 1970-01-01T00:00:00Z, and NODEKEEPER_INTAKE_MAX_AGE is 10m",
+		build.Notice(spot, now, ""): `the notice names no instance: "" is not an instance ID`,
+		build.Notice(spot, time.Unix(0, 0), `"instance-id": "i-0abc"`): "the event is stale: it is from 1970-01-01T00:00:00Z, and NODEKEEPER_INTAKE_MAX_AGE is 10m",
 	} {
 		assertRefused(t, send(r, event.CloudNotice, data), http.StatusBadRequest, cause)
 	}
 	assert.Empty(t, r.Writes())
+}
+
+func TestAnInstanceThatIsStoppingIsDrainedUnlessThatIsOurOwnDoing(t *testing.T) {
+	r := onAWS(t)
+	r.Notify(build.StateChange("i-0abc", "stopping", r.Now()))
+	assert.True(t, onlyDrain(t, r).Spec.Urgent)
+
+	r.Put(build.Drain("by-hand", "alike", v1alpha1.NodeDrainSpec{Urgent: true}))
+	r.Settle("drain")
+	r.Notify(build.StateChange("i-0abcd", "shutting-down", r.Now()))
+	assert.Len(t, drains(t, r), 2)
+}
+
+func TestANoticeThatCannotBeStoredYetIsAskedForAgain(t *testing.T) {
+	r := onAWS(t)
+	maintenance := build.Maintenance("i-0abc", "upcoming", r.Now().Add(24*time.Hour), r.Now())
+	assert.Equal(t, http.StatusServiceUnavailable, r.TryNotify(maintenance).Code)
+	r.Step("record", "ec2")
+	assert.Equal(t, http.StatusOK, r.TryNotify(maintenance).Code)
+	assert.Equal(t, http.StatusNoContent, r.TryNotify(maintenance).Code)
 }

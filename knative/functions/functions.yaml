@@ -897,3 +897,62 @@ spec:
       enableServiceLinks: false
       serviceAccountName: nodekeeper-intake
       timeoutSeconds: 60
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  labels:
+    networking.knative.dev/visibility: cluster-local
+  name: nodekeeper-notice
+  namespace: nodekeeper
+spec:
+  template:
+    metadata:
+      annotations:
+        autoscaling.knative.dev/max-scale: "3"
+        autoscaling.knative.dev/min-scale: "0"
+    spec:
+      containers:
+      - args:
+        - serve
+        - notice
+        envFrom:
+        - configMapRef:
+            name: nodekeeper-settings
+        - secretRef:
+            name: nodekeeper-provider
+            optional: true
+        image: ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper
+        name: nodekeeper
+        resources:
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          seccompProfile:
+            type: RuntimeDefault
+      enableServiceLinks: false
+      serviceAccountName: nodekeeper-notice
+      timeoutSeconds: 60
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: nodekeeper-notice
+  namespace: nodekeeper
+spec:
+  broker: nodekeeper
+  filter:
+    attributes:
+      type: io.nodekeeper.notice-due
+  subscriber:
+    ref:
+      apiVersion: serving.knative.dev/v1
+      kind: Service
+      name: nodekeeper-notice

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"encoding/hex"
 
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
@@ -14,11 +15,17 @@ import (
 // Token is the bearer token that every request must carry.
 const Token = "simulated-cloud" //nolint:gosec // It guards only a simulation.
 
-const scheme = "sim://"
+const scheme, ec2Prefix = "sim://", "aws:///simulated/i-"
 
 // ProviderID returns the spec.providerID of the named machine's Node.
 // The cloud disowns a Node whose providerID is set and has another scheme.
 func ProviderID(name string) string { return scheme + name }
+
+// InstanceID returns the name by which an EC2 notice knows a machine.
+func InstanceID(name string) string { return "i-" + hex.EncodeToString([]byte(name)) }
+
+// EC2ProviderID is a providerID that both the cloud and an EC2 notice take for the named machine's.
+func EC2ProviderID(name string) string { return ec2Prefix + hex.EncodeToString([]byte(name)) }
 
 // Machine is one simulated machine. It has the name of its Node.
 type Machine struct {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"encoding/hex"
 
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
@@ -27,7 +28,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		reply(w, failWith, object{"message": "simulated outage"})
 	case r.Header.Get("Authorization") != "Bearer "+Token:
 		reply(w, http.StatusUnauthorized, object{"message": "wrong or missing token"})
-	case id != "" && !strings.HasPrefix(id, scheme):
+	case id != "" && !strings.HasPrefix(id, scheme) && !strings.HasPrefix(id, ec2Prefix):
 		refuse(w, provider.ErrNotMine)
 	default:
 		c.routes.ServeHTTP(w, r)
@@ -49,7 +50,12 @@ func (c *Cloud) newRoutes() http.Handler {
 
 // machineOf goes by the providerID if there is one, as a real cloud does: two Nodes may then have one machine.
 func machineOf(r *http.Request) string {
-	return cmp.Or(strings.TrimPrefix(r.URL.Query().Get("providerID"), scheme), r.PathValue("name"))
+	id := r.URL.Query().Get("providerID")
+	if digits, ok := strings.CutPrefix(id, ec2Prefix); ok {
+		name, _ := hex.DecodeString(digits)
+		return string(name)
+	}
+	return cmp.Or(strings.TrimPrefix(id, scheme), r.PathValue("name"))
 }
 
 func (c *Cloud) serveMachine(w http.ResponseWriter, r *http.Request) {

@@ -27,6 +27,8 @@ var theirMarks = []build.Option{build.Label("pool", "pool"), build.Label(theirs,
 type observer struct {
 	*functiontest.Harness
 	cordonedByHand string
+	// silent is a node whose kubelet has stopped, although it reads Ready.
+	silent string
 	// leastServing is what the PDB of the app "api" needs.
 	leastServing int
 	keepsHistory bool
@@ -99,7 +101,7 @@ func (o *observer) compareNodes(before, after view) {
 			continue
 		}
 		if fenced(&is) && !fenced(&was) {
-			if o.effects = append(o.effects, "fence node "+name); !o.isOff(name) || ready(is) {
+			if o.effects = append(o.effects, "fence node "+name); !o.isOff(name) || (ready(is) && name != o.silent) {
 				o.violate("%s was fenced while it was running", name)
 			}
 		}
@@ -133,7 +135,7 @@ func (o *observer) comparePods(before, after view) {
 			}
 			continue
 		}
-		if ready(node) && !node.Spec.Unschedulable {
+		if ready(node) && !node.Spec.Unschedulable && !fenced(&node) {
 			o.violate("%s was taken from %s, which is in service", name, node.Name)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
 	"github.com/nodekeeper/nodekeeper/test/functiontest"
+	"github.com/nodekeeper/nodekeeper/test/cloud"
 )
 
 // scenario is one job from start to finish. The cluster begins with the nodes n1 and n2, each with marks of someone else's.
@@ -59,6 +60,37 @@ var scenarios = []scenario{
 		},
 		effects:   []string{"delete pod db-0", "fence node n1"},
 		meanwhile: map[string]func(*run){"the pod is made again elsewhere": recreatePod("db-0", build.Stateful)},
+	},
+	{
+		name: "early failover", functions: []string{"remedy", "fence", "failover", "release"},
+		begin: func(r *run) {
+			r.Settings.SuspectAfter, r.observer.silent = 15*time.Second, "n1"
+			r.Put(build.Policy("db", 0, ""), build.Pod("db-0", "n1", build.Stateful))
+			r.RenewLease("n1", 40*time.Second)
+			r.Machine("n1", provider.Stopped)
+		},
+		world: func(r *run) bool {
+			return r.once("the machine comes back", len(r.Running()) == 0 && fenced(r.Node("n1")), func() {
+				r.Machine("n1", provider.Running)
+				r.RenewLease("n1", 40*time.Second)
+			})
+		},
+		effects:   []string{"delete pod db-0", "fence node n1"},
+		meanwhile: map[string]func(*run){"the pod is made again elsewhere": recreatePod("db-0", build.Stateful)},
+	},
+	{
+		name: "scheduled maintenance", functions: []string{"notice", "drain", "release"},
+		begin: func(r *run) {
+			r.Put(build.Node("n3", append(theirMarks, build.OnEC2)...), build.Pod("web-1", "n3"))
+			r.Step("record", "n3")
+			r.Notify(build.Maintenance(cloud.InstanceID("n3"), "upcoming", r.Now().Add(time.Hour), r.Now()))
+			r.finally = func() { require.False(r.t, r.Node("n3").Spec.Unschedulable) }
+		},
+		world: func(r *run) bool {
+			return len(r.ShutDown()) > 0 || r.once("the maintenance begins", len(r.Running()) == 0, func() { r.Advance(time.Hour) }) ||
+				r.once("it ends", len(r.Running()) == 0, func() { r.Boot("n3") })
+		},
+		effects: []string{"create drain n3-scheduled", "evict pod web-1"},
 	},
 	{
 		name: "drain behind a budget", functions: []string{"drain", "release"},

@@ -31,6 +31,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
+	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
 
 // Harness is one test's cluster, cloud and functions.
@@ -183,6 +184,28 @@ func (h *Harness) process(name string) (*function.Runner, function.Function) {
 
 // Handler returns a function's HTTP handler.
 func (h *Harness) Handler(name string) http.Handler { return function.NewHandler(h.process(name)) }
+
+// Notify gives intake a cloud's notice, as a queue would, and requires that it is not refused.
+func (h *Harness) Notify(notice string) {
+	h.t.Helper()
+	answer := h.TryNotify(notice)
+	require.Less(h.t, answer.Code, http.StatusMultipleChoices, answer.Body.String())
+}
+
+// TryNotify is Notify for a notice that may fail.
+func (h *Harness) TryNotify(notice string) *httptest.ResponseRecorder {
+	req := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(notice))
+	req.Header = http.Header{
+		"Ce-Specversion": {"1.0"}, "Ce-Id": {"1"}, "Ce-Source": {"aws.ec2"}, "Ce-Type": {string(event.CloudNotice)},
+		"Content-Type": {"application/json"}, "Authorization": {"Bearer " + h.Config.BearerToken},
+	}
+	answer := httptest.NewRecorder()
+	h.Handler("intake").ServeHTTP(answer, req)
+	return answer
+}
+
+// UseProvider puts another provider in the simulated cloud's place.
+func (h *Harness) UseProvider(p provider.Provider) { h.provider = p }
 
 // Outcome is how a step ended.
 type Outcome struct{ function.Outcome }

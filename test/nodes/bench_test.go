@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
 )
@@ -19,9 +21,11 @@ func BenchmarkOutage(b *testing.B) {
 	env := newEnvironment(b)
 	env.install(cluster.Path("."))
 	powerCut := func(env environment, app, node string) {
-		env.power("off", node)
+		env.cutPower(node)
 		env.AwaitServing(app, 1, node)
 	}
+	// notify is set once early failover is on.
+	var notify func(node string)
 	for _, job := range []struct {
 		name    string
 		runs    int
@@ -39,21 +43,34 @@ func BenchmarkOutage(b *testing.B) {
 			env.run(env.cli("drain", node, "--pod-selector", "app="+app, "--surge"))
 			env.release(node)
 		}},
-		{"power-cut-nodekeeper", 3, powerCut},
+		// Kubernetes alone never moves a StatefulSet's pod, so this one is a Deployment's. The provider says nothing, or nodekeeper would fence.
 		{"power-cut-kubernetes", 1, func(env environment, app, node string) {
 			cluster.WaitLimit = 10 * time.Minute
 			env.Remove(env.T, build.Policy(namespace+"/"+app, 0, ""))
-			powerCut(env, app, node)
+			env.power("off", node)
+			env.AwaitServing(app, 1, node)
+		}},
+		{"power-cut-nodekeeper", 3, powerCut},
+		{"power-cut-early-lease", 5, powerCut},
+		{"power-cut-early-notice", 5, func(env environment, app, node string) {
+			env.cutPower(node)
+			notify(node)
+			env.AwaitServing(app, 1, node)
 		}},
 	} {
 		b.Run(job.name, func(b *testing.B) {
 			env := env.on(b)
+			if strings.Contains(job.name, "early") {
+				notify = env.installEarly("15s")
+			}
 			var felt []outage
 			for run := range job.runs {
 				app, node := fmt.Sprint(job.name, run), env.bystander()
-				workload := web(app)
+				var workload client.Object = db(app)
 				if strings.HasPrefix(job.name, "drain") {
 					workload = single(app)
+				} else if job.name == "power-cut-kubernetes" {
+					workload = web(app)
 				}
 				env.place(workload, node)
 				requests := env.send(app, unlimited)

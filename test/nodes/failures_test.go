@@ -31,8 +31,7 @@ func (env environment) failOver(app string, nodes ...string) {
 	env.place(web(app+"-web"), nodes[0])
 	env.place(db(app+"-db"), nodes[0])
 	for _, node := range nodes {
-		env.power("off", node)
-		env.machine(node, provider.Stopped)
+		env.cutPower(node)
 	}
 	env.AwaitNotReady(nodes[0])
 	marked := time.Now()

@@ -32,6 +32,7 @@ func TestOnRealNodes(t *testing.T) {
 		{"leader-dies", leaderDies, false},
 		{"pulled-cable", pulledCable, false},
 		{"vanished-machine", vanishedMachine, false},
+		{"early-failover", earlyFailover, false},
 		{"reinstall", uninstallAndInstallAgain, true},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {

@@ -1,18 +1,16 @@
 package aws_test
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"os"
-	"os/exec"
-	"regexp"
 	"sync"
 	"testing"
+	"maps"
+	"slices"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -21,6 +19,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/pkg/provider/providertest"
+	"github.com/nodekeeper/nodekeeper/test/cloud"
 )
 
 func TestConformance(t *testing.T) {
@@ -43,34 +42,7 @@ func TestConformance(t *testing.T) {
 	}))
 }
 
-// startMoto runs moto_server on a free loopback port until the test ends.
-func startMoto(t *testing.T) *url.URL {
-	_, err := exec.LookPath("moto_server")
-	if err != nil && os.Getenv("TEST_STRICT") == "" {
-		t.Skip("moto_server is not on PATH: install moto from conda-forge")
-	}
-	require.NoError(t, err)
-
-	cmd := exec.CommandContext(t.Context(), "moto_server", "--host", "127.0.0.1", "--port", "0")
-	cmd.Env = append(os.Environ(), "MOTO_EC2_LOAD_DEFAULT_AMIS=false", "AWS_EC2_METADATA_DISABLED=true")
-	log, err := cmd.StderrPipe()
-	require.NoError(t, err)
-	require.NoError(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() }) // The test's context has killed it.
-
-	address := regexp.MustCompile(`127\.0\.0\.1:\d+`)
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if host := address.FindString(lines.Text()); host != "" {
-			go func() { _, _ = io.Copy(io.Discard, log) }()
-			return &url.URL{Scheme: "http", Host: host}
-		}
-		t.Log(lines.Text())
-	}
-	require.FailNow(t, "moto_server ended before it listened")
-	return nil
-}
-
-// account is moto, behind a handler that adds what moto lacks: a count of reboots, and CompleteLifecycleAction.
+// account is moto, behind a handler that adds what moto lacks: a count of reboots, and terminations that wait on a hook.
 type account struct {
 	t           *testing.T
 	moto        http.Handler
@@ -81,10 +53,11 @@ type account struct {
 	mu      sync.Mutex
 	reboots map[string]int
 	paused  map[provider.Hook]string // the instance that waits on each hook
+	hooked string // the group that has the hook
 }
 
 func newAccount(t *testing.T) *account {
-	moto := startMoto(t)
+	moto := cloud.StartMoto(t)
 	cfg := configFor(moto.String())
 	return &account{
 		t: t, moto: httputil.NewSingleHostReverseProxy(moto),
@@ -101,27 +74,35 @@ func (a *account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch form.Get("Action") {
-	case "CompleteLifecycleAction":
-		a.completeHook(w, r, form)
+	case "CompleteLifecycleAction", "RecordLifecycleActionHeartbeat":
+		a.onHook(w, r, form)
 		return
+	case "DescribeAutoScalingInstances":
+		if slices.Contains(slices.Collect(maps.Values(a.paused)), form.Get("InstanceIds.member.1")) {
+			result(form.Get("Action"), "<AutoScalingInstances><member><AutoScalingGroupName>"+a.hooked+"</AutoScalingGroupName>"+
+				"<LifecycleState>Terminating:Wait</LifecycleState></member></AutoScalingInstances>")(w, r)
+			return
+		}
 	case "RebootInstances":
 		a.reboots[form.Get("InstanceId.1")]++
 	}
 	a.moto.ServeHTTP(w, r)
 }
 
-func (a *account) completeHook(w http.ResponseWriter, r *http.Request, form url.Values) {
+func (a *account) onHook(w http.ResponseWriter, r *http.Request, form url.Values) {
 	hook := provider.Hook{Pool: form.Get("AutoScalingGroupName"), Name: form.Get("LifecycleHookName"), Token: form.Get("LifecycleActionToken")}
 	id, ok := a.paused[hook]
-	if !ok || id != form.Get("InstanceId") || form.Get("LifecycleActionResult") != "CONTINUE" {
+	if !ok || id != form.Get("InstanceId") {
 		groupError(400, "ValidationError", "No active Lifecycle Action found with token "+hook.Token)(w, r)
 		return
 	}
-	delete(a.paused, hook)
-	if _, err := a.ec2.TerminateInstances(r.Context(), &ec2.TerminateInstancesInput{InstanceIds: []string{id}}); err != nil {
-		a.t.Error(err)
+	if form.Get("LifecycleActionResult") == "CONTINUE" {
+		delete(a.paused, hook)
+		if _, err := a.ec2.TerminateInstances(r.Context(), &ec2.TerminateInstancesInput{InstanceIds: []string{id}}); err != nil {
+			a.t.Error(err)
+		}
 	}
-	result("CompleteLifecycleAction", "")(w, r)
+	result(form.Get("Action"), "")(w, r)
 }
 
 func (a *account) newMachine(state provider.State) provider.Node {
@@ -161,9 +142,13 @@ func (a *account) newPool() string {
 
 func (a *account) newHook() (provider.Node, provider.Hook) {
 	node := a.newMachine(provider.Running)
-	hook := provider.Hook{Pool: "web", Name: "drain", Token: "token-of-" + node.Name}
+	hook := provider.Hook{Pool: a.newPool(), Name: "drain", Token: "token-of-" + node.Name}
+	_, err := a.autoscaling.PutLifecycleHook(a.t.Context(), &autoscaling.PutLifecycleHookInput{
+		AutoScalingGroupName: &hook.Pool, LifecycleHookName: &hook.Name, LifecycleTransition: new("autoscaling:EC2_INSTANCE_TERMINATING"),
+	})
+	require.NoError(a.t, err)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.paused[hook] = node.Name
+	a.paused[hook], a.hooked = node.Name, hook.Pool
 	return node, hook
 }

@@ -195,7 +195,34 @@ func TestACredentialsFailureIsNamedAndIsNoRefusal(t *testing.T) {
 func TestPoolCountsOrdersAndStandbyButNotLeavers(t *testing.T) {
 	pool, err := script(t, group(3, "", "InService", "Pending:Wait", "Standby", "Terminating:Wait", "Detaching")).Pool(t.Context(), "web")
 	require.NoError(t, err)
-	assert.Equal(t, provider.Pool{Size: 4, ProviderIDs: []string{"aws:///us-east-1a/i-1", "aws:///us-east-1a/i-2", "aws:///us-east-1a/i-3"}}, pool)
+	assert.Equal(t, 4, pool.Size)
+	assert.Equal(t, []string{"aws:///us-east-1a/i-1", "aws:///us-east-1a/i-2", "aws:///us-east-1a/i-3"}, pool.ProviderIDs)
+}
+
+func TestAGroupMayBeOnALaterPage(t *testing.T) {
+	empty := result("DescribeAutoScalingGroups", "<AutoScalingGroups/><NextToken>more</NextToken>")
+	pool, err := script(t, empty, expect(t, url.Values{"NextToken": {"more"}}, group(1, "", "InService"))).Pool(t.Context(), "web")
+	require.NoError(t, err)
+	assert.Equal(t, 1, pool.Size)
+}
+
+func TestAGroupThatTerminatesInstancesByItselfIsWarnedOf(t *testing.T) {
+	const zones = "<AvailabilityZones><member>us-east-1a</member><member>us-east-1b</member></AvailabilityZones>"
+	pool, err := script(t, group(0, zones)).Pool(t.Context(), "web")
+	require.NoError(t, err)
+	require.Len(t, pool.Warnings, 2)
+	assert.Contains(t, pool.Warnings[0], "may replace an instance while it reboots")
+	assert.Contains(t, pool.Warnings[1], "may terminate an instance that is not drained")
+
+	const suspended = "<SuspendedProcesses><member><ProcessName>ReplaceUnhealthy</ProcessName></member><member><ProcessName>AZRebalance</ProcessName></member></SuspendedProcesses>"
+	pool, err = script(t, group(0, zones+suspended)).Pool(t.Context(), "web")
+	require.NoError(t, err)
+	assert.Empty(t, pool.Warnings)
+}
+
+func TestAPowerOffSkipsTheGuestsShutdown(t *testing.T) {
+	p := script(t, expect(t, url.Values{"Force": {"true"}, "SkipOsShutdown": {"true"}}, xml(200, "<StopInstancesResponse/>")))
+	assert.NoError(t, p.PowerOff(t.Context(), node))
 }
 
 func TestGrowAllowsForStandby(t *testing.T) {

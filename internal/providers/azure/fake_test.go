@@ -24,20 +24,24 @@ const (
 type fakeVM struct {
 	provisioning, power string
 	restarts            int
+	// id and set are those of a scale set's member.
+	id, set string
 }
 
 // subscription holds the VMs, by name or instance ID, behind the SDK's fake servers.
 type subscription struct {
 	vms     map[string]*fakeVM
+	sets    map[string]*armcompute.VirtualMachineScaleSet
 	made    int
 	servers *fake.ServerFactoryTransport
 }
 
 func newSubscription() *subscription {
-	s := &subscription{vms: map[string]*fakeVM{}}
+	s := &subscription{vms: map[string]*fakeVM{}, sets: map[string]*armcompute.VirtualMachineScaleSet{}}
 	s.servers = fake.NewServerFactoryTransport(&fake.ServerFactory{
 		VirtualMachinesServer:           s.standaloneServer(),
 		VirtualMachineScaleSetVMsServer: s.scaleSetServer(),
+		VirtualMachineScaleSetsServer: s.setsServer(),
 	})
 	return s
 }
@@ -120,6 +124,7 @@ func (s *subscription) standaloneServer() fake.VirtualMachinesServer {
 		deleted   = armcompute.VirtualMachinesClientDeleteResponse
 	)
 	return fake.VirtualMachinesServer{
+		NewListPager: s.listFlexible,
 		Get: func(_ context.Context, _, name string, o *armcompute.VirtualMachinesClientGetOptions) (azfake.Responder[got], azfake.ErrorResponder) {
 			return get(s, name, "ResourceNotFound", func(vm *fakeVM) got {
 				return got{VirtualMachine: armcompute.VirtualMachine{ID: &name, Properties: &armcompute.VirtualMachineProperties{
@@ -151,6 +156,7 @@ func (s *subscription) scaleSetServer() fake.VirtualMachineScaleSetVMsServer {
 		deleted   = armcompute.VirtualMachineScaleSetVMsClientDeleteResponse
 	)
 	return fake.VirtualMachineScaleSetVMsServer{
+		NewListPager: s.listUniform,
 		Get: func(_ context.Context, _, _, id string, o *armcompute.VirtualMachineScaleSetVMsClientGetOptions) (azfake.Responder[got], azfake.ErrorResponder) {
 			return get(s, id, "NotFound", func(vm *fakeVM) got {
 				return got{VirtualMachineScaleSetVM: armcompute.VirtualMachineScaleSetVM{ID: &id, Properties: &armcompute.VirtualMachineScaleSetVMProperties{

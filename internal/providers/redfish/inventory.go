@@ -58,8 +58,13 @@ func parse(content []byte) (map[string]machine, error) {
 	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
 		return nil, errors.New(text.Cause(err))
 	}
-	if decoder.Decode(&inventory{}) == nil {
-		return nil, errors.New("it has more than one YAML document: put every machine in one list")
+	for {
+		var more *inventory
+		if err := decoder.Decode(&more); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil || more != nil {
+			return nil, errors.New("it has more than one YAML document: put every machine in one list")
+		}
 	}
 	if len(file.Machines) == 0 {
 		return nil, errors.New("it lists no machines")

@@ -1,0 +1,84 @@
+package e2e
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+	"slices"
+	"strings"
+	"fmt"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/cluster"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
+	"github.com/nodekeeper/nodekeeper/test/cloud"
+	"github.com/nodekeeper/nodekeeper/test/functiontest"
+)
+
+func isFenced(n *corev1.Node) bool {
+	return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == v1alpha1.TaintOutOfService })
+}
+
+func TestAVolumeMovesBeforeKubernetesNoticesAndOnlyFromAMachineThatIsOff(t *testing.T) {
+	t.Parallel()
+	cluster.Binary(t)
+	s := simulation.New(t, cluster.Start(t, cluster.Options{Live: true, NodeGrace: 10 * time.Minute, Heartbeat: time.Second}))
+	s.Nodes([]string{"off", "cut", "spare"})
+	for _, node := range []string{"off", "cut"} {
+		s.Volume("db-" + node)
+		s.Add(t, build.Policy("db-"+node, 0, ""))
+		s.Place(build.StatefulSet("db-"+node, build.Claim("db-"+node)), 1, node)
+		s.AwaitAttached("db-" + node)
+	}
+	var lookUps atomic.Int32
+	s.Settings = append(s.Settings, "NODEKEEPER_SUSPECT_AFTER=3s", s.SlowCloud(func(_ context.Context, machine string) {
+		if machine == "cut" {
+			lookUps.Add(1)
+		}
+	}))
+	first := s.Run()
+	s.Partition("cut")
+	cluster.Eventually(t, "the silent node's machine to be looked up", func() bool { return lookUps.Load() >= 2 })
+	first.Stop()
+	s.Run()
+
+	s.PowerOff("off")
+	s.AwaitAttached("db-off", "off")
+	s.AwaitNode("off", "to be fenced while it reads Ready", func(n *corev1.Node) bool { return isFenced(n) && simulation.IsReady(n) })
+	assert.Contains(t, s.CLI("status"), "fenced early")
+	s.PowerOn("off")
+	s.AwaitNode("off", "to lose its taint", func(n *corev1.Node) bool { return !isFenced(n) })
+
+	assert.Equal(t, "cut", s.AwaitAttached("db-cut"))
+	for _, name := range []string{"cut", "spare"} {
+		s.AwaitNode(name, "to be as it was", func(n *corev1.Node) bool { return !isFenced(n) })
+		assert.NotContains(t, strings.Join(s.Events(t, name), "\n"), "Fence")
+	}
+}
+
+func TestWhenEveryLeaseGoesQuietTheLookUpsKeepToTheirRate(t *testing.T) {
+	const rate = 10
+	s, names := withoutControllers(t), simulation.Names("node", 100)
+	r := functiontest.On(t, s.Cluster)
+	for _, name := range names {
+		s.Add(t, build.Node(name))
+		s.Cloud.Set(cloud.Machine{Name: name})
+		r.Step("record", name)
+		r.RenewLease(name, 4*time.Second)
+	}
+	var lookUps atomic.Int32
+	start := time.Now()
+	s.Run("NODEKEEPER_SUSPECT_AFTER=3s", fmt.Sprint("NODEKEEPER_PROVIDER_RATE=", rate), s.SlowCloud(func(context.Context, string) { lookUps.Add(1) }))
+	cluster.Eventually(t, "more look-ups than there are nodes", func() bool { return int(lookUps.Load()) > len(names)+20 })
+	made := float64(lookUps.Load())
+	assert.LessOrEqual(t, made, BURST+rate*time.Since(start).Seconds())
+	for _, name := range names {
+		require.False(t, isFenced(r.Node(name)))
+	}
+}
