@@ -61,7 +61,7 @@ func TestALateLeaseAndAStoppedMachineFailOverANodeThatReadsReady(t *testing.T) {
 
 func TestTheSourceAsksForALookUpWhenTheLeaseIsLate(t *testing.T) {
 	r := newWatched(t)
-	assert.Equal(t, r.Now().Add(15*time.Second).UTC(), r.Step("remedy", "n1").Plan.Again.UTC())
+	assert.Equal(t, r.Now().Add(15*time.Second).UTC(), r.NextLook("remedy", "n1").UTC())
 }
 
 func TestACloudsNoticeSavesTheWaitButIsNoProof(t *testing.T) {

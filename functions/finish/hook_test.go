@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"testing"
 	"time"
-	"slices"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -99,7 +99,9 @@ func (p *paused) Delete(context.Context, provider.Node) error {
 
 func (p *paused) ExtendHook(context.Context, provider.Node, provider.Hook) error { return nil }
 
-func (p *paused) PendingHooks(context.Context, provider.Node) ([]provider.Hook, error) { return p.pending, nil }
+func (p *paused) PendingHooks(context.Context, provider.Node) ([]provider.Hook, error) {
+	return p.pending, nil
+}
 
 func TestADestroyCompletesOurHookAndOutlastsAnothers(t *testing.T) {
 	p := &paused{hooked: hooked{fixture: newFixture(t)}}

@@ -3,9 +3,9 @@ package intake_test
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
-	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -96,14 +96,14 @@ func TestNoticesThatCallForNoDrain(t *testing.T) {
 	r.Step("record", "ec2")
 	r.Writes()
 	for data, reason := range map[string]string{
-		build.Notice(spot, now, `"instance-id": "i-0ab"`):                                      "no Node of this cluster is instance i-0ab",
+		build.Notice(spot, now, `"instance-id": "i-0ab"`):                                                          "no Node of this cluster is instance i-0ab",
 		build.Notice("EC2 Instance State-change Notification", now, `"instance-id": "i-0abc", "state": "running"`): "this kind of notice calls for no drain",
 	} {
 		assert.Equal(t, "nothing to do: "+reason, send(r, event.CloudNotice, data).Header().Get(function.ReasonHeader))
 	}
 	for data, cause := range map[string]string{
 		strings.Replace(build.Maintenance("i-0abc", "upcoming", now, now), now.UTC().Format("Mon, 2 Jan 2006 15:04:05 GMT"), "soon", 1): `the notice's startTime "soon" is not like "Sat, 05 Jun 2027 15:00:00 GMT"`,
-		`{}`:                  "the notice has no detail-type",
+		`{}`:                        "the notice has no detail-type",
 		build.Notice(spot, now, ""): `the notice names no instance: "" is not an instance ID`,
 		build.Notice(spot, time.Unix(0, 0), `"instance-id": "i-0abc"`): "the event is stale: it is from 1970-01-01T00:00:00Z, and NODEKEEPER_INTAKE_MAX_AGE is 10m",
 	} {

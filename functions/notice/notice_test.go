@@ -50,7 +50,9 @@ func (s *fixture) ExtendHook(_ context.Context, _ provider.Node, hook provider.H
 	return nil
 }
 
-func (s *fixture) PendingHooks(context.Context, provider.Node) ([]provider.Hook, error) { return nil, nil }
+func (s *fixture) PendingHooks(context.Context, provider.Node) ([]provider.Hook, error) {
+	return nil, nil
+}
 
 // after lets time pass and the functions settle, and reports whether n1 is then cordoned.
 func (s *fixture) after(d time.Duration) bool {
@@ -129,7 +131,8 @@ func TestAHookGetsHeartbeatsWhileItsDrainLasts(t *testing.T) {
 	s.Settle("drain")
 	for range 3 {
 		s.Advance(20 * time.Second)
-		assert.WithinRange(t, s.Step("notice", "n1").Plan.Again, s.Now().Add(-time.Second), s.Now().Add(20*time.Second))
+		s.Step("notice", "n1")
+		assert.WithinRange(t, s.NextLook("notice", "n1"), s.Now().Add(-time.Second), s.Now().Add(20*time.Second))
 	}
 	s.ShutDown()
 	s.Settle("drain")
@@ -169,7 +172,9 @@ func TestMaintenanceIsDrainedForInGoodTimeWithinTheBudget(t *testing.T) {
 func TestTheLatestWordOnMaintenanceCounts(t *testing.T) {
 	for name, later := range map[string]func(*fixture) string{
 		"closed": func(s *fixture) string { return build.Maintenance(instance, "closed", s.Now(), s.Now()) },
-		"moved":  func(s *fixture) string { return build.Maintenance(instance, "upcoming", s.Now().Add(48*time.Hour), s.Now()) },
+		"moved": func(s *fixture) string {
+			return build.Maintenance(instance, "upcoming", s.Now().Add(48*time.Hour), s.Now())
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newFixture(t)

@@ -4,10 +4,10 @@
 package cloud
 
 import (
+	"encoding/hex"
 	"net/http"
 	"slices"
 	"sync"
-	"encoding/hex"
 
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )

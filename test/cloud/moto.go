@@ -38,4 +38,3 @@ func StartMoto(t testing.TB) *url.URL {
 	require.FailNow(t, "moto_server ended before it listened")
 	return nil
 }
-

@@ -2,12 +2,12 @@ package cloud
 
 import (
 	"cmp"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
 	"strings"
-	"encoding/hex"
 
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )

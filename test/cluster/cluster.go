@@ -50,6 +50,8 @@ type Options struct {
 	Scheduler bool
 	// NodeGrace is how long a node may be silent before Kubernetes marks it. The default is 8 s.
 	NodeGrace time.Duration
+	// NodeLease is how long a kubelet's Lease lasts, which is four heartbeats. The default is NodeGrace.
+	NodeLease time.Duration
 	// Audit logs the requests of nodekeeper's accounts, for Calls.
 	Audit bool
 	// Uncached serves lists straight from etcd. With few objects that is faster than waiting for the watch cache.
@@ -186,7 +188,7 @@ func (c *Cluster) startControllers(t T, o Options) {
 	Run(t, c.Dir, nil, Program(t, "kube-controller-manager"), append(c.controllerFlags(),
 		"--service-account-private-key-file", filepath.Join(c.Dir, "sa.key"), "--flex-volume-plugin-dir", c.Dir+"/volume-plugins",
 		"--node-monitor-period", "1s", "--node-monitor-grace-period", grace.String())...)
-	c.startKubelets(t, grace)
+	c.startKubelets(t, cmp.Or(o.NodeLease, grace))
 }
 
 func (c *Cluster) controllerFlags() []string {

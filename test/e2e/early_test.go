@@ -2,23 +2,24 @@ package e2e
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
-	"slices"
-	"strings"
-	"fmt"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/simulation"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
+	"github.com/nodekeeper/nodekeeper/test/cluster"
 	"github.com/nodekeeper/nodekeeper/test/functiontest"
+	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
 func isFenced(n *corev1.Node) bool {
@@ -27,8 +28,7 @@ func isFenced(n *corev1.Node) bool {
 
 func TestAVolumeMovesBeforeKubernetesNoticesAndOnlyFromAMachineThatIsOff(t *testing.T) {
 	t.Parallel()
-	cluster.Binary(t)
-	s := simulation.New(t, cluster.Start(t, cluster.Options{Live: true, NodeGrace: 10 * time.Minute, Heartbeat: time.Second}))
+	s := simulation.New(t, cluster.Start(t, cluster.Options{Live: true, NodeGrace: 10 * time.Minute, NodeLease: 8 * time.Second}))
 	s.Nodes([]string{"off", "cut", "spare"})
 	for _, node := range []string{"off", "cut"} {
 		s.Volume("db-" + node)
@@ -45,13 +45,15 @@ func TestAVolumeMovesBeforeKubernetesNoticesAndOnlyFromAMachineThatIsOff(t *test
 	first := s.Run()
 	s.Partition("cut")
 	cluster.Eventually(t, "the silent node's machine to be looked up", func() bool { return lookUps.Load() >= 2 })
-	first.Stop()
+	first.Stop(t)
 	s.Run()
 
 	s.PowerOff("off")
 	s.AwaitAttached("db-off", "off")
 	s.AwaitNode("off", "to be fenced while it reads Ready", func(n *corev1.Node) bool { return isFenced(n) && simulation.IsReady(n) })
-	assert.Contains(t, s.CLI("status"), "fenced early")
+	status, err := s.Command(t, cluster.Binary(t), "status").Output()
+	require.NoError(t, err)
+	assert.Contains(t, string(status), "fenced early")
 	s.PowerOn("off")
 	s.AwaitNode("off", "to lose its taint", func(n *corev1.Node) bool { return !isFenced(n) })
 
@@ -63,8 +65,8 @@ func TestAVolumeMovesBeforeKubernetesNoticesAndOnlyFromAMachineThatIsOff(t *test
 }
 
 func TestWhenEveryLeaseGoesQuietTheLookUpsKeepToTheirRate(t *testing.T) {
-	const rate = 10
-	s, names := withoutControllers(t), simulation.Names("node", 100)
+	const rate, burstSeconds = 10, 5
+	s, names := withoutControllers(t), simulation.Names("node", 60)
 	r := functiontest.On(t, s.Cluster)
 	for _, name := range names {
 		s.Add(t, build.Node(name))
@@ -76,8 +78,8 @@ func TestWhenEveryLeaseGoesQuietTheLookUpsKeepToTheirRate(t *testing.T) {
 	start := time.Now()
 	s.Run("NODEKEEPER_SUSPECT_AFTER=3s", fmt.Sprint("NODEKEEPER_PROVIDER_RATE=", rate), s.SlowCloud(func(context.Context, string) { lookUps.Add(1) }))
 	cluster.Eventually(t, "more look-ups than there are nodes", func() bool { return int(lookUps.Load()) > len(names)+20 })
-	made := float64(lookUps.Load())
-	assert.LessOrEqual(t, made, BURST+rate*time.Since(start).Seconds())
+	made, remedysShare := float64(lookUps.Load()), float64(machines.FailedNodes+machines.Routine)
+	assert.LessOrEqual(t, made, remedysShare*rate*(burstSeconds+time.Since(start).Seconds()))
 	for _, name := range names {
 		require.False(t, isFenced(r.Node(name)))
 	}

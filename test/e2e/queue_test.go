@@ -4,15 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync"
 	"testing"
 	"time"
-	"maps"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -134,7 +134,7 @@ func TestAMessageStaysInTheQueueUntilItCanBeActedOn(t *testing.T) {
 	broken := q.Start("nodekeeper-source", nil, "run")
 	q.send(build.SpotWarning(spot, time.Now()))
 	cluster.Eventually(t, "the step to fail", func() bool { return strings.Contains(broken.Log(), `cannot create resource \"nodedrains\"`) })
-	broken.Stop()
+	broken.Stop(t)
 	q.awaitLeft("1")
 
 	q.Run()

@@ -27,11 +27,11 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/providers/httpprovider"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
 
 // Harness is one test's cluster, cloud and functions.
@@ -233,6 +233,15 @@ func (h *Harness) Step(name, subject string) Outcome {
 	out := h.Try(name, subject)
 	require.NoError(h.t, out.Err)
 	return out
+}
+
+// NextLook returns when the source would look at a subject again, if nothing changed.
+func (h *Harness) NextLook(name, subject string) time.Time {
+	h.t.Helper()
+	runner, f := h.process(name)
+	plan, err := f.Plan(h.t.Context(), runner.Client, function.Request{Data: source.About(f, subject)}, h.Now())
+	require.NoError(h.t, err)
+	return plan.Again
 }
 
 // Event is an event that is due.

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"sync"
 	"testing"
-	"maps"
-	"slices"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -53,7 +53,7 @@ type account struct {
 	mu      sync.Mutex
 	reboots map[string]int
 	paused  map[provider.Hook]string // the instance that waits on each hook
-	hooked string // the group that has the hook
+	hooked  string                   // the group that has the hook
 }
 
 func newAccount(t *testing.T) *account {

@@ -41,7 +41,7 @@ func newSubscription() *subscription {
 	s.servers = fake.NewServerFactoryTransport(&fake.ServerFactory{
 		VirtualMachinesServer:           s.standaloneServer(),
 		VirtualMachineScaleSetVMsServer: s.scaleSetServer(),
-		VirtualMachineScaleSetsServer: s.setsServer(),
+		VirtualMachineScaleSetsServer:   s.setsServer(),
 	})
 	return s
 }

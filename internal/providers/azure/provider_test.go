@@ -70,8 +70,8 @@ func harness(t *testing.T, prefix string) providertest.Harness {
 			{ProviderID: inScaleSet + "set_1"},
 		},
 		Restarts: func(node provider.Node) int { return s.vmOf(node).restarts },
-		NewPool: func() string { return s.addSet(prefix) },
-		NodeOf: func(id string) provider.Node { return provider.Node{ProviderID: id} },
+		NewPool:  func() string { return s.addSet(prefix) },
+		NodeOf:   func(id string) provider.Node { return provider.Node{ProviderID: id} },
 		WithAPI:  func(api http.Handler) provider.Provider { return connect(t, api) },
 	}
 }
