@@ -158,17 +158,19 @@ func (s state) ended(e v1alpha1.NodeDisruption, now time.Time) *v1alpha1.NodeDis
 	return &e
 }
 
-// update returns the action that stores after, if its outcome is new. Before is nil if there is no entry yet.
+// update returns the action that stores after, if its outcome or its reason is new. Before is nil if there is no entry yet.
 func update(before, after *v1alpha1.NodeDisruption) []function.Action {
 	evidence := "the " + after.Spec.What + " of " + after.Spec.NodeName + " is " + string(after.Spec.Outcome)
 	switch {
 	case before == nil:
 		return []function.Action{function.NewAction("report on", after, evidence, func(ctx context.Context, c client.Client) error { return history.Write(ctx, c, after) })}
-	case before.Spec.Outcome == after.Spec.Outcome:
+	case before.Spec.Outcome == after.Spec.Outcome && before.Spec.Reason == after.Spec.Reason:
 		return nil
 	}
 	// The resourceVersion keeps this from undoing what the drain's own step has written since.
 	patched := before.DeepCopy()
-	patched.Spec = after.Spec
+	if patched.Spec.Reason = after.Spec.Reason; before.Spec.Outcome != after.Spec.Outcome {
+		patched.Spec = after.Spec
+	}
 	return function.Patch("report on", before, patched, evidence)
 }

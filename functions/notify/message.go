@@ -54,7 +54,7 @@ func (i item) String() string {
 }
 
 // plain replaces what chat services read as a link, a mention or HTML. Reasons and names come from users and from nodes.
-var plain = strings.NewReplacer("<", "‹", ">", "›", "[", "(", "]", ")", "@", " at ", "&", "and")
+var plain = strings.NewReplacer("<", "‹", ">", "›", "[", "(", "]", ")", "@", " at ", "&", " and ")
 
 func compose(news []item) string {
 	var lines []string

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nicholas-fedor/shoutrrr"
+	"github.com/nicholas-fedor/shoutrrr/pkg/router"
 	shoutrrrtypes "github.com/nicholas-fedor/shoutrrr/pkg/types"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -126,13 +128,24 @@ func nextAttempt(attempts []attempt, now time.Time) (next time.Time) {
 	return next
 }
 
+var errBadURL = errors.New("NODEKEEPER_NOTIFY_URL is not a URL that shoutrrr can use, such as slack://hook:TOKEN@webhook or generic+https://HOST/PATH")
+
+// CheckURL looks only at the scheme, because some services sign in when they are given the whole URL.
+func CheckURL(url string) error {
+	var services router.ServiceRouter
+	if name, _, err := services.ExtractServiceName(url); url != "" && (err != nil || !slices.Contains(services.ListServices(), strings.ToLower(name))) {
+		return errBadURL
+	}
+	return nil
+}
+
 // anyURL finds what an error may quote of the receiver's address, which holds its token.
 var anyURL = regexp.MustCompile(`\S*://\S*`)
 
 func (n notifier) send(message string) error {
 	sender, err := shoutrrr.CreateSenderWithOptions(shoutrrrtypes.SenderOptions{}, n.NotifyURL)
 	if err != nil {
-		return errors.New("NODEKEEPER_NOTIFY_URL is not a URL that shoutrrr can use, such as slack://hook:TOKEN@webhook or generic+https://HOST/PATH")
+		return errBadURL
 	}
 	if err := errors.Join(sender.Send(message, nil)...); err != nil {
 		return fmt.Errorf("the receiver did not take it: %s", anyURL.ReplaceAllString(err.Error(), "(URL)"))

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodekeeper/nodekeeper/functions/notify"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
@@ -99,7 +100,9 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestAURLThatCannotBeUsedIsNotQuoted(t *testing.T) {
 	r, _ := withReceiver(t)
+	require.NoError(t, notify.CheckURL(r.Settings.NotifyURL))
 	r.Settings.NotifyURL = "https://hooks.example.invalid/secret-token"
+	require.Error(t, notify.CheckURL(r.Settings.NotifyURL))
 	r.Nodes("n1")
 	r.Put(build.Drain("d", "n1", v1alpha1.NodeDrainSpec{}))
 	r.Settle("drain")

@@ -7,12 +7,14 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/certs"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
+	"github.com/nodekeeper/nodekeeper/internal/settings"
 	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/internal/surge"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -41,19 +43,36 @@ func roles() ([]byte, error) {
 	cluster = append(cluster, kube.Allow("list", "pods"), kube.Allow("get list", "nodes"), kube.Allow("get", "leases"), kube.Allow("list", "nodedrains"))
 	objects = append(objects, grant("nodekeeper-guard", cluster, append(own, kube.Allow("get", "configmaps", static.ConfigMap)))...)
 
-	// Nobody is bound to these. They are for the people and the programs that ask for drains and freezes.
+	// Nobody is bound to these. They are for the people and the programs that watch, and that ask for drains and freezes.
 	return manifest(append(objects,
 		clusterRole("nodekeeper-requester", kube.Allow("get list watch create patch delete", "nodedrains"), kube.Allow("get list", "nodes"),
 			kube.Allow("list", "nodedisruptions"), kube.Allow("list", "freezes"),
 			// These two tell the command whether the component deploy/surge is installed.
 			rbacv1.PolicyRule{APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"}, ResourceNames: []string{"nodekeeper-drain", surge.Role}, Verbs: []string{"get"}},
 		),
+		clusterRole("nodekeeper-viewer", viewerRules(all)...),
 		clusterRole("nodekeeper-freezer", kube.Allow("get list create delete", "freezes"), kube.Allow("list", "nodes")),
 		clusterRole("nodekeeper-intake-caller", rbacv1.PolicyRule{
 			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{drains.RequestResource}, Verbs: []string{"create"},
 		}),
 	)...)
 }
+
+// viewerRules allow all that the functions read, because `nodekeeper why` runs their plans.
+func viewerRules(all []function.Function) []rbacv1.PolicyRule {
+	rules, _ := source.Rules(all)
+	configMaps := sets.New(settings.ConfigMap)
+	for _, f := range all {
+		for _, rule := range f.NamespaceRules {
+			if slices.Contains(rule.Resources, "configmaps") {
+				configMaps.Insert(rule.ResourceNames...)
+			}
+		}
+	}
+	return slices.Concat(rules, surgeReads, []rbacv1.PolicyRule{kube.Allow("get", "configmaps", sets.List(configMaps)...), drains.TemplateRule(), kube.Allow("list", "events")})
+}
+
+var surgeReads = []rbacv1.PolicyRule{kube.Allow("get list", "replicasets"), kube.Allow("get list", "deployments"), kube.Allow("list", "services")}
 
 // maintenanceRoles lets finish run one-shot pods.
 func maintenanceRoles() ([]byte, error) {
@@ -65,7 +84,7 @@ func maintenanceRoles() ([]byte, error) {
 func surgeRoles() ([]byte, error) {
 	const reader, releaser = surge.Role + "-reader", surge.Role + "-release"
 	return manifest(
-		clusterRole(reader, kube.Allow("get list", "replicasets"), kube.Allow("get list", "deployments"), kube.Allow("list", "services")),
+		clusterRole(reader, surgeReads...),
 		clusterBinding(reader, reader, sourceAccount, "nodekeeper-drain", "nodekeeper-release", runAccount),
 		clusterRole(surge.Role, kube.Allow("patch", "pods")),
 		clusterBinding(surge.Role, surge.Role, "nodekeeper-drain", "nodekeeper-release", runAccount),

@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/nodekeeper/nodekeeper/functions/notify"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/settings"
@@ -70,6 +71,10 @@ func withoutCluster() (*App, error) {
 	libraries := slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: max(s.LogLevel, slog.LevelInfo)})
 	ctrllog.SetLogger(logr.FromSlogHandler(libraries))
 	klog.SetSlogLogger(slog.New(libraries))
+	// This is no reason to stop, since failover matters more than the news of it.
+	if err := notify.CheckURL(s.NotifyURL); err != nil {
+		log.Error("no notification can be sent", "error", err)
+	}
 	return &App{settings: s, log: log}, nil
 }
 

@@ -23,6 +23,7 @@ func (a *App) listen(ctx context.Context, events http.Handler, src *source.Sourc
 	mux := http.NewServeMux()
 	mux.Handle("/{$}", events)
 	mux.Handle("/alertmanager", events)
+	mux.Handle("/alertmanager/{$}", events)
 	mux.HandleFunc("/healthz", healthy)
 	mux.HandleFunc("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		if src != nil && !src.Ready() {

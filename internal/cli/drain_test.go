@@ -91,6 +91,13 @@ func TestDrainSaysWhenNothingPicksTheRequestUp(t *testing.T) {
 	out, code := execute(t, r, "drain", "n1")
 	assert.Equal(t, 1, code)
 	golden(t, "drain-ignored", out)
+
+	r.Put(build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_DRY_RUN": "true"}))
+	out, code = execute(t, r, "drain", "n1")
+	assert.Equal(t, 1, code)
+	assert.Contains(t, out, "error: nodekeeper is in a dry run")
+	out, _ = execute(t, r, "status")
+	assert.Regexp(t, `^Dry run +on`, out)
 }
 
 func TestKubectlsFlagsKeepTheirMeaning(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -35,11 +36,15 @@ func summarise(f *v1alpha1.Freeze, now time.Time) freezeSummary {
 	} else if !freezes.Holds(f, freezes.Planned, now) {
 		holds = "new drains"
 	}
-	if message += ". It holds " + holds + " on every node"; f.Spec.NodeSelector != nil {
-		message += " with " + metav1.FormatLabelSelector(f.Spec.NodeSelector)
+	message += ". It holds " + holds + " on every node"
+	if selector := metav1.FormatLabelSelector(f.Spec.NodeSelector); selector != "<none>" {
+		message += " with " + selector
 	}
 	if f.Spec.Until != nil {
 		message += " until " + text.Time(f.Spec.Until.Time)
+	}
+	if who := f.Annotations[history.AnnotationClaimedBy]; who != "" {
+		message += ", for " + text.Cut(who, 256) + " (claimed)"
 	}
 	return freezeSummary{f.Name, f.Spec, message}
 }
@@ -67,14 +72,17 @@ With --all, also stop urgent drains, failover, fencing and reaping.
 
 Nodes that are cordoned stay so. ` + "`nodekeeper release`" + ` and the guard still work.`,
 		Example:           `  nodekeeper freeze --reason "incident 4711" --for 2h`,
-		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			f := &v1alpha1.Freeze{
 				ObjectMeta: metav1.ObjectMeta{GenerateName: "freeze-", Labels: map[string]string{v1alpha1.LabelCause: causeCommand}},
 				Spec:       v1alpha1.FreezeSpec{Reason: text.Cut(reason, 256), Scope: map[bool]v1alpha1.FreezeScope{true: v1alpha1.FreezeAll}[all]},
 			}
 			switch {
+			case len(args) > 0:
+				return fmt.Errorf("nothing was frozen, because of the argument %q: put the reason in quotes, and pick nodes with --selector", args[0])
+			case cmd.Flags().Changed("selector") && strings.TrimSpace(selector) == "":
+				return errors.New("--selector is empty: leave it out to freeze every node")
 			case f.Spec.Reason == "":
 				return errors.New("give --reason, which everything that waits on the freeze will show")
 			case cmd.Flags().Changed("for") && lasts < time.Second:
@@ -105,6 +113,7 @@ func (o *operator) freeze(ctx context.Context, f *v1alpha1.Freeze, selector stri
 			return fmt.Errorf("nothing was frozen: %w", err)
 		}
 	}
+	metav1.SetMetaDataAnnotation(&f.ObjectMeta, history.AnnotationClaimedBy, o.username(ctx))
 	if err := o.client.Create(ctx, f); err != nil {
 		return fmt.Errorf("nothing was frozen: %w", err)
 	}

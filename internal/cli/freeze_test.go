@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
@@ -20,6 +21,8 @@ func TestFreezeAndUnfreeze(t *testing.T) {
 		"freeze --reason x -l pool=gup":    `nothing was frozen: no Node matches "pool=gup"`,
 		"freeze --reason x --for 0":        "--for must be at least 1s",
 		"freeze --reason x -l pool=gpu,,=": `--selector "pool=gpu,,="`,
+		"freeze --reason bad driver":       "put the reason in quotes",
+		"freeze --reason x --selector=":    "--selector is empty",
 		"unfreeze stop":                    `there is no Freeze "stop"`,
 	} {
 		out, code := execute(t, r, strings.Fields(args)...)
@@ -29,16 +32,16 @@ func TestFreezeAndUnfreeze(t *testing.T) {
 	out, _ := execute(t, r, "freeze", "--reason", "bad driver", "--for", "2h", "-l", "pool=gpu", "--all")
 	assert.Contains(t, out, "is on: bad driver. It holds everything, failover too, on every node with pool in (gpu) until 20")
 	out, _ = execute(t, r, "status")
-	assert.Regexp(t, `Frozen +Freeze freeze-\w+ is on: bad driver`, out)
+	assert.Regexp(t, `Frozen +Freeze freeze-\w+ is on: bad driver.*, for admin \(claimed\)`, out)
 	out, code := execute(t, r, "plan", "gpu-1", "--urgent")
 	assert.Contains(t, out, "is on: bad driver")
 	assert.Equal(t, 2, code)
 	_, code = execute(t, r, "plan", "web-1")
 	assert.Zero(t, code)
 
-	r.Put(build.Freeze(v1alpha1.FreezeSpec{}))
+	r.Put(build.Freeze(v1alpha1.FreezeSpec{NodeSelector: &metav1.LabelSelector{}}))
 	out, _ = execute(t, r, "unfreeze")
-	assert.Regexp(t, "is deleted: bad driver\nFreeze stop is on: incident 4711.*`nodekeeper unfreeze stop` ends it", out)
+	assert.Regexp(t, "is deleted: bad driver\nFreeze stop is on: incident 4711.* on every node. `nodekeeper unfreeze stop` ends it", out)
 	out, _ = execute(t, r, "unfreeze", "stop")
 	assert.Contains(t, out, "Nothing is frozen.")
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,6 +58,9 @@ func (o *operator) follow(ctx context.Context, requested []*v1alpha1.NodeDrain, 
 	case err != nil || !wait:
 		return err
 	case !p.over():
+		if s, _ := o.settings(ctx); s.DryRun {
+			return errors.New("nodekeeper is in a dry run, so it has not acted on the request\nit stays, and is carried out when NODEKEEPER_DRY_RUN is switched off")
+		}
 		return fmt.Errorf("nodekeeper is not running: nothing has picked the request up in %s\nit stays, and is acted on when nodekeeper starts", giveUpAfter)
 	case slices.ContainsFunc(p.drains, func(d *v1alpha1.NodeDrain) bool { return !p.succeeded(d) }):
 		return exitCode(1)

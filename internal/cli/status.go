@@ -31,6 +31,7 @@ import (
 const rowsPerSection = 8
 
 type overview struct {
+	DryRun       bool           `json:"dryRun,omitempty"`
 	Nodes        int            `json:"nodes"`
 	Brake        nodes.Brake    `json:"brake,omitempty"`
 	Budget       []budget.Usage `json:"budget"`
@@ -110,7 +111,7 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		return overview{}, err
 	}
 	v := overview{
-		Nodes: len(state.Nodes), Brake: nodes.BrakeOf(state.Nodes), Budget: state.Limits(), Caveat: caveat, now: clock(),
+		DryRun: settings.DryRun, Nodes: len(state.Nodes), Brake: nodes.BrakeOf(state.Nodes), Budget: state.Limits(), Caveat: caveat, now: clock(),
 		Failed: []failedNode{}, ReadyOrphans: []string{}, Unanswered: map[string][]string{}, Drains: []drainSummary{}, Groups: []groupSummary{},
 	}
 	if v.Delivery, err = source.DeliveryProblem(ctx, o.client, settings.Settings, v.now); err != nil {
@@ -215,6 +216,9 @@ func describeOverview(s *screen.Screen, v overview) {
 	}
 	if v.Brake != "" {
 		head[1][1] = screen.Bad.Of("%s", v.Brake)
+	}
+	if v.DryRun {
+		head = slices.Insert(head, 0, []screen.Cell{screen.Bold.Of("Dry run"), screen.Warn.Of("on: nodekeeper only reports what it would do")})
 	}
 	for _, f := range v.Freezes {
 		head = append(head, []screen.Cell{screen.Bold.Of("Frozen"), screen.Warn.Of("%s", f.Message)})

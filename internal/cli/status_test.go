@@ -1,18 +1,22 @@
 package cli
 
 import (
+	"context"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
+	"github.com/nodekeeper/nodekeeper/test/cluster"
 	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
@@ -60,6 +64,27 @@ func TestStatusAndWhy(t *testing.T) {
 	r.Step("remedy", "web-3")
 	out, _ = execute(t, r, "why", "web-3")
 	assert.Regexp(t, `guard +denies +Node web-3 is Ready, and the provider cannot say`, out)
+}
+
+func TestAViewerSeesWhatAnAdministratorSeesAndChangesNothing(t *testing.T) {
+	r := badNight(t)
+	r.Kubectl(t, "create", "clusterrolebinding", "viewer", "--clusterrole", "nodekeeper-viewer", "--user", "ada")
+	t.Cleanup(func() {
+		assert.NoError(t, r.Clientset.RbacV1().ClusterRoleBindings().Delete(context.Background(), "viewer", metav1.DeleteOptions{}))
+	})
+	cluster.Eventually(t, "the role to apply", func() bool {
+		_, code := execute(t, r, "history", "--as", "ada")
+		return code == 0
+	})
+	for _, command := range []string{"status", "status web", "why db-1", "why web-1", "history", "plan web-2 --then Reboot"} {
+		want, _ := execute(t, r, strings.Fields(command)...)
+		got, _ := execute(t, r, strings.Fields(command+" --as ada")...)
+		assert.Equal(t, want, got, command)
+	}
+	for _, command := range []string{"drain web-3", "release web-1", "freeze --reason x", "fence db-1 --yes"} {
+		out, _ := execute(t, r, strings.Fields(command+" --as ada")...)
+		assert.Contains(t, out, "forbidden", command)
+	}
 }
 
 func TestFenceAsksFirstAndThenLetsStatefulPodsGo(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// AnnotationClaimedBy is on a NodeDrain from intake whose caller Kubernetes has not authenticated.
+// AnnotationClaimedBy names who asked for a NodeDrain or a Freeze, where nothing has checked that name.
 const AnnotationClaimedBy = "nodekeeper.io/claimed-by"
 
 // Rule returns the access that Write takes.

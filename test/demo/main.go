@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -32,6 +34,9 @@ func show(t cluster.T, args []string) {
 	walkthrough.SetUp(s)
 	say("==> starting `nodekeeper run`, and the guard over TLS")
 	s.Settings = append(s.Settings, walkthrough.Settings...)
+	if args[0] == "playground" {
+		s.Settings = append(s.Settings, slices.DeleteFunc(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "NODEKEEPER_") })...)
+	}
 	keeper := s.Run()
 	s.Guard()
 

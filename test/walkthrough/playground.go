@@ -19,7 +19,9 @@ func Publish(s *simulation.Simulation) {
 func Playground(s *simulation.Simulation, keeper *simulation.Instance) string {
 	Publish(s)
 	return fmt.Sprintf(`
-The cluster is up until you press Ctrl-C. Its logs are in %[1]s. In another terminal:
+The cluster is up until you press Ctrl-C. Its logs are in %[1]s.
+It takes settings from its environment, as in: NODEKEEPER_DRY_RUN=true make playground
+In another terminal:
 
     export KUBECONFIG=%[2]s PATH="%[3]s:%[4]s:$PATH"
     kubectl get nodes,nodemachines
