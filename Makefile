@@ -84,7 +84,7 @@ bench: build $(CONTROL_PLANE) ## Measure drains, failovers and cold starts besid
 	go test -run '^$$' -bench '$(or $(ONLY),Drain|Failover|ColdStart)' -benchtime 1x -timeout 60m ./test/bench
 
 bench-scale: build $(CONTROL_PLANE) ## Measure at 500 and at 5,000 nodes
-	go test -run '^$$' -bench '$(or $(ONLY),Scale)' -benchtime 1x -timeout 90m ./test/bench
+	go test -run '^$$' -bench '$(or $(ONLY),Scale|Leases)' -benchtime 1x -timeout 90m ./test/bench
 
 bench-soak: build $(CONTROL_PLANE) ## Measure drains and failovers for ten minutes, beside bad objects, callers and machines
 	go test -run '^$$' -bench Soak -benchtime 1x -timeout 60m ./test/bench

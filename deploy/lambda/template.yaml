@@ -130,11 +130,14 @@ Resources:
     Condition: TrustsIAM
     Properties:
       EventPattern:
-        source: [aws.ec2, aws.autoscaling]
+        source: [aws.ec2, aws.autoscaling, aws.health]
         detail-type:
           - EC2 Spot Instance Interruption Warning
           - EC2 Instance Rebalance Recommendation
           - EC2 Instance-terminate Lifecycle Action
+          - EC2 Instance Launch Successful
+          - EC2 Instance State-change Notification
+          - AWS Health Event
       Targets:
         - {Id: queue, Arn: !GetAtt Queue.Arn}
 

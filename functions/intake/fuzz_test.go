@@ -21,6 +21,8 @@ func FuzzNotice(f *testing.F) {
 		`{"detail-type": "EC2 Spot Instance Interruption Warning", "time": "0001-01-02T00:00:00Z", "detail": {"instance-id": "i-0a"}}`,
 		`{"detail-type": "EC2 Instance-terminate Lifecycle Action", "detail": {"EC2InstanceId": "i-0a", "LifecycleActionToken": "\u0000/"}}`,
 		`{"detail-type": "EC2 Instance Rebalance Recommendation", "detail": {"instance-id": ""}}`,
+		`{"detail-type": "EC2 Instance State-change Notification", "detail": {"instance-id": "i-0a", "state": "stopping"}}`,
+		`{"detail-type": "AWS Health Event", "detail": {"service": "EC2", "eventTypeCategory": "scheduledChange", "affectedEntities": [{"entityValue": "i-0a"}]}}`,
 		`{"detail-type": "Something else", "detail": null}`, `{"detail": []}`, `null`, ``,
 	} {
 		f.Add([]byte(seed))
@@ -33,11 +35,11 @@ func FuzzNotice(f *testing.F) {
 			assert.Equal(t, http.StatusBadRequest, refused.Status)
 			return
 		}
-		if causes[n.Type] == "" {
+		if n.cause() == "" {
 			return
 		}
 		d := n.drain(build.Node("n1"), time.Now())
-		assert.Regexp(t, `^i-[0-9a-f]+$`, n.instance())
+		assert.Regexp(t, `^i-[0-9a-f]+$`, n.instances()[0])
 		assert.Empty(t, validation.IsDNS1123Subdomain(d.Name))
 		assert.Equal(t, v1alpha1.ThenHold, d.Spec.Then)
 		if timeout := d.Spec.Timeout; timeout != nil {

@@ -1,5 +1,5 @@
 // Package notice follows up a cloud's notices: it keeps a lifecycle hook alive, drains a node ahead of scheduled
-// maintenance, and gives a node back when its machine has returned.
+// maintenance, and releases a node when its machine has returned.
 package notice
 
 import (
@@ -84,7 +84,7 @@ func (f follower) decide(s state, now time.Time) function.Plan {
 	plan := function.Plan{Object: s.node, About: nodes.About(s.node), Idle: "no notice calls for a step"}
 	f.extendHooks(&plan, s, now)
 	f.drainAhead(&plan, s, now)
-	f.giveBack(&plan, s, now)
+	f.releaseIfOver(&plan, s, now)
 	return plan
 }
 

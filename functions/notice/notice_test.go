@@ -76,7 +76,7 @@ func (s *fixture) stop() {
 	s.Machine("n1", provider.Running)
 }
 
-func TestANodeThatComesBackAfterANoticeIsGivenBack(t *testing.T) {
+func TestANodeThatComesBackAfterANoticeIsReleased(t *testing.T) {
 	spot := func(s *fixture) {
 		s.Notify(build.Notice("EC2 Instance Rebalance Recommendation", s.Now(), `"instance-id": "`+instance+`"`))
 		s.Notify(build.SpotWarning(instance, s.Now()))

@@ -20,8 +20,8 @@ const (
 	goneWithin = 10 * time.Minute
 )
 
-// giveBack deletes the drains of notices that are over, which uncordons the node.
-func (f follower) giveBack(plan *function.Plan, s state, now time.Time) {
+// releaseIfOver deletes the drains of notices that are over, which uncordons the node.
+func (f follower) releaseIfOver(plan *function.Plan, s state, now time.Time) {
 	for _, d := range s.drains {
 		// finish has yet to complete a hook that is still on its drain.
 		hooked := metav1.HasAnnotation(d.ObjectMeta, v1alpha1.AnnotationHook) && f.HasProvider()

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -82,6 +83,13 @@ func (i *Instance) PeakMB() float64 { return i.memoryMB("VmHWM") }
 
 // ResidentMB returns the memory that it has resident now.
 func (i *Instance) ResidentMB() float64 { return i.memoryMB("VmRSS") }
+
+// CPU returns the processor time that the process has used.
+func (i *Instance) CPU() time.Duration {
+	seconds, err := strconv.ParseFloat(regexp.MustCompile(`(?m)^process_cpu_seconds_total (.*)$`).FindStringSubmatch(i.Metrics())[1], 64)
+	require.NoError(i.t, err)
+	return time.Duration(seconds * float64(time.Second))
+}
 
 func (i *Instance) memoryMB(field string) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", i.Process.Process.Pid))
