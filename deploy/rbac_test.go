@@ -38,7 +38,7 @@ func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
 		{Verb: "create", Resource: "pods", Subresource: "eviction"}: "drain",
 		{Verb: "create", Resource: "pods", Subresource: "exec"}:     "",
 		{Verb: "get", Resource: "configmaps", Namespace: "default"}: "",
-		ours("create", "nodedrains"):                                "health intake scale",
+		ours("create", "nodedrains"):                                "health intake notice scale",
 		ours("patch", "nodegroups"):                                 "",
 		ours("delete", "freezes"):                                   "",
 		ours("update", "freezes"):                                   "",

@@ -39,7 +39,7 @@ var samples = map[string]string{
 	"NodeGroup": `{spec: {selector: {}, taints: [{key: a, effect: NoSchedule}], window: {start: "01:00", end: "02:00"}, drain: {}},
 	  status: {joining: [{providerID: a, since: NOW}], returning: [{name: a}]}}`,
 	"NodeMachine": `{spec: {nodeUID: a, notReady: {since: NOW, transition: a}}, status: {
-	  failedOperations: [{type: Lookup, attempts: 1, lastAttemptTime: NOW}], repair: {operation: Restart, attempts: 1, attemptedAt: NOW}}}`,
+	  failedOperations: [{type: Lookup, attempts: 1, lastAttemptTime: NOW}], repair: {operation: Restart, attempts: 1, attemptedAt: NOW}, early: {renewal: a}}}`,
 }
 
 // leaves yields the path and the schema of each field that has a single value. A list is entered at its first item.

@@ -2049,6 +2049,19 @@ rules:
   - events
   verbs:
   - list
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumes
+  - resourcequotas
+  verbs:
+  - list
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

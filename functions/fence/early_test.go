@@ -35,9 +35,10 @@ func newWatched(t *testing.T) watched {
 
 func (r watched) renew(name string) { r.RenewLease(name, 40*time.Second) }
 
-// after lets time pass, and returns what is then done to Nodes and pods. Each Settle brings a look-up, whether or not one is due.
+// after lets time pass, and returns what is then done to Nodes and pods. It brings a look-up, whether or not one is due.
 func (r watched) after(d time.Duration) (did []string) {
 	r.Advance(d)
+	r.Step("remedy", "n1")
 	for _, action := range r.Settle("remedy", "fence", "failover", "release", "reap") {
 		if strings.Contains(action, " Node ") || strings.Contains(action, " Pod ") {
 			did = append(did, action)

@@ -117,7 +117,7 @@ func TestOnlyThoseWhoMayCreateDrainsAreServed(t *testing.T) {
 	idle := caller(t, r, "idle")
 	for kind, data := range map[event.Type]string{
 		event.DrainRequested: `{"node": "worker-1"}`,
-		event.CloudNotice:    notice(spot, time.Now(), `"instance-id": "i-0abc"`),
+		event.CloudNotice:    build.SpotWarning("i-0abc", time.Now()),
 	} {
 		assertRefused(t, send(r, kind, data), http.StatusUnauthorized, "send the header `Authorization: Bearer TOKEN`, with a token that Kubernetes accepts")
 		assertRefused(t, send(r, kind, data, "Authorization", "Bearer wrong"), http.StatusUnauthorized, "Kubernetes does not accept the bearer token")

@@ -69,7 +69,12 @@ func viewerRules(all []function.Function) []rbacv1.PolicyRule {
 			}
 		}
 	}
-	return slices.Concat(rules, surgeReads, []rbacv1.PolicyRule{kube.Allow("get", "configmaps", sets.List(configMaps)...), drains.TemplateRule(), kube.Allow("list", "events")})
+	return slices.Concat(rules, surgeReads, []rbacv1.PolicyRule{
+		kube.Allow("get", "configmaps", sets.List(configMaps)...), drains.TemplateRule(), kube.Allow("list", "events"),
+		// These are for the forecast.
+		{APIGroups: []string{""}, Resources: []string{"persistentvolumes", "resourcequotas"}, Verbs: []string{"list"}},
+		{APIGroups: []string{"batch"}, Resources: []string{"jobs"}, Verbs: []string{"list"}},
+	})
 }
 
 var surgeReads = []rbacv1.PolicyRule{kube.Allow("get list", "replicasets"), kube.Allow("get list", "deployments"), kube.Allow("list", "services")}

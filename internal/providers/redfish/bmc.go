@@ -21,8 +21,22 @@ import (
 // maxAnswer is far more than any system's description.
 const maxAnswer = 1 << 20
 
+// computerSystem has only the fields that are read. The library's own type fails on a whole system over one that is
+// not, such as the link OperatingSystem.
+type computerSystem struct {
+	common.Entity
+	UUID       string
+	PowerState redfish.PowerState
+	Actions    struct {
+		Reset struct {
+			Target string              `json:"target"`
+			Allows []redfish.ResetType `json:"ResetType@Redfish.AllowableValues"`
+		} `json:"#ComputerSystem.Reset"`
+	}
+}
+
 // withSystem finds the machine among the BMC's systems. It opens no session, because a BMC has few, and a crash would leave one open.
-func (m machine) withSystem(ctx context.Context, do func(*redfish.ComputerSystem) error) error {
+func (m machine) withSystem(ctx context.Context, do func(*computerSystem) error) error {
 	transport := &http.Transport{TLSClientConfig: m.tls, Proxy: http.ProxyFromEnvironment}
 	defer transport.CloseIdleConnections()
 	client, err := gofish.ConnectContext(ctx, gofish.ClientConfig{
@@ -32,15 +46,17 @@ func (m machine) withSystem(ctx context.Context, do func(*redfish.ComputerSystem
 	if err != nil {
 		return err
 	}
-	systems, err := client.Service.Systems()
+	systems, err := common.GetCollectionObjects[computerSystem](client, "/redfish/v1/Systems")
 	var reported []string
 	for _, system := range systems {
 		reported = append(reported, text.Cut(cmp.Or(system.UUID, "none"), 40))
 	}
 	// Another system in the same chassis may be unreadable, and that does not matter.
-	switch systems = slices.DeleteFunc(systems, func(s *redfish.ComputerSystem) bool { return !m.is(s.UUID) }); {
+	switch systems = slices.DeleteFunc(systems, func(s *computerSystem) bool { return !m.is(s.UUID) }); {
 	case len(systems) == 1:
 		return do(systems[0])
+	case len(systems) > 1:
+		return fmt.Errorf("%d of the BMC's systems have the uuid %s, so which is the machine is not known", len(systems), m.id)
 	case err != nil:
 		return err
 	case len(reported) == 0:

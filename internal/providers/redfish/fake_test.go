@@ -65,7 +65,8 @@ func (b *bmc) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		reject(w, http.StatusNotFound, "There is no such resource.")
 	case r.Method == http.MethodGet:
 		allows, _ := json.Marshal(s.allows)
-		_, _ = fmt.Fprintf(w, `{"@odata.id": %q, "UUID": %q, "PowerState": %q, "Actions": {"#ComputerSystem.Reset":
+		_, _ = fmt.Fprintf(w, `{"@odata.id": %q, "UUID": %q, "PowerState": %q,
+			"OperatingSystem": {"@odata.id": "%[1]s/OperatingSystem"}, "Actions": {"#ComputerSystem.Reset":
 			{"target": "%[1]s/Actions/ComputerSystem.Reset", "ResetType@Redfish.AllowableValues": %[4]s}}}`, systemsPath+"/"+name, s.uuid, s.power, allows)
 	case action == "Actions/ComputerSystem.Reset":
 		s.reset(w, r)

@@ -28,7 +28,26 @@ func (m *mockup) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	http.ServeFile(w, r, filepath.Join(m.dir, strings.TrimPrefix(r.URL.Path, "/redfish/v1"), "index.json"))
+	http.ServeFile(w, r, m.file(r.URL.Path))
+}
+
+func (m *mockup) file(path string) string {
+	return filepath.Join(m.dir, strings.TrimPrefix(path, "/redfish/v1"), "index.json")
+}
+
+type publishedSystem struct {
+	UUID, PowerState string
+	Actions          map[string]struct{ Target string }
+	Members          []struct {
+		Path string `json:"@odata.id"`
+	}
+}
+
+func (m *mockup) read(t *testing.T, path string) (s publishedSystem) {
+	content, err := os.ReadFile(m.file(path))
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(content, &s))
+	return s
 }
 
 func TestEverySystemInDMTFsMockups(t *testing.T) {
@@ -36,30 +55,51 @@ func TestEverySystemInDMTFsMockups(t *testing.T) {
 	if dir == "" {
 		t.Skip("skipped, because REDFISH_MOCKUPS does not name the folder mockups of DMTF's Redfish-Publications")
 	}
-	files, _ := filepath.Glob(filepath.Join(dir, "*/Systems/*/index.json"))
-	require.NotEmpty(t, files)
-	for _, file := range files {
-		var published struct {
-			UUID, PowerState string
-			Actions          map[string]struct{ Target string }
+	collections, _ := filepath.Glob(filepath.Join(dir, "*/Systems/index.json"))
+	require.NotEmpty(t, collections)
+	outcomes := map[string]int{}
+	for _, collection := range collections {
+		bmc, uses := &mockup{dir: filepath.Join(collection, "../..")}, map[string]int{}
+		members := bmc.read(t, systemsPath).Members
+		for _, member := range members {
+			uses[bmc.read(t, member.Path).UUID]++
 		}
-		content, err := os.ReadFile(file)
-		require.NoError(t, err)
-		require.NoError(t, json.Unmarshal(content, &published))
-		t.Run(strings.TrimPrefix(filepath.Dir(file), dir), func(t *testing.T) {
-			bmc, node := &mockup{dir: filepath.Join(file, "../../..")}, provider.Node{Name: "metal-1"}
-			p, err := open(heading + entry(serve(t, bmc), node.Name, published.UUID))
-			if published.UUID == "" {
-				require.ErrorContains(t, err, "its uuid must be")
-				return
-			}
-			require.NoError(t, err)
-			machine, err := p.Lookup(t.Context(), node)
-			t.Log(published, machine, err)
-			require.NoError(t, err)
-			assert.Equal(t, map[string]provider.State{"On": provider.Running, "Off": provider.Stopped}[published.PowerState], machine.State)
-			require.NoError(t, p.PowerOff(t.Context(), node))
-			assert.Equal(t, []string{published.Actions["#ComputerSystem.Reset"].Target + ` {"ResetType":"ForceOff"}`}, bmc.actions)
-		})
+		for _, member := range members {
+			t.Run(filepath.Base(bmc.dir)+member.Path, func(t *testing.T) {
+				s := bmc.read(t, member.Path)
+				outcomes[bmc.powerOff(t, s, uses[s.UUID] > 1)]++
+			})
+		}
 	}
+	t.Log(outcomes)
+	assert.Positive(t, outcomes["powered off"])
+}
+
+// powerOff requires that the system is powered off if it can be told from the others and has the action, and that nothing is sent if not.
+func (m *mockup) powerOff(t *testing.T, s publishedSystem, shared bool) (outcome string) {
+	m.actions = nil
+	node, target := provider.Node{Name: "metal-1"}, s.Actions["#ComputerSystem.Reset"].Target
+	p, err := open(heading + entry(serve(t, m), node.Name, s.UUID))
+	if strings.Trim(s.UUID, "0-") == "" {
+		require.ErrorContains(t, err, "its uuid must be")
+		return "has no UUID"
+	}
+	require.NoError(t, err)
+	machine, err := p.Lookup(t.Context(), node)
+	powerOffErr := p.PowerOff(t.Context(), node)
+	if shared {
+		require.ErrorContains(t, powerOffErr, "of the BMC's systems have the uuid")
+		assert.Empty(t, m.actions)
+		return "shares its UUID"
+	}
+	require.NoError(t, err)
+	assert.Equal(t, map[string]provider.State{"On": provider.Running, "Off": provider.Stopped}[s.PowerState], machine.State)
+	if target == "" {
+		assert.Contains(t, machine.Cannot, provider.PowerOff)
+		require.ErrorIs(t, powerOffErr, provider.ErrRefused)
+		return "has no reset"
+	}
+	require.NoError(t, powerOffErr)
+	assert.Equal(t, []string{target + ` {"ResetType":"ForceOff"}`}, m.actions)
+	return "powered off"
 }

@@ -53,7 +53,7 @@ func (p *Provider) inventory() (map[string]machine, error) {
 
 // Lookup implements [provider.Provider]. No machine is ever Gone, since a BMC that does not answer proves nothing.
 func (p *Provider) Lookup(ctx context.Context, node provider.Node) (found provider.Machine, err error) {
-	err = p.onSystem(ctx, node, "look up", func(m machine, system *redfish.ComputerSystem) error {
+	err = p.onSystem(ctx, node, "look up", func(m machine, system *computerSystem) error {
 		if system.PowerState == "" {
 			return errors.New("the BMC gives no power state")
 		}
@@ -86,28 +86,29 @@ var resetTypes = map[provider.Operation][]redfish.ResetType{
 }
 
 // resetType returns the first that the system allows, or "". A system need not list what it allows.
-func resetType(system *redfish.ComputerSystem, op provider.Operation) redfish.ResetType {
+func resetType(system *computerSystem, op provider.Operation) redfish.ResetType {
+	action := system.Actions.Reset
 	for _, t := range resetTypes[op] {
-		if len(system.SupportedResetTypes) == 0 || slices.Contains(system.SupportedResetTypes, t) {
+		if action.Target != "" && (len(action.Allows) == 0 || slices.Contains(action.Allows, t)) {
 			return t
 		}
 	}
 	return ""
 }
 
-func reset(system *redfish.ComputerSystem, op provider.Operation) error {
+func reset(system *computerSystem, op provider.Operation) error {
 	t := resetType(system, op)
 	if t == "" {
 		return fmt.Errorf("%w: the BMC allows none of %v", provider.ErrRefused, resetTypes[op])
 	}
 	// The ETag is the system's, and some BMCs turn down an action that has it.
 	system.DisableEtagMatch(true)
-	return system.Reset(t)
+	return system.Post(system.Actions.Reset.Target, struct{ ResetType redfish.ResetType }{t})
 }
 
 // Restart implements [provider.Restarter].
 func (p *Provider) Restart(ctx context.Context, node provider.Node) error {
-	return p.onSystem(ctx, node, "restart", func(_ machine, system *redfish.ComputerSystem) error {
+	return p.onSystem(ctx, node, "restart", func(_ machine, system *computerSystem) error {
 		// A reset can power on a machine that has been fenced.
 		if system.PowerState != redfish.OnPowerState {
 			return fmt.Errorf("%w: its power state is %.40q", provider.ErrRefused, system.PowerState)
@@ -118,7 +119,7 @@ func (p *Provider) Restart(ctx context.Context, node provider.Node) error {
 
 // PowerOff implements [provider.Stopper].
 func (p *Provider) PowerOff(ctx context.Context, node provider.Node) error {
-	return p.onSystem(ctx, node, "power off", func(_ machine, system *redfish.ComputerSystem) error {
+	return p.onSystem(ctx, node, "power off", func(_ machine, system *computerSystem) error {
 		if system.PowerState == redfish.OffPowerState {
 			return nil
 		}
@@ -127,7 +128,7 @@ func (p *Provider) PowerOff(ctx context.Context, node provider.Node) error {
 }
 
 // onSystem runs do on the node's machine, once the inventory, the BMC and the kubelet agree on which machine that is.
-func (p *Provider) onSystem(ctx context.Context, node provider.Node, verb string, do func(machine, *redfish.ComputerSystem) error) error {
+func (p *Provider) onSystem(ctx context.Context, node provider.Node, verb string, do func(machine, *computerSystem) error) error {
 	machines, err := p.inventory()
 	m, listed := machines[node.Name]
 	switch {
@@ -138,7 +139,7 @@ func (p *Provider) onSystem(ctx context.Context, node provider.Node, verb string
 	case node.SystemUUID != "" && !m.is(node.SystemUUID):
 		return fmt.Errorf("%s %s: its kubelet reports the UUID %q, but the list of Redfish machines has %s: correct the list", verb, node.Name, text.Cut(node.SystemUUID, 40), m.id)
 	}
-	if err := m.withSystem(ctx, func(system *redfish.ComputerSystem) error { return do(m, system) }); err != nil {
+	if err := m.withSystem(ctx, func(system *computerSystem) error { return do(m, system) }); err != nil {
 		return fmt.Errorf("%s %s at %s: %w", verb, node.Name, m.URL, explain(err))
 	}
 	return nil
