@@ -11,7 +11,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -43,6 +45,9 @@ func TestAVolumeMovesBeforeKubernetesNoticesAndOnlyFromAMachineThatIsOff(t *test
 		}
 	}))
 	first := s.Run()
+	cluster.Eventually(t, "a heartbeat", func() bool {
+		return s.Has(t, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: "cut"}})
+	})
 	s.Partition("cut")
 	cluster.Eventually(t, "the silent node's machine to be looked up", func() bool { return lookUps.Load() >= 2 })
 	first.Stop(t)
