@@ -37,7 +37,7 @@ func (p *Provider) ReadQueue(ctx context.Context, url string, deliver func(conte
 		batch.Go(func() error {
 			message := messages.FromSQS(aws.ToString(m.MessageId), aws.ToString(m.Body), m.Attributes)
 			if deliver(ctx, message) != nil {
-				return nil //nolint:nilerr // The step has logged its error, and the queue is in order.
+				return nil // The step has logged its error, and the queue is in order.
 			}
 			// The step is done, even if the process has been told to stop meanwhile.
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerTime)
