@@ -92,10 +92,6 @@ spec:
                           - NotIn
                           - Exists
                           - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
                           type: string
                         values:
                           description: |-
@@ -182,10 +178,6 @@ spec:
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
                           enum:
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
                           - In
                           - NotIn
                           - Exists

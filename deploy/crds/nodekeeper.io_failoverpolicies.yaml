@@ -105,10 +105,6 @@ spec:
                           - NotIn
                           - Exists
                           - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
                           type: string
                         values:
                           description: |-

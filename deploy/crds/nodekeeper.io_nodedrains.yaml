@@ -420,6 +420,10 @@ spec:
                     description: LastError is the answer to the last request, if that
                       failed.
                     type: string
+                  machineID:
+                    description: MachineID is the provider's ID of the machine before
+                      a Destroy.
+                    type: string
                   podFailedAt:
                     description: PodFailedAt is when the reboot pod was first seen
                       to have failed.

@@ -335,10 +335,6 @@ spec:
                           - NotIn
                           - Exists
                           - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
                           type: string
                         values:
                           description: |-

@@ -124,6 +124,15 @@ func TestNothingMovesEarly(t *testing.T) {
 			r.after(5 * time.Second)
 			r.renew("n1")
 		},
+		"on a notice that is older than the last renewal": func(r watched) {
+			notice := build.StateChange(cloud.InstanceID("n1"), "stopped", r.Now())
+			r.Advance(5 * time.Second)
+			r.renew("n1")
+			r.Notify(notice)
+			stop(r)
+			require.Empty(t, r.after(time.Second))
+			r.Machine("n1", provider.Running)
+		},
 		"on one wrong answer": func(r watched) {
 			r.Advance(15 * time.Second)
 			stop(r)

@@ -1,6 +1,7 @@
 package finish
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -106,6 +107,9 @@ func (d *decision) begin() function.Plan {
 	controllerutil.AddFinalizer(d.writer.Drain, v1alpha1.FinalizerFinishing)
 	d.status.Phase, d.status.Blockers = v1alpha1.PhaseFinishing, nil
 	d.status.Finish = &v1alpha1.Finish{Deadline: deadline, BootID: d.node.Status.NodeInfo.BootID, ByPod: feasibility.ByPod}
+	if d.drain.Spec.Then == v1alpha1.ThenDestroy {
+		d.status.Finish.MachineID = d.machineID()
+	}
 	if d.prerequisites.Group != nil {
 		d.status.Finish.RebootRequest = new(groups.ConditionRequest(d.prerequisites.Group, d.node))
 	}
@@ -184,15 +188,21 @@ func (d *decision) follow() function.Plan {
 	return plan
 }
 
-// happened returns the proof of a reboot or an update, or "".
+// happened returns the proof of an action that leaves the Node in place, or "".
 func (d *decision) happened() string {
 	switch info := d.node.Status.NodeInfo; {
 	case d.drain.Spec.Then == v1alpha1.ThenReboot && info.BootID != "" && info.BootID != d.status.Finish.BootID:
 		return "the boot ID has changed"
 	case d.drain.Spec.Then == v1alpha1.ThenUpdate && nodes.AtVersion(info.KubeletVersion, d.status.KubeletVersion):
 		return "the kubelet reports " + info.KubeletVersion
+	case d.status.Finish.MachineID != "" && d.machineID() != "" && d.machineID() != d.status.Finish.MachineID && info.BootID != d.status.Finish.BootID:
+		return "the cloud has made another machine under the same name"
 	}
 	return ""
+}
+
+func (d *decision) machineID() string {
+	return cmp.Or(d.prerequisites.Record, &v1alpha1.NodeMachine{}).Status.MachineID
 }
 
 func (d *decision) overdue() function.Plan {

@@ -1,6 +1,7 @@
 package finish_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strings"
@@ -142,6 +143,25 @@ func TestDestroyGoesThroughThePoolOfAGroupWithASize(t *testing.T) {
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy})
 	s.expect(v1alpha1.PhaseFinishing, destroying)
 	assert.Contains(t, s.Writes(), "POST /pools/g/machines/n1/remove")
+}
+
+// recreated is a cloud that has made each machine again.
+type recreated struct{}
+
+func (recreated) Lookup(context.Context, provider.Node) (provider.Machine, error) {
+	return provider.Machine{State: provider.Running, ID: "another"}, nil
+}
+
+func TestDestroyCompletesWhenTheCloudRecreatesTheMachineUnderItsName(t *testing.T) {
+	s := newFixture(t)
+	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy})
+	s.expect(v1alpha1.PhaseFinishing, destroying)
+	s.Boot("n1")
+	s.expect(v1alpha1.PhaseFinishing, destroying)
+	s.UseProvider(recreated{})
+	s.Step("remedy", "n1")
+	s.expect(v1alpha1.PhaseCompleted, "")
+	assert.False(t, s.Node("n1").Spec.Unschedulable)
 }
 
 func TestDestroySparesALaterNodeOfTheSameName(t *testing.T) {

@@ -29,6 +29,8 @@ const (
 	spotNotice = 2 * time.Minute
 	// leastTime lets a drain whose notice came late still evict once.
 	leastTime = 10 * time.Second
+	// longestHook is the longest that Auto Scaling lets a hook wait without a heartbeat.
+	longestHook = 2 * time.Hour
 	// maxMaintenance bounds the scheduled events that are kept for one machine. The earliest stay.
 	maxMaintenance = 8
 )
@@ -60,12 +62,18 @@ func (c intake) readFor(ctx context.Context, r client.Reader, n notice, instance
 	if karpenters && !n.saysStopped() {
 		return drainRequest{why: "Karpenter manages " + node.Name + ", and handles its notices"}, nil
 	}
+	var mayWait, cameBack bool
+	if n.Type == lifecycleAction && c.Cluster == "" {
+		mayWait, cameBack = n.hookState(ctx, r, node, now)
+	}
 	// Maintenance is announced weeks ahead, so its notice is still good after a long time in a queue.
-	if err := c.checkAge(n.Time, node, now); err != nil && n.Type != healthEvent && !n.saysLeftWarmPool() {
+	if err := c.checkAge(n.Time, node, now); err != nil && n.Type != healthEvent && !n.saysLeftWarmPool() && !mayWait {
 		return drainRequest{}, err
 	}
 	why := n.Type + " for " + instance
 	switch cause := n.cause(); {
+	case cameBack:
+		return drainRequest{why: node.Name + " has come back since this notice"}, nil
 	case cause == notices.Stopping && (!nodes.Ready(node) || nodes.HeldByDrain(node)):
 		return drainRequest{why: node.Name + " is already out of service"}, nil
 	case cause != "":
@@ -81,7 +89,9 @@ func (c intake) readFor(ctx context.Context, r client.Reader, n notice, instance
 	switch {
 	case n.saysStopped():
 		var lease nodes.Lease
-		lease, err = nodes.ReadLease(ctx, r, node)
+		if lease, err = nodes.ReadLease(ctx, r, node); lease.RenewedAfter(cmp.Or(n.Time, now)) {
+			return drainRequest{why: "the kubelet of " + node.Name + " has renewed its Lease since this notice"}, nil
+		}
 		stored.StoppedAfter = lease.Renewal
 	case n.saysLeftWarmPool():
 		stored.LeftWarmPool = slices.MaxFunc([]time.Time{stored.LeftWarmPool, cmp.Or(n.Time, now)}, time.Time.Compare)
@@ -91,6 +101,18 @@ func (c intake) readFor(ctx context.Context, r client.Reader, n notice, instance
 		stored.Maintenance = withMaintenance(stored.Maintenance, m, now)
 	}
 	return drainRequest{why: "the NodeMachine " + node.Name + " has this notice already", store: stored.Store(record, why)}, err
+}
+
+// hookState says what the NodeMachine knows of the time since a lifecycle notice. With none that is as old, neither is known.
+func (n notice) hookState(ctx context.Context, r client.Reader, node *corev1.Node, now time.Time) (mayWait, cameBack bool) {
+	// An account that may not read NodeMachines can still drain.
+	record, _ := nodes.Record(ctx, r, node)
+	if record == nil || record.CreationTimestamp.After(n.Time) {
+		return false, false
+	}
+	status := record.Status
+	started := status.State == v1alpha1.MachineRunning && status.Since != nil && status.Since.After(n.Time.Add(clockSkew))
+	return now.Sub(n.Time) < longestHook, started || notices.Of(record).LeftWarmPool.After(n.Time)
 }
 
 // withMaintenance keeps the latest word on each event. One that is closed is kept too, so that an older notice cannot open it again.

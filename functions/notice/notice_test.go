@@ -2,6 +2,7 @@ package notice_test
 
 import (
 	"context"
+	"regexp"
 	"testing"
 	"time"
 
@@ -72,7 +73,7 @@ func (s *fixture) stop() {
 	s.t.Helper()
 	s.Machine("n1", provider.Stopped)
 	s.Fail("n1")
-	require.True(s.t, s.after(time.Minute))
+	require.True(s.t, s.after(2*time.Minute))
 	s.Machine("n1", provider.Running)
 }
 
@@ -98,7 +99,7 @@ func TestANodeThatComesBackAfterANoticeIsReleased(t *testing.T) {
 		"a warm pool":                     {warmPool, restart},
 		"a warm pool that keeps it running": {warmPool, func(s *fixture) {
 			require.True(s.t, s.after(24*time.Hour))
-			s.Notify(build.Notice("EC2 Instance Launch Successful", s.Now(), `"EC2InstanceId": "`+instance+`", "Origin": "WarmPool", "Destination": "AutoScalingGroup"`))
+			s.Notify(leftWarmPool(s.Now()))
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -111,6 +112,41 @@ func TestANodeThatComesBackAfterANoticeIsReleased(t *testing.T) {
 			assert.Empty(t, s.drains())
 		})
 	}
+}
+
+func TestARebootDoesNotReleaseAMachineThatIsStillToGo(t *testing.T) {
+	for name, notice := range map[string]func(now time.Time) string{
+		"Spot":        func(now time.Time) string { return build.SpotWarning(instance, now) },
+		"termination": func(now time.Time) string { return build.LifecycleAction(instance, "drain", now) },
+		"retirement": func(now time.Time) string {
+			return regexp.MustCompile(`AWS_EC2_\w+`).ReplaceAllString(build.Maintenance(instance, "open", now, now), "AWS_EC2_INSTANCE_RETIREMENT_SCHEDULED")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newFixture(t)
+			s.Notify(notice(s.Now()))
+			require.True(t, s.after(0))
+			s.Boot("n1")
+			assert.True(t, s.after(time.Minute))
+		})
+	}
+}
+
+func TestALifecycleNoticeCountsForAsLongAsItsHookMayWait(t *testing.T) {
+	s := newFixture(t)
+	late := build.LifecycleAction(instance, "drain", s.Now().Add(time.Second))
+	s.Advance(time.Hour)
+	s.Notify(late)
+	require.True(t, s.after(time.Minute))
+
+	s.Notify(leftWarmPool(s.Now()))
+	require.False(t, s.after(time.Second))
+	s.Notify(late)
+	assert.False(t, s.after(time.Second), "the instance has come back since")
+}
+
+func leftWarmPool(now time.Time) string {
+	return build.Notice("EC2 Instance Launch Successful", now, `"EC2InstanceId": "`+instance+`", "Origin": "WarmPool", "Destination": "AutoScalingGroup"`)
 }
 
 func TestAPersonsDrainOutlastsTheNotices(t *testing.T) {

@@ -1,6 +1,7 @@
 package notice
 
 import (
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,8 @@ const (
 	// goneWithin is how long after a notice that it is going down a machine could still read Ready. A Spot
 	// interruption takes two minutes, a shutdown some more, and Kubernetes one to notice.
 	goneWithin = 10 * time.Minute
+	// spotWithin is how long after its warning a Spot instance may still have been left running.
+	spotWithin = 3 * time.Minute
 )
 
 // releaseIfOver deletes the drains of notices that are over, which uncordons the node.
@@ -25,7 +28,7 @@ func (f follower) releaseIfOver(plan *function.Plan, s state, now time.Time) {
 	for _, d := range s.drains {
 		// finish has yet to complete a hook that is still on its drain.
 		hooked := metav1.HasAnnotation(d.ObjectMeta, v1alpha1.AnnotationHook) && f.HasProvider()
-		why, again := s.over(d, now)
+		why, again := s.over(d, f.HasProvider(), now)
 		if why != "" && !hooked {
 			plan.Actions = append(plan.Actions, s.release(d, why)...)
 			return
@@ -48,7 +51,7 @@ func (s state) release(d *v1alpha1.NodeDrain, why string) (actions []function.Ac
 }
 
 // over says why a drain is no longer needed, or else when time alone would end it.
-func (s state) over(d *v1alpha1.NodeDrain, now time.Time) (why string, again time.Time) {
+func (s state) over(d *v1alpha1.NodeDrain, hasProvider bool, now time.Time) (why string, again time.Time) {
 	switch m := s.maintenanceOf(d); {
 	case cause(d) == notices.Scheduled && m == nil:
 		return "its maintenance is over, or has been moved", time.Time{}
@@ -63,7 +66,9 @@ func (s state) over(d *v1alpha1.NodeDrain, now time.Time) (why string, again tim
 	switch {
 	case !nodes.Ready(s.node) || nodes.EarlyFence(s.node) != "":
 		return "", time.Time{}
-	case boot != "" && boot != s.node.Status.NodeInfo.BootID && !s.beforeMaintenance(d, now):
+	case cause(d) == notices.Spot && now.Before(d.CreationTimestamp.Add(spotWithin)):
+		return "", d.CreationTimestamp.Add(spotWithin)
+	case boot != "" && boot != s.node.Status.NodeInfo.BootID && s.endsWithBoot(d, hasProvider, now):
 		return "the node is Ready on a new boot", again
 	case s.startedSince(d):
 		return "the machine has been started again, and the node is Ready", again
@@ -82,6 +87,14 @@ func (s state) startedSince(d *v1alpha1.NodeDrain) bool {
 	}
 	// A NodeMachine's first answer is no start, so the node must have become Ready again too.
 	return s.record.Status.Since.After(d.CreationTimestamp.Time) && nodes.Condition(s.node, corev1.NodeReady).LastTransitionTime.After(d.CreationTimestamp.Time)
+}
+
+// endsWithBoot reports whether a new boot shows that the notice is over. A mere reboot does not save a machine from being
+// stopped or terminated, so those take more, where there is a provider to see it.
+func (s state) endsWithBoot(d *v1alpha1.NodeDrain, hasProvider bool, now time.Time) bool {
+	m := s.maintenanceOf(d)
+	stops := cause(d) == notices.Lifecycle || (m != nil && (strings.Contains(m.Kind, "RETIREMENT") || strings.Contains(m.Kind, "_STOP_")))
+	return !s.beforeMaintenance(d, now) && (!stops || !hasProvider)
 }
 
 // beforeMaintenance reports whether the drain's maintenance has yet to start. A reboot then does not make it unnecessary.

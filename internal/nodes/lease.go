@@ -59,6 +59,9 @@ func (l Lease) LateAt(after time.Duration) time.Time {
 	return l.renewedAt.Add(max(after, l.duration/4+renewalSlack))
 }
 
+// RenewedAfter reports whether the kubelet was plainly alive after that time.
+func (l Lease) RenewedAfter(t time.Time) bool { return l.renewedAt.After(t.Add(renewalSlack)) }
+
 // AliveUntil returns when the kubelet's Lease runs out, or zero if it has none.
 func AliveUntil(ctx context.Context, r client.Reader, node *corev1.Node) (time.Time, error) {
 	lease, err := ReadLease(ctx, r, node)

@@ -45,11 +45,24 @@ func (i instance) isGone(err error) bool {
 
 func describe(i types.Instance) provider.Machine {
 	m := provider.Machine{State: state(i.State.Name), ID: aws.ToString(i.InstanceId), Detail: string(i.State.Name)}
+	if m.State == provider.Stopped && mayHaveHibernated(i) {
+		m.State, m.Detail = provider.Changing, "stopped, and may have hibernated"
+	}
 	// Only a persistent request's Spot Instance can be stopped, and groups and fleets make none.
 	if i.RootDeviceType == types.DeviceTypeInstanceStore || i.InstanceLifecycle == types.InstanceLifecycleTypeSpot {
 		m.Cannot = []provider.Operation{provider.PowerOff}
 	}
 	return m
+}
+
+// mayHaveHibernated reports whether the instance's pods could go on when it is started. The reason for a Spot stop does not say.
+func mayHaveHibernated(i types.Instance) bool {
+	var reason string
+	if i.StateReason != nil {
+		reason = aws.ToString(i.StateReason.Code)
+	}
+	configured := i.HibernationOptions != nil && aws.ToBool(i.HibernationOptions.Configured)
+	return reason == "Client.UserInitiatedHibernate" || (configured && reason != "Client.UserInitiatedShutdown")
 }
 
 func state(name types.InstanceStateName) provider.State {

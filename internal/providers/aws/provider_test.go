@@ -147,6 +147,21 @@ func TestSomeInstancesCannotBeStopped(t *testing.T) {
 	}
 }
 
+func TestAnInstanceThatMayHaveHibernatedIsNotStopped(t *testing.T) {
+	const configured = "<hibernationOptions><configured>true</configured></hibernationOptions>"
+	reason := func(code string) string { return "<stateReason><code>" + code + "</code></stateReason>" }
+	for details, want := range map[string]provider.State{
+		reason("Client.UserInitiatedHibernate"):             provider.Changing,
+		reason("Server.SpotInstanceShutdown") + configured:  provider.Changing,
+		reason("Server.SpotInstanceShutdown"):               provider.Stopped,
+		reason("Client.UserInitiatedShutdown") + configured: provider.Stopped,
+	} {
+		m, err := script(t, instance("stopped", details)).Lookup(t.Context(), node)
+		require.NoError(t, err)
+		assert.Equal(t, want, m.State, details)
+	}
+}
+
 func TestNotFoundIsGoneOnlyInAZoneOfTheRegion(t *testing.T) {
 	for id, gone := range map[string]bool{
 		"aws:///us-east-1a/i-1":       true,

@@ -82,6 +82,9 @@ func (vm *fakeVM) statuses(expand *armcompute.InstanceViewTypes) []*armcompute.I
 	if vm.power == "" || expand == nil {
 		return nil
 	}
+	if vm.power == "hibernated" {
+		return []*armcompute.InstanceViewStatus{{Code: new("PowerState/deallocated")}, {Code: new("HibernationState/Hibernated")}}
+	}
 	return []*armcompute.InstanceViewStatus{{Code: new("ProvisioningState/" + vm.provisioning)}, {Code: new("PowerState/" + vm.power)}}
 }
 

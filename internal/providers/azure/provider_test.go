@@ -85,6 +85,7 @@ func TestStates(t *testing.T) {
 	}{
 		{"Succeeded", "running", provider.Running, "PowerState/running"},
 		{"Succeeded", "stopped", provider.Stopped, "PowerState/stopped"},
+		{"Succeeded", "hibernated", provider.Changing, "PowerState/hibernated"},
 		{"Succeeded", "deallocating", provider.Changing, "PowerState/deallocating"},
 		{"Succeeded", "", provider.Changing, "PowerState/unknown"},
 		{"Failed", "", provider.Failed, "PowerState/unknown, ProvisioningState/Failed"},

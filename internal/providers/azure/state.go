@@ -2,6 +2,7 @@ package azure
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
@@ -23,6 +24,12 @@ func describe(id, provisioning string, statuses []*armcompute.InstanceViewStatus
 }
 
 func powerState(statuses []*armcompute.InstanceViewStatus) string {
+	// Such a VM reads deallocated, but its pods go on when it is started.
+	if slices.ContainsFunc(statuses, func(s *armcompute.InstanceViewStatus) bool {
+		return strings.EqualFold(deref(deref(s).Code), "HibernationState/Hibernated")
+	}) {
+		return "hibernated"
+	}
 	for _, status := range statuses {
 		if power, ok := strings.CutPrefix(strings.ToLower(deref(deref(status).Code)), "powerstate/"); ok {
 			return power

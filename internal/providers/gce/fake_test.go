@@ -142,7 +142,7 @@ func (p *project) deleteInstances(group string, r *http.Request) json.Marshaler 
 // add makes an instance, or only a name for one if it has no status.
 func (p *project) add(i fakeInstance) provider.Node {
 	p.made++
-	if i.Name = fmt.Sprint("vm-", p.made); i.Status != "" {
+	if i.Name, i.Id = fmt.Sprint("vm-", p.made), uint64(p.made); i.Status != "" {
 		p.instances[i.Name] = &i
 	}
 	return provider.Node{Name: i.Name, ProviderID: "gce://p/europe-west1-b/" + i.Name}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"google.golang.org/api/compute/v1"
@@ -68,7 +69,7 @@ func (p *Provider) Lookup(ctx context.Context, node provider.Node) (provider.Mac
 	if err != nil {
 		return provider.Machine{}, err
 	}
-	found, err := p.service().Instances.Get(i.project, i.zone, i.name).Fields("name,status,deletionProtection,disks/type").Context(ctx).Do()
+	found, err := p.service().Instances.Get(i.project, i.zone, i.name).Fields("id,name,status,deletionProtection,disks/type").Context(ctx).Do()
 	switch {
 	case i.isGone(err):
 		return provider.Machine{State: provider.Gone, Detail: reasonNotFound}, nil
@@ -78,7 +79,7 @@ func (p *Provider) Lookup(ctx context.Context, node provider.Node) (provider.Mac
 	if err != nil {
 		return provider.Machine{}, explain("look up "+i.name, err)
 	}
-	machine := provider.Machine{State: state(found.Status), ID: "projects/" + i.project + "/" + i.path(), Detail: found.Status}
+	machine := provider.Machine{State: state(found.Status), ID: strconv.FormatUint(found.Id, 10), Detail: found.Status}
 	if found.DeletionProtection {
 		machine.Cannot = append(machine.Cannot, provider.Delete)
 	}

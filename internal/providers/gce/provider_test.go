@@ -1,6 +1,7 @@
 package gce_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"testing"
@@ -51,7 +52,7 @@ func TestOnlyAnInstanceThatHasLostItsMemoryIsStopped(t *testing.T) {
 			node := p.add(in(status))
 			m, err := connect(t, p).Lookup(t.Context(), node)
 			require.NoError(t, err)
-			assert.Equal(t, provider.Machine{State: want, ID: zone + "/instances/" + node.Name, Detail: status}, m)
+			assert.Equal(t, provider.Machine{State: want, ID: fmt.Sprint(p.made), Detail: status}, m)
 		}
 	}
 }

@@ -189,6 +189,9 @@ type Finish struct {
 	// BootID is the node's boot ID beforehand.
 	// +optional
 	BootID string `json:"bootID,omitempty"`
+	// MachineID is the provider's ID of the machine before a Destroy.
+	// +optional
+	MachineID string `json:"machineID,omitempty"`
 	// RebootRequest is the request that the group's rebootWhen condition was making beforehand, or empty if it made none.
 	// +optional
 	RebootRequest *string `json:"rebootRequest,omitempty"`
