@@ -92,6 +92,10 @@ spec:
                           - NotIn
                           - Exists
                           - DoesNotExist
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           type: string
                         values:
                           description: |-
@@ -178,6 +182,10 @@ spec:
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
                           enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           - In
                           - NotIn
                           - Exists

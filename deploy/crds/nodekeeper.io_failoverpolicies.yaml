@@ -105,6 +105,10 @@ spec:
                           - NotIn
                           - Exists
                           - DoesNotExist
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           type: string
                         values:
                           description: |-

@@ -335,6 +335,10 @@ spec:
                           - NotIn
                           - Exists
                           - DoesNotExist
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           type: string
                         values:
                           description: |-

@@ -13,7 +13,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: The source's events do not get through, so only its fallback functions run. Run `nodekeeper status`.
+          summary: The source's events do not get through, or its queue of notices cannot be read. Run `nodekeeper status`.
       - alert: NodekeeperStormBrake
         expr: max(nodekeeper_storm_brake) == 1
         for: 1m

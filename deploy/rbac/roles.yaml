@@ -1283,6 +1283,7 @@ rules:
   resources:
   - nodes
   verbs:
+  - get
   - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -87,6 +87,8 @@ func TestTheEarlyFenceStaysUntilTheLeaseIsRenewed(t *testing.T) {
 			r := newWatched(t)
 			r.Machine("n1", provider.Stopped)
 			require.Equal(t, failedOver, r.after(15*time.Second))
+			r.Settle("history")
+			require.ElementsMatch(t, []string{"Fence n1 NodeNotReady", "Failover n1 NodeNotReady"}, r.History(t))
 			r.Machine("n1", provider.Running)
 			meanwhile(r)
 			assert.Empty(t, r.after(5*time.Second))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -17,6 +18,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/health"
 	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -45,7 +47,7 @@ func New(function.Env) function.Function {
 			kube.Allow("list create patch delete", "nodedisruptions"),
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("list", "nodehealthpolicies"),
-			kube.Allow("list", "nodes"),
+			kube.Allow("get list", "nodes"),
 		},
 		Plan: function.Steps(read, decide),
 	}
@@ -58,6 +60,8 @@ type state struct {
 	needPerson map[string]string
 	// nodes is read only if an entry waits for its node to be Ready.
 	nodes kube.NodeStates
+	// fencedEarly has those that are down, although they read Ready.
+	fencedEarly sets.Set[string]
 }
 
 // read takes the entries first. A drain that one names is then missing only if it was deleted.
@@ -77,10 +81,34 @@ func read(ctx context.Context, r client.Reader, _ event.Data) (s state, err erro
 			}
 		}
 	}
-	if err == nil && slices.ContainsFunc(s.entries, func(e v1alpha1.NodeDisruption) bool { return e.Spec.Outcome == v1alpha1.OutcomeNodeNotReady }) {
-		s.nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), 0)
+	if err == nil && slices.ContainsFunc(s.entries, awaitsNode) {
+		err = s.readNodes(ctx, r)
 	}
 	return s, err
+}
+
+func awaitsNode(e v1alpha1.NodeDisruption) bool {
+	return e.Spec.Outcome == v1alpha1.OutcomeNodeNotReady
+}
+
+func (s *state) readNodes(ctx context.Context, r client.Reader) (err error) {
+	s.fencedEarly = sets.New[string]()
+	if s.nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), 0); err != nil {
+		return err
+	}
+	for _, e := range s.entries {
+		if !awaitsNode(e) || !s.nodes[e.Spec.NodeName].Ready {
+			continue
+		}
+		node, err := kube.Find[corev1.Node](ctx, r, "", e.Spec.NodeName)
+		if err != nil {
+			return err
+		}
+		if node != nil && nodes.EarlyFence(node) != "" {
+			s.fencedEarly.Insert(node.Name)
+		}
+	}
+	return nil
 }
 
 func decide(s state, now time.Time) function.Plan {
@@ -149,7 +177,7 @@ func (s state) ended(e v1alpha1.NodeDisruption, now time.Time) *v1alpha1.NodeDis
 		e.Spec.Outcome, e.Spec.Message = v1alpha1.OutcomeCancelled, "its NodeDrain was deleted while it was "+string(e.Spec.Outcome)
 	case !exists:
 		e.Spec.Outcome = v1alpha1.OutcomeNodeDeleted
-	case node.Ready:
+	case node.Ready && !s.fencedEarly.Has(e.Spec.NodeName):
 		e.Spec.Outcome = v1alpha1.OutcomeNodeReady
 	default:
 		return &e

@@ -51,7 +51,7 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 		}
 		delivery.Send = sink.Send
 	}
-	readQueue, err := a.queueLoop(ctx, runner, delivery.InProcess)
+	readQueue, err := a.queueLoop(ctx, delivery)
 	if err != nil {
 		return err
 	}

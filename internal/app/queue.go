@@ -11,6 +11,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions/intake"
 	"github.com/nodekeeper/nodekeeper/internal/messages"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
+	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -25,14 +27,14 @@ type queueReader interface {
 
 // queueLoop returns what gives the messages of NODEKEEPER_SQS_URL to intake until ctx ends. Every replica
 // reads, so that a notice about the leader's own machine does not wait for an election.
-func (a *App) queueLoop(ctx context.Context, runner *function.Runner, inProcess []function.Function) (func(context.Context), error) {
+func (a *App) queueLoop(ctx context.Context, delivery *source.Delivery) (func(context.Context), error) {
 	switch {
 	case a.settings.SQSURL == "":
 		return func(context.Context) {}, nil
 	case a.settings.DryRun:
 		a.log.WarnContext(ctx, "a dry run does not read NODEKEEPER_SQS_URL, because that would hide the messages from whatever acts on them")
 		return func(context.Context) {}, nil
-	case !slices.ContainsFunc(inProcess, func(f function.Function) bool { return f.Name == "intake" }):
+	case !slices.ContainsFunc(delivery.InProcess, func(f function.Function) bool { return f.Name == "intake" }):
 		return nil, errors.New("NODEKEEPER_SQS_URL is read only by `nodekeeper run`: on Knative, post the notices to intake")
 	}
 	p, err := a.provider(ctx)
@@ -46,7 +48,7 @@ func (a *App) queueLoop(ctx context.Context, runner *function.Runner, inProcess 
 	// The queue's policy says who may send, so there is no token to check.
 	env := function.Env{Settings: a.settings.Settings}
 	env.TrustPlatform = true
-	handler := function.NewHandler(runner, intake.New(env))
+	handler := function.NewHandler(delivery.Runner, intake.New(env))
 	deliver := func(ctx context.Context, m messages.Message) error { return messages.Deliver(ctx, handler, m) }
 	return func(ctx context.Context) {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
@@ -55,8 +57,10 @@ func (a *App) queueLoop(ctx context.Context, runner *function.Runner, inProcess 
 				failed := err != nil && ctx.Err() == nil
 				if metrics.ProviderCall("ReadQueue", failed); failed {
 					a.log.WarnContext(ctx, "cannot read NODEKEEPER_SQS_URL", "error", err)
+					delivery.NoteQueue("cannot read NODEKEEPER_SQS_URL: " + text.Cause(err))
 					return
 				}
+				delivery.NoteQueue("")
 			}
 		}, queueRetryDelay)
 	}, nil

@@ -39,6 +39,7 @@ type overview struct {
 	ReadyOrphans []string       `json:"readyOrphans"`
 	// Unanswered holds, by cause, the nodes whose machines the provider could not be asked about.
 	Unanswered map[string][]string `json:"providerErrors,omitempty"`
+	Unclaimed  []string            `json:"unclaimed,omitempty"`
 	Drains     []drainSummary      `json:"drains"`
 	Groups     []groupSummary      `json:"groups"`
 	Freezes    []freezeSummary     `json:"freezes,omitempty"`
@@ -184,6 +185,9 @@ func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMac
 	if cause := lookupError(machine); cause != "" {
 		v.Unanswered[cause] = append(v.Unanswered[cause], node.Name)
 	}
+	if machine.State == v1alpha1.MachineUnclaimed {
+		v.Unclaimed = append(v.Unclaimed, node.Name)
+	}
 	if nodes.Ready(node) && nodes.EarlyFence(node) != "" {
 		v.Failed = append(v.Failed, failedNode{node.Name, cmp.Or(machine.Since, &node.CreationTimestamp).Time, machine.State, "fenced early: the Node still reads Ready"})
 		return
@@ -239,6 +243,12 @@ func describeOverview(s *screen.Screen, v overview) {
 	}
 	for _, cause := range slices.Sorted(maps.Keys(v.Unanswered))[:min(2, len(v.Unanswered))] {
 		head = append(head, []screen.Cell{screen.Bold.Of("Provider"), screen.Bad.Of("%s: %s", text.List(v.Unanswered[cause]), cause)})
+	}
+	if more := len(v.Unanswered) - 2; more > 0 {
+		head = append(head, []screen.Cell{screen.Text(""), screen.Faint.Of("and %s: -o yaml lists them", text.Count(more, "more error"))})
+	}
+	if len(v.Unclaimed) > 0 {
+		head = append(head, []screen.Cell{screen.Bold.Of("Unclaimed"), screen.Warn.Of("the provider does not manage %s", text.List(v.Unclaimed))})
 	}
 	s.Table(0, head)
 

@@ -64,6 +64,13 @@ func TestStatusAndWhy(t *testing.T) {
 	r.Step("remedy", "web-3")
 	out, _ = execute(t, r, "why", "web-3")
 	assert.Regexp(t, `guard +denies +Node web-3 is Ready, and the provider cannot say`, out)
+	assert.Contains(t, out, "web-3: Ready; its machine cannot be looked up: ")
+
+	r.Cloud.Fail(0)
+	r.Put(build.Node("other", build.With(func(n *corev1.Node) { n.Spec.ProviderID = "elsewhere://other" })))
+	r.Settle("record", "remedy")
+	out, _ = execute(t, r, "status")
+	assert.Regexp(t, `Unclaimed +the provider does not manage other`, out)
 }
 
 func TestAViewerSeesWhatAnAdministratorSeesAndChangesNothing(t *testing.T) {

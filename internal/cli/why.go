@@ -44,7 +44,9 @@ type explanation struct {
 	LastSteps []pastStep            `json:"lastSteps"`
 	Caveat    string                `json:"caveat,omitempty"`
 
-	now time.Time
+	now         time.Time
+	fencedEarly bool
+	lookupError string
 }
 
 // functionPlan is one function's plan for the node, or for one of its drains, or for its group.
@@ -103,8 +105,9 @@ func (o *operator) explain(ctx context.Context, name string) (e explanation, err
 	}
 	s, caveat := o.settings(ctx)
 	e = explanation{Node: node.Name, Ready: nodes.Ready(node), Cordoned: node.Spec.Unschedulable, Caveat: caveat, now: clock()}
+	e.fencedEarly = nodes.EarlyFence(node) != ""
 	if record != nil && (record.Status.State != "" || lookupError(record.Status) != "") {
-		e.Machine, s.ProviderName = record.Status.State, cmp.Or(s.ProviderName, "as recorded")
+		e.Machine, e.lookupError, s.ProviderName = record.Status.State, lookupError(record.Status), cmp.Or(s.ProviderName, "as recorded")
 	}
 
 	subjects := map[function.Subject][]string{function.Node: {node.Name}}
@@ -213,11 +216,15 @@ func describeExplanation(s *screen.Screen, e explanation) {
 	health := screen.Good.Of("Ready")
 	if !e.Ready {
 		health = screen.Bad.Of("not Ready")
+	} else if e.fencedEarly {
+		health = screen.Bad.Of("fenced early, and still reads Ready")
 	}
 	if e.Cordoned {
 		health.Text += ", cordoned"
 	}
-	if e.Machine != "" {
+	if e.lookupError != "" {
+		health.Text += "; its machine cannot be looked up: " + e.lookupError
+	} else if e.Machine != "" {
 		health.Text += "; its machine is " + string(e.Machine)
 	}
 	s.Line(0, screen.Bold.Of("%s:", e.Node), health)
@@ -228,8 +235,10 @@ func describeExplanation(s *screen.Screen, e explanation) {
 		rows = append(rows, i.rows(e.Node)...)
 	}
 	verdict := []screen.Cell{screen.Bold.Of("guard"), screen.Warn.Of("denies"), screen.Text(e.Guard.Message)}
-	if e.Guard.Allowed {
-		verdict[1], verdict[2] = screen.Good.Of("allows"), screen.Text(cmp.Or(e.Guard.Message, "the Node's deletion"))
+	if e.Guard.Allowed && e.Guard.Message != "" {
+		verdict[1] = screen.Warn.Of("warns")
+	} else if e.Guard.Allowed {
+		verdict[1], verdict[2] = screen.Good.Of("allows"), screen.Text("the Node's deletion")
 	}
 	s.Table(2, append(rows, verdict))
 

@@ -53,7 +53,7 @@ var (
 var (
 	Leader          = gauge("leader", "1 on the source that leads, 0 on a standby. Only the leader has the gauges below.")
 	Brake           = gauge("storm_brake", "1 while the storm brake is on.")
-	DeliveryFailing = gauge("delivery_failing", "1 while the source's events do not get through its sink.")
+	DeliveryFailing = gauge("delivery_failing", "1 while the source's events do not get through its sink, or its queue of notices cannot be read.")
 	NotReady        = gauge("nodes_not_ready", "Nodes that are not Ready.")
 	NodeWaiting     = gauge("node_waiting", "1 for a failed node on which a function waits for proof or for the storm brake.", "node", "function")
 	ReadyOrphan     = gauge("ready_orphan", "1 for a Ready node that the provider has no machine for.", "node")

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -36,6 +37,8 @@ type Delivery struct {
 	unsent    *cloudevent.Event
 	lostUntil time.Time
 	cause     string
+	// unread is why the queue of a cloud's notices could not be read, the last time.
+	unread string
 	// failed is told when delivery starts to fail.
 	failed chan struct{}
 }
@@ -112,6 +115,21 @@ func (d *Delivery) problem() string {
 		return ""
 	}
 	return d.cause
+}
+
+// NoteQueue keeps the outcome of reading the queue of notices, which is "" if that worked.
+func (d *Delivery) NoteQueue(problem string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unread = problem
+}
+
+// anyProblem returns why events do not get out, or else why notices do not get in.
+func (d *Delivery) anyProblem() string {
+	sending := d.problem()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return cmp.Or(sending, d.unread)
 }
 
 // retry sends the last event again if it failed. Nothing else may be due for hours, and the reported error must clear when the sink recovers.

@@ -25,7 +25,7 @@ func (s *Source) Gauges(cluster string) prometheus.Collector {
 		if g.flag(metrics.Leader, s.leading.Load()); !s.leading.Load() {
 			return
 		}
-		g.flag(metrics.DeliveryFailing, s.Delivery.problem() != "")
+		g.flag(metrics.DeliveryFailing, s.Delivery.anyProblem() != "")
 		g.nodes(ctx, s.cache, cluster)
 		g.drains(ctx, s.cache, cluster)
 		if g.freezes(ctx, s.cache); cluster == "" {

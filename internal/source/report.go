@@ -49,7 +49,7 @@ func (s *Source) watchDelivery(ctx context.Context, onFailure func()) {
 			onFailure()
 		case <-renew:
 		}
-		if problem := s.Delivery.problem(); problem+reported != "" && !s.Delivery.Runner.DryRun {
+		if problem := s.Delivery.anyProblem(); problem+reported != "" && !s.Delivery.Runner.DryRun {
 			s.report(ctx, problem)
 			reported = problem
 		}

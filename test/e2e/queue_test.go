@@ -141,3 +141,12 @@ func TestAMessageStaysInTheQueueUntilItCanBeActedOn(t *testing.T) {
 	q.awaitCauses(map[string]string{"spot": "spot"})
 	q.awaitLeft("0")
 }
+
+func TestAQueueThatCannotBeReadShowsInTheStatus(t *testing.T) {
+	q := newQueue(t)
+	awaitMetric(t, q.Run("NODEKEEPER_SQS_URL="+*q.url+"-misspelt"), "delivery_failing 1", true)
+	cluster.Eventually(t, "the status to say so", func() bool {
+		status, _ := q.Command(t, cluster.Binary(t), "status").Output()
+		return strings.Contains(string(status), "failing: cannot read NODEKEEPER_SQS_URL")
+	})
+}

@@ -1,4 +1,5 @@
-// Package gce answers for Compute Engine instances and their managed instance groups.
+// Package gce answers for Compute Engine instances and their managed instance groups. Of Google's two libraries,
+// it uses the one that is a third less to compile.
 package gce
 
 import (

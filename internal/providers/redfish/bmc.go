@@ -40,7 +40,7 @@ func (m machine) withSystem(ctx context.Context, do func(*computerSystem) error)
 	transport := &http.Transport{TLSClientConfig: m.tls, Proxy: http.ProxyFromEnvironment}
 	defer transport.CloseIdleConnections()
 	client, err := gofish.ConnectContext(ctx, gofish.ClientConfig{
-		Endpoint: m.URL, Username: m.Username, Password: m.Password, BasicAuth: true,
+		Endpoint: m.URL, Username: m.Username, Password: string(m.Password), BasicAuth: true,
 		HTTPClient: &http.Client{Transport: oneBMC{transport, m.URL}},
 	})
 	if err != nil {

@@ -25,9 +25,32 @@ const maxInventory = 1 << 20
 
 // access is how to reach a BMC. The file's own is the default for each machine.
 type access struct {
-	Username string `yaml:"username"`
-	Password string `yaml:"password"`
-	CA       string `yaml:"ca"`
+	Username string   `yaml:"username"`
+	Password password `yaml:"password"`
+	CA       string   `yaml:"ca"`
+}
+
+type password string
+
+// UnmarshalYAML refuses a password that begins with "!" and has no quotes, which YAML would take for a tag and drop.
+func (p *password) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.ScalarNode || node.Style&yaml.TaggedStyle != 0 {
+		return fmt.Errorf("line %d: put the password in quotes", node.Line)
+	}
+	*p = password(node.Value)
+	return nil
+}
+
+// withoutContent rewords the errors that quote the file, since what they quote may be part of a password.
+func withoutContent(err error) error {
+	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
+		line, _, _ := strings.Cut(typeErr.Errors[0], ":")
+		return fmt.Errorf("%s has a key that is unknown or repeated, or a value of the wrong kind: the keys are username, password, ca and machines, and a machine's also node, url, uuid and fingerprint", line)
+	}
+	if strings.Contains(err.Error(), "anchor") {
+		return errors.New("a value begins with * or &: put it in quotes")
+	}
+	return errors.New(text.Cause(err))
 }
 
 type machine struct {
@@ -56,7 +79,7 @@ func parse(content []byte) (map[string]machine, error) {
 	decoder.KnownFields(true)
 	var file inventory
 	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
-		return nil, errors.New(text.Cause(err))
+		return nil, withoutContent(err)
 	}
 	for {
 		var more *inventory

@@ -114,7 +114,10 @@ func TestABadInventoryNamesItsFault(t *testing.T) {
 	for cause, inventory := range map[string]string{
 		"it lists no machines":                      "",
 		"it is larger than 1 MiB":                   strings.Repeat("#", 1<<20+1),
-		"field uid not found":                       strings.Replace(oneMachine, "uuid", "uid", 1),
+		"begins with * or &: put it in quotes":      strings.Replace(oneMachine, "0123", "*0123", 1),
+		"line 7: put the password in quotes":        oneMachine + "    password: !0123\n",
+		"line 7 has a key that is unknown":          oneMachine + "  - {password: x,0123}\n",
+		"line 6 has a key that is unknown":          strings.Replace(oneMachine, "uuid", "uid", 1),
 		"it has more than one YAML document":        oneMachine + "---\n" + oneMachine,
 		`machine 2 ("metal-1"): it is listed twice`: oneMachine + second,
 		"metal-1 has the same uuid":                 oneMachine + strings.Replace(second, "metal-1", "metal-2", 1),
