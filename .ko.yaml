@@ -8,4 +8,4 @@ builds:
     env: [CGO_ENABLED=0] # ko adds -trimpath
     ldflags:
       - -s -w
-      - -X github.com/nodekeeper/nodekeeper/internal/cli.version={{.Env.VERSION}}
+      - -X github.com/nodekeeper/nodekeeper/internal/version.version={{.Env.VERSION}}

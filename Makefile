@@ -10,6 +10,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 CONTROLLER_GEN := sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 ALERTMANAGER := github.com/prometheus/alertmanager/cmd/alertmanager@v0.28.1
 CONTROL_PLANE := $(addprefix $(TOOLS)/,kube-apiserver etcd kwok)
 
@@ -18,9 +19,9 @@ RELEASE := 568b7785891b84a905093ae7ebae32ec4d81232c
 RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
-LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/cli.version=$(VERSION)
+LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/version.version=$(VERSION)
 
-.PHONY: help build demo playground test test-nodes test-faults test-random test-forecast fuzz bench bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo demo-programs playground test test-nodes test-faults test-random test-forecast fuzz bench bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -31,24 +32,31 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl-nodekeeper
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
-demo playground picture test-nodes test-faults bench bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
+test-nodes test-faults bench bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
 test test-nodes test-faults test-random test-forecast bench bench-nodes bench-scale bench-soak: export TEST_STRICT := true
 test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
 
-demo: build $(CONTROL_PLANE) ## Show nodekeeper at work on a real control plane
-	@go build -o bin/demo ./test/demo && exec bin/demo
+demo playground picture: export TEST_NODEKEEPER := $(CURDIR)/bin/without-clouds/nodekeeper
 
-playground: build $(CONTROL_PLANE) ## Leave that cluster up to play with, until Ctrl-C
-	@go build -o bin/demo ./test/demo && exec bin/demo playground
+demo: demo-programs ## Show nodekeeper at work on a real control plane
+	@exec bin/demo
 
-picture: build $(CONTROL_PLANE) ## Remake the README's picture from a real run
-	@go build -o bin/demo ./test/demo && exec bin/demo picture docs/picture.svg
+playground: demo-programs ## Leave that cluster up to play with, until Ctrl-C
+	@exec bin/demo playground
+
+picture: demo-programs ## Remake the README's picture from a real run
+	@exec bin/demo picture docs/picture.svg
+
+demo-programs: $(CONTROL_PLANE)
+	@echo "==> building nodekeeper without the clouds' libraries (a minute or two, the first time)"
+	@go build -ldflags '$(LDFLAGS)' -o bin/without-clouds/nodekeeper ./cmd/kubectl-nodekeeper
+	@go build -o bin/demo ./test/demo
 
 # The longest package starts first, and one more runs than there are cores, since each waits for its control plane.
 # The end-to-end suite runs alone: on a busy machine, missed heartbeats would fail its nodes.
 test: export TEST_NODEKEEPER := $(CURDIR)/bin/race/nodekeeper
 test: export TEST_PLAIN := $(CURDIR)/bin/nodekeeper
-test: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager) ## Run the tests, with the race detector
+test: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager helm) ## Run the tests, with the race detector
 	CGO_ENABLED=1 go build -race -o bin/race/nodekeeper ./cmd/nodekeeper
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m -p $$(($$(nproc) + 1)) ./test/faults $$(go list ./... | grep -v /test/e2e)
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./test/e2e
@@ -61,7 +69,7 @@ bench-nodes: ## Measure a workload's outage on real nodes, beside Kubernetes alo
 	@test/nodes/run.sh -test.run '^$$' -test.bench '/($(ONLY))' -test.benchtime 1x
 
 node-programs: $(addprefix $(TOOLS)/,etcd kubelet coredns crane)
-install-programs: $(TOOLS)/kube-apiserver $(TOOLS)/ko $(RELEASED)
+install-programs: $(addprefix $(TOOLS)/,kube-apiserver ko helm) $(RELEASED)
 
 test-faults: $(CONTROL_PLANE) ## Try every crash point, failed call and lost or repeated event, and print the counts
 	TEST_FAULTS=all go test -count=1 -timeout 60m -v ./test/faults | grep --line-buffered -vE '^ *(=== |--- PASS)' | tee bin/faults.log
@@ -89,11 +97,12 @@ bench-scale: build $(CONTROL_PLANE) ## Measure at 500 and at 5,000 nodes
 bench-soak: build $(CONTROL_PLANE) ## Measure drains and failovers for ten minutes, beside bad objects, callers and machines
 	go test -run '^$$' -bench Soak -benchtime 1x -timeout 60m ./test/bench
 
-generate: $(TOOLS)/controller-gen ## Remake the CRDs, roles, Knative objects and reference
+generate: $(TOOLS)/controller-gen ## Remake the CRDs, roles, Knative objects, chart and reference
 	controller-gen object crd paths=./pkg/apis/... output:crd:dir=deploy/crds
 	go run ./hack/generate
 
-lint: $(TOOLS)/golangci-lint ## Run go vet and golangci-lint
+lint: $(addprefix $(TOOLS)/,golangci-lint actionlint) ## Run go vet, golangci-lint and actionlint
+	actionlint
 	go vet -tags nodes ./...
 	golangci-lint run
 	cd examples/rack && go vet ./... && golangci-lint run
@@ -107,7 +116,7 @@ presubmit: generate lint compat test ## All that CI checks; fails if a generated
 	cd examples/rack && go mod tidy -diff
 	@test -z "$$(git status --porcelain)" || { git status --short; echo "these files are stale or not committed"; exit 1; }
 
-$(addprefix $(TOOLS)/,kube-apiserver kubelet coredns moto_server promtool prometheus):
+$(addprefix $(TOOLS)/,kube-apiserver kubelet coredns moto_server promtool prometheus helm):
 	@test/tools/fetch.sh $(@F) $(TOOLS)
 
 $(TOOLS)/etcd: test/tools/go.mod
@@ -130,6 +139,9 @@ $(TOOLS)/controller-gen:
 $(TOOLS)/alertmanager:
 	@echo "==> building alertmanager"
 	@GOBIN=$(TOOLS) go install $(ALERTMANAGER)
+
+$(TOOLS)/actionlint:
+	@GOBIN=$(TOOLS) go install $(ACTIONLINT)
 
 $(TOOLS)/apidiff:
 	@GOBIN=$(TOOLS) go install $(APIDIFF)

@@ -12,10 +12,13 @@ KO_ENV = VERSION=$(VERSION) KO_DOCKER_REPO=$(or $(IMAGE),$(error set IMAGE to a 
 	$(if $(BASE_IMAGE),KO_DEFAULTBASEIMAGE=$(BASE_IMAGE))
 KO_FLAGS = --bare --tags $(VERSION) --platform $(PLATFORMS) --image-user 65532:65532
 
-.PHONY: image manifest deploy deploy-knative undeploy lambda gcf test-image test-packages
+.PHONY: release image manifest deploy deploy-knative undeploy lambda gcf test-image test-packages
 
 image: $(TOOLS)/ko ## Build the image, for amd64 and arm64, and push it to IMAGE
 	$(KO_ENV) ko build $(KO_FLAGS) ./cmd/nodekeeper
+
+release: $(TOOLS)/kube-apiserver ## Write the CLI's archives, the chart and the rest of release VERSION, for IMAGE, to dist/VERSION
+	@hack/release.sh '$(VERSION)' '$(IMAGE)' '$(DIST)/$(VERSION)'
 
 manifest: $(TOOLS)/ko ## Push the image, and write OVERLAY with its digest to dist/nodekeeper.yaml
 	@mkdir -p $(DIST)

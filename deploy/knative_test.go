@@ -161,7 +161,7 @@ func TestOnlyWhatCallsTheProviderHasItsCredentials(t *testing.T) {
 
 func TestIntakeTrustsThePlatformOnlyBehindItsTrigger(t *testing.T) {
 	env := func(overlay string) []corev1.EnvVar {
-		return podOf(t, render(t, overlay).of(knativeService).named("nodekeeper-intake")[0]).Containers[0].Env
+		return podOf(t, render(t, overlay).of(knativeService).named("nodekeeper-intake")[0]).Containers[0].Env[1:]
 	}
 	assert.Empty(t, env("knative/default"))
 	assert.Equal(t, []corev1.EnvVar{{Name: "NODEKEEPER_INTAKE_AUTH", Value: "platform"}}, env(customised))

@@ -19,6 +19,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -158,7 +159,7 @@ func TestRunAndTheGuardOutliveANode(t *testing.T) {
 
 		service, container := at[corev1.ServiceSpec](t, own.of("Service")[0], "spec"), pod.Containers[0]
 		assert.Equal(t, labels, service.Selector)
-		env := map[string]string{}
+		env := map[string]string{"NODEKEEPER_NAMESPACE": cluster.Namespace}
 		for _, v := range container.Env {
 			env[v.Name] = v.Value
 		}
@@ -187,6 +188,17 @@ func TestTheNetworkPoliciesLeaveTheGuardsPortOpen(t *testing.T) {
 	pod := at[corev1.PodTemplateSpec](t, m.workloads()[0], "spec", "template")
 	assert.Subset(t, pod.Labels, policy.PodSelector.MatchLabels)
 	assert.Equal(t, pod.Spec.Containers[0].Ports[0].ContainerPort, policy.Ingress[0].Ports[0].Port.IntVal)
+}
+
+func TestTheNetworkPoliciesCoverNodekeepersPodsAndNoOthers(t *testing.T) {
+	m := render(t, customised)
+	policy := at[networkingv1.NetworkPolicySpec](t, m.of("NetworkPolicy.networking.k8s.io").named("nodekeeper")[0], "spec")
+	selector, err := metav1.LabelSelectorAsSelector(&policy.PodSelector)
+	require.NoError(t, err)
+	for _, workload := range m.workloads() {
+		assert.True(t, selector.Matches(labels.Set(at[corev1.PodTemplateSpec](t, workload, "spec", "template").Labels)), workload.GetName())
+	}
+	assert.False(t, selector.Matches(labels.Set{"k8s-app": "kube-dns"}))
 }
 
 func TestAnOverlayCanNameItsOwnImage(t *testing.T) {

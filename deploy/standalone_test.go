@@ -82,6 +82,8 @@ func awaitTrusted(t *testing.T, s *simulation.Simulation, guard *simulation.Inst
 	return served
 }
 
+func anyCertificate(*x509.Certificate) bool { return true }
+
 func webhookParts(t *testing.T, s *simulation.Simulation) *corev1.Secret {
 	secret := &corev1.Secret{ObjectMeta: guardMeta}
 	s.Remove(t, secret)
@@ -93,7 +95,7 @@ func TestGuardsShareOneCertificateAndReplaceItWithoutARestart(t *testing.T) {
 	s := withoutControllers(t)
 	secret := webhookParts(t, s)
 	a, b := s.Launch("nodekeeper-guard", nil, "webhook"), s.Launch("nodekeeper-guard", nil, "webhook")
-	first := awaitTrusted(t, s, a, func(*x509.Certificate) bool { return true })
+	first := awaitTrusted(t, s, a, anyCertificate)
 	awaitTrusted(t, s, b, first.Equal)
 
 	s.Edit(t, secret, func() { secret.Data = nil })
@@ -152,4 +154,14 @@ func TestUninstallingLeavesNothingCordonedOrBlocked(t *testing.T) {
 	assert.False(t, s.Has(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.Namespace}}))
 	cluster.Eventually(t, "a Ready Node to be deletable", func() bool { return s.Delete(t.Context(), node) == nil })
 	s.Kubectl(t, "apply", "--server-side", "--kustomize", cluster.Path(standalone))
+}
+
+func TestUninstallingLeavesANamespaceOfAnotherName(t *testing.T) {
+	c, overlay := cluster.Start(t, cluster.Options{Empty: true}), cluster.Path("examples/install/own-namespace")
+	c.Kubectl(t, "apply", "--server-side", "--kustomize", overlay)
+	c.Kubectl(t, "wait", "crd", "--all", "--for=condition=Established")
+	out, err := c.Command(t, cluster.Path("deploy/uninstall.sh"), overlay).CombinedOutput()
+	require.NoError(t, err, string(out))
+	assert.Equal(t, "Active", c.Kubectl(t, "get", "namespace", "node-upkeep", "--output=jsonpath={.status.phase}"))
+	assert.Empty(t, c.Kubectl(t, "get", "deployments,serviceaccounts,crds", "--namespace", "node-upkeep", "--output=name"))
 }

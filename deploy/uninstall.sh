@@ -38,5 +38,9 @@ kubectl delete validatingwebhookconfiguration nodekeeper-guard --ignore-not-foun
 for binding in $(kubectl get --kustomize "$overlay" --ignore-not-found --output name | grep '^clusterrolebinding\.'); do
   kubectl delete "$binding"
 done
-# This waits for the namespace, because nothing can be installed into one that is terminating.
-kubectl delete --kustomize "$overlay" --ignore-not-found --timeout "${patience}s"
+# Only the Namespaces have this label. One of another name may hold more than nodekeeper, so it stays.
+kubectl delete --kustomize "$overlay" --selector '!pod-security.kubernetes.io/enforce' --ignore-not-found --timeout "${patience}s"
+# This waits, because nothing can be installed into a namespace that is terminating.
+for namespace in $(kubectl kustomize "$overlay" | sed -nE 's/^  namespace: (nodekeeper|nodekeeper-sentinel)$/\1/p' | sort -u); do
+  kubectl delete namespace "$namespace" --ignore-not-found --timeout "${patience}s"
+done

@@ -5,6 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
+    nodekeeper.io/schema: 17d2257d
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -88,6 +89,14 @@ spec:
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
                           enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           - In
                           - NotIn
                           - Exists
@@ -182,6 +191,14 @@ spec:
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
                           enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           - In
                           - NotIn
                           - Exists

@@ -5,6 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
+    nodekeeper.io/schema: 17d2257d
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -101,6 +102,14 @@ spec:
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
                           enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           - In
                           - NotIn
                           - Exists

@@ -1,4 +1,4 @@
-# Prometheus rules. With the Prometheus Operator, put `groups` under the spec of a PrometheusRule.
+# Prometheus rules. rules.yaml has the same as a PrometheusRule, for the Prometheus Operator.
 groups:
   - name: nodekeeper
     rules:
@@ -8,30 +8,35 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No nodekeeper source leads, so nothing is failed over or drained.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#nodekeeper-is-not-running
       - alert: NodekeeperDeliveryFailing
         expr: max(nodekeeper_delivery_failing) == 1
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: The source's events do not get through, or its queue of notices cannot be read. Run `nodekeeper status`.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#status-says-that-delivery-is-failing
       - alert: NodekeeperStormBrake
         expr: max(nodekeeper_storm_brake) == 1
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: More than half of the nodes are not Ready, so failover acts only on proof of power-off.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-is-dead
       - alert: NodekeeperWaitsOnFailedNode
         expr: max by (node) (nodekeeper_node_waiting{function="failover"}) == 1
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: Pods cannot leave the failed node {{ $labels.node }}. Run `nodekeeper why {{ $labels.node }}`.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-is-dead
       - alert: NodekeeperReadyOrphan
         expr: max by (node) (nodekeeper_ready_orphan) == 1
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: The provider has no machine for the Ready node {{ $labels.node }}. Fix the inventory.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#the-provider-fails-or-lacks-a-machine
       - alert: NodekeeperDrainNeedsAPerson
         expr: >-
           max by (drain) (
@@ -42,23 +47,27 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: NodeDrain {{ $labels.drain }} will not finish by itself. See its status.blockers.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-drain-is-stuck
       - alert: NodekeeperNodeNeedsAPerson
         expr: max by (node) (nodekeeper_node_needs_person) == 1
         labels: {severity: warning}
         annotations:
           summary: The node {{ $labels.node }} is still unhealthy after its policy's last step. Run `nodekeeper why {{ $labels.node }}`.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-needs-a-person
       - alert: NodekeeperFailoverFrozen
         expr: max by (freeze) (nodekeeper_freeze_active{scope="All"}) == 1
         for: 1h
         labels: {severity: warning}
         annotations:
           summary: Freeze {{ $labels.freeze }} has held failover for an hour. Run `nodekeeper unfreeze {{ $labels.freeze }}` if it was forgotten.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#stop-it-from-acting
       - alert: NodekeeperInvalidObject
         expr: max by (kind) (nodekeeper_invalid_objects) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: A stored {{ $labels.kind }} cannot be used. Run `nodekeeper status`.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#an-object-is-invalid
       - alert: NodekeeperProviderFailing
         expr: >-
           sum(rate(nodekeeper_provider_calls_total{outcome="error"}[30m])) /
@@ -67,9 +76,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Most calls to the provider fail, so nothing is fenced, reaped or repaired.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#the-provider-fails-or-lacks-a-machine
       - alert: NodekeeperStepsFailing
         expr: sum by (function) (rate(nodekeeper_steps_total{outcome="failed"}[5m])) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: Steps of {{ $labels.function }} keep failing. See its log.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#steps-keep-failing

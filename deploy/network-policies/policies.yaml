@@ -1,11 +1,12 @@
-# Events come only from nodekeeper itself, from Knative, and from the namespaces that you label.
+# Events come only from nodekeeper's namespace, from Knative, and from the namespaces that you label.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: nodekeeper
   namespace: nodekeeper
 spec:
-  podSelector: {}
+  podSelector:
+    matchExpressions: [{key: app.kubernetes.io/name, operator: In, values: [nodekeeper, nodekeeper-guard, nodekeeper-function]}]
   policyTypes: [Ingress]
   ingress:
     - from:

@@ -14,7 +14,7 @@ spec:
     - expression: oldObject == null || variables.who == oldObject.metadata.?annotations[?'nodekeeper.io/requested-by'].orValue('')
       message: the annotation nodekeeper.io/requested-by cannot be changed
     # A group and a health policy are named by the functions that write their status. intake names the caller whose token it has had reviewed.
-    - expression: >-
+    - expression: |-
         oldObject != null || variables.who in ['', request.userInfo.username] ||
         (variables.who.startsWith('NodeGroup ') ?
           authorizer.group('nodekeeper.io').resource('nodegroups').subresource('status').check('update').allowed() :

@@ -1863,6 +1863,14 @@ rules:
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
+  - nodekeeper-source
+  resources:
+  - clusterrolebindings
+  verbs:
+  - get
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
   - nodekeeper-drain
   - nodekeeper-surge
   resources:
@@ -2063,6 +2071,14 @@ rules:
   - jobs
   verbs:
   - list
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - nodekeeper-source
+  resources:
+  - clusterrolebindings
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -38,6 +38,7 @@ spec:
             - secretRef: {name: nodekeeper-provider, optional: true}
             - secretRef: {name: nodekeeper-notify, optional: true}
           env:
+            - {name: NODEKEEPER_NAMESPACE_FILE, value: /var/run/secrets/kubernetes.io/serviceaccount/namespace}
             - {name: PORT, value: "8080"}
             - {name: NODEKEEPER_METRICS_PORT, value: "9090"}
           ports:

@@ -37,6 +37,7 @@ spec:
             - configMapRef: {name: nodekeeper-settings}
             - secretRef: {name: nodekeeper-provider, optional: true}
           env:
+            - {name: NODEKEEPER_NAMESPACE_FILE, value: /var/run/secrets/kubernetes.io/serviceaccount/namespace}
             - {name: PORT, value: "8443"}
             - {name: NODEKEEPER_METRICS_PORT, value: "9090"}
           ports:

@@ -59,7 +59,7 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 			reason := "held, because " + string(s.brake) + ": " + nodes.FenceAdvice(s.node)
 			held[reason] = append(held[reason], c.pod)
 		default:
-			action := forceDelete(c.pod, policy, s.node, proof)
+			action := metrics.Failover(forceDelete(c.pod, policy, s.node, proof), now.Sub(s.evidence.DownSince(now)))
 			if needsProof(policy, c.pod) {
 				action = safety.Request{Step: safety.ForceDelete, Node: s.node, Now: now}.Guard(action, nil)
 			}
@@ -130,5 +130,5 @@ func forceDelete(pod *corev1.Pod, p *policy, node *corev1.Node, proof nodes.Proo
 	}
 	action := function.Delete("force-delete", pod, evidence, client.GracePeriodSeconds(0))
 	action.Independent, action.Disruption = true, "Failover"
-	return metrics.Count(metrics.Failovers, action)
+	return action
 }

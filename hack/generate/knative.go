@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodekeeper/nodekeeper/functions"
+	"github.com/nodekeeper/nodekeeper/internal/access"
 	"github.com/nodekeeper/nodekeeper/internal/settings"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -83,7 +84,7 @@ func knativeSourceBinding() ([]byte, error) {
 }
 
 func knativeClassify() ([]byte, error) {
-	s := service{name: "classify", account: sourceAccount, args: []string{"classify"}, single: true, secret: notifySecret}
+	s := service{name: "classify", account: access.Source, args: []string{"classify"}, single: true, secret: notifySecret}
 	return manifest(s.object(), sinkBinding(serviceRef(s.name)))
 }
 
@@ -123,7 +124,10 @@ func (s service) object() runtime.Object {
 		least, most = "1", "1"
 	}
 	obj := serviceRef(s.name).object(fields{"template": fields{
-		"metadata": fields{"annotations": fields{"autoscaling.knative.dev/min-scale": least, "autoscaling.knative.dev/max-scale": most}},
+		"metadata": fields{
+			"labels":      fields{"app.kubernetes.io/name": "nodekeeper-function"},
+			"annotations": fields{"autoscaling.knative.dev/min-scale": least, "autoscaling.knative.dev/max-scale": most},
+		},
 		// The time-out is also the pod's grace period, so it outlasts a step and one that waits behind it.
 		"spec": fields{"serviceAccountName": s.account, "enableServiceLinks": false, "timeoutSeconds": 60, "containers": []corev1.Container{s.container()}},
 	}})
@@ -135,6 +139,8 @@ func (s service) container() corev1.Container {
 	c := corev1.Container{
 		Name: "nodekeeper", Image: image, Args: s.args,
 		EnvFrom: []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: settings.ConfigMap}}}},
+		// A fieldRef would need one of Knative's feature flags.
+		Env: []corev1.EnvVar{{Name: "NODEKEEPER_NAMESPACE_FILE", Value: "/var/run/secrets/kubernetes.io/serviceaccount/namespace"}},
 		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
 			corev1.ResourceCPU: resource.MustParse("50m"), corev1.ResourceMemory: resource.MustParse("64Mi"),
 		}},

@@ -10,11 +10,19 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+const generatedHeader = "# Made by `make generate`. Do not edit.\n"
+
+type (
+	generator  func() ([]byte, error)
+	generators map[string]generator
+)
+
 func main() {
 	if err := tightenCRDs(); err != nil {
 		log.Fatal(err)
 	}
-	for path, content := range map[string]func() ([]byte, error){
+	write(generators{
+		"deploy/monitoring/rules.yaml":         prometheusRule,
 		"deploy/rbac/roles.yaml":               roles,
 		"deploy/maintenance/roles.yaml":        maintenanceRoles,
 		"deploy/surge/roles.yaml":              surgeRoles,
@@ -29,7 +37,13 @@ func main() {
 		"docs/reference/life-cycle.md":         lifeCyclePage,
 		"docs/reference/metrics.md":            metricsPage,
 		"docs/reference/settings.md":           settingsPage,
-	} {
+	})
+	// The chart is made from those files.
+	write(chartFiles())
+}
+
+func write(files generators) {
+	for path, content := range files {
 		data, err := content()
 		if err == nil {
 			err = os.WriteFile(path, data, 0o644)
@@ -42,7 +56,7 @@ func main() {
 
 // manifest returns objects as one YAML file.
 func manifest(objects ...runtime.Object) ([]byte, error) {
-	out := bytes.NewBufferString("# Made by `make generate`. Do not edit.\n")
+	out := bytes.NewBufferString(generatedHeader)
 	for _, obj := range objects {
 		data, err := yaml.Marshal(obj)
 		if err != nil {

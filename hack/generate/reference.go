@@ -68,7 +68,7 @@ func settingsPage() ([]byte, error) {
 func metricsPage() ([]byte, error) {
 	p := newPage("Metrics", "Each process serves `/metrics` on `NODEKEEPER_METRICS_PORT`. The gauges are read from the source's cache at each\n"+
 		"scrape, so no series outlives its node; `classify` has no cache, and so has none.\n"+
-		"[deploy/monitoring/alerts.yaml](../../deploy/monitoring/alerts.yaml) has alert rules.")
+		"[Monitoring](../monitoring.md) has alerts and a dashboard.")
 	p.table("Metric", "Type", "Labels", "Meaning")
 	for _, d := range slices.SortedFunc(slices.Values(metrics.Definitions), func(a, b metrics.Definition) int { return strings.Compare(a.Type+a.Name, b.Type+b.Name) }) {
 		p.row(code(d.Name), d.Type, code(d.Labels...), d.Help)
@@ -99,7 +99,7 @@ func lifeCyclePage() ([]byte, error) {
 
 func kindsPage() ([]byte, error) {
 	p := newPage("Kinds", "All are in `nodekeeper.io/v1alpha1`. `kubectl explain` shows the same text, and `kubectl get nodekeeper -A` lists them all.")
-	paths, err := filepath.Glob("deploy/crds/nodekeeper.io_*.yaml")
+	paths, err := filepath.Glob(crdFiles)
 	for _, path := range paths {
 		crd, err := readCRD(path)
 		if err != nil {

@@ -10,47 +10,44 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodekeeper/nodekeeper/functions"
-	"github.com/nodekeeper/nodekeeper/internal/certs"
+	"github.com/nodekeeper/nodekeeper/internal/access"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/settings"
 	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/internal/surge"
+	"github.com/nodekeeper/nodekeeper/internal/uninstall"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 const (
 	namespace = "nodekeeper"
-	// runAccount is the account of `nodekeeper run`, which has the roles of the source and of every function.
-	runAccount    = "nodekeeper"
-	sourceAccount = "nodekeeper-source"
 	// deadLetterAccount has no role.
 	deadLetterAccount = "nodekeeper-deadletter"
 )
 
 func roles() ([]byte, error) {
 	all := functions.All(function.Env{})
-	objects := []runtime.Object{account(runAccount), account(deadLetterAccount)}
-	for _, f := range all {
-		objects = append(objects, grant("nodekeeper-"+f.Name, f.ClusterRules, f.NamespaceRules, runAccount)...)
+	objects := []runtime.Object{account(access.Run), account(deadLetterAccount)}
+	for _, a := range access.Accounts(all) {
+		if a.Name == access.Guard {
+			objects = append(objects, grant(a.Name, a.Cluster, a.Namespace)...)
+		} else {
+			objects = append(objects, grant(a.Name, a.Cluster, a.Namespace, access.Run)...)
+		}
 	}
-	cluster, own := source.Rules(all)
-	objects = append(objects, grant(sourceAccount, cluster, own, runAccount)...)
 
-	cluster, own = certs.Rules()
-	cluster = append(cluster, kube.Allow("list", "pods"), kube.Allow("get list", "nodes"), kube.Allow("get", "leases"), kube.Allow("list", "nodedrains"))
-	objects = append(objects, grant("nodekeeper-guard", cluster, append(own, kube.Allow("get", "configmaps", static.ConfigMap)))...)
-
+	// The commands find nodekeeper's namespace in this binding.
+	find := kube.Allow("get", "clusterrolebindings", access.Source)
 	// Nobody is bound to these. They are for the people and the programs that watch, and that ask for drains and freezes.
 	return manifest(append(objects,
 		clusterRole("nodekeeper-requester", kube.Allow("get list watch create patch delete", "nodedrains"), kube.Allow("get list", "nodes"),
-			kube.Allow("list", "nodedisruptions"), kube.Allow("list", "freezes"),
+			kube.Allow("list", "nodedisruptions"), kube.Allow("list", "freezes"), find,
 			// These two tell the command whether the component deploy/surge is installed.
 			rbacv1.PolicyRule{APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"}, ResourceNames: []string{"nodekeeper-drain", surge.Role}, Verbs: []string{"get"}},
 		),
-		clusterRole("nodekeeper-viewer", viewerRules(all)...),
+		clusterRole("nodekeeper-viewer", append(viewerRules(all), find)...),
 		clusterRole("nodekeeper-freezer", kube.Allow("get list create delete", "freezes"), kube.Allow("list", "nodes")),
 		clusterRole("nodekeeper-intake-caller", rbacv1.PolicyRule{
 			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{drains.RequestResource}, Verbs: []string{"create"},
@@ -79,10 +76,16 @@ func viewerRules(all []function.Function) []rbacv1.PolicyRule {
 
 var surgeReads = []rbacv1.PolicyRule{kube.Allow("get list", "replicasets"), kube.Allow("get list", "deployments"), kube.Allow("list", "services")}
 
+// preDeleteRoles are for the chart's hook.
+func preDeleteRoles() ([]byte, error) {
+	const name = "nodekeeper-pre-delete"
+	return manifest(grant(name, uninstall.Rules(), nil)...)
+}
+
 // maintenanceRoles lets finish run one-shot pods.
 func maintenanceRoles() ([]byte, error) {
 	const name = "nodekeeper-maintenance"
-	return manifest(role(name, kube.Allow("create delete", "pods")), binding(name, name, "nodekeeper-finish", runAccount))
+	return manifest(role(name, kube.Allow("create delete", "pods")), binding(name, name, "nodekeeper-finish", access.Run))
 }
 
 // surgeRoles lets drain surge pods, and release end a surge. The source only reads what their plans do.
@@ -90,9 +93,9 @@ func surgeRoles() ([]byte, error) {
 	const reader, releaser = surge.Role + "-reader", surge.Role + "-release"
 	return manifest(
 		clusterRole(reader, surgeReads...),
-		clusterBinding(reader, reader, sourceAccount, "nodekeeper-drain", "nodekeeper-release", runAccount),
+		clusterBinding(reader, reader, access.Source, "nodekeeper-drain", "nodekeeper-release", access.Run),
 		clusterRole(surge.Role, kube.Allow("patch", "pods")),
-		clusterBinding(surge.Role, surge.Role, "nodekeeper-drain", "nodekeeper-release", runAccount),
+		clusterBinding(surge.Role, surge.Role, "nodekeeper-drain", "nodekeeper-release", access.Run),
 		clusterRole(releaser, kube.Allow("create", "pods/eviction"), kube.Allow("delete", "pods")),
 		clusterBinding(releaser, releaser, "nodekeeper-release"),
 	)
@@ -124,9 +127,9 @@ func fallbackRoles() ([]byte, error) {
 		if !slices.Contains([]string{"record", "remedy", "fence", "failover", "cleanup", "release"}, f.Name) {
 			continue
 		}
-		name, role := sourceAccount+"-"+f.Name, "nodekeeper-"+f.Name
-		if objects = append(objects, clusterBinding(name, role, sourceAccount)); len(f.NamespaceRules) > 0 {
-			objects = append(objects, binding(name, role, sourceAccount))
+		name, role := access.Source+"-"+f.Name, "nodekeeper-"+f.Name
+		if objects = append(objects, clusterBinding(name, role, access.Source)); len(f.NamespaceRules) > 0 {
+			objects = append(objects, binding(name, role, access.Source))
 		}
 	}
 	return manifest(objects...)

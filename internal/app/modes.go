@@ -17,6 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/sentinel"
 	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/internal/uninstall"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -69,9 +70,7 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 		debug.SetGCPercent(50)
 	}
 	group.Go(func() error { return a.listen(ctx, function.NewHandler(runner, delivery.InProcess...), src) })
-	group.Go(func() error {
-		return src.RunElection(ctx, a.client.Home, a.settings.Settings, a.settings.LeaseDuration)
-	})
+	group.Go(func() error { return a.elect(ctx, src.Lead) })
 	group.Go(func() error {
 		readQueue(ctx)
 		return nil
@@ -93,7 +92,29 @@ func (a *App) Classify(ctx context.Context) error {
 	}
 	runner := a.runner()
 	runner.DryRun = false // its only action is to send; the functions are what hold back
-	return a.listen(ctx, function.NewHandler(runner, source.Classify(a.functions(nil), a.settings.Cluster, sink.Deliver)), nil)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return a.listen(ctx, function.NewHandler(runner, source.Classify(a.functions(nil), a.settings.Cluster, sink.Deliver)), nil)
+	})
+	// It works with or without the Lease, which it holds only to show that nodekeeper is running.
+	group.Go(func() error { return a.elect(ctx, func(context.Context) {}) })
+	return group.Wait()
+}
+
+func (a *App) elect(ctx context.Context, lead func(context.Context)) error {
+	return source.RunElection(ctx, a.client.Home, a.settings.Settings, a.settings.LeaseDuration, func(ctx context.Context) {
+		a.log.InfoContext(ctx, "leading")
+		lead(ctx)
+	})
+}
+
+// PreDelete has the running nodekeeper release every node.
+func (a *App) PreDelete(ctx context.Context, patience time.Duration) error {
+	if err := uninstall.ReleaseAll(ctx, a.client, patience); err != nil {
+		return err
+	}
+	a.log.InfoContext(ctx, "no node is held, and everything is frozen for ten minutes or more; if nodekeeper is to stay, run `nodekeeper unfreeze uninstalling`")
+	return nil
 }
 
 // Sentinel reports a file on the host as a condition of its Node. It needs none of nodekeeper's kinds.

@@ -26,7 +26,7 @@ func requests(t *testing.T, r *functiontest.Harness) []v1alpha1.NodeDrain {
 // serve plays nodekeeper until the command ends.
 func serve(t *testing.T, r *functiontest.Harness, command *invocation) (string, int) {
 	cluster.Eventually(t, "the command to end", func() bool {
-		r.Settle("drain", "finish", "release")
+		r.Settle("drain", "finish", "release", "scale", "fence")
 		select {
 		case <-command.done:
 			return true
@@ -97,7 +97,7 @@ func TestDrainSaysWhenNothingPicksTheRequestUp(t *testing.T) {
 	assert.Equal(t, 1, code)
 	assert.Contains(t, out, "error: nodekeeper is in a dry run")
 	out, _ = execute(t, r, "status")
-	assert.Regexp(t, `^Dry run +on`, out)
+	assert.Regexp(t, `(?m)^Dry run +on`, out)
 }
 
 func TestKubectlsFlagsKeepTheirMeaning(t *testing.T) {
@@ -196,6 +196,27 @@ func TestReleaseFailsWhileARebootIsInFlightUnlessItIsAbandoned(t *testing.T) {
 
 	out, code = serve(t, r, launch(t, r.Kubeconfig, "", "release", "n1", "--abandon"))
 	assert.Equal(t, "n1: released, but a Reboot that was already sent may still happen\n", out)
+	assert.Zero(t, code)
+	assert.False(t, r.Node("n1").Spec.Unschedulable)
+}
+
+func TestReleaseFailsIfAGroupAsksForTheNodeAgain(t *testing.T) {
+	r := functiontest.New(t)
+	group := build.Group("web", v1alpha1.NodeGroupSpec{})
+	r.Put(build.Node("n1", build.Label("pool", "web"), build.Annotation(v1alpha1.AnnotationReboot, "boot-0")), build.Pod("bare", "n1", build.Bare), group)
+	r.Settle()
+
+	// The test plays nodekeeper, and may be slow to.
+	usual := askAgainWithin
+	askAgainWithin = time.Hour
+	out, code := serve(t, r, launch(t, r.Kubeconfig, "", "release", "n1"))
+	askAgainWithin = usual
+	assert.Contains(t, out, "n1: not released, because NodeGroup web has asked for it again")
+	assert.Equal(t, 1, code)
+
+	r.Put(build.Freeze(v1alpha1.FreezeSpec{}))
+	out, code = serve(t, r, launch(t, r.Kubeconfig, "", "release", "n1"))
+	assert.Equal(t, "n1: released; NodeGroup web takes it out again if it still has cause to\n", out)
 	assert.Zero(t, code)
 	assert.False(t, r.Node("n1").Spec.Unschedulable)
 }

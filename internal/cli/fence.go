@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,9 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
@@ -22,7 +25,7 @@ import (
 )
 
 func (o *operator) fenceCommand() *cobra.Command {
-	var yes bool
+	var yes, await bool
 	cmd := &cobra.Command{
 		Use:   "fence NODE",
 		Short: "Confirm that a dead node's machine is off, so that its stateful pods can move",
@@ -47,16 +50,41 @@ The confirmation holds for this Node and this boot, and only until the kubelet's
 				}
 			}
 			confirmation, err := o.recordConfirmation(ctx, node)
+			if err == nil && await {
+				err = o.awaitFence(ctx, node.Name)
+			}
 			if err != nil {
 				return err
 			}
 			return show(o, confirmation, func(s *screen.Screen, _ nodes.FenceConfirmation) {
-				s.Line(0, screen.Good.Of("Recorded."), screen.Text("`nodekeeper why "+node.Name+"` shows what follows."))
+				s.Line(0, screen.Good.Of("%s", map[bool]string{true: "Fenced.", false: "Recorded."}[await]), screen.Text("`nodekeeper why "+node.Name+"` shows what follows."))
 			})
 		},
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask for confirmation")
+	cmd.Flags().BoolVar(&await, "wait", true, "wait until nodekeeper has tainted the node")
 	return cmd
+}
+
+func (o *operator) awaitFence(ctx context.Context, name string) error {
+	began := clock()
+	err := wait.PollUntilContextCancel(ctx, refreshEvery, true, func(context.Context) (bool, error) {
+		switch node, err := kube.Find[corev1.Node](ctx, o.client, "", name); {
+		case node == nil:
+			return true, cmp.Or(err, fmt.Errorf("%s was deleted before it was seen to be fenced: check that its pods have moved", name))
+		case nodes.HasTaint(node, v1alpha1.TaintOutOfService):
+			return true, nil
+		case !nodes.HasFenceConfirmation(node):
+			return true, fmt.Errorf("%s was not fenced, because its kubelet has been heard from since", name)
+		case clock().Sub(began) > giveUpAfter:
+			return true, fmt.Errorf("your confirmation is recorded, but %s has not been fenced in %s: ask `nodekeeper status` and `nodekeeper why %[1]s`", name, giveUpAfter)
+		}
+		return false, nil
+	})
+	if ctx.Err() != nil {
+		return interrupted
+	}
+	return err
 }
 
 // explainFence says what would follow, or refuses if the kubelet is plainly alive.
@@ -110,7 +138,7 @@ func (o *operator) confirm(ctx context.Context, in io.Reader, question string) e
 
 // recordConfirmation annotates the node, unless it has sent a heartbeat or rebooted since the user was asked.
 func (o *operator) recordConfirmation(ctx context.Context, asked *corev1.Node) (nodes.FenceConfirmation, error) {
-	confirmation := nodes.NewFenceConfirmation(asked, o.username(ctx))
+	confirmation := nodes.NewFenceConfirmation(asked, o.self(ctx).Username)
 	return confirmation, retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		node, err := o.node(ctx, asked.Name)
 		if err != nil {

@@ -113,7 +113,7 @@ func (o *operator) freeze(ctx context.Context, f *v1alpha1.Freeze, selector stri
 			return fmt.Errorf("nothing was frozen: %w", err)
 		}
 	}
-	metav1.SetMetaDataAnnotation(&f.ObjectMeta, history.AnnotationClaimedBy, o.username(ctx))
+	metav1.SetMetaDataAnnotation(&f.ObjectMeta, history.AnnotationClaimedBy, o.self(ctx).Username)
 	if err := o.client.Create(ctx, f); err != nil {
 		return fmt.Errorf("nothing was frozen: %w", err)
 	}

@@ -17,11 +17,13 @@ import (
 	"github.com/spf13/cobra"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodekeeper/nodekeeper/internal/access"
 	"github.com/nodekeeper/nodekeeper/internal/app"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
@@ -49,10 +51,10 @@ type operator struct {
 
 func operatorCommands(flags *clusterFlags, extensions app.Extensions) []*cobra.Command {
 	o := &operator{flags: flags, extensions: extensions}
-	commands := []*cobra.Command{o.planCommand(), o.drainCommand(), o.releaseCommand(), o.fenceCommand(), o.freezeCommand(), o.unfreezeCommand(), o.statusCommand(), o.whyCommand(), o.historyCommand()}
+	commands := []*cobra.Command{o.planCommand(), o.drainCommand(), o.releaseCommand(), o.fenceCommand(), o.freezeCommand(), o.unfreezeCommand(), o.statusCommand(), o.whyCommand(), o.historyCommand(), o.checkCommand()}
 	for _, cmd := range commands {
 		cmd.Flags().StringVarP(&o.format, "output", "o", "", "print data instead of text: json or yaml")
-		cmd.Flags().StringVarP(&o.namespace, "namespace", "n", "", "nodekeeper's own namespace (default nodekeeper)")
+		cmd.Flags().StringVarP(&o.namespace, "namespace", "n", "", "nodekeeper's own namespace (by default it is looked up)")
 		offer(cmd, "output", "json", "yaml")
 		cmd.PreRunE = o.connect
 		if cmd.ValidArgsFunction == nil {
@@ -74,14 +76,28 @@ func (o *operator) connect(cmd *cobra.Command, _ []string) error {
 	if o.notes = o.out; o.format != "" {
 		o.notes = newScreen(cmd.ErrOrStderr())
 	}
-	o.namespace = cmp.Or(o.namespace, os.Getenv("NODEKEEPER_NAMESPACE"), "nodekeeper")
 	cfg, err := o.flags.config()
 	if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)
 	}
 	cfg.Timeout = cmp.Or(cfg.Timeout, time.Minute)
-	o.client, err = kube.Connect(cfg, nil, 200)
-	return err
+	if o.client, err = kube.Connect(cfg, nil, 200); err != nil {
+		return err
+	}
+	if o.namespace = cmp.Or(o.namespace, os.Getenv("NODEKEEPER_NAMESPACE")); o.namespace == "" {
+		o.namespace = o.findNamespace(cmd.Context())
+	}
+	return nil
+}
+
+// findNamespace goes by a binding that every installation has. Without it, or the right to read it, the default is the best guess.
+func (o *operator) findNamespace(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	if binding, _ := kube.Find[rbacv1.ClusterRoleBinding](ctx, o.client, "", access.Source); binding != nil && len(binding.Subjects) > 0 {
+		return cmp.Or(binding.Subjects[0].Namespace, "nodekeeper")
+	}
+	return "nodekeeper"
 }
 
 // settings returns the installation's settings, and a caveat if they may not be what it really runs with.
@@ -105,11 +121,11 @@ func (o *operator) settings(ctx context.Context) (s settings.Settings, caveat st
 	return s, caveat
 }
 
-// username returns the name that the API server knows the user by, or "" if it does not say.
-func (o *operator) username(ctx context.Context) string {
+// self returns who the API server takes the user for, which is nobody if it does not say.
+func (o *operator) self(ctx context.Context) authenticationv1.UserInfo {
 	self := &authenticationv1.SelfSubjectReview{}
 	_ = o.client.Create(ctx, self)
-	return self.Status.UserInfo.Username
+	return self.Status.UserInfo
 }
 
 // show prints result as data if that was asked for, and otherwise calls describe.

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,6 +21,9 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/screen"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
+
+// askAgainWithin is how long a group or a health policy is given to make another drain, before the node counts as released.
+var askAgainWithin = 2 * time.Second
 
 // released is the result of releasing one node.
 type released struct {
@@ -30,8 +35,11 @@ type released struct {
 
 	// inFlight is the post-drain action that had started, if one had.
 	inFlight v1alpha1.Then
-	group    string
-	policy   string
+	// owner is the group or the health policy that had made a drain, and so may make another.
+	owner string
+	// done is set unless nodekeeper still holds the node, or is about to again.
+	done bool
+	uids []types.UID
 }
 
 func (o *operator) releaseCommand() *cobra.Command {
@@ -43,7 +51,7 @@ func (o *operator) releaseCommand() *cobra.Command {
 		Long: `Release nodes, by deleting their NodeDrains. A cordon that nodekeeper did not set stays.
 
 A node stays cordoned while its reboot, update or removal is in flight. The command
-then exits with 1, unless you give --abandon.`,
+then exits with 1, unless you give --abandon. It also does if a group or a health policy asks for the node again.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 && selector == "" {
 				return errors.New("name the nodes to release, or give --selector")
@@ -68,17 +76,18 @@ func (o *operator) release(ctx context.Context, args []string, selector string, 
 	if err != nil {
 		return err
 	}
+	settled := time.Now().Add(askAgainWithin)
 	for i := range results {
-		if err := o.awaitRelease(ctx, &results[i], abandon); err != nil {
+		if err := o.awaitRelease(ctx, &results[i], abandon, settled); err != nil {
 			return err
 		}
 	}
 	err = show(o, results, func(s *screen.Screen, results []released) {
 		for _, r := range results {
-			s.Line(0, screen.Bold.Of("%s:", r.Node), map[bool]screen.Style{false: screen.Good, true: screen.Warn}[r.Cordoned].Of("%s", r.Message))
+			s.Line(0, screen.Bold.Of("%s:", r.Node), map[bool]screen.Style{false: screen.Good, true: screen.Warn}[r.Cordoned || !r.done].Of("%s", r.Message))
 		}
 	})
-	if err == nil && !abandon && slices.ContainsFunc(results, func(r released) bool { return r.inFlight != "" }) {
+	if err == nil && slices.ContainsFunc(results, func(r released) bool { return !r.done }) {
 		return exitCode(1)
 	}
 	return err
@@ -95,14 +104,12 @@ func (o *operator) deleteDrains(ctx context.Context, targets []*corev1.Node, aba
 		}
 		r := released{Node: node.Name, Deleted: []string{}}
 		for _, d := range found {
+			r.uids = append(r.uids, d.UID)
 			// A group keeps a completed drain as its memory that a request to reboot has been served.
-			if group := d.Labels[v1alpha1.LabelGroup]; group != "" && drains.Own(d) {
-				if d.Status.Phase == v1alpha1.PhaseCompleted {
-					continue
-				}
-				r.group = group
+			if d.Labels[v1alpha1.LabelGroup] != "" && drains.Own(d) && d.Status.Phase == v1alpha1.PhaseCompleted {
+				continue
 			}
-			r.policy = cmp.Or(r.policy, d.Labels[v1alpha1.LabelHealthPolicy])
+			r.owner = cmp.Or(r.owner, ownerOf(d))
 			if d.Status.Phase == v1alpha1.PhaseFinishing {
 				r.inFlight = d.Spec.Then
 			}
@@ -122,6 +129,15 @@ func (o *operator) deleteDrains(ctx context.Context, targets []*corev1.Node, aba
 	return results, nil
 }
 
+func ownerOf(d *v1alpha1.NodeDrain) string {
+	if policy := d.Labels[v1alpha1.LabelHealthPolicy]; policy != "" {
+		return "NodeHealthPolicy " + policy
+	} else if group := d.Labels[v1alpha1.LabelGroup]; group != "" && drains.Own(d) {
+		return "NodeGroup " + group
+	}
+	return ""
+}
+
 func (o *operator) deleteDrain(ctx context.Context, d *v1alpha1.NodeDrain, abandon bool) error {
 	if abandon {
 		after := d.DeepCopy()
@@ -136,12 +152,19 @@ func (o *operator) deleteDrain(ctx context.Context, d *v1alpha1.NodeDrain, aband
 	return nil
 }
 
-func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool) error {
+func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool, settled time.Time) error {
 	held := r.inFlight != "" && !abandon
 	var node *corev1.Node
+	var again bool
 	err := wait.PollUntilContextTimeout(ctx, refreshEvery/4, giveUpAfter, true, func(context.Context) (done bool, err error) {
-		node, err = kube.Find[corev1.Node](ctx, o.client, "", r.Node)
-		return node == nil || held || r.group != "" || !nodes.HeldByDrain(node), err
+		if node, err = kube.Find[corev1.Node](ctx, o.client, "", r.Node); node == nil || held {
+			return true, err
+		}
+		now, err := drains.OfNode(ctx, o.client, "", r.Node)
+		if i := slices.IndexFunc(now, func(d *v1alpha1.NodeDrain) bool { return !slices.Contains(r.uids, d.UID) }); i >= 0 {
+			again, r.owner = true, ownerOf(now[i])
+		}
+		return again || (!nodes.HeldByDrain(node) && (r.owner == "" || time.Now().After(settled))), err
 	})
 	switch {
 	case ctx.Err() != nil:
@@ -151,20 +174,20 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool) 
 	case err != nil:
 		return err
 	}
-	r.Cordoned = node != nil && node.Spec.Unschedulable
+	r.Cordoned, r.done = node != nil && node.Spec.Unschedulable, !held && !again
 	switch {
 	case held:
 		r.Message = fmt.Sprintf("still cordoned until its %s has ended; to stop waiting for that, run `nodekeeper release %s --abandon`", r.inFlight, r.Node)
-	case r.group != "":
-		r.Message = "its drain is deleted, but group " + r.group + " asks again unless you set its spec.paused"
+	case again:
+		r.Message = fmt.Sprintf("not released, because %s has asked for it again: end the cause, or run `nodekeeper freeze`, and then release it", cmp.Or(r.owner, "someone"))
 	case r.Cordoned:
 		r.Message = "still cordoned, but not by nodekeeper: `kubectl uncordon " + r.Node + "` undoes that"
 	case len(r.Deleted) == 0:
 		r.Message = "no NodeDrain holds it"
 	case r.inFlight != "":
 		r.Message = fmt.Sprintf("released, but a %s that was already sent may still happen", r.inFlight)
-	case r.policy != "":
-		r.Message = "released; NodeHealthPolicy " + r.policy + " takes it out again if it still has a fault"
+	case r.owner != "":
+		r.Message = "released; " + r.owner + " takes it out again if it still has cause to"
 	default:
 		r.Message = "released"
 	}

@@ -8,17 +8,14 @@ import (
 	"io"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nodekeeper/nodekeeper/internal/app"
 	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/internal/version"
 )
-
-// version is set by the linker, for builds that Go cannot name by itself.
-var version string
 
 // exitCode is an outcome that the command has already explained.
 type exitCode int
@@ -37,7 +34,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	}
 	root, rest := newRoot(extensions), args[1:]
 	// kubectl runs `kubectl-nodekeeper` as a plugin, and `kubectl_complete-nodekeeper` to complete it.
-	switch filepath.Base(args[0]) {
+	switch strings.TrimSuffix(filepath.Base(args[0]), ".exe") {
 	case "kubectl_complete-nodekeeper":
 		rest = append([]string{cobra.ShellCompRequestCmd}, rest...)
 	case "kubectl-nodekeeper":
@@ -76,7 +73,7 @@ func newRoot(extensions app.Extensions) *cobra.Command {
 	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
-			fmt.Fprintf(cmd.OutOrStdout(), "nodekeeper %s (%s %s/%s)\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			fmt.Fprintf(cmd.OutOrStdout(), "nodekeeper %s (%s %s/%s)\n", version.Get(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	})
 	return root
@@ -88,11 +85,4 @@ func addGroup(root *cobra.Command, id, title string, commands ...*cobra.Command)
 		cmd.GroupID = id
 		root.AddCommand(cmd)
 	}
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
-	}
-	return version
 }

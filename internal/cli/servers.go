@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -41,12 +42,19 @@ func serverCommands(flags *clusterFlags, extensions app.Extensions) []*cobra.Com
 	source.Flags().StringSliceVar(&inProcess, "in-process", nil, "functions whose steps the source takes itself, such as failover,fence")
 	source.Flags().StringSliceVar(&fallback, "fallback", nil, "functions whose steps the source takes itself when a send fails, or has no effect for 15s")
 
+	var patience time.Duration
+	preDelete := server("pre-delete", "Freeze everything and release every node, as the chart does before it is uninstalled", func(a *app.App, ctx context.Context, _ []string) error {
+		return a.PreDelete(ctx, patience)
+	})
+	preDelete.Flags().DurationVar(&patience, "timeout", 2*time.Minute, "how long to wait for the nodes")
+
 	return []*cobra.Command{
 		server("run", "Run the source and every function in one process", withoutArgs((*app.App).Run)),
 		serve,
 		source,
 		server("classify", "Turn ApiServerSource and PingSource events into nodekeeper's, for K_SINK", withoutArgs((*app.App).Classify)),
 		server("webhook", "Serve the guard, which refuses to delete a Node that is still alive", withoutArgs((*app.App).Webhook)),
+		preDelete,
 		{
 			Use: "sentinel NODE FILE", Short: "Keep a Node's condition RebootRequired True while a file exists", Args: cobra.ExactArgs(2),
 			RunE: func(cmd *cobra.Command, args []string) error {

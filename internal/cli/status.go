@@ -31,6 +31,8 @@ import (
 const rowsPerSection = 8
 
 type overview struct {
+	// NotRunning is set if it is known that nothing leads.
+	NotRunning   bool           `json:"notRunning,omitempty"`
 	DryRun       bool           `json:"dryRun,omitempty"`
 	Nodes        int            `json:"nodes"`
 	Brake        nodes.Brake    `json:"brake,omitempty"`
@@ -114,6 +116,14 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 	v := overview{
 		DryRun: settings.DryRun, Nodes: len(state.Nodes), Brake: nodes.BrakeOf(state.Nodes), Budget: state.Limits(), Caveat: caveat, now: clock(),
 		Failed: []failedNode{}, ReadyOrphans: []string{}, Unanswered: map[string][]string{}, Drains: []drainSummary{}, Groups: []groupSummary{},
+	}
+	leader, err := source.FindLeader(ctx, o.client, settings.Settings, v.now)
+	if v.NotRunning = leader == nil && err == nil; leader != nil {
+		if v.DryRun = leader.DryRun; caveat == "" && !leader.RunsWith(settings.Settings) {
+			v.Caveat = staleSettings + ", which this shows: restart it."
+		}
+	} else if err != nil {
+		v.Caveat = strings.TrimSpace(v.Caveat + " Whether nodekeeper is running is not known: " + text.Cause(err))
 	}
 	if v.Delivery, err = source.DeliveryProblem(ctx, o.client, settings.Settings, v.now); err != nil {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Whether events get through is not known: " + text.Cause(err))
@@ -213,7 +223,15 @@ func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMac
 	v.Failed = append(v.Failed, failedNode{node.Name, nodes.NotReadySince(node), machine.State, cmp.Or(strings.Join(notes, "; "), machine.Message)})
 }
 
+func describeNotRunning(s *screen.Screen, notRunning bool) {
+	if notRunning {
+		s.Line(0, screen.Bad.Of("nodekeeper is not running, so nothing below is being acted on."), screen.Text("`nodekeeper check` says more."))
+		s.Gap()
+	}
+}
+
 func describeOverview(s *screen.Screen, v overview) {
+	describeNotRunning(s, v.NotRunning)
 	head := [][]screen.Cell{
 		{screen.Bold.Of("Nodes"), screen.Plain.Of("%d of %d Ready", v.Nodes-len(v.Failed), v.Nodes)},
 		{screen.Bold.Of("Storm brake"), screen.Good.Of("off")},

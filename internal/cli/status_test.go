@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -29,7 +30,7 @@ func badNight(t *testing.T) *functiontest.Harness {
 		r.Put(build.Node(name, build.Label("pool", "web")))
 	}
 	r.Put(
-		build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_MAX_UNAVAILABLE": "2"}),
+		leading(), build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_MAX_UNAVAILABLE": "2"}),
 		build.Pod("db-0", "db-1", build.Stateful), build.Pod("shop-1", "db-1"), build.Policy("db", 0, ""), build.Policy("shop", 0, ""),
 		build.Pod("api-1", "web-1"), build.PDB("api", "api", build.Counted(1, 1, 1)),
 	)
@@ -101,10 +102,24 @@ func TestFenceAsksFirstAndThenLetsStatefulPodsGo(t *testing.T) {
 		assert.Equal(t, 1, code)
 		assert.Empty(t, r.Settle("fence", "failover"))
 	}
-	out, code := launch(t, r.Kubeconfig, "Yes\r\n", "fence", "db-1").wait()
+	out, code := launch(t, r.Kubeconfig, "Yes\r\n", "fence", "db-1", "--wait=false").wait()
 	assert.Zero(t, code)
 	golden(t, "fence", out)
 	assert.Subset(t, r.Settle("fence", "failover"), []string{"fence Node db-1", "force-delete Pod default/db-0"})
+}
+
+func TestFenceSucceedsOnlyOnceTheNodeIsFenced(t *testing.T) {
+	r := badNight(t)
+	var ahead atomic.Int64
+	onClock(t, func() time.Time { return time.Now().Add(time.Duration(ahead.Add(int64(10 * time.Second)))) })
+	out, code := execute(t, r, "fence", "db-1", "--yes")
+	assert.Equal(t, 1, code)
+	assert.Contains(t, out, "your confirmation is recorded, but db-1 has not been fenced")
+
+	onClock(t, time.Now)
+	out, code = serve(t, r, launch(t, r.Kubeconfig, "", "fence", "db-1", "--yes"))
+	assert.Zero(t, code)
+	assert.Contains(t, out, "Fenced.")
 }
 
 func TestFenceRefusesWhileTheKubeletRenewsItsLease(t *testing.T) {

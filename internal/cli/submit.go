@@ -37,7 +37,7 @@ func (o *operator) submit(ctx context.Context, given *pflag.FlagSet, spec v1alph
 	if dryRun {
 		writer = client.NewDryRunClient(writer)
 	}
-	s := submission{operator: o, writer: writer, given: given, spec: spec, existing: existing, user: o.username(ctx)}
+	s := submission{operator: o, writer: writer, given: given, spec: spec, existing: existing, user: o.self(ctx).Username}
 	for _, node := range targets {
 		for _, d := range s.of(node) {
 			if !drains.Finished(d) && s.matches(d) && (s.began == nil || d.CreationTimestamp.Before(s.began)) {

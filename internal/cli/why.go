@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 	admissionv1 "k8s.io/api/admission/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -178,10 +177,8 @@ func (r recorded) Lookup(_ context.Context, node provider.Node) (provider.Machin
 }
 
 func (o *operator) askGuard(ctx context.Context, s settings.Settings, node *corev1.Node, record *v1alpha1.NodeMachine) guardVerdict {
-	self := &authenticationv1.SelfSubjectReview{}
-	_ = o.client.Create(ctx, self) // without a name, the caller is on no allow list
 	var req admission.Request
-	req.Operation, req.Kind.Kind, req.UserInfo, req.DryRun = admissionv1.Delete, "Node", self.Status.UserInfo, new(true)
+	req.Operation, req.Kind.Kind, req.UserInfo, req.DryRun = admissionv1.Delete, "Node", o.self(ctx), new(true)
 	req.OldObject.Raw, _ = json.Marshal(node)
 	g := guard.Guard{Reader: o.client, Provider: recorded{record}, Allow: s.GuardAllow, OrphansOnly: s.OrphansOnly, DryRun: s.DryRun}
 	if s.ProviderName == static.Name {

@@ -63,6 +63,7 @@ var Kinds = []Kind{
 	kind(appsv1.SchemeGroupVersion, "ReplicaSet", namespaced),
 	kind(batchv1.SchemeGroupVersion, "Job", namespaced),
 	kind(rbacv1.SchemeGroupVersion, "ClusterRole", home),
+	kind(rbacv1.SchemeGroupVersion, "ClusterRoleBinding", home),
 	kind(policyv1.SchemeGroupVersion, "PodDisruptionBudget", namespaced),
 	kind(storagev1.SchemeGroupVersion, "VolumeAttachment", 0),
 	kind(coordinationv1.SchemeGroupVersion, "Lease", namespaced),

@@ -55,6 +55,28 @@ func (c *Client) CheckInstalled(ctx context.Context, kinds ...string) error {
 	return nil
 }
 
+// AnnotationSchema is on each CRD, and has the Schema of the build that it came with.
+const AnnotationSchema = "nodekeeper.io/schema"
+
+// CompareCRDs returns the kinds that have no CRD, and those whose CRD is not of this build's Schema.
+func (c *Client) CompareCRDs(ctx context.Context) (missing, other []string, err error) {
+	for _, k := range Kinds {
+		if k.Group != v1alpha1.GroupVersion.Group {
+			continue
+		}
+		var crd metav1.PartialObjectMetadata
+		switch err := getJSON(ctx, c.rawHome.Get().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", k.Resource+"."+k.Group), &crd); {
+		case apierrors.IsNotFound(err):
+			missing = append(missing, k.Kind)
+		case err != nil:
+			return nil, nil, fmt.Errorf("reading the CRD of %s: %w", k.Kind, err)
+		case crd.Annotations[AnnotationSchema] != Schema:
+			other = append(other, k.Kind)
+		}
+	}
+	return missing, other, nil
+}
+
 // CheckNamespace fails if the API server says that nodekeeper's namespace does not exist.
 // It finds out by a dry run of what the source does first, so it needs no further access.
 func (c *Client) CheckNamespace(ctx context.Context, namespace string) error {
@@ -71,9 +93,10 @@ func (c *Client) CheckNamespace(ctx context.Context, namespace string) error {
 var ErrNotInstalled = errors.New("the cluster lacks nodekeeper's CRDs")
 
 func getJSON(ctx context.Context, req *rest.Request, into any) error {
-	body, err := req.Do(ctx).Raw()
+	result := req.Do(ctx)
+	body, err := result.Raw()
 	if err != nil {
-		return err
+		return result.Error()
 	}
 	return json.Unmarshal(body, into)
 }

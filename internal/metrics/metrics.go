@@ -28,12 +28,13 @@ var (
 )
 
 var (
-	steps         = counter("steps_total", "Steps, by outcome: taken, waiting, idle, refused or failed.", "function", "outcome")
-	stepDuration  = histogram("step_duration_seconds", "How long steps take.", prometheus.ExponentialBuckets(0.005, 4, 7), "function")
-	drainDuration = histogram("drain_duration_seconds", "Time from the cordon to Drained or TimedOut.", prometheus.ExponentialBuckets(1, 3, 9), "phase")
-	providerCalls = counter("provider_calls_total", "Calls to the provider, by outcome: ok or error.", "call", "outcome")
-	guardVerdicts = counter("guard_verdicts_total", "The guard's verdicts (allow, warn or deny), by the rule that decided.", "verdict", "rule")
-	eventsSent    = counter("events_sent_total", "Events that the source has sent, by outcome: ok or error.", "type", "outcome")
+	steps            = counter("steps_total", "Steps, by outcome: taken, waiting, idle, refused or failed.", "function", "outcome")
+	stepDuration     = histogram("step_duration_seconds", "How long steps take.", prometheus.ExponentialBuckets(0.005, 4, 7), "function")
+	drainDuration    = histogram("drain_duration_seconds", "Time from the cordon to Drained or TimedOut.", prometheus.ExponentialBuckets(1, 3, 9), "phase")
+	failoverDuration = histogram("failover_duration_seconds", "Time from a node being marked not Ready until a pod of it is failed over. An early failover counts as 0.", prometheus.ExponentialBuckets(0.5, 2, 12))
+	providerCalls    = counter("provider_calls_total", "Calls to the provider, by outcome: ok or error.", "call", "outcome")
+	guardVerdicts    = counter("guard_verdicts_total", "The guard's verdicts (allow, warn or deny), by the rule that decided.", "verdict", "rule")
+	eventsSent       = counter("events_sent_total", "Events that the source has sent, by outcome: ok or error.", "type", "outcome")
 
 	fallbacks = counter("fallback_steps_total", "Steps that the source has taken itself, because delivery failed.", "function")
 )
@@ -55,6 +56,8 @@ var (
 	Brake           = gauge("storm_brake", "1 while the storm brake is on.")
 	DeliveryFailing = gauge("delivery_failing", "1 while the source's events do not get through its sink, or its queue of notices cannot be read.")
 	NotReady        = gauge("nodes_not_ready", "Nodes that are not Ready.")
+	NodesOut        = gauge("nodes_out", "Nodes that count against each limit of the node budget.", "limit")
+	NodesAllowed    = gauge("nodes_allowed_out", "How many each limit allows.", "limit")
 	NodeWaiting     = gauge("node_waiting", "1 for a failed node on which a function waits for proof or for the storm brake.", "node", "function")
 	ReadyOrphan     = gauge("ready_orphan", "1 for a Ready node that the provider has no machine for.", "node")
 	Machines        = gauge("machines", "Machines, by recorded state.", "state")
@@ -81,7 +84,9 @@ func counter(name, help string, labels ...string) *prometheus.CounterVec {
 
 func histogram(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
 	h := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: define(name, "histogram", help, labels), Help: help, Buckets: buckets}, labels)
-	registry.MustRegister(h)
+	if registry.MustRegister(h); len(labels) == 0 {
+		h.WithLabelValues()
+	}
 	return h
 }
 
@@ -115,11 +120,20 @@ func Step(out function.Outcome) {
 
 // Count returns the action, made to add one to the counter when it succeeds.
 func Count(counter *prometheus.CounterVec, action function.Action) function.Action {
+	return onSuccess(action, counter.WithLabelValues().Inc)
+}
+
+// Failover returns the deletion of a pod whose node has been down for that long, made to be counted and timed.
+func Failover(action function.Action, down time.Duration) function.Action {
+	return onSuccess(Count(Failovers, action), func() { failoverDuration.WithLabelValues().Observe(down.Seconds()) })
+}
+
+func onSuccess(action function.Action, note func()) function.Action {
 	do := action.Do
 	action.Do = func(ctx context.Context, c client.Client) error {
 		err := do(ctx, c)
 		if err == nil {
-			counter.WithLabelValues().Inc()
+			note()
 		}
 		return err
 	}

@@ -57,6 +57,15 @@ func Environ(environ []string) map[string]string {
 // Load returns the settings in an environment or in the ConfigMap's data, and every problem with them.
 func Load(values map[string]string) (Settings, error) {
 	v, problems := process(values)
+	if v.NamespaceFile != "" && unquote(values["NODEKEEPER_NAMESPACE"]) == "" {
+		content, err := os.ReadFile(v.NamespaceFile)
+		if err == nil {
+			err = v.Namespace.Decode(unquote(string(content)))
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("NODEKEEPER_NAMESPACE_FILE: %w", err))
+		}
+	}
 	var known []string
 	for _, variable := range Variables() {
 		known = append(known, variable.Name)

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -65,4 +66,19 @@ func TestEveryProblemIsReportedAndTheOtherValuesAreKept(t *testing.T) {
 	assert.Equal(t, intstr.FromInt32(2), got.MaxUnavailable)
 	assert.Equal(t, 5*time.Minute, got.RepairAfter, "a ConfigMap's settings are not mixed with the reader's own environment")
 	assert.Equal(t, environment, os.Environ())
+}
+
+func TestAPodLearnsItsNamespaceUnlessOneIsSet(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "namespace")
+	values := map[string]string{"NODEKEEPER_NAMESPACE_FILE": file}
+	_, err := Load(values)
+	require.ErrorContains(t, err, "NODEKEEPER_NAMESPACE_FILE: open ")
+
+	require.NoError(t, os.WriteFile(file, []byte("platform\n"), 0o600))
+	for set, want := range map[string]string{"": "platform", "other": "other"} {
+		values["NODEKEEPER_NAMESPACE"] = set
+		s, err := Load(values)
+		require.NoError(t, err)
+		assert.Equal(t, want, s.Namespace)
+	}
 }

@@ -13,6 +13,7 @@ import (
 // variables is every setting, but for those of a cloud function's host. envconfig fills it in, and docs/reference/settings.md is generated from its tags.
 type variables struct {
 	Namespace         namespaceName   `envconfig:"NODEKEEPER_NAMESPACE" default:"nodekeeper" desc:"The namespace of the inventory, the ledgers, the Lease and the PodTemplates."`
+	NamespaceFile     string          `envconfig:"NODEKEEPER_NAMESPACE_FILE" desc:"A file that names that namespace, if the variable is not set. The manifests give the one in which Kubernetes tells a pod its own."`
 	DryRun            boolean         `envconfig:"NODEKEEPER_DRY_RUN" default:"false" desc:"Report each step once, and touch no Node, pod or machine. The guard warns where it would deny."`
 	Provider          providerName    `envconfig:"NODEKEEPER_PROVIDER" default:"none" desc:"The provider: 'static', 'http', 'aws', 'azure', 'gce' or 'redfish'. With 'none', nothing is reaped or repaired."`
 	MaxUnavailable    numberOrPercent `envconfig:"NODEKEEPER_MAX_UNAVAILABLE" default:"10%" desc:"The node budget: how many nodes may be unavailable at once. A number, or a percentage, rounded up. With '0', only urgent drains start."`

@@ -1,7 +1,10 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -15,10 +18,18 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/version"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+const (
+	dryRunSuffix = ".dry-run"
+	// clockSkew is how far the clock of a person's machine may be ahead of the leader's.
+	clockSkew = 10 * time.Second
 )
 
 func leaseName(settings function.Settings) string {
@@ -36,9 +47,52 @@ func IsActing(ctx context.Context, r client.Reader, settings function.Settings) 
 	return spec.HolderIdentity != nil && *spec.HolderIdentity != "" && spec.RenewTime != nil && time.Since(spec.RenewTime.Time) < time.Minute
 }
 
-// RunElection leads whenever this process holds the lease, until ctx ends. Losing the lease is no reason
+// Leader is the process that holds the Lease.
+type Leader struct {
+	Host string `json:"host"`
+	// Version is empty for a release that did not give it.
+	Version string `json:"version,omitempty"`
+	DryRun  bool   `json:"dryRun,omitempty"`
+
+	settings string
+}
+
+// RunsWith reports whether the leader started with these settings. It can tell only for a leader of this build.
+func (l *Leader) RunsWith(settings function.Settings) bool {
+	return l.Version != version.Get() || l.settings == fingerprint(settings)
+}
+
+// Identity returns a new name under which a process holds the Lease. It also gives the process's version and settings.
+func Identity(host string, settings function.Settings) string {
+	return strings.Join([]string{host, string(uuid.NewUUID()), fingerprint(settings), version.Get()}, "_")
+}
+
+// fingerprint leaves out the one setting that comes from a Secret.
+func fingerprint(settings function.Settings) string {
+	settings.NotifyURL = ""
+	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%+v", settings)))
+}
+
+// FindLeader returns the leader that acts, or else that of a dry run, or nil if no Lease is current.
+func FindLeader(ctx context.Context, r client.Reader, settings function.Settings, now time.Time) (*Leader, error) {
+	for _, suffix := range []string{"", dryRunSuffix} {
+		lease, err := kube.Find[coordination.Lease](ctx, r, settings.Namespace, leaseName(settings)+suffix)
+		if err != nil {
+			return nil, err
+		}
+		spec := cmp.Or(lease, &coordination.Lease{}).Spec
+		holder, lasts := ptr.Deref(spec.HolderIdentity, ""), time.Duration(ptr.Deref(spec.LeaseDurationSeconds, 0))*time.Second
+		if holder != "" && spec.RenewTime != nil && now.Before(spec.RenewTime.Add(lasts+clockSkew)) {
+			parts := append(strings.SplitN(holder, "_", 4), "", "", "")
+			return &Leader{Host: parts[0], settings: parts[2], Version: parts[3], DryRun: suffix != ""}, nil
+		}
+	}
+	return nil, nil
+}
+
+// RunElection calls lead whenever this process holds the lease, until ctx ends. Losing the lease is no reason
 // to exit: steps are safe to run twice, so the election saves only work, and the cache stays warm.
-func (s *Source) RunElection(ctx context.Context, cfg *rest.Config, settings function.Settings, duration time.Duration) error {
+func RunElection(ctx context.Context, cfg *rest.Config, settings function.Settings, duration time.Duration, lead func(context.Context)) error {
 	// The lease has its own rate limit, so that a storm of steps cannot cost the leadership.
 	cfg = rest.CopyConfig(cfg)
 	cfg.RateLimiter, cfg.Timeout = nil, max(duration/3, time.Second)
@@ -49,7 +103,7 @@ func (s *Source) RunElection(ctx context.Context, cfg *rest.Config, settings fun
 	name := leaseName(settings)
 	// A dry run must not displace an instance that acts.
 	if settings.DryRun {
-		name += ".dry-run"
+		name += dryRunSuffix
 	}
 	host, _ := os.Hostname()
 	var term sync.Mutex
@@ -58,15 +112,14 @@ func (s *Source) RunElection(ctx context.Context, cfg *rest.Config, settings fun
 			Lock: &resourcelock.LeaseLock{
 				LeaseMeta:  metav1.ObjectMeta{Namespace: settings.Namespace, Name: name},
 				Client:     leases,
-				LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
+				LockConfig: resourcelock.ResourceLockConfig{Identity: Identity(host, settings)},
 			},
 			LeaseDuration: duration, RenewDeadline: duration * 2 / 3, RetryPeriod: duration / 8, ReleaseOnCancel: true,
 			Callbacks: leaderelection.LeaderCallbacks{
 				OnStartedLeading: func(ctx context.Context) {
 					term.Lock()
 					defer term.Unlock()
-					s.Log.InfoContext(ctx, "leading")
-					s.Lead(ctx)
+					lead(ctx)
 				},
 				OnStoppedLeading: func() {},
 			},

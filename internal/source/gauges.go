@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodekeeper/nodekeeper/internal/budget"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
@@ -16,6 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // Gauges returns the collector of what the source's cache holds. A part that cannot be read is left out of the scrape.
@@ -28,6 +30,7 @@ func (s *Source) Gauges(cluster string) prometheus.Collector {
 		g.flag(metrics.DeliveryFailing, s.Delivery.anyProblem() != "")
 		g.nodes(ctx, s.cache, cluster)
 		g.drains(ctx, s.cache, cluster)
+		g.budget(ctx, s.cache, s.settings)
 		if g.freezes(ctx, s.cache); cluster == "" {
 			g.invalid(ctx, s.cache)
 			g.health(ctx, s.cache)
@@ -93,6 +96,17 @@ func (g gauges) drains(ctx context.Context, cache *clusterCache, cluster string)
 	}
 	for phase, n := range phases {
 		g.set(metrics.Drains, n, string(phase))
+	}
+}
+
+func (g gauges) budget(ctx context.Context, cache *clusterCache, settings function.Settings) {
+	state, err := budget.Read(ctx, cache, settings)
+	if err != nil {
+		return
+	}
+	for _, limit := range state.Limits() {
+		g.set(metrics.NodesOut, len(limit.Out()), limit.Name)
+		g.set(metrics.NodesAllowed, limit.Max, limit.Name)
 	}
 }
 

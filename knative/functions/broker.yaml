@@ -13,10 +13,15 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - deadletter
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings

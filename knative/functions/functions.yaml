@@ -13,11 +13,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - failover
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -69,11 +74,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - fence
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -128,11 +138,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - reap
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -187,11 +202,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - drain
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -243,11 +263,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - finish
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -302,11 +327,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - release
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -358,11 +388,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - record
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -414,11 +449,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - conform
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -470,11 +510,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - cleanup
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -526,11 +571,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - remedy
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -585,11 +635,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - scale
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -644,11 +699,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - health
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -700,11 +760,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - query
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -756,11 +821,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - history
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -812,11 +882,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - notify
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -871,11 +946,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - intake
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
@@ -911,11 +991,16 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "3"
         autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - serve
         - notice
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings

@@ -7,4 +7,4 @@ resources:
 patches:
   - target: {group: serving.knative.dev, kind: Service, name: nodekeeper-intake}
     patch: |
-      - {op: add, path: /spec/template/spec/containers/0/env, value: [{name: NODEKEEPER_INTAKE_AUTH, value: platform}]}
+      - {op: add, path: /spec/template/spec/containers/0/env/-, value: {name: NODEKEEPER_INTAKE_AUTH, value: platform}}

@@ -13,10 +13,15 @@ spec:
       annotations:
         autoscaling.knative.dev/max-scale: "1"
         autoscaling.knative.dev/min-scale: "1"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
     spec:
       containers:
       - args:
         - classify
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
         envFrom:
         - configMapRef:
             name: nodekeeper-settings

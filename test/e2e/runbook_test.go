@@ -85,9 +85,10 @@ func TestEveryCommandInTheRunbookDoesWhatItSays(t *testing.T) {
 		then   func()
 	}{
 		"See what is going on":            {prints: "the node is Ready"},
+		"nodekeeper is not running":       {prints: "valid, in the namespace nodekeeper"},
 		"Find out what it did":            {given: stuck("BarePod"), prints: "admin (verified)"},
 		"Read the provider's last answer": {prints: "state: Running"},
-		"Confirm that the machine is off": {prints: "Recorded.", then: func() { s.AwaitServing("db", 1, node) }, given: func() {
+		"Confirm that the machine is off": {prints: "Fenced.", then: func() { s.AwaitServing("db", 1, node) }, given: func() {
 			s.Add(t, build.Policy("db", 0, ""))
 			s.Place(build.StatefulSet("db"), 1, node)
 			s.Partition(node)

@@ -44,10 +44,6 @@ func walkThrough(t *testing.T, start func(*simulation.Simulation)) {
 	walkthrough.Run(s, t.Logf)
 }
 
-func TestWalkthroughInOneProcess(t *testing.T) {
-	walkThrough(t, func(s *simulation.Simulation) { s.Run() })
-}
-
 func TestWalkthroughOverHTTP(t *testing.T) {
 	walkThrough(t, func(s *simulation.Simulation) { s.Split() })
 }

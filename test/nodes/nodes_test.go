@@ -34,6 +34,7 @@ func TestOnRealNodes(t *testing.T) {
 		{"vanished-machine", vanishedMachine, false},
 		{"early-failover", earlyFailover, false},
 		{"reinstall", uninstallAndInstallAgain, true},
+		{"helm", helmInAnotherNamespace, true},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
 			env := env.on(t)

@@ -7,12 +7,13 @@
 #   coredns         from conda-forge
 #   promtool, prometheus
 #                   from Debian's or Ubuntu's package, unpacked and not installed, else the official release ($PROMETHEUS_RELEASES)
+#   helm            from conda-forge, else built from its Go module
 #   moto_server     from conda-forge, else pip
 #
 # CONDA names micromamba, mamba or conda; CONDA=none does without. Downloads are checked against their SHA-256.
 set -euo pipefail
 
-kubernetes=1.34.3 prometheus=2.42.0 moto=5.1.22
+kubernetes=1.34.3 prometheus=2.42.0 moto=5.1.22 helm=4.2.0
 program=${1:?which program} dir=${2:?which folder}
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/nodekeeper
 conda=${CONDA:-$(command -v micromamba || command -v mamba || command -v conda || echo none)}
@@ -61,6 +62,11 @@ prometheus_from_anywhere() {
   tar -xzf "$prefix/release.tar.gz" -C "$prefix/bin" --strip-components 1 "$name/$program"
 }
 
+helm_from_source() {
+  echo "==> building helm"
+  GOBIN=$prefix/bin go install "helm.sh/helm/v4/cmd/helm@v$helm"
+}
+
 moto_from_pip() {
   echo "==> installing moto with pip"
   python3 -m venv "$prefix" || fail "moto needs micromamba, mamba, conda, or python3 with venv"
@@ -77,6 +83,8 @@ case $program in
     names=(coredns) prefix=$cache/coredns packages=(coredns) otherwise=needs_conda ;;
   promtool | prometheus)
     names=("$program") prefix=$cache/$program conda=none otherwise=prometheus_from_anywhere ;; # conda-forge's is older, and lacks promtool
+  helm)
+    names=(helm) prefix=$cache/helm-$helm packages=("kubernetes-helm=$helm") otherwise=helm_from_source ;;
   moto_server)
     names=(moto_server) prefix=$cache/moto-$moto packages=("moto=$moto" flask flask-cors) otherwise=moto_from_pip ;;
   *) fail "cannot fetch $program" ;;

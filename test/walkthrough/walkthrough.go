@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
@@ -50,6 +51,9 @@ func Run(s *simulation.Simulation, say func(format string, args ...any)) {
 		{"A node dies, and its pod runs elsewhere", t.failover},
 		{"A machine stops, and its StatefulSet's pod moves with its volume", t.fence},
 		{"A drain goes as fast as its PDB lets it", t.drain},
+		{"A single replica moves with no outage, although its PDB allows no eviction", t.surge},
+		{"A freeze holds a drain until it is lifted", t.freeze},
+		{"A node with a bad disk is drained, rebooted and put back", t.heal},
 		{"The orphan dies, so it is reaped and its NodeMachine is cleaned up", t.reap},
 		{"A group is rebooted, a node at a time", t.reboot},
 	} {
@@ -107,6 +111,52 @@ func (t scenarios) drain() {
 	t.Remove(t.T, drain)
 	t.AwaitUncordoned("worker-1")
 	t.say("   ✓ deleting the NodeDrain released the node")
+}
+
+func (t scenarios) surge() {
+	shop, pdb := build.Deployment("shop", 1), build.PDB("shop", "shop", build.NoneUnavailable)
+	t.Add(t.T, pdb)
+	t.Place(shop, 1, "edge-1")
+	watch := t.Watch("shop")
+	drain, began := build.Drain("edge-1", "edge-1", v1alpha1.NodeDrainSpec{Surge: new(true)}), time.Now()
+	t.Add(t.T, drain)
+	t.AwaitPhase(drain, v1alpha1.PhaseDrained)
+	took := since(began)
+	require.Equal(t.T, 1, watch.Stop().FewestServing, "shop was down")
+	t.say("   ✓ shop's replacement was Ready before the old pod left edge-1, in %s (kubectl drain never finishes)", took)
+	t.Remove(t.T, drain, pdb, shop)
+	t.AwaitUncordoned("edge-1")
+}
+
+func (t scenarios) freeze() {
+	freeze, drain := build.Freeze(v1alpha1.FreezeSpec{}), build.Drain("frozen", "edge-1", v1alpha1.NodeDrainSpec{})
+	t.Add(t.T, freeze, drain)
+	cluster.Eventually(t.T, "the drain to wait", func() bool { return t.Has(t.T, drain) && len(drain.Status.Blockers) > 0 })
+	require.Equal(t.T, "Frozen", drain.Status.Blockers[0].Reason)
+	t.AwaitUncordoned("edge-1")
+	t.say("   ✓ edge-1 is untouched, and its drain says: %s", drain.Status.Blockers[0].Message)
+	t.Remove(t.T, freeze)
+	began := time.Now()
+	t.AwaitPhase(drain, v1alpha1.PhaseDrained)
+	t.say("   ✓ it was drained %s after the freeze ended", since(began))
+	t.Remove(t.T, drain)
+	t.AwaitUncordoned("edge-1")
+}
+
+func (t scenarios) heal() {
+	policy, node, began := build.HealthPolicy(0, v1alpha1.ThenReboot), build.Node("edge-1"), time.Now()
+	policy.Spec.HealthyFor = &metav1.Duration{Duration: 2 * time.Second}
+	t.Add(t.T, policy)
+	t.Load(t.T, node)
+	t.SetCondition(t.T, node.Name, corev1.NodeCondition{Type: build.Fault, Status: corev1.ConditionTrue})
+	t.say("   edge-1 is Ready, but reports %s", build.Fault)
+	t.AwaitNode(node.Name, "to be rebooted, and kept out", func(n *corev1.Node) bool {
+		return n.Status.NodeInfo.BootID != node.Status.NodeInfo.BootID && simulation.IsReady(n) && n.Spec.Unschedulable
+	})
+	t.SetCondition(t.T, node.Name, corev1.NodeCondition{Type: build.Fault, Status: corev1.ConditionFalse})
+	t.AwaitUncordoned(node.Name)
+	t.say("   ✓ the reboot cured it, and after 2 s of health it is back in service, %s after the fault", since(began))
+	t.Remove(t.T, policy)
 }
 
 func (t scenarios) reap() {

@@ -1,0 +1,58 @@
+image:
+  # Where `make image` has pushed it.
+  repository: ""
+  # A release's chart has its own version as the default. It may end in @sha256:DIGEST. Give a number with --set-string.
+  tag: ""
+  # Names of Secrets in the release's namespace, and in nodekeeper-sentinel if that is enabled.
+  pullSecrets: []
+
+# The settings in docs/reference/settings.md, but for the namespace and the ports; and the clouds' own variables.
+# A change restarts the pods. They check the values, and one that is wrong keeps the new pods from starting.
+#   NODEKEEPER_PROVIDER: aws
+#   NODEKEEPER_MAX_UNAVAILABLE: 2
+#   AWS_REGION: eu-west-1
+settings: {}
+
+# Variables for the pods that call the provider, kept in the Secret nodekeeper-provider. Or make that Secret yourself.
+credentials: {}
+# Where notifications go, kept in the Secret nodekeeper-notify. Or make that Secret yourself.
+notifyURL: ""
+
+serviceAccount:
+  # For workload identity. They go on each account that calls the provider.
+  annotations: {}
+podLabels: {}
+podAnnotations: {}
+
+replicas: 2
+# There is no memory limit, because the cache grows with the cluster.
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+guard:
+  replicas: 2
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+
+# These five are for both Deployments, and not for Knative's Services.
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
+affinity: {}
+volumes: []
+volumeMounts: []
+
+# Lets a drain start a pod's replacement first. nodekeeper may then patch any pod.
+surge: {enabled: false}
+# The privileged pods that reboot and update a host. The namespace must admit them.
+maintenance: {enabled: false}
+# A DaemonSet, in the namespace nodekeeper-sentinel, that reports /var/run/reboot-required.
+sentinel: {enabled: false}
+networkPolicies: {enabled: false}
+# Runs the functions as Knative Services. It needs Knative Serving and Eventing.
+knative: {enabled: false}
+
+# A PodMonitor, a PrometheusRule, and a ConfigMap with a Grafana dashboard. It needs the Prometheus Operator's CRDs.
+monitoring:
+  enabled: false
+  # The labels by which your Prometheus selects them, such as release: kube-prometheus-stack.
+  labels: {}
+  runbookURL: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md
