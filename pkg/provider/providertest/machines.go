@@ -27,12 +27,12 @@ func (s *suite) checkStrangers(ctx context.Context) {
 	pool := s.somePool()
 	for _, node := range s.Foreign {
 		for _, c := range nodeCalls(s.Provider, node, pool) {
-			s.expectNotMine(fmt.Sprintf("%s of foreign node %v", c.name, node), c.do(ctx))
+			s.expectNotMine(fmt.Sprintf("%s of foreign node {%s %s}", c.name, node.Name, node.ProviderID), c.do(ctx))
 		}
 	}
 	for _, node := range s.OutOfReach {
 		for _, c := range nodeCalls(s.Provider, node, pool) {
-			s.expectUnknown(fmt.Sprintf("%s of out-of-reach node %v", c.name, node), c.do(ctx))
+			s.expectUnknown(fmt.Sprintf("%s of out-of-reach node {%s %s}", c.name, node.Name, node.ProviderID), c.do(ctx))
 		}
 	}
 }
