@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 17d2257d
+    nodekeeper.io/schema: cad12405
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -102,18 +102,6 @@ spec:
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
                           enum:
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
                           - In
                           - NotIn
                           - Exists

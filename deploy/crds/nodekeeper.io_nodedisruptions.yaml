@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 17d2257d
+    nodekeeper.io/schema: cad12405
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io

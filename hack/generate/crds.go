@@ -127,6 +127,7 @@ func validateSelector(s *schema) {
 			s.MaxLength, s.XValidations = new(int64(317)), rule("self.matches('"+labelKey+"')", "must be a label key")
 		})
 		edit(s, "operator", func(s *schema) {
+			s.Enum = nil
 			for _, operator := range []string{"In", "NotIn", "Exists", "DoesNotExist"} {
 				s.Enum = append(s.Enum, apiextensionsv1.JSON{Raw: []byte(strconv.Quote(operator))})
 			}

@@ -179,7 +179,7 @@ func TestStartUpStopsWithTheCauseAndTheFix(t *testing.T) {
 		{"NODEKEEPER_REAP_AFTER=soon", "run", `NODEKEEPER_REAP_AFTER="soon": write a duration`},
 		{"NODEKEEPER_NAMESPACE=elsewhere", "run", "there is no namespace elsewhere: run `kubectl create namespace elsewhere`"},
 		{"KUBECONFIG=/nonexistent", "run", "set KUBECONFIG, or run in a pod"},
-		{"NODEKEEPER_PROVIDER=gcp", "run", `NODEKEEPER_PROVIDER="gcp": write one of aws, azure, http, none, static`},
+		{"NODEKEEPER_PROVIDER=gcp", "run", `NODEKEEPER_PROVIDER="gcp": write one of aws, azure, gce, http, none, redfish, static`},
 		{"K_SINK=", "source", "K_SINK is not set"},
 		{"NODEKEEPER_CERT_DIR=" + t.TempDir(), "webhook", "NODEKEEPER_CERT_DIR must hold tls.crt and tls.key"},
 		{"K_SINK=", "serve drian", `did you mean "drain"?`},
@@ -203,7 +203,7 @@ func TestThePlaygroundsLinesWorkAsPrinted(t *testing.T) {
 	}
 	out, err := s.Command(t, "/bin/sh", "-c", script).CombinedOutput()
 	require.NoError(t, err, string(out))
-	for _, want := range []string{"the guard said no", "worker-1: Drained", "HTTP/1.1 200 OK", "worker-3: released", "Recorded."} {
+	for _, want := range []string{"the guard said no", "worker-1: Drained", "HTTP/1.1 200 OK", "worker-3: released", "Fenced."} {
 		assert.Contains(t, string(out), want)
 	}
 	s.AwaitServing("db", 1, "db-1")

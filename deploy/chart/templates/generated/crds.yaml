@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 17d2257d
+    nodekeeper.io/schema: cad12405
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -90,18 +90,6 @@ spec:
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
                           enum:
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
                           - In
                           - NotIn
                           - Exists
@@ -196,18 +184,6 @@ spec:
                           - NotIn
                           - Exists
                           - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
                           type: string
                         values:
                           description: |-
@@ -274,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 17d2257d
+    nodekeeper.io/schema: cad12405
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -375,18 +351,6 @@ spec:
                           - NotIn
                           - Exists
                           - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
                           type: string
                         values:
                           description: |-
@@ -452,7 +416,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 17d2257d
+    nodekeeper.io/schema: cad12405
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -532,18 +496,6 @@ spec:
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
                           enum:
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
                           - In
                           - NotIn
                           - Exists
@@ -671,7 +623,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 17d2257d
+    nodekeeper.io/schema: cad12405
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -796,7 +748,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 17d2257d
+    nodekeeper.io/schema: cad12405
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1428,7 +1380,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 17d2257d
+    nodekeeper.io/schema: cad12405
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1985,7 +1937,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 17d2257d
+    nodekeeper.io/schema: cad12405
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2316,18 +2268,6 @@ spec:
                           - NotIn
                           - Exists
                           - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
-                          - In
-                          - NotIn
-                          - Exists
-                          - DoesNotExist
                           type: string
                         values:
                           description: |-
@@ -2571,7 +2511,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 17d2257d
+    nodekeeper.io/schema: cad12405
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
