@@ -48,7 +48,7 @@ picture: demo-programs ## Remake the README's picture from a real run
 	@exec bin/demo picture docs/picture.svg
 
 demo-programs: $(CONTROL_PLANE)
-	@echo "==> building nodekeeper without the clouds' libraries (a minute or two, the first time)"
+	@echo "==> building nodekeeper without the clouds' libraries (two minutes, the first time)"
 	@go build -ldflags '$(LDFLAGS)' -o bin/without-clouds/nodekeeper ./cmd/kubectl-nodekeeper
 	@go build -o bin/demo ./test/demo
 
