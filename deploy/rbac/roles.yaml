@@ -2062,6 +2062,11 @@ rules:
   - ""
   resources:
   - persistentvolumes
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
   - resourcequotas
   verbs:
   - list

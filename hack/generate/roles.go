@@ -69,8 +69,7 @@ func viewerRules(all []function.Function) []rbacv1.PolicyRule {
 	return slices.Concat(rules, surgeReads, []rbacv1.PolicyRule{
 		kube.Allow("get", "configmaps", sets.List(configMaps)...), drains.TemplateRule(), kube.Allow("list", "events"),
 		// These are for the forecast.
-		{APIGroups: []string{""}, Resources: []string{"persistentvolumes", "resourcequotas"}, Verbs: []string{"list"}},
-		{APIGroups: []string{"batch"}, Resources: []string{"jobs"}, Verbs: []string{"list"}},
+		kube.Allow("list", "persistentvolumes"), kube.Allow("list", "resourcequotas"), kube.Allow("list", "jobs"),
 	})
 }
 

@@ -49,10 +49,10 @@ func IsActing(ctx context.Context, r client.Reader, settings function.Settings) 
 
 // Leader is the process that holds the Lease.
 type Leader struct {
-	Host string `json:"host"`
+	Host string
 	// Version is empty for a release that did not give it.
-	Version string `json:"version,omitempty"`
-	DryRun  bool   `json:"dryRun,omitempty"`
+	Version string
+	DryRun  bool
 
 	settings string
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/machines"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
@@ -24,9 +24,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
 
-func isFenced(n *corev1.Node) bool {
-	return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == v1alpha1.TaintOutOfService })
-}
+func isFenced(n *corev1.Node) bool { return nodes.HasTaint(n, v1alpha1.TaintOutOfService) }
 
 func TestAVolumeMovesBeforeKubernetesNoticesAndOnlyFromAMachineThatIsOff(t *testing.T) {
 	t.Parallel()

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,14 +16,7 @@ import (
 
 func TestAProgramOfOnesOwnGetsTheSourceTheSettingsAndDryRun(t *testing.T) {
 	s, dir := withoutControllers(t), t.TempDir()
-	goTool := func(args ...string) string {
-		cmd := exec.CommandContext(t.Context(), "go", args...)
-		// Without cgo it shares the build cache of the image.
-		cmd.Dir, cmd.Env = cluster.Path("examples/rack"), append(os.Environ(), "CGO_ENABLED=0")
-		out, err := cmd.CombinedOutput()
-		require.NoError(t, err, string(out))
-		return string(out)
-	}
+	goTool := func(args ...string) string { return runIn(t, cluster.Path("examples/rack"), nil, "go", args...) }
 	assert.NotRegexp(t, "aws-sdk-go|azure-sdk-for-go", goTool("list", "-deps", "."))
 	rack := filepath.Join(dir, "rack")
 	goTool("build", "-o", rack, ".")

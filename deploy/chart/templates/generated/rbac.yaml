@@ -2122,6 +2122,11 @@ rules:
   - ""
   resources:
   - persistentvolumes
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
   - resourcequotas
   verbs:
   - list
