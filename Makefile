@@ -12,6 +12,7 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 ALERTMANAGER := github.com/prometheus/alertmanager/cmd/alertmanager@v0.28.1
+GO_BUILD := go build
 CONTROL_PLANE := $(addprefix $(TOOLS)/,kube-apiserver etcd kwok)
 
 # RELEASE is the commit that today's build must stay compatible with, and be able to upgrade from.
@@ -36,21 +37,25 @@ test-nodes test-faults bench bench-nodes bench-scale bench-soak: export TEST_NOD
 test test-nodes test-faults test-random test-forecast bench bench-nodes bench-scale bench-soak: export TEST_STRICT := true
 test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
 
-demo playground picture: export TEST_NODEKEEPER := $(CURDIR)/bin/without-clouds/nodekeeper
+# The demo has only six nodes, so its programs are built to compile quickly, and not to run quickly.
+DEMO := $(CURDIR)/bin/for-demo
+$(DEMO)/% demo-programs: GO_BUILD := GOGC=400 GOMEMLIMIT=1GiB go build -gcflags='all=-N -l -dwarf=false'
+demo playground picture: export PATH := $(DEMO):$(PATH)
+demo playground picture: export TEST_NODEKEEPER := $(DEMO)/nodekeeper
 
 demo: demo-programs ## Show nodekeeper at work on a real control plane
-	@exec bin/demo
+	@exec $(DEMO)/demo
 
 playground: demo-programs ## Leave that cluster up to play with, until Ctrl-C
-	@exec bin/demo playground
+	@exec $(DEMO)/demo playground
 
 picture: demo-programs ## Remake the README's picture from a real run
-	@exec bin/demo picture docs/picture.svg
+	@exec $(DEMO)/demo picture docs/picture.svg
 
-demo-programs: $(CONTROL_PLANE)
-	@echo "==> building nodekeeper without the clouds' libraries (two minutes, the first time)"
-	@go build -ldflags '$(LDFLAGS)' -o bin/without-clouds/nodekeeper ./cmd/kubectl-nodekeeper
-	@go build -o bin/demo ./test/demo
+demo-programs: $(TOOLS)/kube-apiserver $(DEMO)/etcd $(DEMO)/kwok
+	@echo "==> building nodekeeper, without the clouds' libraries"
+	@$(GO_BUILD) -ldflags '-w $(LDFLAGS)' -o $(DEMO)/ ./cmd/kubectl-nodekeeper ./test/demo
+	@ln -sf kubectl-nodekeeper $(DEMO)/nodekeeper
 
 # The longest package starts first, and one more runs than there are cores, since each waits for its control plane.
 # The end-to-end suite runs alone: on a busy machine, missed heartbeats would fail its nodes.
@@ -119,14 +124,14 @@ presubmit: generate lint compat test ## All that CI checks; fails if a generated
 $(addprefix $(TOOLS)/,kube-apiserver kubelet coredns moto_server promtool prometheus helm):
 	@test/tools/fetch.sh $(@F) $(TOOLS)
 
-$(TOOLS)/etcd: test/tools/go.mod
-	@echo "==> building etcd (a minute, the first time)"
-	@cd test/tools && go build -o $@ go.etcd.io/etcd/server/v3 && touch $@
+$(TOOLS)/etcd $(DEMO)/etcd: test/tools/go.mod
+	@echo "==> building etcd (up to a minute, the first time)"
+	@cd test/tools && $(GO_BUILD) -ldflags -w -o $@ go.etcd.io/etcd/server/v3 && touch $@
 
 # kwok would write back a boot ID that it read earlier, over the new one of a simulated reboot.
-$(TOOLS)/kwok: test/tools/go.mod
-	@echo "==> building kwok (three minutes, the first time)"
-	@cd test/tools && go build -o $@ sigs.k8s.io/kwok/cmd/kwok && touch $@
+$(TOOLS)/kwok $(DEMO)/kwok: test/tools/go.mod
+	@echo "==> building kwok and Kubernetes' libraries (a minute or two, the first time)"
+	@cd test/tools && $(GO_BUILD) -ldflags -w -o $@ sigs.k8s.io/kwok/cmd/kwok && touch $@
 	@cd "$$(cd test/tools && go list -m -f '{{.Dir}}' sigs.k8s.io/kwok)/kustomize/stage" && \
 		for stage in node/fast/*-*.yaml node/heartbeat-with-lease/*-*.yaml pod/fast/*-*.yaml; do echo ---; cat "$$stage"; done | \
 		sed '/^ *bootID:/d' > $@-stages.yaml
