@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -28,17 +26,9 @@ func startPrometheus(t *testing.T, r *functiontest.Harness) (*cluster.Process, *
 		fmt.Fprintln(w, "outage", map[bool]int{true: 1}[firing.Load()])
 	}))
 	t.Cleanup(target.Close)
-	dir, address := t.TempDir(), cluster.FreeAddress(t)
-	for name, content := range map[string]string{
-		"rules.yml": `{groups: [{name: test, rules: [{alert: Outage, expr: outage == 1, labels: {severity: page}}]}]}`,
-		"prometheus.yml": `{global: {scrape_interval: 1s, evaluation_interval: 200ms}, rule_files: [rules.yml],
-  scrape_configs: [{job_name: test, static_configs: [{targets: ["` + target.Listener.Addr().String() + `"]}]}]}`,
-	} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
-	}
+	address := cluster.FreeAddress(t)
 	r.Settings.PrometheusURL = "http://" + address
-	return cluster.Run(t, dir, nil, cluster.Program(t, "prometheus"),
-		"--config.file", filepath.Join(dir, "prometheus.yml"), "--storage.tsdb.path", dir, "--web.listen-address", address), firing
+	return cluster.Prometheus(t, address, target.Listener.Addr().String(), `[{alert: Outage, expr: outage == 1, labels: {severity: page}}]`), firing
 }
 
 func TestAFreezeFollowsItsQuery(t *testing.T) {

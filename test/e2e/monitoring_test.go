@@ -64,10 +64,8 @@ func shippedQueries(t *testing.T) map[string]string {
 
 // scrape starts a Prometheus that scrapes the port, and returns what reports whether a query has had a result at any time since.
 func scrape(t *testing.T, port int) (hasResult func(query string) bool) {
-	dir, address, began := t.TempDir(), cluster.FreeAddress(t), time.Now()
-	config := filepath.Join(dir, "prometheus.yml")
-	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, `{global: {scrape_interval: 1s}, scrape_configs: [{job_name: nodekeeper, static_configs: [{targets: ["127.0.0.1:%d"]}]}]}`, port), 0o600))
-	cluster.Run(t, dir, nil, cluster.Program(t, "prometheus"), "--config.file", config, "--storage.tsdb.path", dir, "--web.listen-address", address)
+	address, began := cluster.FreeAddress(t), time.Now()
+	cluster.Prometheus(t, address, fmt.Sprint("127.0.0.1:", port), "[]")
 	return func(query string) bool {
 		resp, err := http.PostForm("http://"+address+"/api/v1/query_range", url.Values{
 			"query": {query}, "start": {fmt.Sprint(began.Unix())}, "end": {fmt.Sprint(time.Now().Unix())}, "step": {"1"},

@@ -62,7 +62,7 @@ func newEnvironment(t testing.TB) environment {
 	if env.dir != "" {
 		env.settings["NODEKEEPER_PROVIDER"], env.settings["NODEKEEPER_HTTP_URL"] = "http", env.serveCloud()
 		env.receiver = functiontest.NewReceiver(t, "10.77.0.1")
-		env.settings["NODEKEEPER_NOTIFY_URL"] = env.receiver.URL
+		env.settings["NODEKEEPER_NOTIFY_URL"], env.settings["NODEKEEPER_PROMETHEUS_URL"] = env.receiver.URL, "http://"+prometheusAddress
 	}
 	env.Add(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 	return env

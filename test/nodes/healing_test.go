@@ -3,6 +3,8 @@
 package nodes_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -74,4 +76,30 @@ func healOneNodeAndHoldAnother(t *testing.T, env environment) {
 	env.Remove(t, policy)
 	env.awaitReady()
 	assert.Equal(t, 1, env.receiver.Count("needs a person"))
+}
+
+// prometheusAddress is on the cluster's own network.
+const prometheusAddress = "10.77.0.1:9090"
+
+// freezeWhileAQueryHasAResult asks Prometheus about a target that the test then stops.
+func freezeWhileAQueryHasAResult(t *testing.T, env environment) {
+	env.needsPowerSwitch()
+	target := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer target.Close()
+	cluster.Prometheus(t, prometheusAddress, target.Listener.Addr().String(), "[]")
+	node, freeze := env.bystander(), build.Freeze(v1alpha1.FreezeSpec{WhileQuery: "up == 1"})
+	env.Add(t, freeze)
+	cluster.Eventually(t, "the query to have a result", func() bool { return env.Has(t, freeze) && freeze.Status.Query == v1alpha1.QueryActive })
+
+	d := build.Drain("frozen", node, v1alpha1.NodeDrainSpec{})
+	env.Add(t, d)
+	cluster.Eventually(t, "the drain to be held", func() bool { return env.Has(t, d) && len(d.Status.Blockers) > 0 })
+	assert.Contains(t, d.Status.Blockers[0].Message, freeze.Spec.Reason)
+	assert.Equal(t, v1alpha1.PhaseQueued, d.Status.Phase)
+
+	target.Close()
+	env.AwaitPhase(d, v1alpha1.PhaseDrained)
+	env.release(node)
+	env.Remove(t, freeze)
+	env.awaitReady()
 }

@@ -28,6 +28,7 @@ func TestOnRealNodes(t *testing.T) {
 		{"rolling-reboot", rollingReboot, true},
 		{"sentinel", rebootForTheSentinelFile, true},
 		{"health", healOneNodeAndHoldAnother, true},
+		{"freeze", freezeWhileAQueryHasAResult, true},
 		{"power-cut", powerCut, false},
 		{"leader-dies", leaderDies, false},
 		{"pulled-cable", pulledCable, false},
