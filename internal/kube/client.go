@@ -13,6 +13,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
 // remoteReadLimit leaves a step the time to report that a remote cluster does not answer.
@@ -28,6 +30,7 @@ type Client struct {
 	target     client.Client
 	raw        rest.Interface
 	rawHome    rest.Interface
+	lists      sharedLists
 	nodeStates sharedRead[NodeStates]
 	versions   sharedRead[string]
 }
@@ -35,7 +38,7 @@ type Client struct {
 // Connect returns a client that makes at most qps requests a second to each cluster. A nil remote
 // means that nodekeeper looks after its own cluster. Connect itself makes no request.
 func Connect(home, remote *rest.Config, qps int) (*Client, error) {
-	c := &Client{Home: tuned(home, qps)}
+	c := &Client{Home: tuned(home, qps), lists: sharedLists{last: map[string]*sharedList{}}}
 	var err error
 	if c.Client, c.rawHome, err = connect(c.Home); err != nil {
 		return nil, err
@@ -106,6 +109,10 @@ func (c *Client) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	ctx, cancel := c.readLimit(ctx)
 	defer cancel()
+	// Most steps list some of nodekeeper's own kinds, and in a storm hundreds of steps run at once.
+	if KindOf(list).Group == v1alpha1.GroupVersion.Group {
+		return c.lists.list(ctx, c.of(list), list, opts...)
+	}
 	return c.of(list).List(ctx, list, opts...)
 }
 
