@@ -32,7 +32,7 @@ linters:
       require-explanation: true
       require-specific: true
     # A package imports only from the layers before its own:
-    #   internal/{text,workers} < pkg/apis < pkg/event < pkg/provider < pkg/function < internal/... < pkg/guard
+    #   internal/text < pkg/apis < pkg/event < pkg/provider, internal/workers < pkg/function < internal/... < pkg/guard
     #   < functions/NAME < functions < internal/{app,cli,hosted} < pkg/nodekeeper, cmd, deploy, hack < test
     depguard:
       rules:
@@ -41,7 +41,7 @@ linters:
           deny:
             - {pkg: github.com/nodekeeper/nodekeeper/test, desc: the product holds no simulation or test code}
         text:
-          files: ["!$test", "**/internal/text/*.go", "**/internal/workers/*.go", "**/pkg/apis/**"]
+          files: ["!$test", "**/internal/text/*.go", "**/pkg/apis/**"]
           deny:
             - {pkg: github.com/nodekeeper/nodekeeper, desc: this is the first layer}
         event:
@@ -51,7 +51,7 @@ linters:
           deny: &ours
             - {pkg: github.com/nodekeeper/nodekeeper, desc: that is a later layer or a sibling}
         provider:
-          files: ["!$test", "**/pkg/provider/**"]
+          files: ["!$test", "**/pkg/provider/**", "**/internal/workers/*.go"]
           list-mode: lax
           allow:
             - github.com/nodekeeper/nodekeeper/pkg/apis

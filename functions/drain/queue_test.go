@@ -48,6 +48,23 @@ func TestAQueuedDrainNamesWhoHasTheSlotAndItsClockHasNotStarted(t *testing.T) {
 	assert.Contains(t, w.settle(), "evict Pod default/web-1")
 }
 
+func TestAHandOverRewritesOnlyTheFrontOfTheQueue(t *testing.T) {
+	w, names := newWorld(t), simulation.Names("m", 8)
+	w.Nodes(names...)
+	for _, name := range names {
+		w.Put(build.Drain(name, name, spec{}))
+	}
+	w.settle()
+	w.Writes()
+
+	w.delete("m-1")
+	w.settle()
+	assert.Equal(t, []string{"m-2"}, w.cordoned(names...))
+	assert.NotRegexp(t, "/nodedrains/m-[4-8]", fmt.Sprint(w.Writes()))
+	assert.Equal(t, []string{"NoSlot: the cluster may have 1 node out at once, and has m-2 (NodeDrain m-2)"}, w.blockers("m-3"))
+	assert.Equal(t, []string{"NoSlot: the cluster has no free slot, and other drains come first; `nodekeeper status` shows what is out"}, w.blockers("m-4"))
+}
+
 func TestStepsAtOnceNeverShareASlot(t *testing.T) {
 	w, names := newWorld(t), simulation.Names("m", 8)
 	w.Nodes(names...)

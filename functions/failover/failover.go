@@ -4,6 +4,7 @@ package failover
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,7 +43,7 @@ func New(function.Env) function.Function {
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
-		Plan: safety.UnlessFrozen(safety.ForceDelete, name, function.Steps(read, decide)),
+		Plan: safety.UnlessFrozen(safety.ForceDelete, name, plan),
 	}
 }
 
@@ -58,7 +59,15 @@ type state struct {
 	plannedUntil time.Time
 }
 
-func read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
+func plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+	s, err := read(ctx, r, req.Data, now)
+	if err != nil {
+		return function.Plan{}, err
+	}
+	return decide(s, now), nil
+}
+
+func read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
 	if s.node, err = nodes.Find(ctx, r, about); s.node == nil || (nodes.Ready(s.node) && nodes.EarlyFence(s.node) == "") {
 		return s, err
 	}
@@ -72,9 +81,18 @@ func read(ctx context.Context, r client.Reader, about event.Data) (s state, err 
 	if err = s.readCandidates(ctx, r); err != nil || len(s.candidates) == 0 {
 		return s, err
 	}
-	s.brake = nodes.ReadBrake(ctx, r)
-	s.evidence, err = nodes.ReadEvidence(ctx, r, s.node)
+	if s.brake, s.evidence.Node = nodes.ReadBrake(ctx, r), s.node; s.needsEvidence(now) {
+		s.evidence, err = nodes.ReadEvidence(ctx, r, s.node)
+	}
 	return s, err
+}
+
+// needsEvidence is false if every pod may go now without a proof, and the Node claims none that would have to be checked.
+func (s state) needsEvidence(now time.Time) bool {
+	return !nodes.Unreachable(s.node) || s.brake != "" || s.evidence.Proof(now) != "" || slices.ContainsFunc(s.candidates, func(c candidate) bool {
+		policy, due := s.earliestPolicy(c, "", now)
+		return policy == nil || now.Before(due)
+	})
 }
 
 // canFailOver leaves out pods that would not start elsewhere, and those that only a finalizer still keeps.

@@ -55,6 +55,8 @@ type state struct {
 	stillSilent bool
 }
 
+const noMarks = "the node has no mark of nodekeeper's"
+
 // leaseRecheck is for a source that watches no Leases, as after early failover has been turned off.
 const leaseRecheck = 5 * time.Second
 
@@ -84,6 +86,10 @@ func (f releaser) decide(s state, now time.Time) function.Plan {
 	if s.node == nil {
 		return function.Idle("there is no such Node")
 	}
+	// This is decided again at each change to any pod, and copying and comparing a Node is slow.
+	if !hasOwnAnnotation(s.node) && len(s.endingSurges) == 0 {
+		return function.Idle(noMarks)
+	}
 	var holding []string
 	after, removed, err := nodes.Release(s.node, func(h nodes.Holder) bool {
 		reason := f.holds(s, h)
@@ -104,7 +110,7 @@ func (f releaser) decide(s state, now time.Time) function.Plan {
 	}
 	evidence := "nothing holds " + cmp.Or(text.List(names), "some of its annotations") + " any more"
 	plan := function.Plan{
-		Object: s.node, About: nodes.About(s.node), Idle: "the node has no mark of nodekeeper's",
+		Object: s.node, About: nodes.About(s.node), Idle: noMarks,
 		Actions: append(s.endingSurges, function.Patch("release", s.node, after, evidence)...),
 		Waiting: slices.Compact(slices.Sorted(slices.Values(holding))),
 	}
@@ -131,6 +137,15 @@ func (f releaser) holds(s state, h nodes.Holder) string {
 		return "NodeDrain " + h.Drain + " holds the node: delete it to release the node"
 	}
 	return ""
+}
+
+func hasOwnAnnotation(node *corev1.Node) bool {
+	for key := range node.Annotations {
+		if key == v1alpha1.AnnotationMarks || isOutageAnnotation(key) {
+			return true
+		}
+	}
+	return false
 }
 
 func isOutageAnnotation(annotation string) bool {

@@ -64,6 +64,7 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 	if err := src.Start(ctx, a.client, a.settings.Settings); err != nil {
 		return err
 	}
+	defer src.Close()
 	runner.Client = src.Client()
 	// The heap is mostly the cache, which lasts. By default Go would let it grow to twice that.
 	if os.Getenv("GOGC") == "" {

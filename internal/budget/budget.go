@@ -113,23 +113,39 @@ type Admission struct {
 // Admit works through the queue: urgent first, then oldest. A drain that enters takes along every
 // other plain drain that has room, so that fifty at once need one compare-and-swap and not fifty.
 func (s State) Admit(self *v1alpha1.NodeDrain, now time.Time) Admission {
+	if blocker := s.noSlot[self.UID]; blocker != nil {
+		return Admission{Blocker: blocker}
+	}
 	a := s.allocate()
 	if a.entered[self.UID] {
 		return Admission{}
 	}
+	if reason, until := a.closed(self, now); reason != "" {
+		return Admission{Again: until, Blocker: &v1alpha1.Blocker{
+			Reason: "GroupClosed", Object: "NodeGroup " + self.Labels[v1alpha1.LabelGroup], Message: reason,
+		}}
+	}
+	if blocker := a.admit(self, now)[self.UID]; blocker != nil {
+		return Admission{Blocker: blocker}
+	}
+	return Admission{Entries: a.entries}
+}
+
+// admit gives the free slots away, and returns the blocker of each drain that gets none. Self may be nil. Only the first drain that
+// waits for a limit is told which nodes are out, because all the others would have to be rewritten whenever that changes.
+func (a *allocation) admit(self *v1alpha1.NodeDrain, now time.Time) map[types.UID]*v1alpha1.Blocker {
+	noSlot, behind := map[types.UID]*v1alpha1.Blocker{}, map[*limit]*v1alpha1.Blocker{}
 	for _, d := range a.queue(self) {
-		reason, until := a.closed(d, now)
+		closed, _ := a.closed(d, now)
 		full := a.fullLimit(d)
 		withinLimits, shares := a.shared[d.Spec.NodeName]
 		provisional := !d.Spec.Urgent && !withinLimits && (shares || !a.Nodes[d.Spec.NodeName].Ready)
 		switch {
-		case d == self && reason != "":
-			return Admission{Again: until, Blocker: &v1alpha1.Blocker{
-				Reason: "GroupClosed", Object: "NodeGroup " + d.Labels[v1alpha1.LabelGroup], Message: reason,
-			}}
-		case d == self && full != nil:
-			return Admission{Blocker: full.noSlot(full.usage(d.Spec.NodeName).Out())}
-		case reason != "" || full != nil:
+		case closed != "":
+		case behind[full] != nil:
+			noSlot[d.UID] = behind[full]
+		case full != nil:
+			noSlot[d.UID], behind[full] = full.noSlot(full.usage(d.Spec.NodeName).Out()), full.behindOthers()
 		case d == self || (d.Spec.Then == v1alpha1.ThenHold && d.Spec.BootID == ""):
 			delete(a.displaced, d.UID)
 			a.enter(d, provisional)
@@ -139,18 +155,20 @@ func (s State) Admit(self *v1alpha1.NodeDrain, now time.Time) Admission {
 			a.shared[d.Spec.NodeName] = withinLimits || (!provisional && !d.Spec.Urgent)
 		}
 	}
-	return Admission{Entries: a.entries}
+	return noSlot
 }
 
 // keepsPlace lists what a drain can wait for without losing its place in the queue. A cluster that is down stops every drain alike.
 var keepsPlace = []v1alpha1.WaitingFor{"", v1alpha1.WaitingForSlot, v1alpha1.WaitingForCluster}
 
 // queue leaves out drains that wait for something other than the budget, so that they hold up nobody.
-func (a *allocation) queue(self *v1alpha1.NodeDrain) []*v1alpha1.NodeDrain {
-	queue := []*v1alpha1.NodeDrain{self}
+func (a *allocation) queue(self *v1alpha1.NodeDrain) (queue []*v1alpha1.NodeDrain) {
+	if self != nil {
+		queue = append(queue, self)
+	}
 	for _, d := range a.Drains {
 		otherwiseBlocked := !slices.Contains(keepsPlace, d.Status.WaitingFor)
-		if d.UID != self.UID && !a.entered[d.UID] && drains.StateOf(d) == drains.Queued && a.keepsSlot(d) && !otherwiseBlocked {
+		if (self == nil || d.UID != self.UID) && !a.entered[d.UID] && drains.StateOf(d) == drains.Queued && a.keepsSlot(d) && !otherwiseBlocked {
 			queue = append(queue, d)
 		}
 	}

@@ -118,12 +118,24 @@ func (l *limit) usage(except string) Usage {
 }
 
 func (l *limit) noSlot(others []string) *v1alpha1.Blocker {
-	message, fix := fmt.Sprintf("%s may have %s out at once", l.name, text.Count(l.max, "node")), "release a node, "
+	message := fmt.Sprintf("%s may have %s out at once", l.name, text.Count(l.max, "node"))
 	if len(others) > 0 {
 		message += ", and has " + text.List(others)
 	}
+	return &v1alpha1.Blocker{Reason: "NoSlot", Message: message, Fix: l.fix()}
+}
+
+// behindOthers has no count and names no node, so it stays true as the queue moves.
+func (l *limit) behindOthers() *v1alpha1.Blocker {
+	return &v1alpha1.Blocker{
+		Reason: "NoSlot", Message: l.name + " has no free slot, and other drains come first; `nodekeeper status` shows what is out", Fix: l.fix(),
+	}
+}
+
+func (l *limit) fix() string {
+	fix := "release a node, "
 	if l.raisedBy != "" {
 		fix += "raise " + l.raisedBy + ", "
 	}
-	return &v1alpha1.Blocker{Reason: "NoSlot", Message: message, Fix: fix + "or set spec.urgent"}
+	return fix + "or set spec.urgent"
 }

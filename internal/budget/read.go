@@ -4,6 +4,7 @@ package budget
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -34,6 +35,9 @@ type State struct {
 	Drains   []*v1alpha1.NodeDrain
 	Nodes    kube.NodeStates
 	Groups   []Group
+
+	// noSlot has the answer for each queued drain that must wait for a slot. Only ReadQueue fills it.
+	noSlot map[types.UID]*v1alpha1.Blocker
 }
 
 // Group is a NodeGroup and the nodes that it has.
@@ -71,6 +75,18 @@ func Read(ctx context.Context, r client.Reader, settings function.Settings) (s S
 	}
 	s.Groups, err = readGroups(ctx, r)
 	return s, err
+}
+
+// ReadQueue is Read for a queued drain. The source plans for each of them after every change, so it works through the queue
+// once for them all. The result must not be changed.
+func ReadQueue(ctx context.Context, r client.Reader, settings function.Settings, now time.Time) (State, error) {
+	return kube.Memoize(r, "queue", func(r client.Reader) (State, error) {
+		s, err := Read(ctx, r, settings)
+		if err == nil {
+			s.noSlot = s.allocate().admit(nil, now)
+		}
+		return s, err
+	})
 }
 
 // readGroups goes by the label that conform has given, and by the selectors for a node that has none yet.

@@ -35,7 +35,7 @@ type clusterCache struct {
 }
 
 type cachedKind struct {
-	cache    cache.Cache
+	reader   client.Reader
 	informer cache.Informer
 	remote   bool
 }
@@ -54,7 +54,16 @@ func startCache(ctx context.Context, c *kube.Client, watches []watch) (*clusterC
 				return nil, err
 			}
 		}
-		if err := m.add(ctx, caches[cfg], w.Kind, cfg != c.Home); err != nil {
+		k := cachedKind{remote: cfg != c.Home}
+		if w.Resource == "pods" {
+			k.reader, k.informer, err = startPodCache(ctx, cfg)
+		} else {
+			k.reader, k.informer, err = informerOf(ctx, caches[cfg], w.Kind)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err := m.add(w.Kind, k); err != nil {
 			return nil, err
 		}
 	}
@@ -77,21 +86,31 @@ func newCache(cfg *rest.Config, watches []watch) (cache.Cache, error) {
 	})
 }
 
-func (cc *clusterCache) add(ctx context.Context, c cache.Cache, k kube.Kind, remote bool) error {
+func startPodCache(ctx context.Context, cfg *rest.Config) (client.Reader, cache.Informer, error) {
+	pods, err := newPodCache(cfg)
+	if err == nil {
+		go pods.RunWithContext(ctx)
+	}
+	return pods, pods, err
+}
+
+func informerOf(ctx context.Context, c cache.Cache, k kube.Kind) (client.Reader, cache.Informer, error) {
 	informer, err := c.GetInformer(ctx, k.New(), cache.BlockUntilSynced(false))
-	if err != nil {
-		return err
+	if err == nil && k.Kind == "NodeDrain" {
+		err = c.IndexField(ctx, k.New(), kube.NodeNameField, func(obj client.Object) []string { return []string{kube.NodeNameOf(obj)} })
 	}
-	cc.kinds[k.Kind] = cachedKind{c, informer, remote}
-	if k.Kind == "Pod" || k.Kind == "NodeDrain" {
-		byNode := func(obj client.Object) []string { return []string{kube.NodeNameOf(obj)} }
-		if err := c.IndexField(ctx, k.New(), kube.NodeNameField, byNode); err != nil {
-			return err
-		}
-	}
-	registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    func(obj any) { cc.changed(nil, objectOf(obj)) },
-		UpdateFunc: func(before, after any) { cc.changed(objectOf(before), objectOf(after)) },
+	return c, informer, err
+}
+
+func (cc *clusterCache) add(k kube.Kind, cached cachedKind) error {
+	cc.kinds[k.Kind] = cached
+	registration, err := cached.informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc: func(obj any) { cc.changed(nil, objectOf(obj)) },
+		UpdateFunc: func(before, after any) {
+			if !readsTheSame(before, after) {
+				cc.changed(objectOf(before), objectOf(after))
+			}
+		},
 		DeleteFunc: func(obj any) { cc.changed(objectOf(obj), nil) },
 	})
 	if err == nil && k.Kind == "Node" {
@@ -104,15 +123,15 @@ func objectOf(item any) client.Object {
 	if tombstone, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
 		item = tombstone.Obj
 	}
+	if pod, ok := item.(*packedPod); ok {
+		return pod.identity()
+	}
 	obj, _ := item.(client.Object)
 	return obj
 }
 
 // changed updates the node states before it tells the listener, which may be about to read them.
 func (cc *clusterCache) changed(before, after client.Object) {
-	if isHeartbeat(before, after) {
-		return
-	}
 	cc.mu.Lock()
 	if node, ok := after.(*corev1.Node); ok {
 		if state, known := cc.states[node.Name]; !known || state != kube.StateOf(node) {
@@ -129,16 +148,17 @@ func (cc *clusterCache) changed(before, after client.Object) {
 	}
 }
 
-// isHeartbeat reports whether a Node has changed only in what stripUnread takes out.
-func isHeartbeat(before, after client.Object) bool {
-	was, wasNode := before.(*corev1.Node)
-	is, isNode := after.(*corev1.Node)
-	if !wasNode || !isNode {
-		return false
+// readsTheSame reports whether a Node or a pod has changed only in what the cache leaves out, as with a heartbeat.
+func readsTheSame(before, after any) bool {
+	switch is := after.(type) {
+	case *packedPod:
+		return is.readsAs(before.(*packedPod))
+	case *corev1.Node:
+		was := *before.(*corev1.Node)
+		was.ResourceVersion = is.ResourceVersion
+		return equality.Semantic.DeepEqual(&was, is)
 	}
-	same := *was
-	same.ResourceVersion = is.ResourceVersion
-	return equality.Semantic.DeepEqual(&same, is)
+	return false
 }
 
 // listen tells listener of every change from now on. Before is nil for an object that is new, and after for one that has gone.
@@ -164,7 +184,7 @@ func (cc *clusterCache) readerOf(obj runtime.Object) (client.Reader, error) {
 	case !k.informer.HasSynced():
 		return nil, errNotSynced
 	default:
-		return k.cache, nil
+		return k.reader, nil
 	}
 }
 

@@ -5,11 +5,11 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/workers"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -20,15 +20,13 @@ type loop struct {
 	function.Function
 	source      *Source
 	queue       workqueue.TypedRateLimitingInterface[string]
-	readers     readers
+	readers     *readers
+	memos       *memos
 	rateLimiter rateLimiter
 }
 
-func newLoop(s *Source, f function.Function) *loop {
-	return &loop{
-		Function: f, source: s, queue: newQueue[string](),
-		readers: readers{byRead: map[read]sets.Set[string]{}, bySubject: map[string][]read{}},
-	}
+func newLoop(s *Source, f function.Function, shared *memos) *loop {
+	return &loop{Function: f, source: s, queue: newQueue[string](), readers: newReaders(), memos: shared}
 }
 
 func newQueue[T comparable]() workqueue.TypedRateLimitingInterface[T] {
@@ -52,11 +50,8 @@ func work[T comparable](ctx context.Context, queue workqueue.TypedInterface[T], 
 }
 
 func (l *loop) run(ctx context.Context) {
-	pool, goroutines := workers.New(l.UsesProvider), workers.Size
-	if l.UsesProvider {
-		goroutines = workers.MaxWaiting
-	}
-	work(ctx, l.queue, goroutines, func(subject string) {
+	pool := workers.New(l.Takes, l.UsesProvider)
+	work(ctx, l.queue, pool.MaxRunning(), func(subject string) {
 		pool.Run(func() { l.planAndSend(ctx, subject) })
 	})
 }
@@ -92,7 +87,7 @@ func (l *loop) planAndSend(ctx context.Context, subject string) {
 	if !plan.Again.IsZero() {
 		l.queue.AddAfter(subject, max(plan.Again.Sub(now), 10*time.Millisecond))
 	}
-	if plan.Due() && onlyReports(plan) && l.source.busyWithFailures() {
+	if plan.Due() && l.source.busyWithFailures() && canWait(ctx, l.source.cache, l.Takes[0], plan) {
 		l.queue.AddAfter(subject, reportEvery)
 		return
 	}
@@ -113,11 +108,20 @@ func (l *loop) planAndSend(ctx context.Context, subject string) {
 	}
 }
 
+// canWait is true of a progress report, and of the periodic look-up of a machine on which no pod needs proof of power-off.
+func canWait(ctx context.Context, r client.Reader, t event.Type, plan function.Plan) bool {
+	if t != event.MachineDue || plan.Tick.IsZero() || len(plan.Actions) > 1 {
+		return onlyReports(plan)
+	}
+	onNode, err := pods.OnNode(ctx, r, plan.About.Node)
+	return err == nil && len(pods.AtRisk(onNode)) == 0
+}
+
 func (l *loop) plan(ctx context.Context, subject string, now time.Time) (function.Plan, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	l.readers.forget(subject)
-	reader := tracker{l.source.cache, func(what read) {
+	reader := tracker{l.source.cache, l.memos, func(what read) {
 		// A change to a node's own objects queues that node anyway. Not tracking those reads saves most of the memory.
 		own := what.kind == "Node" || what.kind == "NodeMachine" || what.kind == "NodeDrain"
 		if l.About != function.Node || !own || what.name+what.node != subject {

@@ -45,6 +45,10 @@ type readers struct {
 	bySubject map[string][]read
 }
 
+func newReaders() *readers {
+	return &readers{byRead: map[read]sets.Set[string]{}, bySubject: map[string][]read{}}
+}
+
 func (r *readers) add(subject string, what read) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -81,6 +85,7 @@ func (r *readers) each(stale []read, visit func(subject string)) {
 // tracker is the reader of one plan. It notes each read before making it, so no change can slip between.
 type tracker struct {
 	cache *clusterCache
+	memos *memos
 	note  func(read)
 }
 

@@ -9,9 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,6 +25,7 @@ type Source struct {
 	Log       *slog.Logger
 
 	cache    *clusterCache
+	events   *eventWriter
 	settings function.Settings
 	leading  atomic.Bool
 	// failedNodeEvents counts the events about failed nodes that are in flight.
@@ -37,27 +36,20 @@ type Source struct {
 func (s *Source) Start(ctx context.Context, c *kube.Client, settings function.Settings) (err error) {
 	s.Functions = slices.DeleteFunc(slices.Clone(s.Functions), func(f function.Function) bool { return f.About == function.Outside })
 	s.settings, s.Delivery.failed = settings, make(chan struct{}, 1)
-	s.cache, err = startCache(ctx, c, watched(s.Functions, settings))
+	if s.cache, err = startCache(ctx, c, watched(s.Functions, settings)); err == nil {
+		s.events = startEventWriter(ctx, s)
+	}
 	return err
 }
 
-// Client returns the live client for steps in this process. Where a recent count of nodes will do, it takes that from the cache.
-func (s *Source) Client() client.Client { return cachedStatesClient{s.cache.live, s.cache} }
-
-type cachedStatesClient struct {
-	*kube.Client
-	cache *clusterCache
-}
-
-// ReadNodeStates implements kube.NodeStateReader.
-func (c cachedStatesClient) ReadNodeStates(ctx context.Context, selector labels.Selector, maxAge time.Duration) (kube.NodeStates, error) {
-	if maxAge > 0 && c.cache.nodesSynced() {
-		return c.cache.ReadNodeStates(ctx, selector, maxAge)
+// Close writes the Kubernetes Events that are still queued. It follows the last step.
+func (s *Source) Close() {
+	if lost := s.events.close(); lost > 0 {
+		s.Log.Warn("stopping before all Kubernetes Events are recorded", "left", lost)
 	}
-	return c.Client.ReadNodeStates(ctx, selector, maxAge)
 }
 
-// busyWithFailures reports whether so many nodes have just failed that progress reports and transition events should wait.
+// busyWithFailures reports whether so many nodes have just failed that whatever can wait should.
 func (s *Source) busyWithFailures() bool { return s.failedNodeEvents.Load() >= workers.Size/2 }
 
 // Ready reports whether the cache is full. A remote cluster's part need not be: it may be down.
@@ -73,8 +65,9 @@ func (s *Source) Lead(ctx context.Context) {
 	defer running.Wait()
 
 	var loops []*loop
+	shared := &memos{readers: newReaders()}
 	for _, f := range s.Functions {
-		l := newLoop(s, f)
+		l := newLoop(s, f, shared)
 		loops = append(loops, l)
 		running.Go(func() { l.run(ctx) })
 	}
@@ -90,7 +83,7 @@ func (s *Source) Lead(ctx context.Context) {
 
 	s.cache.listen(func(before, after client.Object) {
 		sender.changed(before, after)
-		touched := touches(before, after)
+		touched := shared.forget(touches(before, after))
 		for _, l := range loops {
 			l.changed(cmp.Or(after, before), touched)
 		}

@@ -31,8 +31,6 @@ func stripUnread(item any) (any, error) {
 		delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	}
 	switch obj := item.(type) {
-	case *corev1.Pod:
-		stripPod(obj)
 	case *corev1.Node:
 		stripNode(obj)
 	case *v1alpha1.FailoverPolicy:
@@ -68,7 +66,7 @@ func keepAnnotations(all map[string]string, keys ...string) (kept map[string]str
 }
 
 func stripPod(pod *corev1.Pod) {
-	pod.Annotations = keepAnnotations(pod.Annotations, eviction.PodAnnotations...)
+	pod.ManagedFields, pod.Annotations = nil, keepAnnotations(pod.Annotations, eviction.PodAnnotations...)
 	pod.Spec = corev1.PodSpec{
 		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, Tolerations: pod.Spec.Tolerations,
 		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,

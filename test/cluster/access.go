@@ -3,9 +3,12 @@ package cluster
 import (
 	"bytes"
 	"encoding/json"
+	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
@@ -102,15 +105,17 @@ func (c Call) IsWrite() bool { return c.Verb != "get" && c.Verb != "list" }
 // Calls returns every such request so far, but for watches and the election. It needs Options.Audit.
 func (c *Cluster) Calls(t T) []Call {
 	t.Helper()
-	log, err := os.ReadFile(c.auditLog())
+	file, err := os.Open(c.auditLog())
 	require.NoError(t, err)
-	var calls []Call
+	defer file.Close()
+	log, err := io.ReadAll(io.NewSectionReader(file, c.audited, math.MaxInt32))
+	require.NoError(t, err)
 	for line := range bytes.Lines(log) {
 		var call Call
 		if bytes.HasSuffix(line, []byte("\n")) {
 			require.NoError(t, json.Unmarshal(line, &call))
-			calls = append(calls, call)
+			c.calls, c.audited = append(c.calls, call), c.audited+int64(len(line))
 		}
 	}
-	return calls
+	return slices.Clip(c.calls)
 }

@@ -74,6 +74,9 @@ type Cluster struct {
 
 	etcd  string
 	reads readCache
+	// calls are those in the first audited bytes of the audit log.
+	calls   []Call
+	audited int64
 }
 
 // Start starts a control plane that stops when t ends.

@@ -101,7 +101,8 @@ func TestFiftyDrainsOnEightProcessesKeepTheBudgetAndTheirOrder(t *testing.T) {
 	// The source starts last, so that it meets all fifty at once.
 	watch := s.Watch("none")
 	s.Start("nodekeeper-source", []string{"K_SINK=" + proxy.URL}, "source")
-	assert.Contains(t, awaitDrainBlocker(s, queue[49], "NoSlot").Message, "urgent-1 (NodeDrain urgent-1)")
+	assert.Contains(t, awaitDrainBlocker(s, queue[slots], "NoSlot").Message, "urgent-1 (NodeDrain urgent-1)")
+	assert.Contains(t, awaitDrainBlocker(s, queue[49], "NoSlot").Message, "other drains come first")
 	// A drain keeps its slot until it is deleted, so one that went out of turn would leave another waiting here.
 	for batch := range slices.Chunk(queue, slots) {
 		for _, d := range batch {

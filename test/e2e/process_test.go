@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -117,6 +119,20 @@ func TestSIGTERMFinishesTheRunningStep(t *testing.T) {
 	record := build.Record("n1")
 	s.Load(t, record)
 	assert.Equal(t, v1alpha1.MachineGone, record.Status.State)
+}
+
+func TestSIGTERMLosesNoEventThatIsStillQueued(t *testing.T) {
+	s, events := withoutControllers(t), &corev1.EventList{}
+	s.Add(t, build.Node("n1"), build.Policy("web", 0, ""))
+	for i := range 100 {
+		s.Add(t, build.Pod(fmt.Sprint("web-", i), "n1"))
+	}
+	keeper := s.Run()
+	markFailed(s, "n1")
+	cluster.Eventually(t, "the step to begin", func() bool { return len(s.Pods(t, cluster.On("n1"))) < 100 })
+	require.Zero(t, keeper.Stop(t))
+	require.NoError(t, s.List(t.Context(), events, client.MatchingFields{"reason": "Failover", "involvedObject.kind": "Pod"}))
+	assert.Len(t, events.Items, 100)
 }
 
 func TestTheSourcesTraceAndEventIDReachTheReplyAndTheLog(t *testing.T) {
