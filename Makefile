@@ -11,6 +11,7 @@ CONTROLLER_GEN := sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+KARPENTER := sigs.k8s.io/karpenter@v1.15.2
 ALERTMANAGER := github.com/prometheus/alertmanager/cmd/alertmanager@v0.28.1
 GO_BUILD := go build
 CONTROL_PLANE := $(addprefix $(TOOLS)/,kube-apiserver etcd kwok)
@@ -22,7 +23,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/version.version=$(VERSION)
 
-.PHONY: help build demo demo-programs playground test test-nodes test-faults test-random test-forecast fuzz bench bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo demo-programs playground test test-e2e test-others test-nodes test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -33,8 +34,8 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl-nodekeeper
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
-test-nodes test-faults bench bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-test test-nodes test-faults test-random test-forecast bench bench-nodes bench-scale bench-soak: export TEST_STRICT := true
+test-nodes test-faults bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
+test test-nodes test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_STRICT := true
 test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 # The demo has only six nodes, so its programs are built to compile quickly, and not to run quickly.
@@ -57,14 +58,22 @@ demo-programs: $(TOOLS)/kube-apiserver $(DEMO)/etcd $(DEMO)/kwok
 	@$(GO_BUILD) -ldflags '-w $(LDFLAGS)' -o $(DEMO)/ ./cmd/kubectl-nodekeeper ./test/demo
 	@ln -sf kubectl-nodekeeper $(DEMO)/nodekeeper
 
-# The longest package starts first, and one more runs than there are cores, since each waits for its control plane.
-# The end-to-end suite runs alone: on a busy machine, missed heartbeats would fail its nodes.
-test: export TEST_NODEKEEPER := $(CURDIR)/bin/race/nodekeeper
-test: export TEST_PLAIN := $(CURDIR)/bin/nodekeeper
-test: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager helm) ## Run the tests, with the race detector
-	CGO_ENABLED=1 go build -race -o bin/race/nodekeeper ./cmd/nodekeeper
-	CGO_ENABLED=1 go test -race -count=1 -timeout 30m -p $$(($$(nproc) + 1)) ./test/faults $$(go list ./... | grep -v /test/e2e)
-	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./test/e2e
+# The race detector watches the binary in the end-to-end suite, and the packages that start goroutines or share state between steps.
+CONCURRENT := ./functions/drain ./functions/query $(addprefix ./internal/,app certs kube machines providers/... settings source) ./pkg/...
+GO_TEST := go test -count=1 -vet=off -timeout 30m $(TEST_FLAGS)
+
+test: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
+test: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager helm) ## Run the tests
+	CGO_ENABLED=1 go build -race -ldflags -w -o bin/race/nodekeeper ./cmd/nodekeeper
+	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-e2e test-others
+
+test-e2e:
+	TEST_NODEKEEPER=$(CURDIR)/bin/race/nodekeeper TEST_PLAIN=$(CURDIR)/bin/nodekeeper $(GO_TEST) ./test/e2e
+
+# The end-to-end suite mostly waits, so these run meanwhile. They give way to it, because missed heartbeats would fail its nodes.
+test-others:
+	nice $(GO_TEST) ./test/faults $$(go list ./... | grep -vxF "$$(go list ./test/e2e $(CONCURRENT))")
+	CGO_ENABLED=1 nice $(GO_TEST) -race $(CONCURRENT)
 
 # Kubernetes takes 50 s to mark a dead node. The tests need not wait for that, but the measurements must.
 test-nodes: ## Install the image on three real nodes, and cut their power and cables; needs root, or CONTEXT and IMAGE
@@ -73,7 +82,7 @@ test-nodes: ## Install the image on three real nodes, and cut their power and ca
 bench-nodes: ## Measure a workload's outage on real nodes, beside Kubernetes alone; needs root
 	@test/nodes/run.sh -test.run '^$$' -test.bench '/($(ONLY))' -test.benchtime 1x
 
-node-programs: $(addprefix $(TOOLS)/,etcd kubelet coredns crane)
+node-programs: $(addprefix $(TOOLS)/,etcd kubelet coredns crane prometheus)
 install-programs: $(addprefix $(TOOLS)/,kube-apiserver ko helm) $(RELEASED)
 
 test-faults: $(CONTROL_PLANE) ## Try every crash point, failed call and lost or repeated event, and print the counts
@@ -96,8 +105,14 @@ fuzz: ## Fuzz each parser for FUZZTIME
 bench: build $(CONTROL_PLANE) ## Measure drains, failovers and cold starts beside kubectl and Kubernetes alone
 	go test -run '^$$' -bench '$(or $(ONLY),Drain|Failover|ColdStart)' -benchtime 1x -timeout 60m ./test/bench
 
-bench-scale: build $(CONTROL_PLANE) ## Measure at 500 and at 5,000 nodes
-	go test -run '^$$' -bench '$(or $(ONLY),Scale|Leases)' -benchtime 1x -timeout 90m ./test/bench
+# Karpenter listens on every interface, so this runs in a network namespace of its own.
+bench-karpenter: build $(CONTROL_PLANE) $(TOOLS)/karpenter ## Measure the drains beside Karpenter too
+	go test -c -o bin/bench.test ./test/bench
+	TEST_KARPENTER=$(TOOLS)/karpenter unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' - \
+		bin/bench.test -test.run '^$$' -test.bench '$(or $(ONLY),Drain)' -test.benchtime 1x
+
+bench-scale: build $(CONTROL_PLANE) ## Measure at up to 5,000 nodes, 150,000 pods and 3,000 queued drains
+	go test -run '^$$' -bench '$(or $(ONLY),Queue|Storm|FullSize|Scale|Leases)' -benchtime 1x -timeout 90m ./test/bench
 
 bench-soak: build $(CONTROL_PLANE) ## Measure drains and failovers for ten minutes, beside bad objects, callers and machines
 	go test -run '^$$' -bench Soak -benchtime 1x -timeout 60m ./test/bench
@@ -135,6 +150,13 @@ $(TOOLS)/kwok $(DEMO)/kwok: test/tools/go.mod
 	@cd "$$(cd test/tools && go list -m -f '{{.Dir}}' sigs.k8s.io/kwok)/kustomize/stage" && \
 		for stage in node/fast/*-*.yaml node/heartbeat-with-lease/*-*.yaml pod/fast/*-*.yaml; do echo ---; cat "$$stage"; done | \
 		sed '/^ *bootID:/d' > $@-stages.yaml
+
+# Its program is called kwok too, and needs a newer Go.
+$(TOOLS)/karpenter:
+	@echo "==> building Karpenter (some minutes, the first time)"
+	@export GOTOOLCHAIN=go1.27.3 && GOBIN=$@-build go install $(subst @,/kwok@,$(KARPENTER)) && cd "$$(go list -m -f '{{.Dir}}' $(KARPENTER))" && \
+		for crd in pkg/apis/crds/*.yaml kwok/apis/crds/*.yaml; do echo ---; cat "$$crd"; done > $@-crds.yaml
+	@mv $@-build/kwok $@ && rmdir $@-build
 
 $(TOOLS)/controller-gen:
 	@echo "==> building controller-gen"

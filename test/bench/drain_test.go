@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -8,8 +9,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
@@ -19,83 +25,122 @@ import (
 // busy has Kubernetes' own patience with nodes, so that none is marked dead while the machine is saturated.
 var busy = cluster.Options{Live: true, Audit: true, NodeGrace: 50 * time.Second}
 
+type drainJob struct {
+	name        string
+	nodes, pods int
+	// pdb puts the pods behind maxUnavailable: 1.
+	pdb  bool
+	ways []string
+}
+
+var drainJobs = []drainJob{
+	{"110 pods", 1, 110, false, []string{bareLoop, run, split, karpenter, kubectl}},
+	{"10 replicas behind a PDB", 1, 10, true, []string{bareLoop, run, split, karpenter, kubectl}},
+	{"50 nodes of 20 pods", 50, 1000, false, []string{bareLoop, run, kubectl}},
+}
+
 func BenchmarkDrain(b *testing.B) {
-	b.Run("110 pods", func(b *testing.B) { compareDrains(b, "110 pods, no budget", 110) })
-	b.Run("behind a budget", func(b *testing.B) {
-		compareDrains(b, "10 replicas behind maxUnavailable 1", 10, build.PDB("web", "web"))
-	})
-	b.Run("50 nodes", compareMassDrains)
+	for _, job := range drainJobs {
+		b.Run(job.name, job.compare)
+	}
 }
 
-// compareDrains moves the pods back and forth between two nodes, each way of draining in turn.
-func compareDrains(b *testing.B, title string, pods int, extra ...client.Object) {
-	s := simulation.New(b, cluster.Shared(b, busy))
-	nodes := []string{"left", "right"}
-	s.Nodes(nodes)
-	s.Add(b, extra...)
-	s.Place(build.Deployment("web", int32(pods)), pods, nodes[0])
+// compare moves the pods back and forth between two sets of nodes, each way in turn.
+func (job drainJob) compare(b *testing.B) {
+	s, from, to := simulation.New(b, cluster.Start(b, busy)), simulation.Names("left", job.nodes), simulation.Names("right", job.nodes)
+	s.Nodes(from)
+	if s.Add(b, build.Deployment("web", int32(job.pods))); job.pdb {
+		s.Add(b, build.PDB("web", "web"))
+	}
+	s.AwaitServing("web", job.pods)
+	s.Nodes(to)
 
+	ways := slices.DeleteFunc(slices.Clone(job.ways), func(way string) bool { return way == karpenter && karpenterProgram == "" })
 	times, calls := map[string]samples{}, map[string]samples{}
-	for range 5 {
-		for _, way := range []string{run, split, kubectl} {
+	for range turns {
+		for _, way := range ways {
 			instances, before := start(s, way), len(s.Calls(b))
-			times[way] = append(times[way], timed(func() { drain(b, s, way, nodes[:1]) }))
-			calls[way] = append(calls[way], float64(len(s.Calls(b))-before)/float64(pods))
-			s.AwaitServing("web", pods, nodes[0])
-			release(b, s, way, nodes[0])
+			times[way] = append(times[way], job.drain(b, s, way, from))
+			s.AwaitServing("web", job.pods, from...)
+			// Stopping comes first, so that the calls include the last Events, and leave the release out.
 			stop(s, instances)
-			slices.Reverse(nodes)
+			calls[way] = append(calls[way], float64(len(s.Calls(b))-before)/float64(job.pods))
+			release(s, from)
+			from, to = to, from
 		}
 	}
-	fmt.Printf("\nDrain %s\n", title)
-	row("kubectl drain", "%v", times[kubectl])
-	for _, way := range []string{run, split} {
-		row(way, "%v  %4.1fx as fast, %.1f API calls a pod", times[way], times[kubectl].median()/times[way].median(), calls[way].median())
+	fmt.Printf("\nDrain %s\n", job.name)
+	for _, way := range ways {
+		counted := ""
+		if way == run || way == split {
+			counted = fmt.Sprintf(", %.1f API calls a pod", calls[way].median())
+		}
+		row(way, "%v  %.2fx%s", times[way], times[way].median()/times[bareLoop].median(), counted)
 	}
 }
 
-// drain asks for all the nodes at once, and returns when all are drained.
-func drain(b *testing.B, s *simulation.Simulation, way string, nodes []string) {
-	each(b, len(nodes), len(nodes), func(i int) error {
-		if way == kubectl {
-			return s.Command(b, cluster.Program(b, "kubectl"), "drain", nodes[i], "--ignore-daemonsets").Run()
-		}
-		return s.Create(b.Context(), build.Drain(nodes[i], nodes[i], v1alpha1.NodeDrainSpec{Urgent: len(nodes) > 1}))
-	})
-	for _, node := range nodes {
-		if way != kubectl {
-			s.AwaitPhase(build.Drain(node, node, v1alpha1.NodeDrainSpec{}), v1alpha1.PhaseDrained)
-		}
+// drain asks for all the nodes at once, and returns how long they took.
+func (job drainJob) drain(b *testing.B, s *simulation.Simulation, way string, nodes []string) float64 {
+	forEach := func(do func(node string) error) {
+		each(b, len(nodes), len(nodes), func(i int) error { return do(nodes[i]) })
 	}
-}
-
-func release(b *testing.B, s *simulation.Simulation, way, node string) {
-	if way == kubectl {
-		s.Kubectl(b, "uncordon", node)
-	}
-	s.Remove(b, build.Drain(node, node, v1alpha1.NodeDrainSpec{}))
-	s.AwaitNode(node, "to take pods again", func(n *corev1.Node) bool { return !n.Spec.Unschedulable && len(n.Spec.Taints) == 0 })
-}
-
-func compareMassDrains(b *testing.B) {
-	const nodes, pods = 50, 1000
-	fmt.Printf("\nDrain %d nodes of %d pods, all urgent at once\n", nodes, pods/nodes)
-	for _, way := range []string{kubectl, run, split} {
-		b.Run(way, func(b *testing.B) {
-			s, old := simulation.New(b, cluster.Start(b, busy)), simulation.Names("old", nodes)
-			s.Nodes(old)
-			s.Add(b, build.Deployment("web", pods))
-			s.AwaitServing("web", pods)
-			s.Nodes(simulation.Names("new", 10))
-			start(s, way)
-
-			watch, before := s.Watch("web"), len(s.Calls(b))
-			took := timed(func() { drain(b, s, way, old) })
-			calls := len(s.Calls(b)) - before
-			s.AwaitServing("web", pods, old...)
-			evicted := watch.Stop().Deleted
-			require.GreaterOrEqual(b, evicted, pods)
-			row(way, "%7.3f s  %.3f evictions a pod, %.1f API calls by nodekeeper a pod", took, float64(evicted)/pods, float64(calls)/pods)
+	switch way {
+	case karpenter:
+		return drainWithKarpenter(b, s, nodes[0])
+	case bareLoop:
+		return job.drainBare(b, s, nodes)
+	case kubectl:
+		return timed(func() {
+			forEach(func(node string) error {
+				return s.Command(b, cluster.Program(b, "kubectl"), "drain", node, "--ignore-daemonsets").Run()
+			})
 		})
+	}
+	drained := watchDrained(s, nodes...)
+	return timed(func() {
+		forEach(func(node string) error {
+			return s.Create(b.Context(), build.Drain(node, node, v1alpha1.NodeDrainSpec{Urgent: len(nodes) > 1}))
+		})
+		drained()
+	})
+}
+
+// drainBare cordons, lists and evicts, with no checks and no record. Behind a PDB it asks for one pod at a time, every 5 ms.
+func (job drainJob) drainBare(b *testing.B, s *simulation.Simulation, nodes []string) float64 {
+	c, gone, width := connect(s), watchPodsLeave(s, nodes...), 16
+	if job.pdb {
+		width = 1
+	}
+	return timed(func() {
+		each(b, len(nodes), 16, func(i int) error {
+			return c.Patch(b.Context(), build.Node(nodes[i]), client.RawPatch(types.MergePatchType, []byte(`{"spec": {"unschedulable": true}}`)))
+		})
+		all, err := pods.List(b.Context(), c)
+		require.NoError(b, err)
+		each(b, len(all), width, func(i int) error {
+			return wait.PollUntilContextCancel(b.Context(), 5*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+				if err := eviction.Send(ctx, c, all[i], nil); !apierrors.IsTooManyRequests(err) {
+					return true, err
+				}
+				return false, nil
+			})
+		})
+		gone()
+	})
+}
+
+// release takes off whatever a drain has left on the nodes.
+func release(s *simulation.Simulation, nodes []string) {
+	for _, name := range nodes {
+		s.Remove(s.T, build.Drain(name, name, v1alpha1.NodeDrainSpec{}))
+		node := build.Node(name)
+		s.Edit(s.T, node, func() {
+			node.Spec.Unschedulable = false
+			delete(node.Annotations, v1alpha1.AnnotationMarks)
+			delete(node.Labels, corev1.LabelNodeExcludeBalancers)
+		})
+	}
+	for _, name := range nodes {
+		s.AwaitNode(name, "to take pods again", func(n *corev1.Node) bool { return len(n.Spec.Taints) == 0 })
 	}
 }

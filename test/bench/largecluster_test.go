@@ -1,16 +1,21 @@
 package bench
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
@@ -29,24 +34,69 @@ type largeCluster struct {
 }
 
 func newLargeCluster(b *testing.B, size int) *largeCluster {
-	f := &largeCluster{Simulation: simulation.New(b, cluster.Start(b, cluster.Options{Audit: true})), b: b, names: simulation.Names("node", size)}
-	f.Settings = append(f.Settings, "NODEKEEPER_MAX_UNAVAILABLE=50%", "NODEKEEPER_PROVIDER_RATE=100000")
+	f := withoutPods(b, size)
 	f.Add(b, build.Policy("web", 0, ""))
-	each(b, size, 16, func(i int) error {
-		name := f.names[i]
-		f.Cloud.Set(cloud.Machine{Name: name, State: provider.Running})
-		err := f.Create(b.Context(), node(name))
-		for j := range podsPerNode {
-			// Binding, as the scheduler does it, is what gives a pod its condition PodScheduled.
-			p := pod(name, j)
-			p.Spec.NodeName = ""
-			err = errors.Join(err, f.Create(b.Context(), p),
-				f.SubResource("binding").Create(b.Context(), p, &corev1.Binding{ObjectMeta: p.ObjectMeta, Target: corev1.ObjectReference{Name: name}}))
-		}
-		return err
-	})
+	f.addPods(f.names)
 	return f
 }
+
+func withoutPods(b *testing.B, size int) *largeCluster {
+	f := &largeCluster{Simulation: simulation.New(b, cluster.Start(b, cluster.Options{Audit: true})), b: b, names: simulation.Names("node", size)}
+	f.Settings = append(f.Settings, "NODEKEEPER_MAX_UNAVAILABLE=50%", "NODEKEEPER_PROVIDER_RATE=100000")
+	var nodes, records []client.Object
+	first := f.recordOf("template")
+	for _, name := range f.names {
+		f.Cloud.Set(cloud.Machine{Name: name, State: provider.Running})
+		n, record := node(name), &v1alpha1.NodeMachine{}
+		require.NoError(b, json.Unmarshal(bytes.ReplaceAll(first, []byte("template"), []byte(name)), record))
+		n.UID, n.CreationTimestamp, record.UID = uuid.NewUUID(), record.CreationTimestamp, uuid.NewUUID()
+		record.Spec.NodeUID = n.UID
+		nodes, records = append(nodes, n), append(records, record)
+	}
+	f.Store(b, append(nodes, records...)...)
+	return f
+}
+
+// recordOf returns, as JSON, the NodeMachine that nodekeeper makes for a node. Making thousands that way would take minutes.
+func (f *largeCluster) recordOf(name string) []byte {
+	f.Cloud.Set(cloud.Machine{Name: name, State: provider.Running})
+	f.Add(f.b, node(name))
+	keeper, record := f.Run(), build.Record(name)
+	f.AwaitMachine(name, v1alpha1.MachineRunning)
+	require.Zero(f.b, keeper.Stop(f.b))
+	f.Load(f.b, record)
+	f.Remove(f.b, record, node(name))
+	raw, err := json.Marshal(record)
+	require.NoError(f.b, err)
+	return raw
+}
+
+// asStored returns a pod with all that the API server adds to it.
+func (f *largeCluster) asStored(p *corev1.Pod) *corev1.Pod {
+	f.Add(f.b, p)
+	f.Remove(f.b, p)
+	return p
+}
+
+// copyOf returns another pod like p, for Store. The two share their maps and lists.
+func copyOf(p *corev1.Pod, name, node string) *corev1.Pod {
+	another := *p
+	another.Name, another.Spec.NodeName, another.UID = name, node, uuid.NewUUID()
+	return &another
+}
+
+func (f *largeCluster) addPods(nodes []string) {
+	template := f.asStored(pod("none", 0))
+	var all []client.Object
+	for _, name := range nodes {
+		for i := range podsPerNode {
+			all = append(all, copyOf(template, podName(name, i), name))
+		}
+	}
+	f.Store(f.b, all...)
+}
+
+func podName(node string, i int) string { return fmt.Sprintf("web-%s-%d", node, i) }
 
 // node has about the bulk of a real one: labels, conditions and a list of images.
 func node(name string) *corev1.Node {
@@ -65,7 +115,7 @@ func node(name string) *corev1.Node {
 
 // pod goes as soon as it is evicted, since there is no kubelet to see it off.
 func pod(node string, i int) *corev1.Pod {
-	return build.Pod(fmt.Sprintf("web-%s-%d", node, i), node, build.Label("pod-template-hash", "5d8f7c9b6d"), build.Spec(func(s *corev1.PodSpec) {
+	return build.Pod(podName(node, i), node, build.Label("pod-template-hash", "5d8f7c9b6d"), build.Spec(func(s *corev1.PodSpec) {
 		s.TerminationGracePeriodSeconds = new(int64(0))
 		for j := range 10 {
 			s.Containers[0].Env = append(s.Containers[0].Env, corev1.EnvVar{Name: fmt.Sprint("SETTING_", j), Value: "some value of a usual length"})
@@ -92,6 +142,14 @@ func (f *largeCluster) fail(names ...string) {
 	taint := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"taints": [{"key": "node.kubernetes.io/unreachable", "effect": "NoSchedule"}]}}`))
 	each(f.b, len(names), 16, func(i int) error {
 		return errors.Join(f.patchReady(names[i], `"status": "Unknown", "lastTransitionTime": %q`), f.Patch(f.b.Context(), build.Node(names[i]), taint))
+	})
+}
+
+// restore undoes fail.
+func (f *largeCluster) restore(names ...string) {
+	untaint := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"taints": null}}`))
+	each(f.b, len(names), 16, func(i int) error {
+		return errors.Join(f.patchReady(names[i], `"status": "True", "lastTransitionTime": %q`), f.Patch(f.b.Context(), build.Node(names[i]), untaint))
 	})
 }
 

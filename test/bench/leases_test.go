@@ -19,7 +19,6 @@ import (
 func BenchmarkLeases(b *testing.B) {
 	const span = time.Minute
 	f := newLargeCluster(b, 5000)
-	stop(f.Simulation, start(f.Simulation, run))
 	renewals := f.renewLeases()
 	fmt.Printf("\n%d nodes, each of which renews its Lease every 10 s\n", len(f.names))
 	for _, setting := range []string{"0s", "15s", "0s", "15s", "0s", "15s"} {

@@ -3,10 +3,8 @@ package bench
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -20,33 +18,18 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
 	"github.com/nodekeeper/nodekeeper/test/simulation"
 )
-
-// longLease outlasts the pause in which a storm is set up.
-const longLease = "NODEKEEPER_LEASE_DURATION=5m"
 
 func BenchmarkScale(b *testing.B) {
 	for _, size := range []int{500, 5000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			f := newLargeCluster(b, size)
 			fmt.Printf("\n%d nodes, %d pods\n", size, size*podsPerNode)
-			// The first start writes every record. What is measured is a start on a cluster that has them.
-			stop(f.Simulation, start(f.Simulation, run))
-
-			instances := start(f.Simulation, split, longLease)
+			instances := start(f.Simulation, split)
 			f.settled(instances)
 			f.oneOfEach(instances)
-			bare := f.bareStorm()
-			awaitQuiet(f.Simulation, instances)
-			f.storm(split, instances, bare)
-			row("source's memory", "%.0f MB resident at its peak, through all of the above", instances[0].PeakMB())
 			f.flood(instances)
-			stop(f.Simulation, instances)
-
-			instances = start(f.Simulation, run, longLease)
-			f.storm(run, instances, bare)
 			stop(f.Simulation, instances)
 			f.guarded()
 		})
@@ -64,12 +47,7 @@ func (f *largeCluster) settled(instances []*simulation.Instance) {
 		<-pace.C
 		require.NoError(f.b, f.heartbeat(name))
 	}
-	writes := 0
-	for _, call := range f.Calls(f.b)[calls:] {
-		if call.IsWrite() {
-			writes++
-		}
-	}
+	writes := countWrites(f.Calls(f.b)[calls:])
 	checked = sum(instances, checks) - checked
 	row("two minutes of heartbeats", "%d writes; %d machine checks, and %d other events", writes, checked, sum(instances, all)-sent-checked)
 }
@@ -89,7 +67,7 @@ func (f *largeCluster) oneOfEach(instances []*simulation.Instance) {
 			}
 			counts = append(counts, float64(calls))
 		}
-		return fmt.Sprintf("%.0f API calls (%.0f to %.0f)", counts.median(), slices.Min(counts), slices.Max(counts))
+		return "API calls: " + counts.counts()
 	}
 	row("one drain", "%s", count(func(node string) {
 		d := build.Drain(node, node, v1alpha1.NodeDrainSpec{})
@@ -102,34 +80,6 @@ func (f *largeCluster) oneOfEach(instances []*simulation.Instance) {
 		f.fail(node)
 		f.awaitEmpty(node)
 	}))
-}
-
-// bareStorm deletes the pods of a tenth of the nodes, with no checks, from a list that it is given.
-func (f *largeCluster) bareStorm() float64 {
-	nodes := f.take(len(f.names) / 10)
-	return timed(func() {
-		each(f.b, len(nodes)*podsPerNode, 16, func(i int) error {
-			return f.Delete(f.b.Context(), pod(nodes[i/podsPerNode], i%podsPerNode), client.GracePeriodSeconds(0))
-		})
-	})
-}
-
-// storm fails a tenth of the nodes while the source is paused, so that it meets them all at once.
-func (f *largeCluster) storm(way string, instances []*simulation.Instance, bare float64) {
-	const failures = `steps_total\{.*"failed"\}`
-	nodes, source := f.take(len(f.names)/10), instances[0].Process.Process
-	moved, failed := sum(instances, `failovers_total`), sum(instances, failures)
-	require.NoError(f.b, source.Signal(syscall.SIGSTOP))
-	f.fail(nodes...)
-	require.NoError(f.b, source.Signal(syscall.SIGCONT))
-	took := timed(func() {
-		cluster.Eventually(f.b, "every pod to be failed over", func() bool {
-			return sum(instances[len(instances)-1:], `failovers_total`) >= moved+len(nodes)*podsPerNode
-		})
-	})
-	f.awaitEmpty(nodes...)
-	awaitQuiet(f.Simulation, instances)
-	row(fmt.Sprintf("%d fail, %s", len(nodes), way), "%.1f s, %.1fx a bare loop's %.1f s; %d steps failed", took, took/bare, bare, sum(instances, failures)-failed)
 }
 
 func (f *largeCluster) flood(instances []*simulation.Instance) {
