@@ -23,7 +23,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/version.version=$(VERSION)
 
-.PHONY: help build demo demo-programs playground test test-e2e test-others test-nodes test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo demo-programs playground test test-changed test-e2e test-others test-nodes test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -66,6 +66,13 @@ test: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
 test: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager helm) ## Run the tests
 	CGO_ENABLED=1 go build -race -ldflags -w -o bin/race/nodekeeper ./cmd/nodekeeper
 	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-e2e test-others
+
+# It leaves out the suites that take longer than a minute.
+test-changed: $(CONTROL_PLANE) ## Vet everything, and test the packages whose Go files differ from BASE (HEAD)
+	go vet ./...
+	@changed=$$({ git diff --name-only $(or $(BASE),HEAD); git ls-files --others --exclude-standard; } | sed -n 's|/[^/]*\.go$$||p' | sort -u | \
+		grep -vE '^(deploy$$|examples/|test/(bench|e2e|faults|nodes|random))' | while read -r dir; do [ ! -d "$$dir" ] || echo "./$$dir"; done); \
+	if [ -n "$$changed" ]; then $(GO_TEST) $$changed; else echo "no package has changed that this would test"; fi
 
 test-e2e:
 	TEST_NODEKEEPER=$(CURDIR)/bin/race/nodekeeper TEST_PLAIN=$(CURDIR)/bin/nodekeeper $(GO_TEST) ./test/e2e

@@ -134,7 +134,7 @@ func TestADrainDeletedInTheMiddleOfAStepStopsEvicting(t *testing.T) {
 			if arrived.Add(1) == atOnce {
 				w.delete("d")
 				// An API server so slow that the step looks at its NodeDrain again.
-				time.AfterFunc(150*time.Millisecond, func() { close(deleted) })
+				time.AfterFunc(300*time.Millisecond, func() { close(deleted) })
 			}
 			select {
 			case <-deleted:

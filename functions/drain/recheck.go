@@ -7,7 +7,7 @@ import (
 )
 
 // A check is repeated recheckAfter its end. Evictions go on meanwhile, but none begins later than checkLasts after that end.
-const recheckAfter, checkLasts = 250 * time.Millisecond, 500 * time.Millisecond
+const recheckAfter, checkLasts = 100 * time.Millisecond, 250 * time.Millisecond
 
 // recheck repeats the safety check during a long batch of evictions.
 type recheck struct {
