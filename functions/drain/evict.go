@@ -27,20 +27,26 @@ import (
 const (
 	// evictionLimit keeps one slow admission webhook from using up the step.
 	evictionLimit = 11 * time.Second
+	// recheckEvery is how soon a step in the middle of its evictions notices that the safety check no longer passes.
+	recheckEvery = 100 * time.Millisecond
+	// maxUnderPDBs is how many pods that have a PDB are evicted at once. Each eviction writes the PDB, so more would only conflict.
+	maxUnderPDBs = 8
 )
 
 // evictionBatch is one step's evictions, and how each was answered.
 type evictionBatch struct {
-	check   safety.Request
-	recheck *recheck
+	check     safety.Request
+	underPDBs chan struct{}
 
-	mu       sync.Mutex
-	refusals map[*corev1.Pod]string
+	mu        sync.Mutex
+	refusals  map[*corev1.Pod]string
+	checked   time.Time
+	cancelled bool
 }
 
 // evict stores the snapshot of the pods, evicts in parallel, and then writes the status with any refusals.
 func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker, snapshot *v1alpha1.Roll) function.Plan {
-	b := &evictionBatch{check: d.check, recheck: newRecheck(), refusals: map[*corev1.Pod]string{}}
+	b := &evictionBatch{check: d.check, checked: time.Now(), underPDBs: make(chan struct{}, maxUnderPDBs), refusals: map[*corev1.Pod]string{}}
 	// A pod that will probably be refused goes last, so that slow refusals cannot delay the others.
 	var fresh, again []function.Action
 	for _, verdict := range toEvict {
@@ -62,7 +68,7 @@ func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker
 		before = d.writer.Set(d.status, text.Count(int(*d.status.PodsLeft), "pod")+" to move")
 	}
 	report := function.NewAction("report on", d.drain, text.Count(int(*d.status.PodsLeft), "pod")+" left", func(ctx context.Context, c client.Client) error {
-		if b.recheck.failed.Load() {
+		if b.cancelled {
 			return function.DeclinedError("")
 		}
 		var refused []v1alpha1.RefusedEviction
@@ -101,7 +107,11 @@ func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.A
 		evidence, send = eviction.Unwanted, eviction.Remove
 	}
 	action := function.NewAction(verb, pod, evidence, func(ctx context.Context, c client.Client) error {
-		if ctx.Err() != nil || !b.recheck.passes(func() bool { return b.stillWanted(ctx, c) }) {
+		if verdict.PDB != nil {
+			b.underPDBs <- struct{}{}
+			defer func() { <-b.underPDBs }()
+		}
+		if ctx.Err() != nil || !b.stillWanted(ctx, c) {
 			return function.DeclinedError("")
 		}
 		ctx, cancel := context.WithTimeout(ctx, evictionLimit)
@@ -118,9 +128,16 @@ func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.A
 	return metrics.Count(counter, action)
 }
 
+// stillWanted repeats the safety check during a long batch. The step's own check covers the first evictions.
 func (b *evictionBatch) stillWanted(ctx context.Context, r client.Reader) bool {
-	hold, err := b.check.Recheck(ctx, r)
-	return hold == nil && err == nil
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.cancelled && time.Since(b.checked) > recheckEvery {
+		hold, err := b.check.Recheck(ctx, r)
+		b.cancelled = hold != nil || err != nil
+		b.checked = time.Now()
+	}
+	return !b.cancelled
 }
 
 // note turns an answer into a blocker. An eviction error never fails the step, so the other pods are still evicted.

@@ -121,9 +121,16 @@ func TestADeletedDrainEvictsNoMoreAndNeverReadsAsDrained(t *testing.T) {
 }
 
 func TestADrainDeletedInTheMiddleOfAStepStopsEvicting(t *testing.T) {
-	const atOnce = 8
-	w := newWorld(t)
-	for i := range 3 * atOnce {
+	t.Run("with no PDB", func(t *testing.T) { deleteInTheMiddleOfAStep(t, newWorld(t), 128) })
+	t.Run("under a PDB", func(t *testing.T) {
+		w := newWorld(t)
+		w.Put(build.PDB("web", "web", build.Counted(100, 1, 100)))
+		deleteInTheMiddleOfAStep(t, w, 8)
+	})
+}
+
+func deleteInTheMiddleOfAStep(t *testing.T, w world, atOnce int) {
+	for i := range atOnce + 16 {
 		w.Put(pod(fmt.Sprint("web-", i)))
 	}
 	w.start()
@@ -131,10 +138,10 @@ func TestADrainDeletedInTheMiddleOfAStepStopsEvicting(t *testing.T) {
 	deleted := make(chan struct{})
 	w.Intercept = func(req *http.Request, send sender) (*http.Response, error) {
 		if path("/eviction")(req) {
-			if arrived.Add(1) == atOnce {
+			if int(arrived.Add(1)) == atOnce {
 				w.delete("d")
 				// An API server so slow that the step looks at its NodeDrain again.
-				time.AfterFunc(300*time.Millisecond, func() { close(deleted) })
+				time.AfterFunc(150*time.Millisecond, func() { close(deleted) })
 			}
 			select {
 			case <-deleted:

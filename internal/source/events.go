@@ -15,7 +15,7 @@ const (
 	maxQueuedEvents = 20000
 	eventWriters    = 4
 	// An Event waits minEventDelay, so that the step which follows its own goes first, and up to maxEventDelay for failovers.
-	minEventDelay, maxEventDelay = time.Second, 30 * time.Second
+	minEventDelay, maxEventDelay = 2 * time.Second, 30 * time.Second
 	eventWriteLimit              = 10 * time.Second
 )
 

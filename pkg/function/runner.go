@@ -8,9 +8,10 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,8 +24,9 @@ const (
 	reportTime = 3 * time.Second
 	// maxAttempts bounds the re-reads after lost compare-and-swaps. Each loss means that someone else made progress.
 	maxAttempts = 25
-	// maxParallel is how many independent actions run at once. Evictions under one budget get slower beyond it.
-	maxParallel = 8
+	// A step can always run maxParallel independent actions at once. All the steps of a Runner share maxBorrowed more, so that
+	// one full node is emptied at once, and fifty do not flood the API server.
+	maxParallel, maxBorrowed = 8, 120
 )
 
 // Runner takes steps. Only Client is required.
@@ -41,6 +43,7 @@ type Runner struct {
 	Observe func(Outcome)
 
 	reported reported
+	borrowed atomic.Int32
 }
 
 // Outcome is how one step ended. It may have taken some actions and still have failed.
@@ -164,20 +167,34 @@ func (s *step) applyInParallel(ctx context.Context, actions []Action) error {
 	defer cancel()
 
 	results := make([]error, len(actions))
-	var group errgroup.Group
-	group.SetLimit(maxParallel)
+	var running sync.WaitGroup
+	own := make(chan struct{}, maxParallel)
 	for i, a := range actions {
-		group.Go(func() error {
+		done := s.awaitTurn(own)
+		running.Go(func() {
+			defer done()
 			defer failOnPanic(&results[i])
 			results[i] = a.Do(ctx, s.Client)
-			return nil
 		})
 	}
-	_ = group.Wait()
+	running.Wait()
 	for i, a := range actions {
 		results[i] = s.note(a, results[i])
 	}
 	return errors.Join(results...)
+}
+
+// awaitTurn returns once one more action may run, in one of the step's own places or in a borrowed one.
+func (s *step) awaitTurn(own chan struct{}) (done func()) {
+	if len(own) == cap(own) {
+		giveBack := func() { s.borrowed.Add(-1) }
+		if s.borrowed.Add(1) <= maxBorrowed {
+			return giveBack
+		}
+		giveBack()
+	}
+	own <- struct{}{}
+	return func() { <-own }
 }
 
 // note records an action's result, and returns it if it is a failure.

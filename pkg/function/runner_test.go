@@ -3,6 +3,10 @@ package function_test
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -96,4 +100,29 @@ func TestConfirmReplacesThePlan(t *testing.T) {
 	r.Observe = func(out function.Outcome) { observed = out.Reason }
 	require.NoError(t, r.Step(t.Context(), f, function.Request{}).Err)
 	assert.Equal(t, "waiting: it runs", observed)
+}
+
+func TestStepsShareALimitOnActionsAtOnceButEachKeepsSomeOfItsOwn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var running atomic.Int32
+		slow := function.Action{Independent: true, Do: func(context.Context, client.Client) error {
+			running.Add(1)
+			defer running.Add(-1)
+			time.Sleep(100 * time.Millisecond)
+			return nil
+		}}
+		f := function.Function{Name: "many", Plan: func(context.Context, client.Reader, function.Request, time.Time) (function.Plan, error) {
+			return function.Plan{Actions: slices.Repeat([]function.Action{slow}, 200)}, nil
+		}}
+		runner := &function.Runner{Log: slog.New(slog.DiscardHandler)}
+		for range 2 {
+			var steps sync.WaitGroup
+			for _, want := range []int32{128, 136, 144} {
+				steps.Go(func() { assert.Len(t, runner.Step(t.Context(), f, function.Request{}).Taken, 200) })
+				synctest.Wait()
+				assert.Equal(t, want, running.Load())
+			}
+			steps.Wait()
+		}
+	})
 }

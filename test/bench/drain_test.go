@@ -107,7 +107,7 @@ func (job drainJob) drain(b *testing.B, s *simulation.Simulation, way string, no
 
 // drainBare cordons, lists and evicts, with no checks and no record. Behind a PDB it asks for one pod at a time, every 5 ms.
 func (job drainJob) drainBare(b *testing.B, s *simulation.Simulation, nodes []string) float64 {
-	c, gone, width := connect(s), watchPodsLeave(s, nodes...), 16
+	c, gone, width := connect(s), watchPodsLeave(s, nodes...), 128
 	if job.pdb {
 		width = 1
 	}

@@ -34,7 +34,7 @@ const (
 //go:embed testdata/pod.yaml
 var usualPod []byte
 
-// BenchmarkFullSize measures at the largest size that Kubernetes supports. Its API server takes about 10 GB.
+// BenchmarkFullSize measures at the largest size that Kubernetes supports.
 func BenchmarkFullSize(b *testing.B) {
 	f := withoutPods(b, fullNodes)
 	podAt := f.fill()
