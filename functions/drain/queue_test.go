@@ -65,6 +65,57 @@ func TestAHandOverRewritesOnlyTheFrontOfTheQueue(t *testing.T) {
 	assert.Equal(t, []string{"NoSlot: the cluster has no free slot, and other drains come first; `nodekeeper status` shows what is out"}, w.blockers("m-4"))
 }
 
+// listsOfDrains returns how often the job lists the NodeDrains.
+func (w world) listsOfDrains(job func()) (lists int) {
+	w.Intercept = func(req *http.Request, send sender) (*http.Response, error) {
+		if strings.HasSuffix(req.URL.Path, "/nodedrains") {
+			lists++
+		}
+		return send()
+	}
+	job()
+	w.Intercept = nil
+	return lists
+}
+
+func TestALongQueueIsReadOnceToWaitAndAgainToStart(t *testing.T) {
+	w, names := newWorld(t), simulation.Names("m", 24)
+	w.Settings.MaxUnavailable = intstr.FromInt32(0)
+	w.Nodes(names...)
+	for _, name := range names {
+		w.Put(build.Drain(name, name, spec{}))
+	}
+	step := w.Process("drain")
+	assert.Less(t, w.listsOfDrains(func() {
+		for _, name := range names[1:] {
+			require.NoError(t, step(name).Err)
+		}
+	}), 5)
+	assert.Equal(t, v1alpha1.WaitingForSlot, w.status("m-24").WaitingFor)
+
+	w.edit("m-2", func(s *spec) { s.Urgent = true })
+	assert.Contains(t, step("m-2").Did(), "cordon Node m-2")
+}
+
+func TestAnEvictionListsTheOtherDrainsOnlyIfAnotherNodeIsOut(t *testing.T) {
+	w := newWorld(t, pod("web-1"))
+	w.Nodes("n2")
+	w.start()
+	w.Intercept = func(req *http.Request, send sender) (*http.Response, error) {
+		if strings.HasSuffix(req.URL.Path, "/eviction") {
+			return nil, errors.New("no answer")
+		}
+		return send()
+	}
+	w.Step("drain", "d")
+	assert.Zero(t, w.listsOfDrains(func() { assert.Equal(t, []string{"evict Pod default/web-1"}, w.Step("drain", "d").Did()) }))
+
+	w.Put(pod("web-2"))
+	w.Fail("n2")
+	assert.NotZero(t, w.listsOfDrains(func() { assert.Empty(t, w.Step("drain", "d").Did()) }))
+	assert.Contains(t, w.blockers("d")[0], "OverBudget")
+}
+
 func TestStepsAtOnceNeverShareASlot(t *testing.T) {
 	w, names := newWorld(t), simulation.Names("m", 8)
 	w.Nodes(names...)

@@ -92,7 +92,7 @@ func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now 
 			return err
 		}
 	}
-	s.budget, err = budget.ReadQueue(ctx, r, f.Settings, now)
+	s.budget, err = budget.ReadQueue(ctx, r, f.Settings, s.drain, now)
 	return err
 }
 

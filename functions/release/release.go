@@ -86,7 +86,7 @@ func (f releaser) decide(s state, now time.Time) function.Plan {
 	if s.node == nil {
 		return function.Idle("there is no such Node")
 	}
-	// This is decided again at each change to any pod, and copying and comparing a Node is slow.
+	// Most nodes end here, and copying and comparing a Node is slow.
 	if !hasOwnAnnotation(s.node) && len(s.endingSurges) == 0 {
 		return function.Idle(noMarks)
 	}

@@ -52,6 +52,9 @@ const (
 	RemoteLedgers = "nodekeeper-remote-ledgers"
 )
 
+// longQueue is how many drains must be waiting before a new one's step may go by an earlier step's reads.
+const longQueue = 20
+
 // readLedger returns an empty ledger in place of a damaged one. Drains that have started keep their slots without it.
 func readLedger(ctx context.Context, r client.Reader, settings function.Settings) (ledger.Ledger[Entry], error) {
 	if settings.Cluster != "" {
@@ -67,26 +70,58 @@ func Read(ctx context.Context, r client.Reader, settings function.Settings) (s S
 	if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
 		return s, err
 	}
-	if s.Drains, err = drains.List(ctx, r, settings.Cluster); err != nil {
+	return s.readRest(ctx, r)
+}
+
+// readRest reads what follows the ledger.
+func (s State) readRest(ctx context.Context, r client.Reader) (_ State, err error) {
+	if s.Drains, err = drains.List(ctx, r, s.Settings.Cluster); err != nil {
 		return s, err
 	}
-	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), 0); err != nil || settings.Cluster != "" {
+	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), 0); err != nil || s.Settings.Cluster != "" {
 		return s, err
 	}
 	s.Groups, err = readGroups(ctx, r)
 	return s, err
 }
 
-// ReadQueue is Read for a queued drain. The source plans for each of them after every change, so it works through the queue
-// once for them all. The result must not be changed.
-func ReadQueue(ctx context.Context, r client.Reader, settings function.Settings, now time.Time) (State, error) {
-	return kube.Memoize(r, "queue", func(r client.Reader) (State, error) {
-		s, err := Read(ctx, r, settings)
-		if err == nil {
-			s.noSlot = s.allocate().admit(nil, now)
-		}
+// ReadQueue is Read for a queued drain. It works through the queue once for all who ask. The result must not be changed.
+func ReadQueue(ctx context.Context, r client.Reader, settings function.Settings, self *v1alpha1.NodeDrain, now time.Time) (State, error) {
+	return kube.Memo[State]{
+		Key: "queue",
+		Compute: func(ctx context.Context, r client.Reader) (State, error) {
+			s, err := Read(ctx, r, settings)
+			if err == nil {
+				s.noSlot = s.allocate().admit(nil, now)
+			}
+			return s, err
+		},
+		// Thousands of new drains would each list all the others, only to say that they wait. Waiting is always safe, and
+		// the drain's next step reads afresh.
+		MayBeOld: func(s State) bool {
+			return self.Status.NodeUID == "" && len(s.noSlot) >= longQueue && s.noSlot[self.UID] != nil
+		},
+	}.Read(ctx, r)
+}
+
+// ReadStarted is Read for Recheck. While the drain's node is the only one out, no other drain or group can matter, so a long queue costs it nothing.
+func ReadStarted(ctx context.Context, r client.Reader, settings function.Settings, self *v1alpha1.NodeDrain) (s State, err error) {
+	s.Settings, s.Drains = settings, []*v1alpha1.NodeDrain{self}
+	if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
 		return s, err
-	})
+	}
+	if entries := s.Ledger.Entries; len(entries) != 1 || entries[0].UID != self.UID {
+		return s.readRest(ctx, r)
+	}
+	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), 0); err != nil {
+		return s, err
+	}
+	for name, n := range s.Nodes {
+		if name != self.Spec.NodeName && (n.Cordoned || !n.Ready) {
+			return s.readRest(ctx, r)
+		}
+	}
+	return s, nil
 }
 
 // readGroups goes by the label that conform has given, and by the selectors for a node that has none yet.

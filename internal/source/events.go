@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,17 +15,18 @@ const (
 	// maxQueuedEvents has room for a tenth of the largest cluster's pods. Past it, a step writes its own.
 	maxQueuedEvents = 20000
 	eventWriters    = 4
-	// An Event waits minEventDelay, so that the step which follows its own goes first, and up to maxEventDelay for failovers.
-	minEventDelay, maxEventDelay = 2 * time.Second, 30 * time.Second
-	eventWriteLimit              = 10 * time.Second
+	// An Event waits until none has been added for eventLull, but no longer than maxEventDelay.
+	eventLull, maxEventDelay = 2 * time.Second, 30 * time.Second
+	eventWriteLimit          = 10 * time.Second
 )
 
-// eventWriter writes Kubernetes Events in the background. While many nodes have just failed, it leaves the API server
-// to their failovers. client-go's own recorder cannot wait, and drops what is past a thousand.
+// eventWriter writes Kubernetes Events in the background. While steps follow one another closely, it leaves the API server
+// to them. client-go's own recorder cannot wait, and drops what is past a thousand.
 type eventWriter struct {
 	queue   workqueue.TypedInterface[*corev1.Event]
 	running sync.WaitGroup
 	cancel  context.CancelFunc
+	added   atomic.Pointer[time.Time]
 }
 
 func startEventWriter(ctx context.Context, s *Source) *eventWriter {
@@ -43,8 +45,7 @@ func startEventWriter(ctx context.Context, s *Source) *eventWriter {
 
 func (w *eventWriter) write(ctx context.Context, s *Source, e *corev1.Event) {
 	_ = wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) {
-		age := time.Since(e.FirstTimestamp.Time)
-		return w.queue.ShuttingDown() || age > maxEventDelay || (age > minEventDelay && !s.busyWithFailures()), nil
+		return w.queue.ShuttingDown() || time.Since(e.FirstTimestamp.Time) > maxEventDelay || time.Since(*w.added.Load()) > eventLull, nil
 	})
 	ctx, cancel := context.WithTimeout(ctx, eventWriteLimit)
 	defer cancel()
@@ -58,6 +59,7 @@ func (w *eventWriter) add(e *corev1.Event) bool {
 	if w.queue.Len() >= maxQueuedEvents {
 		return false
 	}
+	w.added.Store(new(time.Now()))
 	w.queue.Add(e.DeepCopy())
 	return true
 }

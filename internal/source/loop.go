@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,6 +17,16 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
+const (
+	// clusterPlanDelay lets changes gather before a plan for the whole cluster, which reads much.
+	clusterPlanDelay = 200 * time.Millisecond
+	// stormDelay is how long what can wait is put off, while many nodes have just failed.
+	stormDelay = 3 * time.Second
+	// A plan that was held back is not made again for pauseFactor times as long as it took, up to maxPause. Otherwise a
+	// drain would be planned afresh after each change to each of its pods.
+	pauseFactor, maxPause = 10, 50 * time.Millisecond
+)
+
 // loop sends one function's events. Each has its own queue, so that a slow cloud delays no failover.
 type loop struct {
 	function.Function
@@ -23,6 +35,8 @@ type loop struct {
 	readers     *readers
 	memos       *memos
 	rateLimiter rateLimiter
+	// pausedUntil has a time for each subject whose last plan was held back.
+	pausedUntil sync.Map
 }
 
 func newLoop(s *Source, f function.Function, shared *memos) *loop {
@@ -33,20 +47,20 @@ func newQueue[T comparable]() workqueue.TypedRateLimitingInterface[T] {
 	return workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[T](minResendDelay, maxResendDelay))
 }
 
-// work hands the queue's items to n workers until ctx ends, and waits for those in flight.
+// work handles the queue's items, n at a time, until ctx ends, and waits for those in flight. It keeps no idle
+// workers, because each garbage collection would scan a thousand of their stacks.
 func work[T comparable](ctx context.Context, queue workqueue.TypedInterface[T], n int, handle func(T)) {
-	var running sync.WaitGroup
-	for range n {
-		running.Go(func() {
-			for item, closed := queue.Get(); !closed && ctx.Err() == nil; item, closed = queue.Get() {
-				handle(item)
-				queue.Done(item)
-			}
+	context.AfterFunc(ctx, queue.ShutDown)
+	var running errgroup.Group
+	running.SetLimit(n)
+	for item, closed := queue.Get(); !closed && ctx.Err() == nil; item, closed = queue.Get() {
+		running.Go(func() error {
+			defer queue.Done(item)
+			handle(item)
+			return nil
 		})
 	}
-	<-ctx.Done()
-	queue.ShutDown()
-	running.Wait()
+	_ = running.Wait()
 }
 
 func (l *loop) run(ctx context.Context) {
@@ -60,7 +74,20 @@ func (l *loop) changed(obj client.Object, stale []read) {
 	if subject := subjectOf(l.About, obj); subject != "" {
 		l.queue.Add(subject)
 	}
-	l.readers.each(stale, l.queue.Add)
+	var delay time.Duration
+	switch _, isPod := obj.(*corev1.Pod); {
+	case (isPod || l.About == function.Cluster) && l.Takes[0] != event.NodeNotReady && l.source.busyWithFailures():
+		delay = stormDelay
+	case l.About == function.Cluster:
+		delay = clusterPlanDelay
+	}
+	l.readers.each(stale, func(subject string) {
+		if until, paused := l.pausedUntil.Load(subject); paused {
+			l.queue.AddAfter(subject, max(delay, time.Until(until.(time.Time))))
+		} else {
+			l.queue.AddAfter(subject, delay)
+		}
+	})
 }
 
 // resendForFallback queues again the subjects whose events the sink may have lost. A periodic check would otherwise wait a whole period.
@@ -76,6 +103,7 @@ func (l *loop) planAndSend(ctx context.Context, subject string) {
 	if ctx.Err() != nil {
 		return
 	}
+	l.pausedUntil.Delete(subject)
 	now := time.Now()
 	plan, err := l.plan(ctx, subject, now)
 	if err != nil {
@@ -88,7 +116,7 @@ func (l *loop) planAndSend(ctx context.Context, subject string) {
 		l.queue.AddAfter(subject, max(plan.Again.Sub(now), 10*time.Millisecond))
 	}
 	if plan.Due() && l.source.busyWithFailures() && canWait(ctx, l.source.cache, l.Takes[0], plan) {
-		l.queue.AddAfter(subject, reportEvery)
+		l.queue.AddAfter(subject, stormDelay)
 		return
 	}
 	send, again := l.rateLimiter.next(subject, plan, now)
@@ -96,6 +124,9 @@ func (l *loop) planAndSend(ctx context.Context, subject string) {
 		l.queue.AddAfter(subject, again)
 	}
 	if !send {
+		if plan.Due() && again > 0 {
+			l.pausedUntil.Store(subject, time.Now().Add(min(pauseFactor*time.Since(now), maxPause)))
+		}
 		return
 	}
 	if l.Takes[0] == event.NodeNotReady {

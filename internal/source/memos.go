@@ -1,9 +1,10 @@
 package source
 
 import (
+	"context"
 	"sync"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 )
 
 // memos keeps the results that many plans share, each until something that it read changes.
@@ -15,14 +16,14 @@ type memos struct {
 // memoRead stands for all that a result has read.
 func memoRead(key string) read { return read{kind: "Memo", name: key} }
 
-// Memoize implements kube.Memoizer.
-func (t tracker) Memoize(key string, compute func(client.Reader) (any, error)) (any, error) {
-	t.note(memoRead(key))
-	own := tracker{t.cache, t.memos, func(what read) { t.memos.readers.add(key, what) }}
-	shared, _ := t.memos.results.LoadOrStore(key, sync.OnceValues(func() (any, error) { return compute(own) }))
+// Memoize implements kube.Memoizer. The age of a result does not matter here, because any change drops it.
+func (t tracker) Memoize(ctx context.Context, m kube.Memo[any]) (any, error) {
+	t.note(memoRead(m.Key))
+	own := tracker{t.cache, t.memos, func(what read) { t.memos.readers.add(m.Key, what) }}
+	shared, _ := t.memos.results.LoadOrStore(m.Key, sync.OnceValues(func() (any, error) { return m.Compute(ctx, own) }))
 	result, err := shared.(func() (any, error))()
 	if err != nil {
-		t.memos.results.Delete(key)
+		t.memos.results.Delete(m.Key)
 	}
 	return result, err
 }

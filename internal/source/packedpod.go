@@ -44,7 +44,10 @@ func (p *packedPod) unpackInto(pod *corev1.Pod) error {
 
 // identity is enough of the pod to tell which plans have read it.
 func (p *packedPod) identity() *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace.Value(), Name: p.name}, Spec: corev1.PodSpec{NodeName: p.node.Value()}}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace.Value(), Name: p.name, Labels: maps.Collect(p.labels.Value().all)},
+		Spec:       corev1.PodSpec{NodeName: p.node.Value()},
+	}
 }
 
 // readsAs reports whether no decision could tell the two versions apart.

@@ -11,11 +11,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
 // read is something that a plan has looked at: one object, a namespace's, a node's, or all of a kind.
 // A plan is made again when any of its reads changes, so no function has to say what it watches.
-type read struct{ kind, namespace, name, node string }
+type read struct {
+	kind, namespace, name, node string
+	// label narrows a node's objects to those that have it.
+	label string
+}
 
 // allStates stands for the readiness, cordon and role of all nodes.
 var allStates = read{kind: "NodeStates"}
@@ -25,9 +30,12 @@ func touches(before, after client.Object) []read {
 	var stale []read
 	for _, obj := range []client.Object{before, after} {
 		if obj != nil {
-			kind, namespace := kube.KindOf(obj).Kind, obj.GetNamespace()
+			kind, namespace, node := kube.KindOf(obj).Kind, obj.GetNamespace(), kube.NodeNameOf(obj)
 			stale = append(stale, read{kind: kind}, read{kind: kind, namespace: namespace},
-				read{kind: kind, namespace: namespace, name: obj.GetName()}, read{kind: kind, node: kube.NodeNameOf(obj)})
+				read{kind: kind, namespace: namespace, name: obj.GetName()}, read{kind: kind, node: node})
+			if _, surged := obj.GetLabels()[v1alpha1.LabelSurged]; surged {
+				stale = append(stale, read{kind: kind, node: node, label: v1alpha1.LabelSurged})
+			}
 		}
 	}
 	was, wasNode := before.(*corev1.Node)
@@ -99,6 +107,10 @@ func (t tracker) List(ctx context.Context, list client.ObjectList, opts ...clien
 	what := read{kind: kube.KindOf(list).Kind, namespace: o.Namespace}
 	if node, ok := kube.NodeNameIn(o); ok {
 		what = read{kind: what.kind, node: node}
+		// Every node is searched for surged pods, and would be again after each change to any of its pods.
+		if o.LabelSelector != nil && o.LabelSelector.String() == v1alpha1.LabelSurged {
+			what.label = v1alpha1.LabelSurged
+		}
 	}
 	t.note(what)
 	return t.cache.List(ctx, list, opts...)

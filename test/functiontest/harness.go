@@ -221,11 +221,16 @@ func (o Outcome) Did() []string {
 	return did
 }
 
-// Try takes one step of a function on a node, a drain or a group.
-func (h *Harness) Try(name, subject string) Outcome {
+// Process returns what takes a function's steps in one process, which may remember something from one to the next.
+func (h *Harness) Process(name string) func(subject string) Outcome {
 	runner, f := h.process(name)
-	return Outcome{runner.Step(context.Background(), f, function.Request{Data: source.About(f, subject)})}
+	return func(subject string) Outcome {
+		return Outcome{runner.Step(context.Background(), f, function.Request{Data: source.About(f, subject)})}
+	}
 }
+
+// Try takes one step of a function on a node, a drain or a group.
+func (h *Harness) Try(name, subject string) Outcome { return h.Process(name)(subject) }
 
 // Step is Try for a step that must not fail.
 func (h *Harness) Step(name, subject string) Outcome {
