@@ -23,7 +23,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/version.version=$(VERSION)
 
-.PHONY: help build demo demo-programs playground test test-changed test-e2e test-others test-nodes test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo demo-programs playground test test-long test-changed test-programs test-e2e test-others test-long-e2e test-long-others test-nodes test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -34,8 +34,8 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl-nodekeeper
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
-test-nodes test-faults bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-test test-nodes test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_STRICT := true
+test test-long test-nodes test-faults bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
+test test-long test-nodes test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_STRICT := true
 test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 # The demo has only six nodes, so its programs are built to compile quickly, and not to run quickly.
@@ -58,29 +58,41 @@ demo-programs: $(TOOLS)/kube-apiserver $(DEMO)/etcd $(DEMO)/kwok
 	@$(GO_BUILD) -ldflags '-w $(LDFLAGS)' -o $(DEMO)/ ./cmd/kubectl-nodekeeper ./test/demo
 	@ln -sf kubectl-nodekeeper $(DEMO)/nodekeeper
 
-# The race detector watches the binary in the end-to-end suite, and the packages that start goroutines or share state between steps.
+# `make test` leaves these packages, and these of the end-to-end tests, to `make test-long`.
+LONG := ./deploy ./test/faults ./test/random
+LONG_E2E := Walkthrough|KilledAtRandom|Runbook|FiftyDrains|HeavyTenant|BeforeKubernetesNotices|EveryLeaseGoesQuiet|GoInstalls|IsReproducible|OnesOwn
+# These start goroutines or share state between steps, so `make test-long` repeats them under the race detector.
 CONCURRENT := ./functions/drain ./functions/query $(addprefix ./internal/,app certs kube machines providers/... settings source) ./pkg/...
-GO_TEST := go test -count=1 -vet=off -timeout 30m $(TEST_FLAGS)
+GO_TEST := GOGC=400 go test -count=1 -vet=off -timeout 30m $(TEST_FLAGS)
 
-test: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-test: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager helm) ## Run the tests
-	CGO_ENABLED=1 go build -race -ldflags -w -o bin/race/nodekeeper ./cmd/nodekeeper
+# The end-to-end tests mostly wait, so the others run meanwhile. They give way, because missed heartbeats would fail nodes.
+test: test-programs ## Test the packages and the binary, on a real control plane
 	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-e2e test-others
 
-# It leaves out the suites that take longer than a minute.
-test-changed: $(CONTROL_PLANE) ## Vet everything, and test the packages whose Go files differ from BASE (HEAD)
-	go vet ./...
-	@changed=$$({ git diff --name-only $(or $(BASE),HEAD); git ls-files --others --exclude-standard; } | sed -n 's|/[^/]*\.go$$||p' | sort -u | \
-		grep -vE '^(deploy$$|examples/|test/(bench|e2e|faults|nodes|random))' | while read -r dir; do [ ! -d "$$dir" ] || echo "./$$dir"; done); \
-	if [ -n "$$changed" ]; then $(GO_TEST) $$changed; else echo "no package has changed that this would test"; fi
+test-long: test-programs ## Test the long scenarios, the installs, samples of the faults and random runs, and for races
+	CGO_ENABLED=1 go build -race -ldflags -w -o bin/race/nodekeeper ./cmd/nodekeeper
+	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-long-e2e test-long-others
+
+test-programs: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager helm)
 
 test-e2e:
-	TEST_NODEKEEPER=$(CURDIR)/bin/race/nodekeeper TEST_PLAIN=$(CURDIR)/bin/nodekeeper $(GO_TEST) ./test/e2e
+	$(GO_TEST) -skip '$(LONG_E2E)' ./test/e2e
 
-# The end-to-end suite mostly waits, so these run meanwhile. They give way to it, because missed heartbeats would fail its nodes.
 test-others:
-	nice $(GO_TEST) ./test/faults $$(go list ./... | grep -vxF "$$(go list ./test/e2e $(CONCURRENT))")
-	CGO_ENABLED=1 nice $(GO_TEST) -race $(CONCURRENT)
+	nice env $(GO_TEST) $$(go list ./... | grep -vxF "$$(go list ./test/e2e $(LONG))")
+
+test-long-e2e:
+	TEST_NODEKEEPER=$(CURDIR)/bin/race/nodekeeper TEST_PLAIN=$(CURDIR)/bin/nodekeeper $(GO_TEST) -run '$(LONG_E2E)' ./test/e2e
+
+test-long-others:
+	nice env $(GO_TEST) $(LONG)
+	nice env CGO_ENABLED=1 $(GO_TEST) -race $(CONCURRENT)
+
+# It leaves out the suites that take longer than a minute.
+test-changed: $(CONTROL_PLANE) ## Vet and test the packages whose Go files differ from BASE (HEAD)
+	@changed=$$({ git diff --name-only $(or $(BASE),HEAD); git ls-files --others --exclude-standard; } | sed -n 's|/[^/]*\.go$$||p' | sort -u | \
+		grep -vE '^(deploy$$|examples/|test/(bench|e2e|faults|nodes|random))' | while read -r dir; do [ ! -d "$$dir" ] || echo "./$$dir"; done); \
+	if [ -n "$$changed" ]; then go vet $$changed && $(GO_TEST) $$changed; else echo "no package has changed that this would test"; fi
 
 # Kubernetes takes 50 s to mark a dead node. The tests need not wait for that, but the measurements must.
 test-nodes: ## Install the image on three real nodes, and cut their power and cables; needs root, or CONTEXT and IMAGE
@@ -137,7 +149,7 @@ lint: $(addprefix $(TOOLS)/,golangci-lint actionlint) ## Run go vet, golangci-li
 compat: $(TOOLS)/apidiff $(RELEASED) ## Check that no exported Go name of the last release is lost or changed
 	test/compat/apidiff.sh $(RELEASED)
 
-presubmit: generate lint compat test ## All that CI checks; fails if a generated file or a go.mod is stale
+presubmit: generate lint compat test test-long ## All that CI checks; fails if a generated file or a go.mod is stale
 	go mod tidy -diff
 	cd test/tools && go mod tidy -diff
 	cd examples/rack && go mod tidy -diff

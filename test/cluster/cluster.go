@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -62,6 +63,14 @@ type Options struct {
 	Empty bool
 }
 
+// programEnv spares the control plane most of its garbage collection, except in a benchmark.
+func programEnv(t T) []string {
+	if _, measured := t.(*testing.B); measured {
+		return nil
+	}
+	return []string{"GOGC=400"}
+}
+
 // Cluster is a running control plane. Its client is the administrator's.
 type Cluster struct {
 	client.WithWatch
@@ -85,7 +94,7 @@ func Start(t T, o Options) *Cluster {
 	c := &Cluster{Dir: t.TempDir()}
 	c.startAPIServer(t, o)
 	if o.Live || o.Scheduler {
-		Run(t, c.Dir, nil, Program(t, "kube-scheduler"), c.controllerFlags()...)
+		Run(t, c.Dir, programEnv(t), Program(t, "kube-scheduler"), c.controllerFlags()...)
 	}
 	if o.Live {
 		c.startControllers(t, o)
@@ -116,7 +125,7 @@ func (c *Cluster) startAPIServer(t T, o Options) {
 	etcd, peer, port, token := "http://"+FreeAddress(t), "http://"+FreeAddress(t), FreePort(t), rand.Text()
 	apiserver := Program(t, "kube-apiserver")
 	c.etcd = etcd
-	Run(t, c.Dir, nil, Program(t, "etcd"), "--data-dir", filepath.Join(c.Dir, "etcd"), "--unsafe-no-fsync", "--log-level", "error",
+	Run(t, c.Dir, programEnv(t), Program(t, "etcd"), "--data-dir", filepath.Join(c.Dir, "etcd"), "--unsafe-no-fsync", "--log-level", "error",
 		"--listen-client-urls", etcd, "--advertise-client-urls", etcd, "--listen-peer-urls", peer)
 
 	key, err := keyutil.MakeEllipticPrivateKeyPEM()
@@ -133,15 +142,14 @@ func (c *Cluster) startAPIServer(t T, o Options) {
 		// These wait for controllers that are not running.
 		args = append(args, "--disable-admission-plugins", "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection")
 	}
-	var env []string
 	if o.Uncached {
-		// Such a server holds little, so most of its time would go to collecting garbage and to queuing requests fairly.
-		args, env = append(args, "--enable-priority-and-fairness=false"), []string{"GOGC=400"}
+		// Such a server has one client, so queuing its requests fairly would only cost time.
+		args = append(args, "--enable-priority-and-fairness=false")
 	}
 	if o.Audit {
 		args = append(args, "--audit-policy-file", c.file(t, "audit.yaml", auditPolicy), "--audit-log-path", c.auditLog(), "--audit-log-maxsize", "2000")
 	}
-	c.APIServer = Run(t, c.Dir, env, apiserver, args...)
+	c.APIServer = Run(t, c.Dir, programEnv(t), apiserver, args...)
 
 	c.Config = &rest.Config{Host: fmt.Sprintf("https://127.0.0.1:%d", port), BearerToken: token, QPS: -1, WarningHandler: rest.NoWarnings{}}
 	Eventually(t, "the API server's certificate", func() bool {
@@ -188,7 +196,7 @@ func (c *Cluster) AwaitAPIServer(t T) {
 
 func (c *Cluster) startControllers(t T, o Options) {
 	grace := cmp.Or(o.NodeGrace, 8*time.Second)
-	Run(t, c.Dir, nil, Program(t, "kube-controller-manager"), append(c.controllerFlags(),
+	Run(t, c.Dir, programEnv(t), Program(t, "kube-controller-manager"), append(c.controllerFlags(),
 		"--service-account-private-key-file", filepath.Join(c.Dir, "sa.key"), "--flex-volume-plugin-dir", c.Dir+"/volume-plugins",
 		"--node-monitor-period", "1s", "--node-monitor-grace-period", grace.String())...)
 	c.startKubelets(t, cmp.Or(o.NodeLease, grace))

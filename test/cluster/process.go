@@ -40,7 +40,7 @@ func Skip(t T, lack string) {
 	t.Helper()
 	require.Empty(t, os.Getenv("TEST_STRICT"), lack)
 	shared.skipped.Store(lack, true)
-	t.Skipf("skipped, because %s: `make test` runs this", lack)
+	t.Skipf("skipped, because %s: `make test test-long` runs this", lack)
 }
 
 // Path returns the path of a file in the repository.

@@ -58,7 +58,7 @@ func Main(m *testing.M) {
 			defer terminal.Close()
 			out = terminal
 		}
-		fmt.Fprintf(out, "%s skipped tests that `make test` runs, because %s\n", filepath.Base(os.Args[0]), lack)
+		fmt.Fprintf(out, "%s skipped tests that `make test test-long` runs, because %s\n", filepath.Base(os.Args[0]), lack)
 		return true
 	})
 }

@@ -143,7 +143,7 @@ func (s *Simulation) Run(settings ...string) *Instance {
 	return s.Start("nodekeeper", settings, "run")
 }
 
-// RunWithoutRace is Run for a test of memory, which the race detector would multiply. `make test` names such a build in TEST_PLAIN.
+// RunWithoutRace is Run for a test of memory, which the race detector would multiply. `make test-long` names such a build in TEST_PLAIN.
 func (s *Simulation) RunWithoutRace(settings ...string) *Instance {
 	s.T.Helper()
 	return s.launch(cmp.Or(os.Getenv("TEST_PLAIN"), cluster.Binary(s.T)), "nodekeeper", settings, "run").AwaitReady()
