@@ -38,9 +38,10 @@ func TestStepsShareOnlyAnIdenticalListThatBeginsAfterTheyAsked(t *testing.T) {
 		ask := func(want string, opts ...client.ListOption) {
 			steps.Go(func() {
 				var list v1alpha1.FreezeList
-				assert.NoError(t, lists.list(t.Context(), server, &list, opts...))
-				assert.Equal(t, want, list.Items[0].Name)
-				list.Items[0].Name = "each has a copy of its own"
+				if assert.NoError(t, lists.list(t.Context(), server, &list, opts...)) {
+					assert.Equal(t, want, list.Items[0].Name)
+					list.Items[0].Name = "each has a copy of its own"
+				}
 			})
 			time.Sleep(time.Millisecond)
 		}

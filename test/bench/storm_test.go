@@ -18,7 +18,7 @@ const longLease = "NODEKEEPER_LEASE_DURATION=5m"
 func BenchmarkStorm(b *testing.B) {
 	f := newLargeCluster(b, 5000)
 	for _, way := range []string{run, split} {
-		b.Run(way, func(b *testing.B) {
+		b.Run(way, func(*testing.B) {
 			instances := start(f.Simulation, way, longLease)
 			var bare, took samples
 			for range turns {
