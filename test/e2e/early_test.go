@@ -49,7 +49,7 @@ func TestAVolumeMovesBeforeKubernetesNoticesAndOnlyFromAMachineThatIsOff(t *test
 	s.Partition("cut")
 	cluster.Eventually(t, "the silent node's machine to be looked up", func() bool { return lookUps.Load() >= 2 })
 	first.Stop(t)
-	s.Run()
+	second := s.Run()
 
 	s.PowerOff("off")
 	s.AwaitAttached("db-off", "off")
@@ -61,6 +61,8 @@ func TestAVolumeMovesBeforeKubernetesNoticesAndOnlyFromAMachineThatIsOff(t *test
 	s.AwaitNode("off", "to lose its taint", func(n *corev1.Node) bool { return !isFenced(n) })
 
 	assert.Equal(t, "cut", s.AwaitAttached("db-cut"))
+	// Stopping writes the Events that are still queued.
+	second.Stop(t)
 	for _, name := range []string{"cut", "spare"} {
 		s.AwaitNode(name, "to be as it was", func(n *corev1.Node) bool { return !isFenced(n) })
 		assert.NotContains(t, strings.Join(s.Events(t, name), "\n"), "Fence")

@@ -72,7 +72,9 @@ func earlyFailover(t *testing.T, env environment) {
 	env.AwaitServing("early-db", 1)
 	env.cutPower(node)
 	moved := env.AwaitServing("early-db", 1, node)[0]
-	assert.Contains(t, strings.Join(env.Events(t, node), "\n"), "it still reads Ready")
+	cluster.Eventually(t, "the Event of an early fence", func() bool {
+		return strings.Contains(strings.Join(env.Events(t, node), "\n"), "it still reads Ready")
+	})
 	env.restore(node)
 	assert.Equal(t, []string{node, moved.Spec.NodeName}, env.writers("early-db"))
 }
