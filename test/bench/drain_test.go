@@ -48,6 +48,9 @@ func BenchmarkDrain(b *testing.B) {
 // compare moves the pods back and forth between two sets of nodes, each way in turn.
 func (job drainJob) compare(b *testing.B) {
 	s, from, to := simulation.New(b, cluster.Start(b, busy)), simulation.Names("left", job.nodes), simulation.Names("right", job.nodes)
+	// The API server would neither audit, authorize nor queue the calls of system:masters, as it does nodekeeper's.
+	s.Kubectl(b, "create", "serviceaccount", kubectl, "--namespace", cluster.Namespace)
+	s.Kubectl(b, "create", "clusterrolebinding", kubectl, "--clusterrole", "cluster-admin", "--serviceaccount", cluster.Namespace+":"+kubectl)
 	s.Nodes(from)
 	if s.Add(b, build.Deployment("web", int32(job.pods))); job.pdb {
 		s.Add(b, build.PDB("web", "web"))
@@ -90,9 +93,10 @@ func (job drainJob) drain(b *testing.B, s *simulation.Simulation, way string, no
 	case bareLoop:
 		return job.drainBare(b, s, nodes)
 	case kubectl:
+		kubeconfig := s.KubeconfigOf(b, kubectl)
 		return timed(func() {
 			forEach(func(node string) error {
-				return s.Command(b, cluster.Program(b, "kubectl"), "drain", node, "--ignore-daemonsets").Run()
+				return s.Command(b, cluster.Program(b, "kubectl"), "drain", node, "--ignore-daemonsets", "--kubeconfig", kubeconfig).Run()
 			})
 		})
 	}
