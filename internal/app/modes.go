@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -69,6 +70,8 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 	// The heap is mostly the cache, which lasts. By default Go would let it grow to twice that.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
+		// A small cluster's heap would then be collected after every few steps. This counts as heap, but is never resident.
+		defer runtime.KeepAlive(make([]byte, 32<<20))
 	}
 	group.Go(func() error { return a.listen(ctx, function.NewHandler(runner, delivery.InProcess...), src) })
 	group.Go(func() error { return a.elect(ctx, src.Lead) })

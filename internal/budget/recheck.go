@@ -97,6 +97,9 @@ func (s State) Recheck(self *v1alpha1.NodeDrain) Rechecked {
 
 // Provisional reports whether the drain's slot could still be taken away, by reading only the ledger.
 func Provisional(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain) (bool, error) {
+	if d.Spec.Urgent {
+		return false, nil
+	}
 	l, err := readLedger(ctx, r, settings)
 	return slices.ContainsFunc(l.Entries, func(e Entry) bool { return e.UID == d.UID && e.Provisional }), err
 }

@@ -40,7 +40,10 @@ type loop struct {
 }
 
 func newLoop(s *Source, f function.Function, shared *memos) *loop {
-	return &loop{Function: f, source: s, queue: newQueue[string](), readers: newReaders(), memos: shared}
+	return &loop{
+		Function: f, source: s, queue: newQueue[string](), readers: newReaders(), memos: shared,
+		rateLimiter: rateLimiter{reportDelay: 100 * time.Millisecond},
+	}
 }
 
 func newQueue[T comparable]() workqueue.TypedRateLimitingInterface[T] {

@@ -14,12 +14,15 @@ import (
 const (
 	// An unchanged plan is sent again after minResendDelay, and then half as often each time.
 	minResendDelay, maxResendDelay = time.Second, time.Minute
-	// reportEvery spaces out the events of plans that only tell of progress.
-	reportEvery = time.Second
+	// These bound the time between a subject's last event, and one for a plan that only tells of progress.
+	minReportDelay, maxReportDelay = time.Second, 5 * time.Second
 )
 
 // rateLimiter remembers what was last sent about each subject, to space out repeats. Losing that costs only a duplicate event.
 type rateLimiter struct {
+	// reportDelay is how long a report waits for each subject that is busy, so that fifty drains report no more often than ten.
+	reportDelay time.Duration
+
 	mu   sync.Mutex
 	sent map[string]lastSend
 }
@@ -40,6 +43,7 @@ func (l *rateLimiter) next(subject string, plan function.Plan, now time.Time) (s
 	defer l.mu.Unlock()
 	last, known := l.sent[subject]
 	since := now.Sub(last.at)
+	reportEvery := min(max(time.Duration(len(l.sent))*l.reportDelay, minReportDelay), maxReportDelay)
 	if !plan.Due() {
 		if delete(l.sent, subject); known && since < reportEvery {
 			l.sent[subject] = lastSend{at: last.at}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
@@ -64,6 +65,24 @@ func TestOnlyProgressReportsAreSpacedOut(t *testing.T) {
 	assert.Equal(t, 700*time.Millisecond, again)
 	send, _ = p.next("d", planOn("c"), now.Add(300*time.Millisecond))
 	assert.True(t, send)
+}
+
+func TestReportsAreSpacedFurtherWhileManySubjectsAreBusy(t *testing.T) {
+	for busy, want := range map[int]time.Duration{10: time.Second, 30: 3 * time.Second, 3000: 5 * time.Second} {
+		p := &newLoop(nil, function.Function{}, nil).rateLimiter
+		now, report := time.Now(), planOn("b")
+		report.Actions[0].Report = true
+		for i := range busy {
+			p.next(strconv.Itoa(i), planOn("a"), now)
+		}
+		send, again := p.next("0", report, now)
+		assert.False(t, send)
+		assert.Equal(t, want, again)
+		send, _ = p.next("0", planOn("c"), now)
+		assert.True(t, send, "an action never waits")
+		send, _ = p.next("new", report, now)
+		assert.True(t, send, "nor does a subject's first report")
+	}
 }
 
 func TestASubjectWithNothingDueIsForgotten(t *testing.T) {

@@ -54,7 +54,7 @@ func (tr *transitions) announce(t event.Type, node *corev1.Node) {
 func (tr *transitions) run(ctx context.Context) {
 	work(ctx, tr.queue, 4, func(e *cloudevent.Event) {
 		if tr.source.busyWithFailures() {
-			tr.queue.AddAfter(e, reportEvery)
+			tr.queue.AddAfter(e, minReportDelay)
 			return
 		}
 		err := tr.source.Delivery.send(ctx, e)

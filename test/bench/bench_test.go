@@ -67,9 +67,26 @@ func stop(s *simulation.Simulation, instances []*simulation.Instance) {
 	}
 }
 
-// awaitQuiet waits until no step has done anything for longer than a report is ever put off.
+// settle is longer than nodekeeper waits for a pause before it writes its Events.
+const settle = 2500 * time.Millisecond
+
+// awaitQuiet waits until no step does anything.
 func awaitQuiet(s *simulation.Simulation, instances []*simulation.Instance) {
 	awaitSteady(s.T, "nodekeeper", func() int { return sum(instances, `steps_total\{.*"taken"\}`) })
+}
+
+// awaitNoWrites waits until nodekeeper has stopped writing, its Events included. It goes on checking the machines of failed nodes.
+func awaitNoWrites(s *simulation.Simulation) {
+	awaitSteady(s.T, "nodekeeper", func() int { return countWrites(s.Calls(s.T)) })
+}
+
+func countWrites(calls []cluster.Call) (writes int) {
+	for _, call := range calls {
+		if call.IsWrite() {
+			writes++
+		}
+	}
+	return writes
 }
 
 func awaitSteady(t cluster.T, what string, progress func() int) {
@@ -78,7 +95,7 @@ func awaitSteady(t cluster.T, what string, progress func() int) {
 		if now := progress(); now != last {
 			last, since = now, time.Now()
 		}
-		return time.Since(since) > 1500*time.Millisecond
+		return time.Since(since) > settle
 	})
 }
 

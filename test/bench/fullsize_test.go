@@ -49,7 +49,7 @@ func BenchmarkFullSize(b *testing.B) {
 	for _, streams := range []bool{false, true} {
 		began := time.Now()
 		instances := start(f.Simulation, run, fmt.Sprint("KUBE_FEATURE_WatchListClient=", streams))
-		row(fmt.Sprint("start, streamed: ", streams), "%.0f s; %.0f MB resident at its peak", time.Since(began).Seconds(), instances[0].PeakMB())
+		row(fmt.Sprint("start, streamed: ", streams), "%.0f s; %.0f MB resident at its peak", (time.Since(began) - settle).Seconds(), instances[0].PeakMB())
 		if streams {
 			f.failOverBesideChanges(podAt)
 			row("through all of the above", "%.0f MB resident at its peak", instances[0].PeakMB())
@@ -90,7 +90,7 @@ func (f *largeCluster) failOverBesideChanges(podAt func(int) *corev1.Pod) {
 	failOver := func() float64 {
 		node := f.take(1)[0]
 		gone := watchPodsLeave(f.Simulation, node)
-		f.awaitNoWrites()
+		awaitNoWrites(f.Simulation)
 		f.fail(node)
 		return timed(gone)
 	}

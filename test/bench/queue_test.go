@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,14 +25,13 @@ func BenchmarkQueue(b *testing.B) {
 				drains = append(drains, build.Drain(name, name, v1alpha1.NodeDrainSpec{}))
 				s.Add(b, build.Node(name), drains[i])
 			}
-			var instances []*simulation.Instance
-			began := timed(func() {
-				instances = start(s, run)
-				cluster.Eventually(b, "every drain to say that it waits", func() bool {
-					awaitQuiet(s, instances)
-					return len(s.History(b)) == len(drains)
-				})
+			began := time.Now()
+			s.Run()
+			cluster.Eventually(b, "every drain to be in the history", func() bool {
+				awaitNoWrites(s)
+				return len(s.History(b)) == len(drains)
 			})
+			intake := time.Since(began) - settle
 
 			var times, calls, writes samples
 			for i := range turns {
@@ -40,20 +40,11 @@ func BenchmarkQueue(b *testing.B) {
 					s.Remove(b, drains[i])
 					next()
 				}))
-				awaitQuiet(s, instances)
+				awaitNoWrites(s)
 				made := s.Calls(b)[before:]
 				calls, writes = append(calls, float64(len(made))), append(writes, float64(countWrites(made)))
 			}
-			row(fmt.Sprint(queued, " queued"), "%v; API calls %s, of which writes %s; %.0f s to take them all in", times, calls.counts(), writes.counts(), began)
+			row(fmt.Sprint(queued, " queued"), "%v; API calls %s, of which writes %s; %.0f s to take them all in", times, calls.counts(), writes.counts(), intake.Seconds())
 		})
 	}
-}
-
-func countWrites(calls []cluster.Call) (writes int) {
-	for _, call := range calls {
-		if call.IsWrite() {
-			writes++
-		}
-	}
-	return writes
 }

@@ -25,12 +25,12 @@ func BenchmarkStorm(b *testing.B) {
 				nodes := f.take(len(f.names) / 10)
 				bare = append(bare, f.deleteBare(nodes))
 				f.addPods(nodes)
-				f.awaitNoWrites()
+				awaitNoWrites(f.Simulation)
 				took = append(took, f.storm(instances[0], nodes))
-				f.awaitNoWrites()
+				awaitNoWrites(f.Simulation)
 				f.restore(nodes...)
 				f.addPods(nodes)
-				f.awaitNoWrites()
+				awaitNoWrites(f.Simulation)
 			}
 			fmt.Printf("\n%d of %d nodes fail, with %d pods each\n", len(f.names)/10, len(f.names), podsPerNode)
 			row(bareLoop, "%v", bare)
@@ -39,11 +39,6 @@ func BenchmarkStorm(b *testing.B) {
 			stop(f.Simulation, instances)
 		})
 	}
-}
-
-// awaitNoWrites waits until nodekeeper has stopped writing, its Events included. It goes on checking the machines of failed nodes.
-func (f *largeCluster) awaitNoWrites() {
-	awaitSteady(f.b, "nodekeeper", func() int { return countWrites(f.Calls(f.b)) })
 }
 
 // deleteBare deletes the nodes' pods with no checks and no record, from a list that it is given.
