@@ -36,13 +36,16 @@ func ReadBrake(ctx context.Context, r client.Reader) Brake {
 
 // BrakeOf applies the rule: when most nodes fail together, the fault is more likely in the network or the control plane.
 func BrakeOf(states kube.NodeStates) Brake {
-	notReady := 0
+	ready := 0
 	for _, n := range states {
-		if !n.Ready {
-			notReady++
+		if n.Ready {
+			ready++
+		}
+		if ready*2 >= len(states) {
+			return ""
 		}
 	}
-	if notReady > 1 && notReady*2 > len(states) {
+	if len(states)-ready > 1 {
 		return Storm
 	}
 	return ""

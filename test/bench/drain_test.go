@@ -36,7 +36,7 @@ type drainJob struct {
 var drainJobs = []drainJob{
 	{"110 pods", 1, 110, false, []string{bareLoop, run, split, karpenter, kubectl}},
 	{"10 replicas behind a PDB", 1, 10, true, []string{bareLoop, run, split, karpenter, kubectl}},
-	{"50 nodes of 20 pods", 50, 1000, false, []string{bareLoop, run, kubectl}},
+	{"50 nodes of 20 pods", 50, 1000, false, []string{bareLoop, run, kubectl, exemptKubectl}},
 }
 
 func BenchmarkDrain(b *testing.B) {
@@ -48,7 +48,6 @@ func BenchmarkDrain(b *testing.B) {
 // compare moves the pods back and forth between two sets of nodes, each way in turn.
 func (job drainJob) compare(b *testing.B) {
 	s, from, to := simulation.New(b, cluster.Start(b, busy)), simulation.Names("left", job.nodes), simulation.Names("right", job.nodes)
-	// The API server would neither audit, authorize nor queue the calls of system:masters, as it does nodekeeper's.
 	s.Kubectl(b, "create", "serviceaccount", kubectl, "--namespace", cluster.Namespace)
 	s.Kubectl(b, "create", "clusterrolebinding", kubectl, "--clusterrole", "cluster-admin", "--serviceaccount", cluster.Namespace+":"+kubectl)
 	s.Nodes(from)
@@ -92,11 +91,14 @@ func (job drainJob) drain(b *testing.B, s *simulation.Simulation, way string, no
 		return drainWithKarpenter(b, s, nodes[0])
 	case bareLoop:
 		return job.drainBare(b, s, nodes)
-	case kubectl:
-		kubeconfig := s.KubeconfigOf(b, kubectl)
+	case kubectl, exemptKubectl:
+		args := []string{"drain", "--ignore-daemonsets"}
+		if way == kubectl {
+			args = append(args, "--kubeconfig", s.KubeconfigOf(b, kubectl))
+		}
 		return timed(func() {
 			forEach(func(node string) error {
-				return s.Command(b, cluster.Program(b, "kubectl"), "drain", node, "--ignore-daemonsets", "--kubeconfig", kubeconfig).Run()
+				return s.Command(b, cluster.Program(b, "kubectl"), slices.Concat(args, []string{node})...).Run()
 			})
 		})
 	}
