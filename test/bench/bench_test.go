@@ -40,8 +40,8 @@ const (
 	kubectl   = "kubectl"
 	karpenter = "Karpenter"
 	bareLoop  = "a bare loop"
-	// The API server does not audit, authorize or queue the calls of system:masters, as it does those of the other ways' accounts.
-	exemptKubectl = "kubectl as system:masters"
+	// kubectl is otherwise in system:masters, whose calls the API server does not audit, authorize or queue as it does nodekeeper's.
+	kubectlWithAccount = "kubectl with an account"
 )
 
 // turns is how many times each way does a job.

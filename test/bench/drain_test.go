@@ -36,7 +36,7 @@ type drainJob struct {
 var drainJobs = []drainJob{
 	{"110 pods", 1, 110, false, []string{bareLoop, run, split, karpenter, kubectl}},
 	{"10 replicas behind a PDB", 1, 10, true, []string{bareLoop, run, split, karpenter, kubectl}},
-	{"50 nodes of 20 pods", 50, 1000, false, []string{bareLoop, run, kubectl, exemptKubectl}},
+	{"50 nodes of 20 pods", 50, 1000, false, []string{bareLoop, run, kubectl, kubectlWithAccount}},
 }
 
 func BenchmarkDrain(b *testing.B) {
@@ -91,9 +91,9 @@ func (job drainJob) drain(b *testing.B, s *simulation.Simulation, way string, no
 		return drainWithKarpenter(b, s, nodes[0])
 	case bareLoop:
 		return job.drainBare(b, s, nodes)
-	case kubectl, exemptKubectl:
+	case kubectl, kubectlWithAccount:
 		args := []string{"drain", "--ignore-daemonsets"}
-		if way == kubectl {
+		if way == kubectlWithAccount {
 			args = append(args, "--kubeconfig", s.KubeconfigOf(b, kubectl))
 		}
 		return timed(func() {
