@@ -89,7 +89,7 @@ func (a *App) Handler(ctx context.Context, names ...string) (http.Handler, error
 
 func (a *App) runner() *function.Runner {
 	return &function.Runner{
-		Client: a.client, DryRun: a.settings.DryRun, Log: a.log, Observe: metrics.Step,
+		Client: a.client, Rate: a.settings.APIRate, DryRun: a.settings.DryRun, Log: a.log, Observe: metrics.Step,
 		// A dry run beside an instance that acts may have other settings, so it must leave that one's records alone.
 		ReadOnly: func(ctx context.Context) bool { return source.IsActing(ctx, a.client.Client, a.settings.Settings) },
 	}

@@ -38,15 +38,22 @@ func (w *Writer) Set(status *v1alpha1.NodeDrainStatus, evidence string) []functi
 		return w.Write(ctx, c, &next)
 	})
 	action.Basis += w.Drain.ResourceVersion
-	action.Report = next.Phase == w.planned.Phase || next.Phase == v1alpha1.PhaseQueued
-	if !action.Report {
+	newPhase := next.Phase != w.planned.Phase && next.Phase != v1alpha1.PhaseQueued
+	action.Report = !newPhase && sameTimers(w.planned, next)
+	if newPhase {
 		action.Verb = "set " + string(next.Phase) + " on"
 	}
-	if !action.Report && (next.Phase == v1alpha1.PhaseTimedOut || next.Phase == v1alpha1.PhaseFailed) {
+	if newPhase && (next.Phase == v1alpha1.PhaseTimedOut || next.Phase == v1alpha1.PhaseFailed) {
 		action.Warning = string(next.Phase)
 	}
 	w.planned = next
 	return []function.Action{action}
+}
+
+// sameTimers compares the times that a drain must store promptly. A late write would let it force, or evict a surged pod, too soon.
+func sameTimers(a, b v1alpha1.NodeDrainStatus) bool {
+	none := &v1alpha1.Progress{}
+	return a.HeldSince.Equal(b.HeldSince) && equality.Semantic.DeepEqual(cmp.Or(a.Progress, none).Replacements, cmp.Or(b.Progress, none).Replacements)
 }
 
 // Write writes status now, unless the drain already has it.

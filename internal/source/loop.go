@@ -142,7 +142,7 @@ func (l *loop) planAndSend(ctx context.Context, subject string) {
 	}
 }
 
-// canWait is true of a progress report, and of the periodic look-up of a machine on which no pod needs proof of power-off.
+// canWait is true of a progress report, and of the periodic look-up of a machine that has no stateful pod waiting for proof of power-off.
 func canWait(ctx context.Context, r client.Reader, t event.Type, plan function.Plan) bool {
 	if t != event.MachineDue || plan.Tick.IsZero() || len(plan.Actions) > 1 {
 		return onlyReports(plan)

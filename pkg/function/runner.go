@@ -33,6 +33,8 @@ const (
 type Runner struct {
 	// Client must read live, not from a cache.
 	Client client.Client
+	// Rate is the Client's limit in requests a second, if it has one. A low one allows fewer actions at once.
+	Rate int
 	// DryRun reports each action once, and takes only those marked InDryRun.
 	DryRun bool
 	// ReadOnly, if set, is asked in each step of a dry run. While it is true, the step writes nothing at all.
@@ -188,7 +190,8 @@ func (s *step) applyInParallel(ctx context.Context, actions []Action) error {
 func (s *step) awaitTurn(own chan struct{}) (done func()) {
 	if len(own) == cap(own) {
 		giveBack := func() { s.borrowed.Add(-1) }
-		if s.borrowed.Add(1) <= maxBorrowed {
+		// Actions that wait for the rate limit have already passed their checks, and hold up every other step's calls.
+		if n := int(s.borrowed.Add(1)); n <= maxBorrowed && (s.Rate == 0 || n <= s.Rate/8) {
 			return giveBack
 		}
 		giveBack()

@@ -115,12 +115,14 @@ func TestStepsShareALimitOnActionsAtOnceButEachKeepsSomeOfItsOwn(t *testing.T) {
 			return function.Plan{Actions: slices.Repeat([]function.Action{slow}, 200)}, nil
 		}}
 		runner := &function.Runner{Log: slog.New(slog.DiscardHandler)}
-		for range 2 {
+		// At a low rate, actions that have passed their check would wait for seconds in the client, ahead of other steps' calls.
+		for rate, first := range map[int]int32{0: 128, 1000: 128, 100: 20, 5: 8} {
+			runner.Rate = rate
 			var steps sync.WaitGroup
-			for _, want := range []int32{128, 136, 144} {
+			for _, want := range []int32{first, first + 8, first + 16} {
 				steps.Go(func() { assert.Len(t, runner.Step(t.Context(), f, function.Request{}).Taken, 200) })
 				synctest.Wait()
-				assert.Equal(t, want, running.Load())
+				assert.Equal(t, want, running.Load(), "at the rate %d", rate)
 			}
 			steps.Wait()
 		}
