@@ -84,7 +84,7 @@ func TestAHeavyTenantCostsOnlyItself(t *testing.T) {
 	}
 	s.Add(t, build.Pod("heavy/neighbour", "shared"))
 	failOver(s, "shared")
-	assert.Less(t, keeper.PeakMB(), 150.0, "the tenant's objects alone take that much")
+	assert.Less(t, keeper.PeakMB(), 130.0, "the tenant's objects take 150 MB")
 
 	// On a busy machine, and more so under the race detector, the namespace can use up its time before its bytes.
 	cluster.Eventually(t, "why to name the limit", func() bool {
