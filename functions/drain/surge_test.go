@@ -85,6 +85,7 @@ func TestASurgeFreesReplicasBehindAPDBThatAllowsNone(t *testing.T) {
 	w.Reconcile()
 
 	assert.Equal(t, []string{surgeWeb}, w.drain(surging)[3:], "one at a time")
+	assert.Equal(t, []string{"Normal Surge: surge Pod default/web-h-1 on n1, for NodeDrain d: its replacement must be Ready before it goes"}, w.Events(t, "web-h-1"))
 	assert.Empty(t, w.attemptsOver(10), "no eviction is attempted meanwhile")
 	w.startReplacements()
 	assert.Equal(t, []string{evictWeb, "surge Pod default/web-h-2"}, w.after(3*time.Second))
