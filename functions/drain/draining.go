@@ -65,7 +65,7 @@ func (d *decision) draining() function.Plan {
 	case len(toEvict) == 0:
 		plan = d.writer.Wait(d.status, eviction.Sort(blockers)...)
 		plan.LookAgain(limit)
-	case d.now.Before(peersUntil) && slices.ContainsFunc(d.peers, isAboutToCordon):
+	case d.now.Before(peersUntil) && d.peersStarting:
 		plan = function.Wait(peersUntil, "other drains are about to cordon their nodes, and no pod should move onto one of those")
 	default:
 		plan = d.evict(toEvict, blockers, evictions.Snapshot)
@@ -125,11 +125,6 @@ func (d *decision) remember(v eviction.Verdict) {
 			add(&d.status.Claims, v.Pod.Namespace+"/"+claim, maxClaims)
 		}
 	}
-}
-
-func isAboutToCordon(d *v1alpha1.NodeDrain) bool {
-	waitingFor := d.Status.WaitingFor
-	return drains.StateOf(d) == drains.Queued && (waitingFor == "" || (d.Spec.Urgent && waitingFor == v1alpha1.WaitingForSlot))
 }
 
 // limit returns when the drain times out. A forced drain's limit is stored, because the pods that set it

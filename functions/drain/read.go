@@ -43,8 +43,8 @@ type state struct {
 	// While draining.
 	check safety.Request
 	pods  eviction.Input
-	// peers is read before the first eviction only.
-	peers []*v1alpha1.NodeDrain
+	// peersStarting says that other drains are about to cordon their nodes. It is read before the first eviction only.
+	peersStarting bool
 	// attached names the volumes that the pods which left still have on the node.
 	attached []string
 }
@@ -54,13 +54,13 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 		return s, err
 	}
 	phase := drains.Phase(s.drain)
-	provisional := false
+	var slot budget.Slot
 	if phase == v1alpha1.PhaseDraining || phase == v1alpha1.PhaseDrained {
-		if provisional, err = budget.Provisional(ctx, r, f.Settings, s.drain); err != nil {
+		if slot, err = budget.ReadSlot(ctx, r, f.Settings, s.drain); err != nil {
 			return s, err
 		}
 	}
-	if phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining && drains.StateOf(s.drain) != drains.ActionDue && !provisional {
+	if phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining && drains.StateOf(s.drain) != drains.ActionDue && !slot.Provisional {
 		return s, nil
 	}
 	s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
@@ -72,8 +72,8 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 	case phase == v1alpha1.PhaseQueued:
 		err = f.readQueued(ctx, r, &s, now)
 	default:
-		s.check = safety.Request{Env: f.Env, Step: safety.Evict, Node: s.node, Drain: s.drain, Now: now}
-		err = f.readStarted(ctx, r, &s, provisional)
+		s.check = safety.Request{Env: f.Env, Step: safety.Evict, Node: s.node, Drain: s.drain, Slot: slot, Now: now}
+		err = f.readStarted(ctx, r, &s)
 	}
 	if err != nil && f.Cluster != "" {
 		s.unreachable, err = err, nil
@@ -97,7 +97,7 @@ func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now 
 }
 
 // readStarted counts the node budget again only for a drain that could lose its slot: one that is held, or started without a free slot.
-func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state, provisional bool) (err error) {
+func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state) (err error) {
 	if s.pods, err = eviction.Read(ctx, r, f.Settings, drains.Resumed(s.drain, s.check.Now), s.node); err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state, pro
 			return err
 		}
 	}
-	if nodes.Ready(s.node) && (provisional || s.drain.Status.HeldSince != nil) {
+	if nodes.Ready(s.node) && (s.check.Slot.Provisional || s.drain.Status.HeldSince != nil) {
 		s.budget, err = budget.Read(ctx, r, f.Settings)
 		s.rechecked = s.budget.Recheck(s.drain)
 	}
@@ -131,7 +131,7 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 		return nil
 	}
 	if s.pods.Snapshot == nil {
-		if s.peers, err = drains.List(ctx, r, f.Cluster); err != nil {
+		if s.peersStarting, err = f.readPeers(ctx, r, s.drain); err != nil {
 			return err
 		}
 	}
@@ -145,6 +145,26 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 		s.hold, err = s.check.Check(ctx, r)
 	}
 	return err
+}
+
+// readPeers reports whether any drain is about to cordon its node. Drains that started together share the first list in which all have.
+func (f drainer) readPeers(ctx context.Context, r client.Reader, self *v1alpha1.NodeDrain) (bool, error) {
+	all, err := kube.Memo[[]*v1alpha1.NodeDrain]{
+		Key: "drains",
+		Compute: func(ctx context.Context, r client.Reader) ([]*v1alpha1.NodeDrain, error) {
+			return drains.List(ctx, r, f.Cluster)
+		},
+		MayBeOld: func(all []*v1alpha1.NodeDrain) bool {
+			isSelf := func(d *v1alpha1.NodeDrain) bool { return d.UID == self.UID && d.Status.Phase == v1alpha1.PhaseDraining }
+			return slices.ContainsFunc(all, isSelf) && !slices.ContainsFunc(all, isAboutToCordon)
+		},
+	}.Read(ctx, r)
+	return slices.ContainsFunc(all, isAboutToCordon), err
+}
+
+func isAboutToCordon(d *v1alpha1.NodeDrain) bool {
+	waitingFor := d.Status.WaitingFor
+	return drains.StateOf(d) == drains.Queued && (waitingFor == "" || (d.Spec.Urgent && waitingFor == v1alpha1.WaitingForSlot))
 }
 
 // readAttached returns the attached volumes of those claims that no pod on the node still uses. A node that is not Ready

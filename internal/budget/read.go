@@ -3,6 +3,7 @@ package budget
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,8 +37,10 @@ type State struct {
 	Nodes    kube.NodeStates
 	Groups   []Group
 
-	// noSlot has the answer for each queued drain that must wait for a slot. Only ReadQueue fills it.
-	noSlot map[types.UID]*v1alpha1.Blocker
+	// noSlot has the answer for each queued drain that must wait for a slot, and hasSlot those that the ledger has already
+	// given one. Only ReadQueue fills them.
+	noSlot  map[types.UID]*v1alpha1.Blocker
+	hasSlot map[types.UID]bool
 }
 
 // Group is a NodeGroup and the nodes that it has.
@@ -92,28 +95,34 @@ func ReadQueue(ctx context.Context, r client.Reader, settings function.Settings,
 		Compute: func(ctx context.Context, r client.Reader) (State, error) {
 			s, err := Read(ctx, r, settings)
 			if err == nil {
-				s.noSlot = s.allocate().admit(nil, now)
+				a := s.allocate()
+				s.hasSlot = maps.Clone(a.entered)
+				s.noSlot = a.admit(nil, now)
 			}
 			return s, err
 		},
 		// Thousands of new drains would each list all the others, only to say that they wait. Waiting is always safe, and
-		// the drain's next step reads afresh.
+		// the drain's next step reads afresh. An urgent drain cannot lose the slot that it has.
 		MayBeOld: func(s State) bool {
-			return self.Status.NodeUID == "" && len(s.noSlot) >= longQueue && s.noSlot[self.UID] != nil
+			waits := self.Status.NodeUID == "" && len(s.noSlot) >= longQueue && s.noSlot[self.UID] != nil
+			return waits || (self.Spec.Urgent && s.hasSlot[self.UID])
 		},
 	}.Read(ctx, r)
 }
 
 // ReadStarted is Read for Recheck. While the drain's node is the only one out, no other drain or group can matter, so a long queue costs it nothing.
-func ReadStarted(ctx context.Context, r client.Reader, settings function.Settings, self *v1alpha1.NodeDrain) (s State, err error) {
+// It reads the ledger only if slot is zero.
+func ReadStarted(ctx context.Context, r client.Reader, settings function.Settings, self *v1alpha1.NodeDrain, slot Slot) (s State, err error) {
 	s.Settings, s.Drains = settings, []*v1alpha1.NodeDrain{self}
-	if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
+	if slot.ledger != nil {
+		s.Ledger = *slot.ledger
+	} else if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
 		return s, err
 	}
 	if entries := s.Ledger.Entries; len(entries) != 1 || entries[0].UID != self.UID {
 		return s.readRest(ctx, r)
 	}
-	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), 0); err != nil {
+	if s.Nodes, err = kube.ReadAvailability(ctx, r); err != nil {
 		return s, err
 	}
 	for name, n := range s.Nodes {

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/ledger"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -95,11 +96,18 @@ func (s State) Recheck(self *v1alpha1.NodeDrain) Rechecked {
 	return rechecked
 }
 
-// Provisional reports whether the drain's slot could still be taken away, by reading only the ledger.
-func Provisional(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain) (bool, error) {
+// Slot is what the ledger alone says of a drain that has started.
+type Slot struct {
+	// Provisional says that the slot could still be taken away.
+	Provisional bool
+	ledger      *ledger.Ledger[Entry]
+}
+
+// ReadSlot reads only the ledger, and not even that for an urgent drain.
+func ReadSlot(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain) (Slot, error) {
 	if d.Spec.Urgent {
-		return false, nil
+		return Slot{}, nil
 	}
 	l, err := readLedger(ctx, r, settings)
-	return slices.ContainsFunc(l.Entries, func(e Entry) bool { return e.UID == d.UID && e.Provisional }), err
+	return Slot{slices.ContainsFunc(l.Entries, func(e Entry) bool { return e.UID == d.UID && e.Provisional }), &l}, err
 }

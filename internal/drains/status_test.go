@@ -26,6 +26,8 @@ func TestAStatusThatStartsOrStopsATimerIsNeverPutOff(t *testing.T) {
 		"it starts":                        {queued, draining, false},
 		"it is held":                       {draining, held, false},
 		"it is no longer held":             {held, draining, false},
+		"its next wave may start":          {draining, status{Phase: v1alpha1.PhaseDraining, Progress: &v1alpha1.Progress{StalledWave: 1}}, false},
+		"it is forced":                     {draining, status{Phase: v1alpha1.PhaseDraining, ForcedAt: &now}, false},
 		"a replacement is Ready":           {draining, replaced, false},
 		"a replacement is no longer Ready": {replaced, draining, false},
 	} {

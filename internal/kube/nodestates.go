@@ -54,6 +54,16 @@ func ReadNodeStates(ctx context.Context, r client.Reader, selector labels.Select
 	return ListNodeStates(ctx, r, selector)
 }
 
+// ReadAvailability is a fresh ReadNodeStates of all nodes, for a caller that needs no roles. Those can cost a second request.
+func ReadAvailability(ctx context.Context, r client.Reader) (NodeStates, error) {
+	if reader, ok := r.(interface {
+		readAvailability(context.Context) (NodeStates, error)
+	}); ok {
+		return reader.readAvailability(ctx)
+	}
+	return ReadNodeStates(ctx, r, labels.Everything(), 0)
+}
+
 // ListNodeStates counts the selected nodes by listing them whole.
 func ListNodeStates(ctx context.Context, r client.Reader, selector labels.Selector) (NodeStates, error) {
 	var list corev1.NodeList
@@ -75,6 +85,12 @@ func (c *Client) ReadNodeStates(ctx context.Context, selector labels.Selector, m
 		return c.readNodeTable(ctx, selector.String())
 	}
 	return c.nodeStates.get(ctx, maxAge, c.readAllNodeStates)
+}
+
+func (c *Client) readAvailability(ctx context.Context) (NodeStates, error) {
+	ctx, cancel := c.readLimit(ctx)
+	defer cancel()
+	return c.readNodeTable(ctx, "")
 }
 
 // readAllNodeStates asks for MicroK8s' control plane apart, if the table shows no other.

@@ -90,7 +90,11 @@ func (k Kind) decodableEvent(raw json.RawMessage) json.RawMessage {
 	if json.Unmarshal(raw, &event) != nil || event["object"] == nil || string(event["type"]) == `"ERROR"` {
 		return raw
 	}
-	event["object"] = k.decodableObject(event["object"])
+	object := k.decodableObject(event["object"])
+	if bytes.Equal(object, event["object"]) {
+		return raw
+	}
+	event["object"] = object
 	return encode(event)
 }
 

@@ -27,7 +27,7 @@ func (c *check) withinBudget(ctx context.Context) (*Hold, error) {
 	if c.Drain.Spec.Urgent || (c.Step == Evict && !nodes.Ready(c.Node)) {
 		return nil, nil
 	}
-	state, err := budget.ReadStarted(ctx, c.reader, c.Env.Settings, c.Drain)
+	state, err := budget.ReadStarted(ctx, c.reader, c.Env.Settings, c.Drain, c.Slot)
 	if err != nil {
 		return nil, err
 	}

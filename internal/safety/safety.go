@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/budget"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
@@ -75,7 +76,9 @@ type Request struct {
 	Node *corev1.Node
 	// Drain is set for Start, Evict and PostDrain.
 	Drain *v1alpha1.NodeDrain
-	Now   time.Time
+	// Slot is the drain's, if the step has just read that too.
+	Slot budget.Slot
+	Now  time.Time
 }
 
 // Hold is a reason to wait. Its message names the promise, and its fix says what would free the step.
@@ -133,7 +136,7 @@ func (req Request) Recheck(ctx context.Context, r client.Reader) (*Hold, error) 
 		if d == nil || d.UID != req.Drain.UID || d.DeletionTimestamp != nil || !req.Node.Spec.Unschedulable {
 			return c.hold(6, ReasonWithdrawn, "the NodeDrain has been deleted, or its node uncordoned", ""), err
 		}
-		req.Drain = d
+		req.Drain, req.Slot = d, budget.Slot{}
 	}
 	return req.Check(ctx, r)
 }

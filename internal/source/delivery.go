@@ -9,9 +9,11 @@ import (
 	"time"
 
 	cloudevent "github.com/cloudevents/sdk-go/v2/event"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -52,8 +54,11 @@ func named(functions []function.Function, name string) (function.Function, bool)
 }
 
 // deliver gets the event to the named function. Its plan has been due, unchanged, since the given time.
-func (d *Delivery) deliver(ctx context.Context, name string, req function.Request, since time.Time) error {
+func (d *Delivery) deliver(ctx context.Context, name string, plan function.Plan, req function.Request, since time.Time) error {
 	if f, ok := named(d.InProcess, name); ok {
+		if isDrainProgress(name, plan) {
+			f.Plan = startingWith(plan, f.Plan)
+		}
 		return d.Runner.Step(ctx, f, req).Err
 	}
 	f, hasFallback := named(d.Fallback, name)
@@ -79,6 +84,25 @@ func (d *Delivery) deliver(ctx context.Context, name string, req function.Reques
 		})
 	}
 	return out.Err
+}
+
+// isDrainProgress reports whether a plan only says how far a drain's pods have got. That is not worth reading them live: it
+// starts nothing, and its write conflicts if the cache's NodeDrain is behind.
+func isDrainProgress(name string, plan function.Plan) bool {
+	d, ok := plan.Object.(*v1alpha1.NodeDrain)
+	return ok && name == drainFunction && d.Status.Phase == v1alpha1.PhaseDraining && onlyReports(plan)
+}
+
+// startingWith returns a planner for one step, which asks live only after the first plan has met a conflict.
+func startingWith(first function.Plan, live function.Planner) function.Planner {
+	tried := false
+	return func(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+		if tried {
+			return live(ctx, r, req, now)
+		}
+		tried = true
+		return first, nil
+	}
 }
 
 func (d *Delivery) send(ctx context.Context, e *cloudevent.Event) error {

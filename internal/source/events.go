@@ -15,8 +15,8 @@ const (
 	// maxQueuedEvents has room for a tenth of the largest cluster's pods. Past it, a step writes its own.
 	maxQueuedEvents = 20000
 	eventWriters    = 4
-	// An Event waits until none has been added for eventLull, but no longer than maxEventDelay.
-	eventLull, maxEventDelay = 2 * time.Second, 30 * time.Second
+	// An Event waits until the last call of postpone is eventLull ago, but no longer than maxEventDelay.
+	eventLull, maxEventDelay = 2 * time.Second, time.Minute
 	eventWriteLimit          = 10 * time.Second
 )
 
@@ -26,7 +26,7 @@ type eventWriter struct {
 	queue   workqueue.TypedInterface[*corev1.Event]
 	running sync.WaitGroup
 	cancel  context.CancelFunc
-	added   atomic.Pointer[time.Time]
+	busyAt  atomic.Pointer[time.Time]
 }
 
 func startEventWriter(ctx context.Context, s *Source) *eventWriter {
@@ -45,7 +45,7 @@ func startEventWriter(ctx context.Context, s *Source) *eventWriter {
 
 func (w *eventWriter) write(ctx context.Context, s *Source, e *corev1.Event) {
 	_ = wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) {
-		return w.queue.ShuttingDown() || time.Since(e.FirstTimestamp.Time) > maxEventDelay || time.Since(*w.added.Load()) > eventLull, nil
+		return w.queue.ShuttingDown() || time.Since(e.FirstTimestamp.Time) > maxEventDelay || time.Since(*w.busyAt.Load()) > eventLull, nil
 	})
 	ctx, cancel := context.WithTimeout(ctx, eventWriteLimit)
 	defer cancel()
@@ -54,12 +54,15 @@ func (w *eventWriter) write(ctx context.Context, s *Source, e *corev1.Event) {
 	}
 }
 
+// postpone notes that steps have just needed the API server.
+func (w *eventWriter) postpone() { w.busyAt.Store(new(time.Now())) }
+
 // add reports whether there was room for the Event.
 func (w *eventWriter) add(e *corev1.Event) bool {
 	if w.queue.Len() >= maxQueuedEvents {
 		return false
 	}
-	w.added.Store(new(time.Now()))
+	w.postpone()
 	w.queue.Add(e.DeepCopy())
 	return true
 }

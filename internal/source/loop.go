@@ -22,9 +22,10 @@ const (
 	clusterPlanDelay = 200 * time.Millisecond
 	// stormDelay is how long what can wait is put off, while many nodes have just failed.
 	stormDelay = 3 * time.Second
-	// A plan that was held back is not made again for pauseFactor times as long as it took, up to maxPause. Otherwise a
-	// drain would be planned afresh after each change to each of its pods.
-	pauseFactor, maxPause = 10, 50 * time.Millisecond
+	// A plan that was held back is not made again for pauseFactor times as long as it would take for all the busy
+	// subjects, up to maxPause. Otherwise a drain would be planned afresh after each change to each of its pods.
+	pauseFactor, maxPause = 10, 250 * time.Millisecond
+	drainFunction         = "drain"
 )
 
 // loop sends one function's events. Each has its own queue, so that a slow cloud delays no failover.
@@ -40,10 +41,12 @@ type loop struct {
 }
 
 func newLoop(s *Source, f function.Function, shared *memos) *loop {
-	return &loop{
-		Function: f, source: s, queue: newQueue[string](), readers: newReaders(), memos: shared,
-		rateLimiter: rateLimiter{reportDelay: 100 * time.Millisecond},
+	l := &loop{Function: f, source: s, queue: newQueue[string](), readers: newReaders(), memos: shared}
+	// Each pod that leaves is news for its drain, so drains have far more to report than any other subject.
+	if l.rateLimiter.reportDelay = 100 * time.Millisecond; f.Name == drainFunction {
+		l.rateLimiter.reportDelay *= 3
 	}
+	return l
 }
 
 func newQueue[T comparable]() workqueue.TypedRateLimitingInterface[T] {
@@ -122,13 +125,16 @@ func (l *loop) planAndSend(ctx context.Context, subject string) {
 		l.queue.AddAfter(subject, stormDelay)
 		return
 	}
+	if plan.Due() && l.Name == drainFunction {
+		l.source.events.postpone()
+	}
 	send, again := l.rateLimiter.next(subject, plan, now)
 	if again > 0 {
 		l.queue.AddAfter(subject, again)
 	}
 	if !send {
 		if plan.Due() && again > 0 {
-			l.pausedUntil.Store(subject, time.Now().Add(min(pauseFactor*time.Since(now), maxPause)))
+			l.pausedUntil.Store(subject, time.Now().Add(min(pauseFactor*time.Since(now)*time.Duration(l.rateLimiter.busy()), maxPause)))
 		}
 		return
 	}
@@ -136,7 +142,7 @@ func (l *loop) planAndSend(ctx context.Context, subject string) {
 		l.source.failedNodeEvents.Add(1)
 		defer l.source.failedNodeEvents.Add(-1)
 	}
-	err = l.source.Delivery.deliver(ctx, l.Name, newRequest(Origin(l.source.settings.Cluster), l.Takes[0], plan.About), l.rateLimiter.dueSince(subject, now))
+	err = l.source.Delivery.deliver(ctx, l.Name, plan, newRequest(Origin(l.source.settings.Cluster), l.Takes[0], plan.About), l.rateLimiter.dueSince(subject, now))
 	if metrics.EventSent(string(l.Takes[0]), err != nil); err == nil {
 		l.rateLimiter.delivered(subject, plan)
 	}

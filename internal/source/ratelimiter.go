@@ -14,13 +14,15 @@ import (
 const (
 	// An unchanged plan is sent again after minResendDelay, and then half as often each time.
 	minResendDelay, maxResendDelay = time.Second, time.Minute
-	// These bound the time between a subject's last event, and one for a plan that only tells of progress.
-	minReportDelay, maxReportDelay = time.Second, 5 * time.Second
+	// minReportDelay is the least time between a subject's last event, and one for a plan that only tells of progress.
+	minReportDelay = time.Second
+	// maxBusy is the most subjects that can lengthen that time.
+	maxBusy = 50
 )
 
 // rateLimiter remembers what was last sent about each subject, to space out repeats. Losing that costs only a duplicate event.
 type rateLimiter struct {
-	// reportDelay is how long a report waits for each subject that is busy, so that fifty drains report no more often than ten.
+	// reportDelay is how long a report waits for each subject that is busy, so that fifty drains report no more often than a few.
 	reportDelay time.Duration
 
 	mu   sync.Mutex
@@ -39,11 +41,11 @@ type lastSend struct {
 
 // next says whether to send the plan's event now, and how soon to ask again; zero is never.
 func (l *rateLimiter) next(subject string, plan function.Plan, now time.Time) (send bool, again time.Duration) {
+	reportEvery := max(time.Duration(l.busy())*l.reportDelay, minReportDelay)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	last, known := l.sent[subject]
 	since := now.Sub(last.at)
-	reportEvery := min(max(time.Duration(len(l.sent))*l.reportDelay, minReportDelay), maxReportDelay)
 	if !plan.Due() {
 		if delete(l.sent, subject); known && since < reportEvery {
 			l.sent[subject] = lastSend{at: last.at}
@@ -73,6 +75,13 @@ func (l *rateLimiter) next(subject string, plan function.Plan, now time.Time) (s
 	}
 	l.sent[subject] = this
 	return true, this.delay
+}
+
+// busy counts the subjects that have something due, or have just had, up to maxBusy.
+func (l *rateLimiter) busy() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return min(len(l.sent), maxBusy)
 }
 
 // delivered notes that the event got through.

@@ -68,16 +68,23 @@ func TestOnlyProgressReportsAreSpacedOut(t *testing.T) {
 }
 
 func TestReportsAreSpacedFurtherWhileManySubjectsAreBusy(t *testing.T) {
-	for busy, want := range map[int]time.Duration{10: time.Second, 30: 3 * time.Second, 3000: 5 * time.Second} {
-		p := &newLoop(nil, function.Function{}, nil).rateLimiter
+	for _, c := range []struct {
+		function string
+		busy     int
+		want     time.Duration
+	}{
+		{"record", 10, time.Second}, {"record", 30, 3 * time.Second}, {"record", 3000, 5 * time.Second},
+		{"drain", 3, time.Second}, {"drain", 10, 3 * time.Second}, {"drain", 3000, 15 * time.Second},
+	} {
+		p := &newLoop(nil, function.Function{Name: c.function}, nil).rateLimiter
 		now, report := time.Now(), planOn("b")
 		report.Actions[0].Report = true
-		for i := range busy {
+		for i := range c.busy {
 			p.next(strconv.Itoa(i), planOn("a"), now)
 		}
 		send, again := p.next("0", report, now)
 		assert.False(t, send)
-		assert.Equal(t, want, again)
+		assert.Equal(t, c.want, again)
 		send, _ = p.next("0", planOn("c"), now)
 		assert.True(t, send, "an action never waits")
 		send, _ = p.next("new", report, now)

@@ -40,8 +40,6 @@ const (
 	kubectl   = "kubectl"
 	karpenter = "Karpenter"
 	bareLoop  = "a bare loop"
-	// kubectl is otherwise in system:masters, whose calls the API server does not audit, authorize or queue as it does nodekeeper's.
-	kubectlWithAccount = "kubectl with an account"
 )
 
 // turns is how many times each way does a job.

@@ -36,7 +36,7 @@ type drainJob struct {
 var drainJobs = []drainJob{
 	{"110 pods", 1, 110, false, []string{bareLoop, run, split, karpenter, kubectl}},
 	{"10 replicas behind a PDB", 1, 10, true, []string{bareLoop, run, split, karpenter, kubectl}},
-	{"50 nodes of 20 pods", 50, 1000, false, []string{bareLoop, run, kubectl, kubectlWithAccount}},
+	{"50 nodes of 20 pods", 50, 1000, false, []string{bareLoop, run, kubectl}},
 }
 
 func BenchmarkDrain(b *testing.B) {
@@ -48,8 +48,6 @@ func BenchmarkDrain(b *testing.B) {
 // compare moves the pods back and forth between two sets of nodes, each way in turn.
 func (job drainJob) compare(b *testing.B) {
 	s, from, to := simulation.New(b, cluster.Start(b, busy)), simulation.Names("left", job.nodes), simulation.Names("right", job.nodes)
-	s.Kubectl(b, "create", "serviceaccount", kubectl, "--namespace", cluster.Namespace)
-	s.Kubectl(b, "create", "clusterrolebinding", kubectl, "--clusterrole", "cluster-admin", "--serviceaccount", cluster.Namespace+":"+kubectl)
 	s.Nodes(from)
 	if s.Add(b, build.Deployment("web", int32(job.pods))); job.pdb {
 		s.Add(b, build.PDB("web", "web"))
@@ -91,14 +89,10 @@ func (job drainJob) drain(b *testing.B, s *simulation.Simulation, way string, no
 		return drainWithKarpenter(b, s, nodes[0])
 	case bareLoop:
 		return job.drainBare(b, s, nodes)
-	case kubectl, kubectlWithAccount:
-		args := []string{"drain", "--ignore-daemonsets"}
-		if way == kubectlWithAccount {
-			args = append(args, "--kubeconfig", s.KubeconfigOf(b, kubectl))
-		}
+	case kubectl:
 		return timed(func() {
 			forEach(func(node string) error {
-				return s.Command(b, cluster.Program(b, "kubectl"), slices.Concat(args, []string{node})...).Run()
+				return s.Command(b, cluster.Program(b, "kubectl"), "drain", "--ignore-daemonsets", node).Run()
 			})
 		})
 	}

@@ -1,0 +1,78 @@
+package drain_test
+
+import (
+	"net/http"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodekeeper/nodekeeper/internal/budget"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+	"github.com/nodekeeper/nodekeeper/test/build"
+)
+
+// reads returns the last part of the path of each read that is made during do.
+func (w world) reads(do func()) (names []string) {
+	var mu sync.Mutex
+	w.Intercept = func(req *http.Request, send sender) (*http.Response, error) {
+		if req.Method == http.MethodGet {
+			mu.Lock()
+			names = append(names, filepath.Base(req.URL.Path))
+			mu.Unlock()
+		}
+		return send()
+	}
+	defer func() { w.Intercept = nil }()
+	do()
+	return names
+}
+
+func TestAnEvictionsStepReadsEachThingOnce(t *testing.T) {
+	w := newWorld(t, pod("web-1"))
+	w.start()
+	// A long write before the eviction would make it repeat the safety check, so this only plans.
+	assert.Equal(t, []string{"d", ledgerName, "n1", "pods", "nodedrains", "poddisruptionbudgets", "freezes", "nodes"},
+		w.reads(func() { w.NextLook("drain", "d") }))
+}
+
+func TestARepeatedSafetyCheckReadsTheLedgerAgain(t *testing.T) {
+	w := newWorld(t, pod("web-1"))
+	w.start()
+	c, d := w.Connect("drain"), build.Drain("d", "n1", spec{})
+	w.Load(t, d)
+	slot, err := budget.ReadSlot(t.Context(), c, w.Settings, d)
+	require.NoError(t, err)
+	check := safety.Request{Env: function.Env{Settings: w.Settings}, Step: safety.Evict, Node: w.Node("n1"), Drain: d, Slot: slot, Now: w.Now()}
+	assert.Contains(t, w.reads(func() {
+		_, err = check.Recheck(t.Context(), c)
+		require.NoError(t, err)
+	}), ledgerName)
+}
+
+func TestUrgentDrainsThatStartTogetherShareTheirLists(t *testing.T) {
+	w, names := newWorld(t), []string{"a", "b", "c", "d"}
+	w.Nodes(names...)
+	for _, name := range names {
+		w.Put(build.Pod("web-"+name, name), build.Drain(name, name, spec{Urgent: true}))
+	}
+	step := w.Process("drain")
+	each := func(action string) func() {
+		return func() {
+			for _, name := range names {
+				assert.Contains(t, step(name).Did(), action+name)
+			}
+		}
+	}
+	assert.Less(t, w.listsOfDrains(each("cordon Node ")), len(names))
+	assert.Less(t, w.listsOfDrains(each("evict Pod default/web-")), len(names))
+
+	// Those lists do not speak for drains that come later.
+	w.Nodes("e", "f")
+	w.Put(build.Pod("web-e", "e"), build.Drain("e", "e", spec{Urgent: true}), build.Drain("f", "f", spec{Urgent: true}))
+	assert.Contains(t, step("e").Did(), "cordon Node e")
+	assert.Contains(t, step("e").Reason, "other drains are about to cordon their nodes")
+}
