@@ -75,4 +75,6 @@ func TestUrgentDrainsThatStartTogetherShareTheirLists(t *testing.T) {
 	w.Put(build.Pod("web-e", "e"), build.Drain("e", "e", spec{Urgent: true}), build.Drain("f", "f", spec{Urgent: true}))
 	assert.Contains(t, step("e").Did(), "cordon Node e")
 	assert.Contains(t, step("e").Reason, "other drains are about to cordon their nodes")
+	assert.Contains(t, step("f").Did(), "cordon Node f")
+	assert.Contains(t, step("e").Did(), "evict Pod default/web-e")
 }

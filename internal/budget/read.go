@@ -102,7 +102,7 @@ func ReadQueue(ctx context.Context, r client.Reader, settings function.Settings,
 			return s, err
 		},
 		// Thousands of new drains would each list all the others, only to say that they wait. Waiting is always safe, and
-		// the drain's next step reads afresh. An urgent drain cannot lose the slot that it has.
+		// the drain's next step reads afresh. An urgent drain needs no free slot, only its entry in the ledger.
 		MayBeOld: func(s State) bool {
 			waits := self.Status.NodeUID == "" && len(s.noSlot) >= longQueue && s.noSlot[self.UID] != nil
 			return waits || (self.Spec.Urgent && s.hasSlot[self.UID])

@@ -50,12 +50,13 @@ func (w *Writer) Set(status *v1alpha1.NodeDrainStatus, evidence string) []functi
 	return []function.Action{action}
 }
 
-// sameTimers compares what a drain must store promptly, and from live reads. Otherwise it could force, evict a surged pod
-// or start its next wave too soon.
+// sameTimers compares what a drain must store promptly, and from live reads. Otherwise it could force, time out, evict a
+// surged pod or start its next wave too soon.
 func sameTimers(a, b v1alpha1.NodeDrainStatus) bool {
 	none := &v1alpha1.Progress{}
 	x, y := cmp.Or(a.Progress, none), cmp.Or(b.Progress, none)
-	return a.HeldSince.Equal(b.HeldSince) && a.ForcedAt.Equal(b.ForcedAt) && x.StalledWave == y.StalledWave && equality.Semantic.DeepEqual(x.Replacements, y.Replacements)
+	return a.HeldSince.Equal(b.HeldSince) && a.ForcedAt.Equal(b.ForcedAt) && a.ForcedUntil.Equal(b.ForcedUntil) &&
+		x.StalledWave == y.StalledWave && equality.Semantic.DeepEqual(x.Replacements, y.Replacements)
 }
 
 // Write writes status now, unless the drain already has it.

@@ -28,6 +28,7 @@ func TestAStatusThatStartsOrStopsATimerIsNeverPutOff(t *testing.T) {
 		"it is no longer held":             {held, draining, false},
 		"its next wave may start":          {draining, status{Phase: v1alpha1.PhaseDraining, Progress: &v1alpha1.Progress{StalledWave: 1}}, false},
 		"it is forced":                     {draining, status{Phase: v1alpha1.PhaseDraining, ForcedAt: &now}, false},
+		"it is forced for longer":          {draining, status{Phase: v1alpha1.PhaseDraining, ForcedUntil: &now}, false},
 		"a replacement is Ready":           {draining, replaced, false},
 		"a replacement is no longer Ready": {replaced, draining, false},
 	} {

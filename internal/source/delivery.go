@@ -24,6 +24,8 @@ const (
 	retryEvery = 10 * time.Second
 	// failingFor is how long a sink counts as failing after it has accepted an event and lost it.
 	failingFor = 2 * time.Minute
+
+	drainFunction = "drain"
 )
 
 // Delivery gets each event to its function, and knows whether the sink is failing.
@@ -56,7 +58,8 @@ func named(functions []function.Function, name string) (function.Function, bool)
 // deliver gets the event to the named function. Its plan has been due, unchanged, since the given time.
 func (d *Delivery) deliver(ctx context.Context, name string, plan function.Plan, req function.Request, since time.Time) error {
 	if f, ok := named(d.InProcess, name); ok {
-		if isDrainProgress(name, plan) {
+		// Progress is not worth live reads: it starts nothing, and its write conflicts if the cache's NodeDrain is behind.
+		if name == drainFunction && isDraining(plan) && onlyReports(plan) {
 			f.Plan = startingWith(plan, f.Plan)
 		}
 		return d.Runner.Step(ctx, f, req).Err
@@ -86,11 +89,11 @@ func (d *Delivery) deliver(ctx context.Context, name string, plan function.Plan,
 	return out.Err
 }
 
-// isDrainProgress reports whether a plan only says how far a drain's pods have got. That is not worth reading them live: it
-// starts nothing, and its write conflicts if the cache's NodeDrain is behind.
-func isDrainProgress(name string, plan function.Plan) bool {
+// isDraining reports whether a plan is for a drain that is moving pods in this cluster. Whether a remote cluster
+// answers is also in a drain's status, and only a live read can tell that.
+func isDraining(plan function.Plan) bool {
 	d, ok := plan.Object.(*v1alpha1.NodeDrain)
-	return ok && name == drainFunction && d.Status.Phase == v1alpha1.PhaseDraining && onlyReports(plan)
+	return ok && d.Status.Phase == v1alpha1.PhaseDraining && d.Spec.Cluster == ""
 }
 
 // startingWith returns a planner for one step, which asks live only after the first plan has met a conflict.

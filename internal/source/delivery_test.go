@@ -19,17 +19,18 @@ import (
 func TestOnlyADrainsProgressIsWrittenFromTheCache(t *testing.T) {
 	conflict := apierrors.NewConflict(schema.GroupResource{}, "d", assert.AnError)
 	for name, c := range map[string]struct {
-		function string
-		phase    v1alpha1.Phase
-		report   bool
-		answer   error
-		want     []string
+		function, cluster string
+		phase             v1alpha1.Phase
+		report            bool
+		answer            error
+		want              []string
 	}{
-		"progress":                      {"drain", v1alpha1.PhaseDraining, true, nil, []string{"cached"}},
-		"progress, from a stale cache":  {"drain", v1alpha1.PhaseDraining, true, conflict, []string{"cached", "live"}},
-		"an eviction or a new phase":    {"drain", v1alpha1.PhaseDraining, false, nil, []string{"live"}},
-		"a report that pins a Node UID": {"drain", v1alpha1.PhaseQueued, true, nil, []string{"live"}},
-		"another function's report":     {"rack", v1alpha1.PhaseDraining, true, nil, []string{"live"}},
+		"progress":                              {"drain", "", v1alpha1.PhaseDraining, true, nil, []string{"cached"}},
+		"progress, from a stale cache":          {"drain", "", v1alpha1.PhaseDraining, true, conflict, []string{"cached", "live"}},
+		"an eviction or a new phase":            {"drain", "", v1alpha1.PhaseDraining, false, nil, []string{"live"}},
+		"a report that pins a Node UID":         {"drain", "", v1alpha1.PhaseQueued, true, nil, []string{"live"}},
+		"a remote cluster's, which may be down": {"drain", "edge", v1alpha1.PhaseDraining, true, nil, []string{"live"}},
+		"another function's report":             {"rack", "", v1alpha1.PhaseDraining, true, nil, []string{"live"}},
 	} {
 		var applied []string
 		live := function.Function{Name: c.function, Plan: func(context.Context, client.Reader, function.Request, time.Time) (function.Plan, error) {
@@ -37,7 +38,7 @@ func TestOnlyADrainsProgressIsWrittenFromTheCache(t *testing.T) {
 			return function.Plan{}, nil
 		}}
 		cached := function.Plan{
-			Object: &v1alpha1.NodeDrain{Status: v1alpha1.NodeDrainStatus{Phase: c.phase}},
+			Object: &v1alpha1.NodeDrain{Spec: v1alpha1.NodeDrainSpec{Cluster: c.cluster}, Status: v1alpha1.NodeDrainStatus{Phase: c.phase}},
 			Actions: []function.Action{{Report: c.report, Do: func(context.Context, client.Client) error {
 				applied = append(applied, "cached")
 				return c.answer

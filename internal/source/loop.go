@@ -25,7 +25,6 @@ const (
 	// A plan that was held back is not made again for pauseFactor times as long as it would take for all the busy
 	// subjects, up to maxPause. Otherwise a drain would be planned afresh after each change to each of its pods.
 	pauseFactor, maxPause = 10, 250 * time.Millisecond
-	drainFunction         = "drain"
 )
 
 // loop sends one function's events. Each has its own queue, so that a slow cloud delays no failover.
@@ -41,12 +40,10 @@ type loop struct {
 }
 
 func newLoop(s *Source, f function.Function, shared *memos) *loop {
-	l := &loop{Function: f, source: s, queue: newQueue[string](), readers: newReaders(), memos: shared}
-	// Each pod that leaves is news for its drain, so drains have far more to report than any other subject.
-	if l.rateLimiter.reportDelay = 100 * time.Millisecond; f.Name == drainFunction {
-		l.rateLimiter.reportDelay *= 3
+	return &loop{
+		Function: f, source: s, queue: newQueue[string](), readers: newReaders(), memos: shared,
+		rateLimiter: rateLimiter{reportDelay: 100 * time.Millisecond},
 	}
-	return l
 }
 
 func newQueue[T comparable]() workqueue.TypedRateLimitingInterface[T] {
@@ -125,7 +122,7 @@ func (l *loop) planAndSend(ctx context.Context, subject string) {
 		l.queue.AddAfter(subject, stormDelay)
 		return
 	}
-	if plan.Due() && l.Name == drainFunction {
+	if plan.Due() && isDraining(plan) {
 		l.source.events.postpone()
 	}
 	send, again := l.rateLimiter.next(subject, plan, now)

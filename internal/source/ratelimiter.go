@@ -41,7 +41,7 @@ type lastSend struct {
 
 // next says whether to send the plan's event now, and how soon to ask again; zero is never.
 func (l *rateLimiter) next(subject string, plan function.Plan, now time.Time) (send bool, again time.Duration) {
-	reportEvery := max(time.Duration(l.busy())*l.reportDelay, minReportDelay)
+	reportEvery := l.reportEvery(plan)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	last, known := l.sent[subject]
@@ -75,6 +75,16 @@ func (l *rateLimiter) next(subject string, plan function.Plan, now time.Time) (s
 	}
 	l.sent[subject] = this
 	return true, this.delay
+}
+
+// reportEvery returns how long the plan must wait after its subject's last event, if it only reports.
+func (l *rateLimiter) reportEvery(plan function.Plan) time.Duration {
+	every := time.Duration(l.busy()) * l.reportDelay
+	// Each pod that leaves is news for its drain, so those have far more to report than any other subject.
+	if isDraining(plan) {
+		every *= 3
+	}
+	return max(every, minReportDelay)
 }
 
 // busy counts the subjects that have something due, or have just had, up to maxBusy.

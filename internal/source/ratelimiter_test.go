@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -69,16 +70,16 @@ func TestOnlyProgressReportsAreSpacedOut(t *testing.T) {
 
 func TestReportsAreSpacedFurtherWhileManySubjectsAreBusy(t *testing.T) {
 	for _, c := range []struct {
-		function string
-		busy     int
-		want     time.Duration
+		phase v1alpha1.Phase
+		busy  int
+		want  time.Duration
 	}{
-		{"record", 10, time.Second}, {"record", 30, 3 * time.Second}, {"record", 3000, 5 * time.Second},
-		{"drain", 3, time.Second}, {"drain", 10, 3 * time.Second}, {"drain", 3000, 15 * time.Second},
+		{v1alpha1.PhaseQueued, 10, time.Second}, {v1alpha1.PhaseQueued, 30, 3 * time.Second}, {v1alpha1.PhaseQueued, 3000, 5 * time.Second},
+		{v1alpha1.PhaseDraining, 3, time.Second}, {v1alpha1.PhaseDraining, 10, 3 * time.Second}, {v1alpha1.PhaseDraining, 3000, 15 * time.Second},
 	} {
-		p := &newLoop(nil, function.Function{Name: c.function}, nil).rateLimiter
+		p := &newLoop(nil, function.Function{}, nil).rateLimiter
 		now, report := time.Now(), planOn("b")
-		report.Actions[0].Report = true
+		report.Actions[0].Report, report.Object = true, &v1alpha1.NodeDrain{Status: v1alpha1.NodeDrainStatus{Phase: c.phase}}
 		for i := range c.busy {
 			p.next(strconv.Itoa(i), planOn("a"), now)
 		}

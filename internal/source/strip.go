@@ -21,7 +21,7 @@ import (
 )
 
 // stripUnread drops, on an object's way into the cache, the bulk that no decision reads. A function that
-// comes to read more of a Pod or a Node must have it kept here. Steps read live, so they see it all.
+// comes to read more of a Pod or a Node must have it kept here. Steps read live and see it all, but for a drain's progress report.
 func stripUnread(item any) (any, error) {
 	if lease, ok := item.(*coordinationv1.Lease); ok {
 		return stripLease(lease), nil
