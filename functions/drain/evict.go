@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,20 +40,26 @@ type evictionBatch struct {
 	underPDBs chan struct{}
 
 	mu        sync.Mutex
-	refusals  map[*corev1.Pod]string
+	refusals  map[*corev1.Pod]refusal
 	checked   time.Time
 	cancelled bool
 }
 
+// refusal is why an eviction was refused, and how the status shows that.
+type refusal struct {
+	cause   string
+	blocker v1alpha1.Blocker
+}
+
 // evict stores the snapshot of the pods, evicts in parallel, and then writes the status with any refusals.
 func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker, snapshot *v1alpha1.Roll) function.Plan {
-	b := &evictionBatch{check: d.check, checked: time.Now(), underPDBs: make(chan struct{}, maxUnderPDBs), refusals: map[*corev1.Pod]string{}}
+	b := &evictionBatch{check: d.check, checked: time.Now(), underPDBs: make(chan struct{}, maxUnderPDBs), refusals: map[*corev1.Pod]refusal{}}
 	// A pod that will probably be refused goes last, so that slow refusals cannot delay the others.
 	var fresh, again []function.Action
 	for _, verdict := range toEvict {
 		cause, refused := d.pods.Refusal(verdict.Pod)
 		if refused && !verdict.Attempt {
-			b.refusals[verdict.Pod] = cause
+			b.refusals[verdict.Pod] = refusal{cause, eviction.Refused(verdict.Pod, cause)}
 		}
 		if action := b.action(verdict, d.pods.Forced); refused || verdict.Attempt {
 			again = append(again, action)
@@ -73,9 +80,9 @@ func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker
 		}
 		var refused []v1alpha1.RefusedEviction
 		for _, verdict := range toEvict {
-			if cause, ok := b.refusals[verdict.Pod]; ok {
-				refused = append(refused, v1alpha1.RefusedEviction{Pod: pods.Name(verdict.Pod), Cause: cause})
-				blockers = append(blockers, eviction.Refused(verdict.Pod, cause))
+			if r, ok := b.refusals[verdict.Pod]; ok {
+				refused = append(refused, v1alpha1.RefusedEviction{Pod: pods.Name(verdict.Pod), Cause: r.cause})
+				blockers = append(blockers, r.blocker)
 			}
 		}
 		d.status.Blockers, d.status.RefusedEvictions = eviction.Sort(blockers), refused[:min(len(refused), eviction.MaxListed)]
@@ -157,6 +164,11 @@ func (b *evictionBatch) note(verdict eviction.Verdict, err error) error {
 	if verdict.Outcome == eviction.Surge {
 		err = fmt.Errorf("it must be surged first, which failed: %w", err)
 	}
-	b.refusals[pod] = text.Cause(err)
-	return function.DeclinedError(eviction.Refused(pod, text.Cause(err)).Message)
+	r := refusal{text.Cause(err), eviction.Refused(pod, text.Cause(err))}
+	// Another drain has used what the PDB allowed since it was read, so there is nothing to fix.
+	if verdict.PDB != nil && apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) {
+		r.blocker = *eviction.AllowsNoMore(verdict.PDB, pod)
+	}
+	b.refusals[pod] = r
+	return function.DeclinedError(r.blocker.Message)
 }

@@ -183,6 +183,19 @@ func TestAStaleBudgetIsAskedOnceAndNotSleptOn(t *testing.T) {
 	assert.Equal(t, []string{"BudgetStale: PDB default/web has a status that is out of date"}, w.blockers("d"))
 }
 
+func TestADrainThatLosesARaceForAPDBNamesThePDB(t *testing.T) {
+	w, budget := newWorld(t, pod("web-1")), build.PDB("web", "web", build.Counted(3, 2, 3))
+	w.Put(budget)
+	w.start()
+	w.justBefore(path("/eviction"), func() {
+		budget.Status.DisruptionsAllowed = 0
+		assert.NoError(t, w.Status().Update(t.Context(), budget))
+	})
+	w.Step("drain", "d")
+	assert.Equal(t, 1, w.evictions())
+	assert.Equal(t, []string{"DisruptionBudget: PDB default/web allows no more evictions now: it needs 2 of 3 pods Ready"}, w.blockers("d"))
+}
+
 func TestWhateverAnswersAnEvictionTheOtherPodsGo(t *testing.T) {
 	for name, c := range map[string]struct {
 		status     int

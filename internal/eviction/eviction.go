@@ -159,7 +159,7 @@ func (d *decider) takeTurn(v *Verdict) {
 	_, refused := d.in.Refusal(v.Pod)
 	counts := v.Blocker == nil && v.PDB != nil && (!refused || v.PDB.Status.DisruptionsAllowed == 0)
 	if counts && d.spent[v.PDB] >= v.PDB.Status.DisruptionsAllowed {
-		v.Outcome, v.Blocker = Blocked, allowsNoMore(v.PDB, v.Pod)
+		v.Outcome, v.Blocker = Blocked, AllowsNoMore(v.PDB, v.Pod)
 	}
 	switch {
 	case v.Blocker != nil && !d.staysClosed(v), d.startsSurge(v):

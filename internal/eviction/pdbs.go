@@ -94,7 +94,8 @@ func neverAllows(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) *v1alpha1.Blo
 	return pdbBlocker(ReasonNeverAllows, b, pod, what, fix)
 }
 
-func allowsNoMore(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) *v1alpha1.Blocker {
+// AllowsNoMore is the blocker of a pod whose PDB has no disruption left.
+func AllowsNoMore(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) *v1alpha1.Blocker {
 	fix := "its other pods must become Ready"
 	if !pods.Has(pod, corev1.PodReady) && Manager(b, pod) == "" {
 		fix += ", or set its unhealthyPodEvictionPolicy to AlwaysAllow"

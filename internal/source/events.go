@@ -57,9 +57,9 @@ func (w *eventWriter) write(ctx context.Context, s *Source, e *corev1.Event) {
 // postpone notes that steps have just needed the API server.
 func (w *eventWriter) postpone() { w.busyAt.Store(new(time.Now())) }
 
-// add reports whether there was room for the Event.
+// add reports whether it has queued the Event. It takes no Warning, because a person may be waiting for that.
 func (w *eventWriter) add(e *corev1.Event) bool {
-	if w.queue.Len() >= maxQueuedEvents {
+	if e.Type == corev1.EventTypeWarning || w.queue.Len() >= maxQueuedEvents {
 		return false
 	}
 	w.postpone()
