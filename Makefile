@@ -88,11 +88,8 @@ test-long-others:
 	nice env $(GO_TEST) $(LONG)
 	nice env CGO_ENABLED=1 $(GO_TEST) -race $(CONCURRENT)
 
-# It leaves out the suites that take longer than a minute.
 test-changed: $(CONTROL_PLANE) ## Vet and test the packages whose Go files differ from BASE (HEAD)
-	@changed=$$({ git diff --name-only $(or $(BASE),HEAD); git ls-files --others --exclude-standard; } | sed -n 's|/[^/]*\.go$$||p' | sort -u | \
-		grep -vE '^(deploy$$|examples/|test/(bench|e2e|faults|nodes|random))' | while read -r dir; do [ ! -d "$$dir" ] || echo "./$$dir"; done); \
-	if [ -n "$$changed" ]; then go vet $$changed && $(GO_TEST) $$changed; else echo "no package has changed that this would test"; fi
+	@GOGC=400 hack/test-changed.sh '$(or $(BASE),HEAD)' -count=1 -vet=off $(TEST_FLAGS)
 
 # Kubernetes takes 50 s to mark a dead node. The tests need not wait for that, but the measurements must.
 test-nodes: ## Install the image on three real nodes, and cut their power and cables; needs root, or CONTEXT and IMAGE
