@@ -30,7 +30,9 @@ func (c *Cluster) Store(t T, objects ...client.Object) {
 	}
 	c.reads.mu.Lock()
 	defer c.reads.mu.Unlock()
-	for batch := range slices.Chunk(objects, maxOperations) {
+	// The API server takes its cache to be up to date at the first object of the latest revision, so that must have only one.
+	last := max(0, len(objects)-1)
+	for _, batch := range append(slices.Collect(slices.Chunk(objects[:last], maxOperations)), objects[last:]) {
 		var puts []operation
 		for _, obj := range batch {
 			resource, key, value := c.encode(t, obj)
