@@ -2,7 +2,7 @@
 # test-changed.sh BASE [FLAG...] vets the packages whose Go files differ from BASE, and tests the quick ones.
 set -euo pipefail
 base=${1:?name the commit to compare with}
-slow='/(deploy|test/(bench|e2e|faults|nodes|random))(/|$)'
+slow='/(deploy$|test/(bench|e2e|faults|nodes|random))'
 
 files=$(git diff --name-only "$base" -- && git ls-files --others --exclude-standard)
 changed=() untested=()
