@@ -89,7 +89,7 @@ test-long-others:
 	nice env CGO_ENABLED=1 $(GO_TEST) -race $(CONCURRENT)
 
 test-changed: $(CONTROL_PLANE) ## Vet and test the packages whose Go files differ from BASE (HEAD)
-	@GOGC=400 hack/test-changed.sh '$(or $(BASE),HEAD)' -count=1 -vet=off $(TEST_FLAGS)
+	@hack/test-changed.sh '$(or $(BASE),HEAD)' env $(GO_TEST)
 
 # Kubernetes takes 50 s to mark a dead node. The tests need not wait for that, but the measurements must.
 test-nodes: ## Install the image on three real nodes, and cut their power and cables; needs root, or CONTEXT and IMAGE

@@ -38,7 +38,7 @@ func testChanged(t *testing.T, base, file, added string) (string, error) {
 	out, err := run("sh", "-c", "git init && git add . && git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -m first")
 	require.NoError(t, err, out)
 	write(file, files[file]+added)
-	return run(script, base)
+	return run(script, base, "go", "test")
 }
 
 func TestTheQuickCheckFailsOrSaysWhatItLeftOut(t *testing.T) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# test-changed.sh BASE [FLAG...] vets the packages whose Go files differ from BASE, and tests the quick ones.
+# test-changed.sh BASE COMMAND... vets the packages whose Go files differ from BASE, and tests the quick ones with COMMAND.
 set -euo pipefail
 base=${1:?name the commit to compare with}
 slow='/(deploy$|test/(bench|e2e|faults|nodes|random))'
@@ -32,5 +32,5 @@ if ((${#changed[@]})); then
   done <<<"$packages"
 fi
 
-if ((${#quick[@]})); then go test "${@:2}" "${quick[@]}"; else echo "no test was run"; fi
+if ((${#quick[@]})); then "${@:2}" "${quick[@]}"; else echo "no test was run"; fi
 if ((${#untested[@]})); then echo "not tested, so run make presubmit: ${untested[*]}"; fi

@@ -65,19 +65,6 @@ func TestAHandOverRewritesOnlyTheFrontOfTheQueue(t *testing.T) {
 	assert.Equal(t, []string{"NoSlot: the cluster has no free slot, and other drains come first; `nodekeeper status` shows what is out"}, w.blockers("m-4"))
 }
 
-// listsOfDrains returns how often the job lists the NodeDrains.
-func (w world) listsOfDrains(job func()) (lists int) {
-	w.Intercept = func(req *http.Request, send sender) (*http.Response, error) {
-		if strings.HasSuffix(req.URL.Path, "/nodedrains") {
-			lists++
-		}
-		return send()
-	}
-	job()
-	w.Intercept = nil
-	return lists
-}
-
 func TestALongQueueIsReadOnceToWaitAndAgainToStart(t *testing.T) {
 	w, names := newWorld(t), simulation.Names("m", 24)
 	w.Settings.MaxUnavailable = intstr.FromInt32(0)

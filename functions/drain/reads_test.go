@@ -3,6 +3,7 @@ package drain_test
 import (
 	"net/http"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
@@ -29,6 +30,11 @@ func (w world) reads(do func()) (names []string) {
 	defer func() { w.Intercept = nil }()
 	do()
 	return names
+}
+
+// listsOfDrains returns how often the NodeDrains are listed during do.
+func (w world) listsOfDrains(do func()) int {
+	return len(slices.DeleteFunc(w.reads(do), func(name string) bool { return name != "nodedrains" }))
 }
 
 func TestAnEvictionsStepReadsEachThingOnce(t *testing.T) {
