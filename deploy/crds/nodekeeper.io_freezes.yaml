@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -175,10 +175,18 @@ spec:
             description: Status is Prometheus' last answer. It is empty without spec.whileQuery.
             properties:
               checkedAt:
-                description: CheckedAt is when that answer was last stored. After
-                  two minutes it counts as Failed.
+                description: CheckedAt is when that answer was last stored. An Inactive
+                  answer counts for two minutes.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
+              lastAnswer:
+                description: LastAnswer is Active or Inactive, as the query was last
+                  answered before it Failed. That answer stands until there is another.
+                enum:
+                - Active
+                - Inactive
+                - Failed
                 type: string
               message:
                 description: Message is one series of the result, or why the query

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -66,13 +66,18 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec is the request. Only reason, urgent, timeout, onTimeout,
-              surge, delay and skipWaitForDeleteTimeoutSeconds can be changed.
+            description: |-
+              Spec is the request. Only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds, hardReset,
+              allowLocalVolumeLoss and ignoreNotFound can be changed.
             properties:
               allowBarePods:
                 description: |-
                   AllowBarePods evicts pods that have no controller, which nothing will re-create. It also lets
                   Destroy and DeleteNode go ahead with skipped pods still on the node.
+                type: boolean
+              allowLocalVolumeLoss:
+                description: AllowLocalVolumeLoss lets Destroy and DeleteNode go ahead
+                  although a bound PersistentVolume can be used only on this node.
                 type: boolean
               bootID:
                 description: 'BootID limits the request to one boot: if the node has
@@ -94,6 +99,48 @@ spec:
                 - message: must be a duration of at most 24h, such as 30s or 2m
                   rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                     <= duration('24h')
+              forTaints:
+                description: |-
+                  ForTaints, if set, leaves every pod that tolerates all of these taints without a time limit. A NodeGroup sets it
+                  when it makes room for a NoExecute taint.
+                items:
+                  description: Taint is a taint that a group gives its nodes.
+                  properties:
+                    effect:
+                      description: |-
+                        Effect is NoSchedule, PreferNoSchedule or NoExecute. A node gets a NoExecute taint only once the group has
+                        drained the pods that it would evict.
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      type: string
+                    key:
+                      description: Key is the taint's key.
+                      maxLength: 316
+                      minLength: 1
+                      type: string
+                    value:
+                      description: Value is the taint's value.
+                      maxLength: 63
+                      type: string
+                  required:
+                  - effect
+                  - key
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              hardReset:
+                description: |-
+                  HardReset has the provider reset the machine for then: Reboot, without shutting it down. Without it, only the machine of
+                  an unreachable node is reset.
+                type: boolean
+              ignoreNotFound:
+                description: IgnoreNotFound makes the drain Drained if no Node has
+                  the name. Without this or nodeUID, it fails, since the name may
+                  be misspelt.
+                type: boolean
               kubeletVersion:
                 description: 'KubeletVersion is the target of then: Update, such as
                   v1.34.3. It defaults to that of the node''s group.'
@@ -274,8 +321,13 @@ spec:
               rule: self.then != 'Destroy' || has(self.nodeUID)
             - message: 'kubeletVersion is only for then: Update'
               rule: self.then == 'Update' || !has(self.kubeletVersion)
-            - message: only reason, urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds
-                can be changed; create another NodeDrain for the rest
+            - message: 'hardReset is only for then: Reboot'
+              rule: self.then == 'Reboot' || !has(self.hardReset) || !self.hardReset
+            - message: 'forTaints is only for then: Hold'
+              rule: self.then == 'Hold' || !has(self.forTaints)
+            - message: only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds,
+                hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed;
+                create another NodeDrain for the rest
               rule: 'self.nodeName == oldSelf.nodeName && self.then == oldSelf.then
                 && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods)
                 && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID)
@@ -288,7 +340,9 @@ spec:
                 && self.maxGracePeriodSeconds == oldSelf.maxGracePeriodSeconds : !has(oldSelf.maxGracePeriodSeconds))
                 && (has(self.skipPods) ? has(oldSelf.skipPods) && self.skipPods ==
                 oldSelf.skipPods : !has(oldSelf.skipPods)) && (has(self.onlyPods)
-                ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods))'
+                ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods))
+                && (has(self.forTaints) ? has(oldSelf.forTaints) && self.forTaints
+                == oldSelf.forTaints : !has(oldSelf.forTaints))'
           status:
             description: Status is how far the drain has come, and what is in its
               way.
@@ -417,6 +471,10 @@ spec:
                     format: date-time
                     pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
+                  hardReset:
+                    description: HardReset says that the provider resets the machine,
+                      without shutting it down.
+                    type: boolean
                   lastError:
                     description: LastError is the answer to the last request, if that
                       failed.
@@ -450,8 +508,9 @@ spec:
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               heldFor:
-                description: HeldFor is how long the safety check has held it before.
-                  The timeout is longer by that much.
+                description: |-
+                  HeldFor is how much longer the timeout is: for earlier waits on the safety check, for time in which nodekeeper was down,
+                  and to start again after a storm.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -460,6 +519,12 @@ spec:
               heldSince:
                 description: HeldSince is when the safety check began to hold the
                   drain. Its deadlines do not run meanwhile.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
+              interruptedUntil:
+                description: InterruptedUntil is the end of the last storm or downtime
+                  that the deadlines allow for.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string

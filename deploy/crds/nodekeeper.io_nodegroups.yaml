@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -74,6 +74,10 @@ spec:
                     description: AllowBarePods evicts pods that have no controller,
                       and lets a machine be destroyed with skipped pods on it.
                     type: boolean
+                  allowLocalVolumeLoss:
+                    description: AllowLocalVolumeLoss lets a machine be destroyed
+                      although a bound PersistentVolume can be used only there.
+                    type: boolean
                   delay:
                     description: Delay is a wait between taking the node out of load
                       balancers and the first eviction.
@@ -83,6 +87,10 @@ spec:
                     - message: must be a duration of at most 24h, such as 30s or 2m
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                         <= duration('24h')
+                  hardReset:
+                    description: HardReset has the provider reset the machine for
+                      each reboot, without shutting it down.
+                    type: boolean
                   maxGracePeriodSeconds:
                     description: MaxGracePeriodSeconds caps the time that each pod
                       has to shut down.
@@ -268,7 +276,8 @@ spec:
                 type: string
               selector:
                 description: Selector picks the group's Nodes. Labels that a group
-                  has set do not count.
+                  has set do not count. No group has a Fargate or virtual-kubelet
+                  Node.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -328,8 +337,8 @@ spec:
                   properties:
                     effect:
                       description: |-
-                        Effect is NoSchedule, PreferNoSchedule or NoExecute. NoExecute evicts pods from all the nodes at once,
-                        whatever their PodDisruptionBudgets say.
+                        Effect is NoSchedule, PreferNoSchedule or NoExecute. A node gets a NoExecute taint only once the group has
+                        drained the pods that it would evict.
                       enum:
                       - NoSchedule
                       - PreferNoSchedule
@@ -359,8 +368,8 @@ spec:
                   a machine.
                 properties:
                   days:
-                    description: Days are those on which the window opens. Empty means
-                      every day.
+                    description: Days are those on which the window opens. Leave it
+                      out for every day. To stop a group, set spec.paused.
                     items:
                       description: Day is a day of the week.
                       enum:
@@ -372,6 +381,7 @@ spec:
                       - Sat
                       - Sun
                       type: string
+                    minItems: 1
                     type: array
                     x-kubernetes-list-type: set
                   end:

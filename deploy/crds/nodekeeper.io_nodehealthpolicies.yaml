@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -62,6 +62,10 @@ spec:
                     description: AllowBarePods evicts pods that have no controller,
                       and lets a machine be destroyed with skipped pods on it.
                     type: boolean
+                  allowLocalVolumeLoss:
+                    description: AllowLocalVolumeLoss lets a machine be destroyed
+                      although a bound PersistentVolume can be used only there.
+                    type: boolean
                   delay:
                     description: Delay is a wait between taking the node out of load
                       balancers and the first eviction.
@@ -71,6 +75,10 @@ spec:
                     - message: must be a duration of at most 24h, such as 30s or 2m
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                         <= duration('24h')
+                  hardReset:
+                    description: HardReset has the provider reset the machine for
+                      each reboot, without shutting it down.
+                    type: boolean
                   maxGracePeriodSeconds:
                     description: MaxGracePeriodSeconds caps the time that each pod
                       has to shut down.
@@ -409,7 +417,7 @@ spec:
                             type: string
                           since:
                             description: Since is when nodekeeper first saw it match.
-                              It is empty while it does not.
+                              It is empty while it is known not to.
                             format: date-time
                             pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                             type: string
@@ -420,6 +428,13 @@ spec:
                             maximum: 2147483647
                             minimum: 0
                             type: integer
+                          unknownSince:
+                            description: 'UnknownSince is when it stopped being known
+                              whether the rule matches: the condition is Unknown or
+                              has gone, or the node is unreachable.'
+                            format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                            type: string
                         required:
                         - rule
                         type: object
@@ -473,7 +488,7 @@ spec:
                       type: string
                     state:
                       description: |-
-                        State is InService; Healing, while the node is out; Held, if the fault has outlasted a last step of Hold; or
+                        State is InService; Healing, while the node is out; Held, if the fault has outlasted a last step of Hold or its detector is silent; or
                         NeedsPerson, from which only a person releases it.
                       enum:
                       - InService

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -121,6 +121,11 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
+              disputed:
+                description: |-
+                  Disputed says that the provider has called the machine stopped or gone while its kubelet was alive. That is no proof of
+                  power-off until the provider has found the machine again.
+                type: boolean
               dryRun:
                 description: DryRun says that a dry run stored this answer. No step
                   is taken on it until the provider has been asked again.
@@ -176,6 +181,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              firstAnswerAt:
+                description: FirstAnswerAt is when the first answer of a proof of
+                  power-off came. The second must be asked for at least 2 s later.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
               machineID:
                 description: MachineID is the provider's name for the machine. It
                   is empty if the provider has never reported one.

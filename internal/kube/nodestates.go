@@ -19,7 +19,27 @@ import (
 type NodeStates map[string]NodeState
 
 // NodeState is one node's entry in NodeStates. ControlPlane means that it runs an API server.
-type NodeState struct{ Ready, Cordoned, ControlPlane, Etcd bool }
+type NodeState struct{ Ready, Cordoned, ControlPlane, Etcd, Virtual bool }
+
+// virtualLabels mark the Nodes of Fargate and of virtual-kubelet.
+var virtualLabels = map[string]string{"eks.amazonaws.com/compute-type": "fargate", "type": "virtual-kubelet"}
+
+// IsVirtual reports whether the Node stands for a service that runs pods, and not for a machine.
+func IsVirtual(node *corev1.Node) bool {
+	for key, value := range virtualLabels {
+		if node.Labels[key] == value {
+			return true
+		}
+	}
+	return false
+}
+
+// Machines leaves out the virtual nodes, which no ratio counts.
+func (states NodeStates) Machines() NodeStates {
+	machines := maps.Clone(states)
+	maps.DeleteFunc(machines, func(_ string, n NodeState) bool { return n.Virtual })
+	return machines
+}
 
 // microK8sControlPlane is a label that `kubectl get nodes` does not show as a role.
 const microK8sControlPlane = "node.kubernetes.io/microk8s-controlplane"
@@ -35,7 +55,7 @@ func StateOf(node *corev1.Node) NodeState {
 	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
-	state := NodeState{Ready: ready, Cordoned: node.Spec.Unschedulable, ControlPlane: metav1.HasLabel(node.ObjectMeta, microK8sControlPlane)}
+	state := NodeState{Ready: ready, Cordoned: node.Spec.Unschedulable, ControlPlane: metav1.HasLabel(node.ObjectMeta, microK8sControlPlane), Virtual: IsVirtual(node)}
 	return state.withRoles(func(role string) bool {
 		return metav1.HasLabel(node.ObjectMeta, "node-role.kubernetes.io/"+role) || node.Labels["kubernetes.io/role"] == role
 	})
@@ -54,7 +74,7 @@ func ReadNodeStates(ctx context.Context, r client.Reader, selector labels.Select
 	return ListNodeStates(ctx, r, selector)
 }
 
-// ReadAvailability is a fresh ReadNodeStates of all nodes, for a caller that needs no roles. Those can cost a second request.
+// ReadAvailability is a fresh ReadNodeStates of all nodes, for a caller that needs only Ready and Cordoned. The rest costs further requests.
 func ReadAvailability(ctx context.Context, r client.Reader) (NodeStates, error) {
 	if reader, ok := r.(interface {
 		readAvailability(context.Context) (NodeStates, error)
@@ -93,18 +113,29 @@ func (c *Client) readAvailability(ctx context.Context) (NodeStates, error) {
 	return c.readNodeTable(ctx, "")
 }
 
-// readAllNodeStates asks for MicroK8s' control plane apart, if the table shows no other.
+// readAllNodeStates asks apart for what the table does not show: the virtual nodes and, if it has no other, MicroK8s' control plane.
 func (c *Client) readAllNodeStates(ctx context.Context) (NodeStates, error) {
 	states, err := c.readNodeTable(ctx, "")
-	if err != nil || slices.ContainsFunc(slices.Collect(maps.Values(states)), func(n NodeState) bool { return n.ControlPlane }) {
-		return states, err
+	if err != nil {
+		return nil, err
 	}
-	members, err := c.readNodeTable(ctx, microK8sControlPlane)
-	for name, state := range members {
-		state.ControlPlane = true
-		states[name] = state
+	mark := func(selector string, change func(*NodeState)) error {
+		selected, err := c.readNodeTable(ctx, selector)
+		for name, state := range selected {
+			change(&state)
+			states[name] = state
+		}
+		return err
 	}
-	return states, err
+	for _, key := range slices.Sorted(maps.Keys(virtualLabels)) {
+		if err := mark(key+"="+virtualLabels[key], func(n *NodeState) { n.Virtual = true }); err != nil {
+			return nil, err
+		}
+	}
+	if slices.ContainsFunc(slices.Collect(maps.Values(states)), func(n NodeState) bool { return n.ControlPlane }) {
+		return states, nil
+	}
+	return states, mark(microK8sControlPlane, func(n *NodeState) { n.ControlPlane = true })
 }
 
 func (c *Client) readNodeTable(ctx context.Context, selector string) (NodeStates, error) {

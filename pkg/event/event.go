@@ -30,8 +30,10 @@ const (
 	NoticeDue Type = "io.nodekeeper.notice-due"
 	// Alerts carries Alertmanager's webhook. Its data is that webhook's body, not a [Data].
 	Alerts Type = "io.nodekeeper.alerts"
-	// HealthChanged says that a NodeHealthPolicy has a step to take. It names no object, nor do the next three.
+	// HealthChanged says that a NodeHealthPolicy has a step to take. It names no object, nor do the next four.
 	HealthChanged Type = "io.nodekeeper.health-changed"
+	// BrakeChanged says that a storm has begun or ended, and that this is yet to be recorded.
+	BrakeChanged Type = "io.nodekeeper.brake-changed"
 	// QueryDue says that it is time to run the queries of the Freezes.
 	QueryDue Type = "io.nodekeeper.query-due"
 	// HistoryDue says that an entry of the history is out of date.

@@ -87,10 +87,14 @@ type FreezeStatus struct {
 	// Query is Active if it had a result, Inactive if it had none, or Failed.
 	// +optional
 	Query QueryState `json:"query,omitempty"`
+	// LastAnswer is Active or Inactive, as the query was last answered before it Failed. That answer stands until there is another.
+	// +optional
+	LastAnswer QueryState `json:"lastAnswer,omitempty"`
+
 	// Message is one series of the result, or why the query failed.
 	// +optional
 	Message string `json:"message,omitempty"`
-	// CheckedAt is when that answer was last stored. After two minutes it counts as Failed.
+	// CheckedAt is when that answer was last stored. An Inactive answer counts for two minutes.
 	// +optional
 	CheckedAt *metav1.Time `json:"checkedAt,omitempty"`
 }

@@ -4,7 +4,7 @@ package v1alpha1
 const (
 	// AnnotationAllowDelete, set to "true", lets a Node be deleted past the guard.
 	AnnotationAllowDelete = "nodekeeper.io/allow-delete"
-	// AnnotationReplace, with any value but "false", asks the node's group to replace its machine.
+	// AnnotationReplace, set to "true", asks the node's group to replace its machine.
 	AnnotationReplace = "nodekeeper.io/replace"
 	// AnnotationReboot asks the node's group for a reboot, for as long as its value is the node's boot ID.
 	AnnotationReboot = "nodekeeper.io/reboot"
@@ -24,6 +24,8 @@ const (
 	AnnotationOutageUntil = "nodekeeper.io/outage-until"
 	// AnnotationFailoverRoll records which pods were on a failed node, to tell them from pods that come back.
 	AnnotationFailoverRoll = "nodekeeper.io/failover-roll"
+	// AnnotationRebootedFor records the request of a group's rebootWhen condition that a reboot was sent for, so that it is served once.
+	AnnotationRebootedFor = "nodekeeper.io/rebooted-for"
 	// AnnotationPrefixWaiting, followed by a function's name, says why that function waits on a failed node.
 	AnnotationPrefixWaiting = "waiting.nodekeeper.io/"
 )
@@ -61,6 +63,13 @@ const (
 	AnnotationAbandon = "nodekeeper.io/abandon"
 	// AnnotationRetry starts a NodeDrain that has timed out again, if its value is the drain's status.startedAt.
 	AnnotationRetry = "nodekeeper.io/retry"
+	// AnnotationReleased lets go of the node of a NodeDrain that has failed or timed out, if its value is the drain's status.startedAt.
+	// The drain stays, and so its rollout stays stopped.
+	AnnotationReleased = "nodekeeper.io/released"
+	// AnnotationDryRun is on a NodeDrain that was made during a dry run. The drain waits until someone removes it.
+	AnnotationDryRun = "nodekeeper.io/dry-run"
+	// AnnotationCheckpoint holds what an object must remember, since a restore from a backup loses its status, UID and creation time.
+	AnnotationCheckpoint = "nodekeeper.io/checkpoint"
 	// AnnotationAllowShrink lets a NodeGroup remove more than half of its machines, if it is "true" on the group.
 	AnnotationAllowShrink = "nodekeeper.io/allow-shrink"
 	// FinalizerFinishing keeps a NodeDrain, and so its node's cordon, while its post-drain action is in flight.

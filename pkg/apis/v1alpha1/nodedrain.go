@@ -23,7 +23,8 @@ type NodeDrain struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec is the request. Only reason, urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds can be changed.
+	// Spec is the request. Only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds, hardReset,
+	// allowLocalVolumeLoss and ignoreNotFound can be changed.
 	Spec NodeDrainSpec `json:"spec"`
 	// Status is how far the drain has come, and what is in its way.
 	// +optional
@@ -67,7 +68,9 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="self.then != 'Destroy' || has(self.nodeUID)",message="then: Destroy needs nodeUID, so that it cannot hit a later node of the same name"
 // +kubebuilder:validation:XValidation:rule="self.then == 'Update' || !has(self.kubeletVersion)",message="kubeletVersion is only for then: Update"
-// +kubebuilder:validation:XValidation:rule="self.nodeName == oldSelf.nodeName && self.then == oldSelf.then && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods) && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID) && self.nodeUID == oldSelf.nodeUID : !has(oldSelf.nodeUID)) && (has(self.bootID) ? has(oldSelf.bootID) && self.bootID == oldSelf.bootID : !has(oldSelf.bootID)) && (has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)) && (has(self.kubeletVersion) ? has(oldSelf.kubeletVersion) && self.kubeletVersion == oldSelf.kubeletVersion : !has(oldSelf.kubeletVersion)) && (has(self.maxGracePeriodSeconds) ? has(oldSelf.maxGracePeriodSeconds) && self.maxGracePeriodSeconds == oldSelf.maxGracePeriodSeconds : !has(oldSelf.maxGracePeriodSeconds)) && (has(self.skipPods) ? has(oldSelf.skipPods) && self.skipPods == oldSelf.skipPods : !has(oldSelf.skipPods)) && (has(self.onlyPods) ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods))",message="only reason, urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds can be changed; create another NodeDrain for the rest"
+// +kubebuilder:validation:XValidation:rule="self.then == 'Reboot' || !has(self.hardReset) || !self.hardReset",message="hardReset is only for then: Reboot"
+// +kubebuilder:validation:XValidation:rule="self.then == 'Hold' || !has(self.forTaints)",message="forTaints is only for then: Hold"
+// +kubebuilder:validation:XValidation:rule="self.nodeName == oldSelf.nodeName && self.then == oldSelf.then && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods) && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID) && self.nodeUID == oldSelf.nodeUID : !has(oldSelf.nodeUID)) && (has(self.bootID) ? has(oldSelf.bootID) && self.bootID == oldSelf.bootID : !has(oldSelf.bootID)) && (has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)) && (has(self.kubeletVersion) ? has(oldSelf.kubeletVersion) && self.kubeletVersion == oldSelf.kubeletVersion : !has(oldSelf.kubeletVersion)) && (has(self.maxGracePeriodSeconds) ? has(oldSelf.maxGracePeriodSeconds) && self.maxGracePeriodSeconds == oldSelf.maxGracePeriodSeconds : !has(oldSelf.maxGracePeriodSeconds)) && (has(self.skipPods) ? has(oldSelf.skipPods) && self.skipPods == oldSelf.skipPods : !has(oldSelf.skipPods)) && (has(self.onlyPods) ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods)) && (has(self.forTaints) ? has(oldSelf.forTaints) && self.forTaints == oldSelf.forTaints : !has(oldSelf.forTaints))",message="only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds, hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed; create another NodeDrain for the rest"
 type NodeDrainSpec struct {
 	// NodeName is the Node to empty.
 	// +kubebuilder:validation:MaxLength=253
@@ -79,6 +82,10 @@ type NodeDrainSpec struct {
 	// +kubebuilder:validation:Type=string
 	// +optional
 	NodeUID types.UID `json:"nodeUID,omitempty"`
+	// IgnoreNotFound makes the drain Drained if no Node has the name. Without this or nodeUID, it fails, since the name may be misspelt.
+	// +optional
+	IgnoreNotFound bool `json:"ignoreNotFound,omitempty"`
+
 	// BootID limits the request to one boot: if the node has rebooted since, the request completes without acting.
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
@@ -97,6 +104,11 @@ type NodeDrainSpec struct {
 	// +kubebuilder:default=Hold
 	// +optional
 	Then Then `json:"then,omitempty"`
+	// HardReset has the provider reset the machine for then: Reboot, without shutting it down. Without it, only the machine of
+	// an unreachable node is reset.
+	// +optional
+	HardReset bool `json:"hardReset,omitempty"`
+
 	// KubeletVersion is the target of then: Update, such as v1.34.3. It defaults to that of the node's group.
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^v[0-9]+\.[0-9]+\.[0-9]+([-+][0-9A-Za-z.+-]+)?$`
@@ -141,6 +153,17 @@ type NodeDrainSpec struct {
 	// Destroy and DeleteNode go ahead with skipped pods still on the node.
 	// +optional
 	AllowBarePods bool `json:"allowBarePods,omitempty"`
+	// AllowLocalVolumeLoss lets Destroy and DeleteNode go ahead although a bound PersistentVolume can be used only on this node.
+	// +optional
+	AllowLocalVolumeLoss bool `json:"allowLocalVolumeLoss,omitempty"`
+
+	// ForTaints, if set, leaves every pod that tolerates all of these taints without a time limit. A NodeGroup sets it
+	// when it makes room for a NoExecute taint.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	ForTaints []Taint `json:"forTaints,omitempty"`
+
 	// SkipPods selects pods to leave on the node. It must not be empty.
 	// +optional
 	SkipPods *metav1.LabelSelector `json:"skipPods,omitempty"`

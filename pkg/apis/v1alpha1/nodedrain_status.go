@@ -46,12 +46,17 @@ type NodeDrainStatus struct {
 	// +optional
 	HeldSince *metav1.Time `json:"heldSince,omitempty"`
 
-	// HeldFor is how long the safety check has held it before. The timeout is longer by that much.
+	// HeldFor is how much longer the timeout is: for earlier waits on the safety check, for time in which nodekeeper was down,
+	// and to start again after a storm.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration"
 	// +optional
 	HeldFor *metav1.Duration `json:"heldFor,omitempty"`
+
+	// InterruptedUntil is the end of the last storm or downtime that the deadlines allow for.
+	// +optional
+	InterruptedUntil *metav1.Time `json:"interruptedUntil,omitempty"`
 
 	// ForcedAt is when onTimeout: Force began to delete pods.
 	// +optional
@@ -198,6 +203,10 @@ type Finish struct {
 	// ByPod says that a one-shot pod does the work, not the provider.
 	// +optional
 	ByPod bool `json:"byPod,omitempty"`
+	// HardReset says that the provider resets the machine, without shutting it down.
+	// +optional
+	HardReset bool `json:"hardReset,omitempty"`
+
 	// AttemptedAt is recorded before each request to the provider.
 	// +optional
 	AttemptedAt *metav1.Time `json:"attemptedAt,omitempty"`

@@ -41,7 +41,7 @@ type NodeGroupList struct {
 
 // NodeGroupSpec is what a pool of nodes should be.
 type NodeGroupSpec struct {
-	// Selector picks the group's Nodes. Labels that a group has set do not count.
+	// Selector picks the group's Nodes. Labels that a group has set do not count. No group has a Fargate or virtual-kubelet Node.
 	Selector metav1.LabelSelector `json:"selector"`
 	// Labels are given to each node. A label that someone else has set is left alone.
 	// +kubebuilder:validation:MaxProperties=64
@@ -129,6 +129,14 @@ type DrainTemplate struct {
 	// AllowBarePods evicts pods that have no controller, and lets a machine be destroyed with skipped pods on it.
 	// +optional
 	AllowBarePods bool `json:"allowBarePods,omitempty"`
+	// AllowLocalVolumeLoss lets a machine be destroyed although a bound PersistentVolume can be used only there.
+	// +optional
+	AllowLocalVolumeLoss bool `json:"allowLocalVolumeLoss,omitempty"`
+
+	// HardReset has the provider reset the machine for each reboot, without shutting it down.
+	// +optional
+	HardReset bool `json:"hardReset,omitempty"`
+
 	// SkipPods selects pods to leave on the node. It must not be empty.
 	// +optional
 	SkipPods *metav1.LabelSelector `json:"skipPods,omitempty"`
@@ -147,8 +155,8 @@ type Taint struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Value string `json:"value,omitempty"`
-	// Effect is NoSchedule, PreferNoSchedule or NoExecute. NoExecute evicts pods from all the nodes at once,
-	// whatever their PodDisruptionBudgets say.
+	// Effect is NoSchedule, PreferNoSchedule or NoExecute. A node gets a NoExecute taint only once the group has
+	// drained the pods that it would evict.
 	// +kubebuilder:validation:Enum=NoSchedule;PreferNoSchedule;NoExecute
 	Effect corev1.TaintEffect `json:"effect"`
 }
@@ -159,7 +167,8 @@ type Day string
 
 // Window is a weekly maintenance window.
 type Window struct {
-	// Days are those on which the window opens. Empty means every day.
+	// Days are those on which the window opens. Leave it out for every day. To stop a group, set spec.paused.
+	// +kubebuilder:validation:MinItems=1
 	// +listType=set
 	// +optional
 	Days []Day `json:"days,omitempty"`

@@ -152,7 +152,7 @@ type NodeHealth struct {
 	Name string `json:"name"`
 	// UID is the Node's.
 	UID types.UID `json:"uid"`
-	// State is InService; Healing, while the node is out; Held, if the fault has outlasted a last step of Hold; or
+	// State is InService; Healing, while the node is out; Held, if the fault has outlasted a last step of Hold or its detector is silent; or
 	// NeedsPerson, from which only a person releases it.
 	State HealthState `json:"state"`
 	// Message says what the node waits for.
@@ -181,9 +181,13 @@ type NodeHealth struct {
 type Fault struct {
 	// Rule is the rule's name.
 	Rule string `json:"rule"`
-	// Since is when nodekeeper first saw it match. It is empty while it does not.
+	// Since is when nodekeeper first saw it match. It is empty while it is known not to.
 	// +optional
 	Since *metav1.Time `json:"since,omitempty"`
+	// UnknownSince is when it stopped being known whether the rule matches: the condition is Unknown or has gone, or the node is unreachable.
+	// +optional
+	UnknownSince *metav1.Time `json:"unknownSince,omitempty"`
+
 	// Steps counts the steps that have been taken for it.
 	// +kubebuilder:validation:Minimum=0
 	// +optional

@@ -110,6 +110,15 @@ type NodeMachineStatus struct {
 	// The state is proof of power-off only until the node's next heartbeat.
 	// +optional
 	Silence string `json:"silence,omitempty"`
+	// FirstAnswerAt is when the first answer of a proof of power-off came. The second must be asked for at least 2 s later.
+	// +optional
+	FirstAnswerAt *metav1.MicroTime `json:"firstAnswerAt,omitempty"`
+
+	// Disputed says that the provider has called the machine stopped or gone while its kubelet was alive. That is no proof of
+	// power-off until the provider has found the machine again.
+	// +optional
+	Disputed bool `json:"disputed,omitempty"`
+
 	// ConfirmedAt is when a further look-up in that outage last found the machine stopped or gone too.
 	// Until the node is fenced, the state is proof only for two minutes from then.
 	// +optional

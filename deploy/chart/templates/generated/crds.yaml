@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -250,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -416,7 +416,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -586,10 +586,18 @@ spec:
             description: Status is Prometheus' last answer. It is empty without spec.whileQuery.
             properties:
               checkedAt:
-                description: CheckedAt is when that answer was last stored. After
-                  two minutes it counts as Failed.
+                description: CheckedAt is when that answer was last stored. An Inactive
+                  answer counts for two minutes.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
+              lastAnswer:
+                description: LastAnswer is Active or Inactive, as the query was last
+                  answered before it Failed. That answer stands until there is another.
+                enum:
+                - Active
+                - Inactive
+                - Failed
                 type: string
               message:
                 description: Message is one series of the result, or why the query
@@ -623,7 +631,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -748,7 +756,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -809,13 +817,18 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec is the request. Only reason, urgent, timeout, onTimeout,
-              surge, delay and skipWaitForDeleteTimeoutSeconds can be changed.
+            description: |-
+              Spec is the request. Only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds, hardReset,
+              allowLocalVolumeLoss and ignoreNotFound can be changed.
             properties:
               allowBarePods:
                 description: |-
                   AllowBarePods evicts pods that have no controller, which nothing will re-create. It also lets
                   Destroy and DeleteNode go ahead with skipped pods still on the node.
+                type: boolean
+              allowLocalVolumeLoss:
+                description: AllowLocalVolumeLoss lets Destroy and DeleteNode go ahead
+                  although a bound PersistentVolume can be used only on this node.
                 type: boolean
               bootID:
                 description: 'BootID limits the request to one boot: if the node has
@@ -837,6 +850,48 @@ spec:
                 - message: must be a duration of at most 24h, such as 30s or 2m
                   rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                     <= duration('24h')
+              forTaints:
+                description: |-
+                  ForTaints, if set, leaves every pod that tolerates all of these taints without a time limit. A NodeGroup sets it
+                  when it makes room for a NoExecute taint.
+                items:
+                  description: Taint is a taint that a group gives its nodes.
+                  properties:
+                    effect:
+                      description: |-
+                        Effect is NoSchedule, PreferNoSchedule or NoExecute. A node gets a NoExecute taint only once the group has
+                        drained the pods that it would evict.
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      type: string
+                    key:
+                      description: Key is the taint's key.
+                      maxLength: 316
+                      minLength: 1
+                      type: string
+                    value:
+                      description: Value is the taint's value.
+                      maxLength: 63
+                      type: string
+                  required:
+                  - effect
+                  - key
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              hardReset:
+                description: |-
+                  HardReset has the provider reset the machine for then: Reboot, without shutting it down. Without it, only the machine of
+                  an unreachable node is reset.
+                type: boolean
+              ignoreNotFound:
+                description: IgnoreNotFound makes the drain Drained if no Node has
+                  the name. Without this or nodeUID, it fails, since the name may
+                  be misspelt.
+                type: boolean
               kubeletVersion:
                 description: 'KubeletVersion is the target of then: Update, such as
                   v1.34.3. It defaults to that of the node''s group.'
@@ -1017,8 +1072,13 @@ spec:
               rule: self.then != 'Destroy' || has(self.nodeUID)
             - message: 'kubeletVersion is only for then: Update'
               rule: self.then == 'Update' || !has(self.kubeletVersion)
-            - message: only reason, urgent, timeout, onTimeout, surge, delay and skipWaitForDeleteTimeoutSeconds
-                can be changed; create another NodeDrain for the rest
+            - message: 'hardReset is only for then: Reboot'
+              rule: self.then == 'Reboot' || !has(self.hardReset) || !self.hardReset
+            - message: 'forTaints is only for then: Hold'
+              rule: self.then == 'Hold' || !has(self.forTaints)
+            - message: only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds,
+                hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed;
+                create another NodeDrain for the rest
               rule: 'self.nodeName == oldSelf.nodeName && self.then == oldSelf.then
                 && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods)
                 && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID)
@@ -1031,7 +1091,9 @@ spec:
                 && self.maxGracePeriodSeconds == oldSelf.maxGracePeriodSeconds : !has(oldSelf.maxGracePeriodSeconds))
                 && (has(self.skipPods) ? has(oldSelf.skipPods) && self.skipPods ==
                 oldSelf.skipPods : !has(oldSelf.skipPods)) && (has(self.onlyPods)
-                ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods))'
+                ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods))
+                && (has(self.forTaints) ? has(oldSelf.forTaints) && self.forTaints
+                == oldSelf.forTaints : !has(oldSelf.forTaints))'
           status:
             description: Status is how far the drain has come, and what is in its
               way.
@@ -1160,6 +1222,10 @@ spec:
                     format: date-time
                     pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
+                  hardReset:
+                    description: HardReset says that the provider resets the machine,
+                      without shutting it down.
+                    type: boolean
                   lastError:
                     description: LastError is the answer to the last request, if that
                       failed.
@@ -1193,8 +1259,9 @@ spec:
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               heldFor:
-                description: HeldFor is how long the safety check has held it before.
-                  The timeout is longer by that much.
+                description: |-
+                  HeldFor is how much longer the timeout is: for earlier waits on the safety check, for time in which nodekeeper was down,
+                  and to start again after a storm.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -1203,6 +1270,12 @@ spec:
               heldSince:
                 description: HeldSince is when the safety check began to hold the
                   drain. Its deadlines do not run meanwhile.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
+              interruptedUntil:
+                description: InterruptedUntil is the end of the last storm or downtime
+                  that the deadlines allow for.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
@@ -1380,7 +1453,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1449,6 +1522,10 @@ spec:
                     description: AllowBarePods evicts pods that have no controller,
                       and lets a machine be destroyed with skipped pods on it.
                     type: boolean
+                  allowLocalVolumeLoss:
+                    description: AllowLocalVolumeLoss lets a machine be destroyed
+                      although a bound PersistentVolume can be used only there.
+                    type: boolean
                   delay:
                     description: Delay is a wait between taking the node out of load
                       balancers and the first eviction.
@@ -1458,6 +1535,10 @@ spec:
                     - message: must be a duration of at most 24h, such as 30s or 2m
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                         <= duration('24h')
+                  hardReset:
+                    description: HardReset has the provider reset the machine for
+                      each reboot, without shutting it down.
+                    type: boolean
                   maxGracePeriodSeconds:
                     description: MaxGracePeriodSeconds caps the time that each pod
                       has to shut down.
@@ -1643,7 +1724,8 @@ spec:
                 type: string
               selector:
                 description: Selector picks the group's Nodes. Labels that a group
-                  has set do not count.
+                  has set do not count. No group has a Fargate or virtual-kubelet
+                  Node.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -1703,8 +1785,8 @@ spec:
                   properties:
                     effect:
                       description: |-
-                        Effect is NoSchedule, PreferNoSchedule or NoExecute. NoExecute evicts pods from all the nodes at once,
-                        whatever their PodDisruptionBudgets say.
+                        Effect is NoSchedule, PreferNoSchedule or NoExecute. A node gets a NoExecute taint only once the group has
+                        drained the pods that it would evict.
                       enum:
                       - NoSchedule
                       - PreferNoSchedule
@@ -1734,8 +1816,8 @@ spec:
                   a machine.
                 properties:
                   days:
-                    description: Days are those on which the window opens. Empty means
-                      every day.
+                    description: Days are those on which the window opens. Leave it
+                      out for every day. To stop a group, set spec.paused.
                     items:
                       description: Day is a day of the week.
                       enum:
@@ -1747,6 +1829,7 @@ spec:
                       - Sat
                       - Sun
                       type: string
+                    minItems: 1
                     type: array
                     x-kubernetes-list-type: set
                   end:
@@ -1937,7 +2020,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1994,6 +2077,10 @@ spec:
                     description: AllowBarePods evicts pods that have no controller,
                       and lets a machine be destroyed with skipped pods on it.
                     type: boolean
+                  allowLocalVolumeLoss:
+                    description: AllowLocalVolumeLoss lets a machine be destroyed
+                      although a bound PersistentVolume can be used only there.
+                    type: boolean
                   delay:
                     description: Delay is a wait between taking the node out of load
                       balancers and the first eviction.
@@ -2003,6 +2090,10 @@ spec:
                     - message: must be a duration of at most 24h, such as 30s or 2m
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                         <= duration('24h')
+                  hardReset:
+                    description: HardReset has the provider reset the machine for
+                      each reboot, without shutting it down.
+                    type: boolean
                   maxGracePeriodSeconds:
                     description: MaxGracePeriodSeconds caps the time that each pod
                       has to shut down.
@@ -2341,7 +2432,7 @@ spec:
                             type: string
                           since:
                             description: Since is when nodekeeper first saw it match.
-                              It is empty while it does not.
+                              It is empty while it is known not to.
                             format: date-time
                             pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                             type: string
@@ -2352,6 +2443,13 @@ spec:
                             maximum: 2147483647
                             minimum: 0
                             type: integer
+                          unknownSince:
+                            description: 'UnknownSince is when it stopped being known
+                              whether the rule matches: the condition is Unknown or
+                              has gone, or the node is unreachable.'
+                            format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                            type: string
                         required:
                         - rule
                         type: object
@@ -2405,7 +2503,7 @@ spec:
                       type: string
                     state:
                       description: |-
-                        State is InService; Healing, while the node is out; Held, if the fault has outlasted a last step of Hold; or
+                        State is InService; Healing, while the node is out; Held, if the fault has outlasted a last step of Hold or its detector is silent; or
                         NeedsPerson, from which only a person releases it.
                       enum:
                       - InService
@@ -2511,7 +2609,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: cad12405
+    nodekeeper.io/schema: 2e9f089a
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2627,6 +2725,11 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
+              disputed:
+                description: |-
+                  Disputed says that the provider has called the machine stopped or gone while its kubelet was alive. That is no proof of
+                  power-off until the provider has found the machine again.
+                type: boolean
               dryRun:
                 description: DryRun says that a dry run stored this answer. No step
                   is taken on it until the provider has been asked again.
@@ -2682,6 +2785,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              firstAnswerAt:
+                description: FirstAnswerAt is when the first answer of a proof of
+                  power-off came. The second must be asked for at least 2 s later.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
               machineID:
                 description: MachineID is the provider's name for the machine. It
                   is empty if the provider has never reported one.
