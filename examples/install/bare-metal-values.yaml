@@ -10,5 +10,7 @@ volumes:
   - {name: bmcs, secret: {secretName: bmcs}}
 volumeMounts:
   - {name: bmcs, mountPath: /etc/bmcs, readOnly: true}
+# The reboot pod shuts a host down cleanly, which not every BMC can do. The pod is privileged, so the namespace must admit it.
+# The BMC resets a machine only if its node has stopped answering, or if a drain says hardReset.
 maintenance: {enabled: true}
 sentinel: {enabled: true}

@@ -50,6 +50,9 @@ func operation(p provider.Provider, op provider.Operation) func(context.Context,
 	if p, ok := p.(provider.Restarter); ok && op == provider.Restart {
 		return p.Restart
 	}
+	if p, ok := p.(provider.Resetter); ok && op == provider.Reset {
+		return p.Reset
+	}
 	if p, ok := p.(provider.Stopper); ok && op == provider.PowerOff {
 		return p.PowerOff
 	}
@@ -68,7 +71,7 @@ func Operations(p provider.Provider, machine provider.Machine) []string {
 	if _, ok := p.(provider.HookKeeper); ok {
 		ops = append(ops, CompleteHook)
 	}
-	for _, op := range []provider.Operation{provider.Delete, provider.PowerOff, provider.Reapply, provider.Restart} {
+	for _, op := range []provider.Operation{provider.Delete, provider.PowerOff, provider.Reapply, provider.Reset, provider.Restart} {
 		if operation(p, op) != nil && !slices.Contains(machine.Cannot, op) {
 			ops = append(ops, string(op))
 		}

@@ -32,6 +32,7 @@ type Operation string
 const (
 	Reapply  Operation = "Reapply"
 	Restart  Operation = "Restart"
+	Reset    Operation = "Reset"
 	PowerOff Operation = "PowerOff"
 	Delete   Operation = "Delete"
 )
@@ -74,9 +75,16 @@ type Reapplier interface {
 	Reapply(ctx context.Context, node Node) error
 }
 
-// Restarter reboots a machine. A restart is not safe to repeat, so it must be sent at most once for each call.
+// Restarter reboots a machine gracefully: its operating system is asked to shut down first.
+// A restart is not safe to repeat, so it must be sent at most once for each call.
 type Restarter interface {
 	Restart(ctx context.Context, node Node) error
+}
+
+// Resetter reboots a machine at once, as its reset button would. That works on a machine that has hung, and loses unwritten data.
+// A reset must be sent at most once for each call, and must not power on a machine that is Stopped.
+type Resetter interface {
+	Reset(ctx context.Context, node Node) error
 }
 
 // Stopper powers a machine off. Doing so to a Stopped machine is no error.

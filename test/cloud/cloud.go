@@ -32,11 +32,17 @@ type Machine struct {
 	Name, Pool string
 	State      provider.State
 	Cannot     []provider.Operation
+	// CanReset gives the machine a hard reset too, which fires the hook Restarted.
+	CanReset bool
+}
+
+func (m Machine) supports(op provider.Operation) bool {
+	return !slices.Contains(m.Cannot, op) && (op != provider.Reset || m.CanReset)
 }
 
 // Call is a request that had an effect. One that was turned down, or found its work done, is not a Call.
 type Call struct {
-	// Operation is Reapply, Restart, PowerOff, Delete or Create. Removal from a pool is a Delete.
+	// Operation is Reapply, Restart, Reset, PowerOff, Delete or Create. Removal from a pool is a Delete.
 	Operation string
 	Machine   string
 }

@@ -27,9 +27,9 @@ func (c *Cloud) operate(op provider.Operation, name, pool string) ([]Machine, er
 		return nil, fmt.Errorf("%s does not exist", name)
 	case pool != "" && m.Pool != pool:
 		return nil, provider.ErrNotMine
-	case slices.Contains(m.Cannot, op):
+	case !m.supports(op):
 		return nil, fmt.Errorf("%s does not support %s", name, op)
-	case m.State == provider.Stopped && op == provider.Restart:
+	case m.State == provider.Stopped && (op == provider.Restart || op == provider.Reset):
 		return nil, fmt.Errorf("%s is powered off", name)
 	case m.State == provider.Stopped && op == provider.PowerOff:
 		return nil, nil

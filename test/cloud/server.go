@@ -40,6 +40,7 @@ func (c *Cloud) newRoutes() http.Handler {
 	mux.HandleFunc("GET /machines/{name}", c.serveMachine)
 	mux.Handle("POST /machines/{name}/reapply", c.serveOperation(provider.Reapply, nil))
 	mux.Handle("POST /machines/{name}/restart", c.serveOperation(provider.Restart, c.hooks.Restarted))
+	mux.Handle("POST /machines/{name}/reset", c.serveOperation(provider.Reset, c.hooks.Restarted))
 	mux.Handle("POST /machines/{name}/poweroff", c.serveOperation(provider.PowerOff, c.hooks.PoweredOff))
 	mux.Handle("POST /machines/{name}/delete", c.serveOperation(provider.Delete, c.hooks.Deleted))
 	mux.HandleFunc("GET /pools/{pool}", c.servePool)
@@ -65,8 +66,8 @@ func (c *Cloud) serveMachine(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	supported := slices.DeleteFunc(
-		[]provider.Operation{provider.Reapply, provider.Restart, provider.PowerOff, provider.Delete},
-		func(op provider.Operation) bool { return slices.Contains(m.Cannot, op) })
+		[]provider.Operation{provider.Reapply, provider.Restart, provider.Reset, provider.PowerOff, provider.Delete},
+		func(op provider.Operation) bool { return !m.supports(op) })
 	reply(w, http.StatusOK, object{
 		"state":      m.State,
 		"id":         ProviderID(m.Name),

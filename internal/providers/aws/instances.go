@@ -78,7 +78,7 @@ func state(name types.InstanceStateName) provider.State {
 	}
 }
 
-// Restart implements [provider.Restarter].
+// Restart implements [provider.Restarter]. EC2 itself resets an instance that has not shut down within a few minutes.
 func (p *Provider) Restart(ctx context.Context, node provider.Node) error {
 	i, err := p.instanceOf(node)
 	if err != nil {

@@ -25,7 +25,7 @@ type Provider struct {
 
 var _ interface {
 	provider.Provider
-	provider.Restarter
+	provider.Resetter
 	provider.Stopper
 	provider.Deleter
 	provider.Scaler
@@ -102,8 +102,8 @@ func state(status string) provider.State {
 	return provider.Changing
 }
 
-// Restart implements [provider.Restarter]. It is a hard reset, which is the only kind that Compute Engine has.
-func (p *Provider) Restart(ctx context.Context, node provider.Node) error {
+// Reset implements [provider.Resetter]. Compute Engine has no graceful restart, so this is no [provider.Restarter].
+func (p *Provider) Reset(ctx context.Context, node provider.Node) error {
 	i, err := instanceOf(node)
 	if err != nil {
 		return err

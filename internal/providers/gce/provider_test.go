@@ -57,6 +57,12 @@ func TestOnlyAnInstanceThatHasLostItsMemoryIsStopped(t *testing.T) {
 	}
 }
 
+func TestAHardResetIsNotOfferedAsARestart(t *testing.T) {
+	p := connect(t, newProject())
+	assert.Implements(t, (*provider.Resetter)(nil), p)
+	assert.NotImplements(t, (*provider.Restarter)(nil), p)
+}
+
 func TestWhatAnInstanceRulesOut(t *testing.T) {
 	p := newProject()
 	node := p.add(fakeInstance{Instance: compute.Instance{Status: "RUNNING", DeletionProtection: true, Disks: []*compute.AttachedDisk{{Type: "PERSISTENT"}, {Type: "SCRATCH"}}}})

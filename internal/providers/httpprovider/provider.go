@@ -22,6 +22,7 @@ var _ interface {
 	provider.Provider
 	provider.Reapplier
 	provider.Restarter
+	provider.Resetter
 	provider.Stopper
 	provider.Deleter
 	provider.Scaler
@@ -70,7 +71,7 @@ func (a machineAnswer) machine(node provider.Node) provider.Machine {
 	if m.ID == "" && m.State != provider.Gone {
 		m.ID = node.Name
 	}
-	for _, op := range []provider.Operation{provider.Reapply, provider.Restart, provider.PowerOff, provider.Delete} {
+	for _, op := range []provider.Operation{provider.Reapply, provider.Restart, provider.Reset, provider.PowerOff, provider.Delete} {
 		if !slices.Contains(a.Operations, op) {
 			m.Cannot = append(m.Cannot, op)
 		}
@@ -86,6 +87,11 @@ func (p *Provider) Reapply(ctx context.Context, node provider.Node) error {
 // Restart implements [provider.Restarter].
 func (p *Provider) Restart(ctx context.Context, node provider.Node) error {
 	return p.operate(ctx, node, "restart")
+}
+
+// Reset implements [provider.Resetter].
+func (p *Provider) Reset(ctx context.Context, node provider.Node) error {
+	return p.operate(ctx, node, "reset")
 }
 
 // PowerOff implements [provider.Stopper].

@@ -53,17 +53,18 @@ func file(t *testing.T, content string) string {
 }
 
 func TestConformance(t *testing.T) {
-	for name, cannot := range map[string][]provider.Operation{
-		"every operation": nil,
-		"look-ups only":   {provider.Reapply, provider.Restart, provider.PowerOff, provider.Delete},
+	for name, machine := range map[string]cloud.Machine{
+		"every operation": {CanReset: true},
+		"no reset":        {},
+		"look-ups only":   {Cannot: []provider.Operation{provider.Reapply, provider.Restart, provider.PowerOff, provider.Delete}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			require.NoError(t, providertest.TestProvider(t.Context(), harness(t, cannot)))
+			require.NoError(t, providertest.TestProvider(t.Context(), harness(t, machine)))
 		})
 	}
 }
 
-func harness(t *testing.T, cannot []provider.Operation) providertest.Harness {
+func harness(t *testing.T, machine cloud.Machine) providertest.Harness {
 	sim := cloud.New(cloud.Hooks{})
 	made := 0
 	newName := func() string {
@@ -75,13 +76,13 @@ func harness(t *testing.T, cannot []provider.Operation) providertest.Harness {
 		States:   []provider.State{provider.Running, provider.Stopped, provider.Failed, provider.Changing, provider.Gone},
 		NewMachine: func(state provider.State) provider.Node {
 			name := newName()
-			sim.Set(cloud.Machine{Name: name, State: state, Cannot: cannot})
+			sim.Set(cloud.Machine{Name: name, State: state, Cannot: machine.Cannot, CanReset: machine.CanReset})
 			return provider.Node{Name: name, ProviderID: cloud.ProviderID(name)}
 		},
 		Foreign: []provider.Node{{Name: "theirs", ProviderID: "gce://project/zone/theirs"}},
 		Restarts: func(node provider.Node) (n int) {
 			for _, call := range sim.Calls() {
-				if call == (cloud.Call{Operation: "Restart", Machine: node.Name}) {
+				if call.Machine == node.Name && (call.Operation == "Restart" || call.Operation == "Reset") {
 					n++
 				}
 			}
@@ -104,7 +105,7 @@ func TestAStateAloneIsAnAnswer(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, provider.Machine{
 		State: provider.Running, ID: "a",
-		Cannot: []provider.Operation{provider.Reapply, provider.Restart, provider.PowerOff, provider.Delete},
+		Cannot: []provider.Operation{provider.Reapply, provider.Restart, provider.Reset, provider.PowerOff, provider.Delete},
 	}, m)
 }
 

@@ -27,6 +27,7 @@ type Provider struct {
 var _ interface {
 	provider.Provider
 	provider.Restarter
+	provider.Resetter
 	provider.Stopper
 } = (*Provider)(nil)
 
@@ -58,7 +59,7 @@ func (p *Provider) Lookup(ctx context.Context, node provider.Node) (found provid
 			return errors.New("the BMC gives no power state")
 		}
 		found = provider.Machine{State: state(system.PowerState), ID: m.id.String(), Detail: "PowerState/" + string(system.PowerState)}
-		for _, op := range []provider.Operation{provider.PowerOff, provider.Restart} {
+		for _, op := range []provider.Operation{provider.PowerOff, provider.Reset, provider.Restart} {
 			if resetType(system, op) == "" {
 				found.Cannot = append(found.Cannot, op)
 			}
@@ -79,9 +80,11 @@ func state(power redfish.PowerState) provider.State {
 	}
 }
 
-// resetTypes are all forced, because a graceful one does nothing to a machine that has hung.
+// resetTypes has no forced type for Restart to fall back on, since that would reset a healthy machine unasked.
+// PowerOff is forced, because a graceful shutdown does nothing to a machine that has hung.
 var resetTypes = map[provider.Operation][]redfish.ResetType{
-	provider.Restart:  {redfish.ForceRestartResetType, redfish.PowerCycleResetType},
+	provider.Restart:  {redfish.GracefulRestartResetType},
+	provider.Reset:    {redfish.ForceRestartResetType, redfish.PowerCycleResetType},
 	provider.PowerOff: {redfish.ForceOffResetType},
 }
 
@@ -108,12 +111,21 @@ func reset(system *computerSystem, op provider.Operation) error {
 
 // Restart implements [provider.Restarter].
 func (p *Provider) Restart(ctx context.Context, node provider.Node) error {
-	return p.onSystem(ctx, node, "restart", func(_ machine, system *computerSystem) error {
+	return p.reboot(ctx, node, "restart", provider.Restart)
+}
+
+// Reset implements [provider.Resetter].
+func (p *Provider) Reset(ctx context.Context, node provider.Node) error {
+	return p.reboot(ctx, node, "reset", provider.Reset)
+}
+
+func (p *Provider) reboot(ctx context.Context, node provider.Node, verb string, op provider.Operation) error {
+	return p.onSystem(ctx, node, verb, func(_ machine, system *computerSystem) error {
 		// A reset can power on a machine that has been fenced.
 		if system.PowerState != redfish.OnPowerState {
 			return fmt.Errorf("%w: its power state is %.40q", provider.ErrRefused, system.PowerState)
 		}
-		return reset(system, provider.Restart)
+		return reset(system, op)
 	})
 }
 

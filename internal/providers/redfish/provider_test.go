@@ -43,16 +43,33 @@ func TestOnlyOffIsStopped(t *testing.T) {
 func TestResetsAreForcedAndOfAKindThatTheBMCAllows(t *testing.T) {
 	b := newBMC()
 	p, cycles, gentle := b.connect(t, b), b.add("On", "GracefulRestart", "PowerCycle", "ForceOff"), b.add("On", "GracefulRestart", "GracefulShutdown")
-	require.NoError(t, p.Restart(t.Context(), cycles))
+	require.NoError(t, p.Reset(t.Context(), cycles))
 	require.NoError(t, p.PowerOff(t.Context(), cycles))
+	require.ErrorIs(t, p.Reset(t.Context(), cycles), provider.ErrRefused, "it would power on a fenced machine")
 	require.ErrorIs(t, p.Restart(t.Context(), cycles), provider.ErrRefused, "it would power on a fenced machine")
 	assert.Equal(t, []string{"PowerCycle", "ForceOff"}, b.systems[cycles.Name].resets)
 
 	m, err := p.Lookup(t.Context(), gentle)
 	require.NoError(t, err)
-	assert.Equal(t, []provider.Operation{provider.PowerOff, provider.Restart}, m.Cannot)
+	assert.Equal(t, []provider.Operation{provider.PowerOff, provider.Reset}, m.Cannot)
 	require.ErrorIs(t, p.PowerOff(t.Context(), gentle), provider.ErrRefused)
 	assert.Empty(t, b.systems[gentle.Name].resets)
+}
+
+func TestARestartIsGracefulOrIsNotSent(t *testing.T) {
+	b := newBMC()
+	p, both, unlisted, forced := b.connect(t, b), b.add("On", "ForceRestart", "GracefulRestart"), b.add("On"), b.add("On", "ForceRestart", "ForceOff")
+	for _, node := range []provider.Node{both, unlisted} {
+		require.NoError(t, p.Restart(t.Context(), node))
+		require.NoError(t, p.Reset(t.Context(), node))
+		assert.Equal(t, []string{"GracefulRestart", "ForceRestart"}, b.systems[node.Name].resets)
+	}
+
+	m, err := p.Lookup(t.Context(), forced)
+	require.NoError(t, err)
+	assert.Equal(t, []provider.Operation{provider.Restart}, m.Cannot)
+	require.ErrorIs(t, p.Restart(t.Context(), forced), provider.ErrRefused)
+	assert.Empty(t, b.systems[forced.Name].resets)
 }
 
 func TestTheInventoryTheBMCAndTheKubeletMustNameOneMachine(t *testing.T) {

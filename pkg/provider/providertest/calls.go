@@ -34,8 +34,8 @@ func nodeCalls(p provider.Provider, node provider.Node, pool string) []call {
 	if p, ok := p.(provider.Reapplier); ok {
 		add("Reapply", p.Reapply)
 	}
-	if p, ok := p.(provider.Restarter); ok {
-		add("Restart", p.Restart)
+	for _, r := range reboots(p) {
+		add(string(r.op), r.do)
 	}
 	if p, ok := p.(provider.Stopper); ok {
 		add("PowerOff", p.PowerOff)
@@ -59,6 +59,23 @@ func nodeCalls(p provider.Provider, node provider.Node, pool string) []call {
 		})
 	}
 	return calls
+}
+
+// reboot is a method that must take effect exactly once.
+type reboot struct {
+	op provider.Operation
+	do func(context.Context, provider.Node) error
+}
+
+// reboots returns each way that p has to reboot a machine.
+func reboots(p provider.Provider) (ways []reboot) {
+	if p, ok := p.(provider.Restarter); ok {
+		ways = append(ways, reboot{provider.Restart, p.Restart})
+	}
+	if p, ok := p.(provider.Resetter); ok {
+		ways = append(ways, reboot{provider.Reset, p.Reset})
+	}
+	return ways
 }
 
 // poolCalls returns each method of p that is about a pool alone.

@@ -86,7 +86,7 @@ func (s *suite) checkFaults(ctx context.Context) {
 			}
 		}
 		if !f.hangs {
-			s.checkRestartIsSentOnce(ctx, f, node)
+			s.checkRebootIsSentOnce(ctx, f, node)
 		}
 	}
 }
@@ -117,26 +117,25 @@ func (f fault) timeout() time.Duration {
 	return patience
 }
 
-// checkRestartIsSentOnce catches an SDK's retries: a request that seems to have failed may have taken effect.
-func (s *suite) checkRestartIsSentOnce(ctx context.Context, f fault, node provider.Node) {
-	if _, ok := s.Provider.(provider.Restarter); !ok {
-		return
-	}
+// checkRebootIsSentOnce catches an SDK's retries: a request that seems to have failed may have taken effect.
+func (s *suite) checkRebootIsSentOnce(ctx context.Context, f fault, node provider.Node) {
 	var sent atomic.Int32
-	p, ok := s.WithAPI(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	ways := reboots(s.WithAPI(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet {
 			sent.Add(1)
 		}
 		f.api(w, r)
-	})).(provider.Restarter)
-	if !ok {
-		s.errorf("WithAPI: its provider is no Restarter")
-		return
+	})))
+	if len(ways) < len(reboots(s.Provider)) {
+		s.errorf("WithAPI: its provider lacks Restart or Reset")
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	_ = p.Restart(ctx, node) // checkFault judges the error.
-	if n := sent.Load(); n > 1 {
-		s.errorf("Restart on %s: sent %d times", f.name, n)
+	for _, r := range ways {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		_ = r.do(ctx, node) // checkFault judges the error.
+		cancel()
+		n := sent.Swap(0)
+		if n > 1 {
+			s.errorf("%s on %s: sent %d times", r.op, f.name, n)
+		}
 	}
 }

@@ -75,15 +75,16 @@ func (s *suite) checkReapply(ctx context.Context) {
 	}
 }
 
-func (s *suite) checkRestart(ctx context.Context) {
-	p, ok := s.Provider.(provider.Restarter)
-	if !ok {
-		return
-	}
-	if node, ok := s.try(ctx, provider.Restart, provider.Running, p.Restart); ok {
-		s.expectState(ctx, "Lookup after Restart", node, provider.Running)
-		if n := s.Restarts(node); n != 1 {
-			s.errorf("Restart: the machine restarted %d times, want 1", n)
+func (s *suite) checkReboots(ctx context.Context) {
+	for _, r := range reboots(s.Provider) {
+		node, ok := s.try(ctx, r.op, provider.Running, r.do)
+		if !ok {
+			continue
+		}
+		s.expectState(ctx, "Lookup after "+string(r.op), node, provider.Running)
+		n := s.Restarts(node)
+		if n != 1 {
+			s.errorf("%s: the machine restarted %d times, want 1", r.op, n)
 		}
 	}
 }

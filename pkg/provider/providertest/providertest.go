@@ -29,7 +29,7 @@ type Harness struct {
 	// region or subscription. Every call about them must fail.
 	OutOfReach []provider.Node
 
-	// Restarts counts the restarts of a machine. It is required of a [provider.Restarter].
+	// Restarts counts the restarts and resets of a machine. It is required of a [provider.Restarter] and of a [provider.Resetter].
 	Restarts func(provider.Node) int
 	// NewPool makes an empty pool with room for three machines, and returns its name.
 	// It is required of a [provider.Scaler], as is NodeOf.
@@ -59,7 +59,7 @@ func TestProvider(ctx context.Context, h Harness) error {
 	s.checkStates(ctx)
 	s.checkStrangers(ctx)
 	s.checkReapply(ctx)
-	s.checkRestart(ctx)
+	s.checkReboots(ctx)
 	s.checkPowerOff(ctx)
 	s.checkDelete(ctx)
 	s.checkScaler(ctx)
@@ -70,7 +70,6 @@ func TestProvider(ctx context.Context, h Harness) error {
 
 // validate keeps an interface from passing merely because it could not be checked.
 func (h Harness) validate() error {
-	_, restarts := h.Provider.(provider.Restarter)
 	_, deletes := h.Provider.(provider.Deleter)
 	_, scales := h.Provider.(provider.Scaler)
 	_, hooks := h.Provider.(provider.HookCompleter)
@@ -81,8 +80,8 @@ func (h Harness) validate() error {
 		return errors.New("its States must hold Running")
 	case (deletes || scales) && !slices.Contains(h.States, provider.Gone):
 		return errors.New("the States of a Deleter or a Scaler must hold Gone")
-	case restarts && h.Restarts == nil:
-		return errors.New("a Restarter needs Restarts")
+	case len(reboots(h.Provider)) > 0 && h.Restarts == nil:
+		return errors.New("a Restarter or a Resetter needs Restarts")
 	case scales && (h.NewPool == nil || h.NodeOf == nil):
 		return errors.New("a Scaler needs NewPool and NodeOf")
 	case hooks && h.NewHook == nil:

@@ -54,6 +54,7 @@ func ExampleTestProvider() {
 type idle struct{ inventory }
 
 func (idle) Restart(context.Context, provider.Node) error        { return nil }
+func (idle) Reset(context.Context, provider.Node) error          { return nil }
 func (idle) PowerOff(context.Context, provider.Node) error       { return nil }
 func (idle) Delete(context.Context, provider.Node) error         { return nil }
 func (idle) Pool(context.Context, string) (provider.Pool, error) { return provider.Pool{}, nil }
@@ -88,6 +89,8 @@ func (c careless) Restart(ctx context.Context, _ provider.Node) error {
 	return provider.ErrRefused
 }
 
+func (c careless) Reset(ctx context.Context, node provider.Node) error { return c.Restart(ctx, node) }
+
 func TestCatchesABadProvider(t *testing.T) {
 	machines := inventory{}
 	h := machines.harness()
@@ -116,6 +119,8 @@ func TestCatchesABadProvider(t *testing.T) {
 		`Lookup on throttling: the error is more than one line`,
 		`Restart on throttling: got ErrRefused`,
 		`Restart on an outage: sent 2 times`,
+		`Reset: the machine restarted 0 times`,
+		`Reset on an outage: sent 2 times`,
 	} {
 		assert.ErrorContains(t, err, breach)
 	}
@@ -124,5 +129,5 @@ func TestCatchesABadProvider(t *testing.T) {
 func TestRejectsAHarnessThatCannotCheckAnInterface(t *testing.T) {
 	h := inventory{}.harness()
 	h.Provider = idle{}
-	assert.EqualError(t, providertest.TestProvider(t.Context(), h), "incomplete harness: a Restarter needs Restarts")
+	assert.EqualError(t, providertest.TestProvider(t.Context(), h), "incomplete harness: a Restarter or a Resetter needs Restarts")
 }
