@@ -3,6 +3,7 @@
 package functions
 
 import (
+	"github.com/nodekeeper/nodekeeper/functions/brake"
 	"github.com/nodekeeper/nodekeeper/functions/cleanup"
 	"github.com/nodekeeper/nodekeeper/functions/conform"
 	"github.com/nodekeeper/nodekeeper/functions/drain"
@@ -38,6 +39,7 @@ func All(env function.Env) []function.Function {
 		remedy.New(env),
 		scale.New(env),
 		health.New(env),
+		brake.New(env),
 		query.New(env),
 		history.New(env),
 		notify.New(env),

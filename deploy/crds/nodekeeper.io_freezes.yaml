@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2e9f089a
+    nodekeeper.io/schema: 5a896469
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2e9f089a
+    nodekeeper.io/schema: 5a896469
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -376,6 +376,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              bootID:
+                description: |-
+                  BootID is the node's boot ID when a Reboot started, or while it is queued. A drain that is restored from a backup
+                  completes if the node has another.
+                type: string
               claims:
                 description: Claims names the PersistentVolumeClaims of the pods that
                   had to move. The drain waits for their volumes to detach.

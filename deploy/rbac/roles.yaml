@@ -62,6 +62,7 @@ rules:
   - leases
   verbs:
   - get
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -100,6 +101,38 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
+  name: nodekeeper-failover
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-failover
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-failover
+  namespace: nodekeeper
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-failover
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
   name: nodekeeper-failover
 subjects:
 - kind: ServiceAccount
@@ -252,6 +285,7 @@ rules:
   - leases
   verbs:
   - get
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -301,6 +335,14 @@ rules:
   - configmaps
   verbs:
   - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -337,6 +379,7 @@ rules:
   verbs:
   - get
   - list
+  - patch
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -400,6 +443,13 @@ rules:
   - nodemachines
   verbs:
   - get
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -469,6 +519,14 @@ rules:
   - podtemplates
   verbs:
   - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -546,6 +604,13 @@ rules:
   - leases
   verbs:
   - get
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumes
+  verbs:
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -622,6 +687,14 @@ rules:
   - get
 - apiGroups:
   - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - ""
   resources:
   - pods
   verbs:
@@ -817,6 +890,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
   - nodekeeper.io
   resources:
   - freezes
@@ -962,11 +1041,18 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - ""
+  resources:
+  - persistentvolumes
+  verbs:
+  - list
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
   verbs:
   - get
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -974,6 +1060,7 @@ rules:
   verbs:
   - get
   - list
+  - patch
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -1042,6 +1129,14 @@ rules:
   - create
   - patch
   - update
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -1077,6 +1172,7 @@ rules:
   - nodegroups
   verbs:
   - list
+  - patch
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -1097,6 +1193,24 @@ rules:
   - list
   - create
   - delete
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodemachines
+  verbs:
+  - get
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -1132,6 +1246,47 @@ subjects:
   name: nodekeeper
   namespace: nodekeeper
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-scale
+  namespace: nodekeeper
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-reboot
+  - nodekeeper-update
+  resources:
+  - podtemplates
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-scale
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-scale
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-scale
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -1149,6 +1304,7 @@ rules:
   - nodehealthpolicies
   verbs:
   - list
+  - patch
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -1201,6 +1357,107 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: nodekeeper-health
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-health
+  namespace: nodekeeper
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-health
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-health
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-health
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-brake
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-brake
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-brake
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-brake
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-brake
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-brake
+  namespace: nodekeeper
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - create
+  - patch
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-brake
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-brake
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-brake
   namespace: nodekeeper
 - kind: ServiceAccount
   name: nodekeeper
@@ -1557,6 +1814,14 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - persistentvolumes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - persistentvolumeclaims
   verbs:
   - get
@@ -1680,6 +1945,17 @@ rules:
   verbs:
   - get
   - create
+  - update
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - create
+  - patch
   - update
 - apiGroups:
   - ""
@@ -1916,6 +2192,14 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - persistentvolumes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - persistentvolumeclaims
   verbs:
   - get
@@ -2033,6 +2317,7 @@ rules:
   - ""
   resourceNames:
   - nodekeeper-control-plane
+  - nodekeeper-interruptions
   - nodekeeper-inventory
   - nodekeeper-ledger
   - nodekeeper-notifications

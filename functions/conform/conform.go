@@ -14,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -31,6 +32,7 @@ func New(function.Env) function.Function {
 		ClusterRules: []rbacv1.PolicyRule{
 			kube.Allow("get patch", "nodes"),
 			kube.Allow("list", "nodegroups"),
+			kube.Allow("list", "pods"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("create", "events"),
 		},
@@ -41,17 +43,24 @@ func New(function.Env) function.Function {
 type state struct {
 	node   *corev1.Node
 	groups []*v1alpha1.NodeGroup
-	// freezes is read only if the node is due for a taint that evicts pods.
-	freezes freezes.Freezes
+	// evicting holds the NoExecute taints that the node is due for. The rest is read only if there are some.
+	evicting []v1alpha1.Taint
+	freezes  freezes.Freezes
+	inTheWay []*corev1.Pod
 }
 
 func read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
 	if s.node, err = nodes.Find(ctx, r, about); s.node != nil {
 		s.groups, err = groups.List(ctx, r)
 	}
-	if err == nil && groups.EvictingTaint(groups.Owner(s.groups, s.node), s.node) != "" {
-		s.freezes, err = freezes.Read(ctx, r)
+	s.evicting = groups.EvictingTaints(groups.Owner(s.groups, s.node), s.node)
+	if err != nil || len(s.evicting) == 0 {
+		return s, err
 	}
+	if s.freezes, err = freezes.Read(ctx, r); err != nil {
+		return s, err
+	}
+	s.inTheWay, err = groups.InTheWayOf(ctx, r, s.node, s.evicting)
 	return s, err
 }
 
@@ -73,12 +82,12 @@ func decide(s state, now time.Time) function.Plan {
 	} else if !metav1.HasAnnotation(s.node.ObjectMeta, v1alpha1.AnnotationConformed) {
 		return function.Idle("the node is in no group")
 	}
-	frozen := safety.Frozen(s.freezes, s.node, freezes.Planned, now)
-	if frozen != nil {
-		group = group.DeepCopy()
-		group.Spec.Paused = true
+	why, again := s.whyWithheld(group, now)
+	var withheld []v1alpha1.Taint
+	if why != "" {
+		withheld = s.evicting
 	}
-	after, conflicts := groups.Conform(group, s.node)
+	after, conflicts := groups.Conform(group, s.node, withheld)
 	plan := function.Plan{
 		Object: s.node, About: nodes.About(s.node), Idle: "the node has its group's labels and taints",
 		Actions: function.Patch("conform", s.node, after, evidence),
@@ -86,10 +95,22 @@ func decide(s state, now time.Time) function.Plan {
 	if len(conflicts) > 0 {
 		plan.Waiting = []string{"someone else has set " + text.List(conflicts) + " to another value: remove theirs to get the group's"}
 	}
-	if frozen != nil {
-		plan.Waiting, plan.Again = append(plan.Waiting, "the taint "+groups.EvictingTaint(group, s.node)+" would evict pods, and "+frozen.String()), frozen.Again
-	} else if held := groups.HeldTaint(group, s.node); held != "" {
-		plan.Waiting = append(plan.Waiting, held)
+	if why != "" {
+		plan.Waiting, plan.Again = append(plan.Waiting, "the taint "+groups.TaintKeys(withheld)+" would evict pods, and "+why), again
 	}
 	return plan
+}
+
+// whyWithheld says why the node does not get its NoExecute taints yet, or is "". The time is when that ends by itself.
+func (s state) whyWithheld(group *v1alpha1.NodeGroup, now time.Time) (why string, again time.Time) {
+	switch frozen := safety.Frozen(s.freezes, s.node, freezes.Planned, now); {
+	case len(s.evicting) == 0:
+	case frozen != nil:
+		return frozen.String(), frozen.Again
+	case group.Spec.Paused:
+		why = safety.Cite(6, "the group is paused") + ": set spec.paused to false"
+	case len(s.inTheWay) > 0:
+		why = safety.Cite(1, "the group has yet to drain "+text.List(pods.Names(s.inTheWay))) + ": see `nodekeeper status " + group.Name + "`"
+	}
+	return why, time.Time{}
 }

@@ -33,16 +33,39 @@ func (f drainer) decide(s state, now time.Time) function.Plan {
 	if err := kube.DecodeError(s.drain); err != nil {
 		return function.Wait(time.Time{}, "%v: fix or delete the NodeDrain", err)
 	}
+	if kube.JustRestored(s.drain) {
+		return function.Plan{Object: s.drain, About: drains.About(s.drain), Actions: drains.Restore(s.drain, s.node, f.Settings, now)}
+	}
 	d := &decision{state: s, now: now, writer: drains.NewWriter(s.drain, now)}
-	d.drain = drains.Resumed(s.drain, now)
+	d.drain = drains.Resumed(s.drain, s.interruptions, now)
 	d.status = d.drain.Status.DeepCopy()
 	d.status.Phase, d.status.WaitingFor, d.status.RefusedEvictions = drains.Phase(s.drain), "", nil
 	plan := d.byPhase()
 	if s.rechecked.Entries != nil {
 		plan.Actions = append(plan.Actions, s.budget.Ledger.Swap(s.rechecked.Entries, "there is room for "+s.node.Name+", now that it is Ready"))
 	}
+	switch {
+	case f.DryRun:
+		plan.Actions = append(noteDryRun(s.drain), plan.Actions...)
+	case len(plan.Actions) == 0:
+		plan.Actions = drains.Checkpoint(d.writer.Drain)
+	}
 	plan.Object, plan.About = s.drain, drains.About(s.drain)
 	return plan
+}
+
+// noteDryRun marks a drain that only a dry run has seen, so that it is not carried out when that is switched off.
+func noteDryRun(drain *v1alpha1.NodeDrain) []function.Action {
+	if drain.Status.Phase != "" {
+		return nil
+	}
+	after := drain.DeepCopy()
+	metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationDryRun, "true")
+	actions := function.Patch("report on", drain, after, "it was made during a dry run")
+	for i := range actions {
+		actions[i].InDryRun = true
+	}
+	return actions
 }
 
 func (d *decision) byPhase() function.Plan {
@@ -90,7 +113,10 @@ func (d *decision) nodeGone() function.Plan {
 		return d.drained(drains.ReasonNodeGone, "the Node has been deleted")
 	}
 	message, uid := "there is no Node "+d.drain.Spec.NodeName, drains.About(d.drain).NodeUID
-	if uid == "" {
+	switch {
+	case uid == "" && d.drain.Spec.IgnoreNotFound:
+		return d.drained(drains.ReasonNodeNotFound, message)
+	case uid == "":
 		return d.misnamed(message)
 	}
 	message += " with the UID " + string(uid)
@@ -103,14 +129,13 @@ func (d *decision) nodeGone() function.Plan {
 	return function.Plan{Actions: d.writer.Set(d.status, message)}
 }
 
-// misnamed sets Drained, on which a caller whose node has already gone depends. The blocker and the Warning are for a person who mistyped.
+// misnamed fails the drain, because a script that waits for Drained would go on to work on the node that it meant.
 func (d *decision) misnamed(message string) function.Plan {
 	mistake := "nothing was drained, because " + message + text.Suggest(d.drain.Spec.NodeName, d.nodeNames)
-	d.setDrained(drains.ReasonNodeNotFound, message)
-	d.status.Blockers = []v1alpha1.Blocker{{Reason: drains.ReasonNodeNotFound, Message: mistake, Fix: "if the name is a mistake, delete this NodeDrain and make another"}}
-	actions := d.writer.Set(d.status, mistake)
-	actions[0].Warning = drains.ReasonNodeNotFound
-	return function.Plan{Actions: actions}
+	drains.Fail(d.status, drains.ReasonNodeNotFound, mistake, d.now)
+	drains.SetCondition(d.status, v1alpha1.ConditionDrained, false, drains.ReasonNodeNotFound, message, d.now)
+	d.status.Blockers[0].Fix = "delete this NodeDrain and make another, with spec.ignoreNotFound if the Node may have gone already"
+	return function.Plan{Actions: d.writer.Set(d.status, mistake)}
 }
 
 func (d *decision) drained(reason, message string) function.Plan {
@@ -136,6 +161,9 @@ func (d *decision) start() function.Plan {
 		feasibility.Refused = text.Cause(err)
 	}
 	d.status.NodeUID, d.status.KubeletVersion = d.node.UID, feasibility.Version
+	if d.drain.Spec.Then == v1alpha1.ThenReboot {
+		d.status.BootID = d.node.Status.NodeInfo.BootID
+	}
 	if feasibility.Settle(d.status, d.now) {
 		return function.Plan{Actions: d.writer.Set(d.status, feasibility.Done+feasibility.Refused)}
 	}
@@ -148,11 +176,14 @@ func (d *decision) start() function.Plan {
 		return d.waitFor(v1alpha1.WaitingForMarksAnnotation, *marksBlocker)
 	}
 	if d.hold != nil {
-		return d.stayQueued(v1alpha1.WaitingForSafetyCheck, d.hold.Blocker, d.hold.Again)
+		d.status.WaitingFor = v1alpha1.WaitingForSafetyCheck
+		return d.stayQueued(d.writer.Hold(d.status, d.hold.Blocker, d.hold.Again))
 	}
 	admission := d.budget.Admit(d.drain, d.now)
 	if admission.Blocker != nil {
-		return d.stayQueued(v1alpha1.WaitingForSlot, *admission.Blocker, admission.Again)
+		plan := d.waitFor(v1alpha1.WaitingForSlot, *admission.Blocker)
+		plan.Again = admission.Again
+		return d.stayQueued(plan)
 	}
 
 	var recordUID, takeSlot []function.Action
@@ -169,9 +200,8 @@ func (d *decision) start() function.Plan {
 	return function.Plan{Actions: slices.Concat(recordUID, takeSlot, cordon, d.writer.Set(d.status, "the node is cordoned"))}
 }
 
-func (d *decision) stayQueued(what v1alpha1.WaitingFor, blocker v1alpha1.Blocker, again time.Time) function.Plan {
-	plan := d.waitFor(what, blocker)
-	plan.Actions, plan.Again = append(plan.Actions, d.uncordon()...), again
+func (d *decision) stayQueued(plan function.Plan) function.Plan {
+	plan.Actions = append(plan.Actions, d.uncordon()...)
 	return plan
 }
 
@@ -183,7 +213,7 @@ func (d *decision) setDraining() {
 // requeue puts the drain back in the queue. If the step ends after the status is written, the next one uncordons the node.
 func (d *decision) requeue() function.Plan {
 	*d.status = v1alpha1.NodeDrainStatus{
-		Phase: v1alpha1.PhaseQueued, NodeUID: d.status.NodeUID, KubeletVersion: d.status.KubeletVersion, Conditions: d.status.Conditions,
+		Phase: v1alpha1.PhaseQueued, NodeUID: d.status.NodeUID, BootID: d.status.BootID, KubeletVersion: d.status.KubeletVersion, Conditions: d.status.Conditions,
 	}
 	why := safety.Cite(1, "the node is Ready, and older drains fill the node budget")
 	drains.SetCondition(d.status, v1alpha1.ConditionDrained, false, "Queued", why, d.now)

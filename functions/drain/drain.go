@@ -13,6 +13,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/ledger"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -26,7 +27,7 @@ func New(env function.Env) function.Function {
 		About:   function.Drain,
 		Remote:  true,
 		ClusterRules: []rbacv1.PolicyRule{
-			kube.Allow("get list", "nodedrains"),
+			kube.Allow("get list patch", "nodedrains"),
 			kube.Allow("update", "nodedrains/status"),
 			kube.Allow("get list patch", "nodes"),
 			kube.Allow("list delete", "pods"),
@@ -37,6 +38,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("get", "persistentvolumeclaims"),
 			kube.Allow("list", "nodegroups"),
 			kube.Allow("get", "nodemachines"),
+			kube.Allow("get list", "leases"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("get", "nodehealthpolicies"),
 			history.Rule(),
@@ -45,6 +47,7 @@ func New(env function.Env) function.Function {
 		NamespaceRules: []rbacv1.PolicyRule{
 			ledger.Rule(budget.Ledger, budget.RemoteLedgers),
 			drains.TemplateRule(),
+			nodes.InterruptionRule(),
 		},
 		Plan: drainer{env}.plan,
 	}

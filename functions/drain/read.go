@@ -31,6 +31,8 @@ type state struct {
 
 	// hold is the safety check's objection to the start, or to an eviction.
 	hold *safety.Hold
+	// interruptions is read once the drain has started.
+	interruptions nodes.Interruptions
 
 	// While queued.
 	prerequisites drains.Prerequisites
@@ -51,6 +53,10 @@ type state struct {
 
 func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
 	if s.drain, err = drains.Find(ctx, r, about.Drain, f.Cluster); s.drain == nil || s.drain.DeletionTimestamp != nil {
+		return s, err
+	}
+	if kube.JustRestored(s.drain) {
+		s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
 		return s, err
 	}
 	phase := drains.Phase(s.drain)
@@ -98,7 +104,10 @@ func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now 
 
 // readStarted counts the node budget again only for a drain that could lose its slot: one that is held, or started without a free slot.
 func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state) (err error) {
-	if s.pods, err = eviction.Read(ctx, r, f.Settings, drains.Resumed(s.drain, s.check.Now), s.node); err != nil {
+	if s.interruptions, err = drains.ReadInterruptions(ctx, r, f.Settings, s.drain); err != nil {
+		return err
+	}
+	if s.pods, err = eviction.Read(ctx, r, f.Settings, drains.Resumed(s.drain, s.interruptions, s.check.Now), s.node); err != nil {
 		return err
 	}
 	if s.drain.Status.Phase == v1alpha1.PhaseDraining {
@@ -141,7 +150,8 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 	if err = s.pods.ReadReplicaSets(ctx, r); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(moving, func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil }) {
+	// The pods of a node that is not Ready would be left behind, and so must not be given up on in a storm.
+	if !nodes.Ready(s.node) || slices.ContainsFunc(moving, func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil }) {
 		s.hold, err = s.check.Check(ctx, r)
 	}
 	return err

@@ -43,6 +43,7 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 	held := map[string][]*corev1.Pod{}
 	var early []*corev1.Pod
 	needsSnapshot := false
+	braked, lifts := s.brake.Holds(s.evidence, now)
 	for _, c := range s.candidates {
 		policy, due := s.earliestPolicy(c, proof, now)
 		switch {
@@ -55,13 +56,14 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 		case now.Before(due):
 			early = append(early, c.pod)
 			plan.LookAgain(due)
-		case s.brake != "" && proof == "":
-			reason := "held, because " + string(s.brake) + ": " + nodes.FenceAdvice(s.node)
+		case braked != "" && proof == "":
+			reason := "held, because " + braked + ": " + nodes.FenceAdvice(s.node)
 			held[reason] = append(held[reason], c.pod)
+			plan.LookAgain(lifts)
 		default:
 			action := metrics.Failover(forceDelete(c.pod, policy, s.node, proof), now.Sub(s.evidence.DownSince(now)))
 			if needsProof(policy, c.pod) {
-				action = safety.Request{Step: safety.ForceDelete, Node: s.node, Now: now}.Guard(action, nil)
+				action = safety.Request{Env: s.env, Step: safety.ForceDelete, Node: s.node, Now: now}.Guard(action, nil)
 			}
 			plan.Actions = append(plan.Actions, action)
 			needsSnapshot = needsSnapshot || s.mayReturn(c.pod)
@@ -90,6 +92,9 @@ func (s state) earliestPolicy(c candidate, proof nodes.Proof, now time.Time) (so
 			continue
 		}
 		at := s.evidence.DownSince(now)
+		if proof == "" {
+			at = s.brake.Restarted(at)
+		}
 		// `after` gives a node the time to recover. One that is off and fenced is losing its pods anyway.
 		if fenced := proof != "" && nodes.HasTaint(s.node, v1alpha1.TaintOutOfService); !fenced && p.After != nil {
 			at = at.Add(p.After.Duration)

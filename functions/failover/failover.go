@@ -24,7 +24,7 @@ import (
 const name = "failover"
 
 // New returns the function.
-func New(function.Env) function.Function {
+func New(env function.Env) function.Function {
 	return function.Function{
 		Name:    name,
 		Summary: "Force-deletes the pods on a failed node that a FailoverPolicy or a ClusterFailoverPolicy selects.",
@@ -36,18 +36,22 @@ func New(function.Env) function.Function {
 			kube.Allow("list", "failoverpolicies"),
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("get", "nodemachines"),
-			kube.Allow("get", "leases"),
+			kube.Allow("get list", "leases"),
 			kube.Allow("list", "clusterfailoverpolicies"),
 			kube.Allow("get", "namespaces"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
-		Plan: safety.UnlessFrozen(safety.ForceDelete, name, plan),
+		NamespaceRules: []rbacv1.PolicyRule{nodes.InterruptionRule()},
+		Plan:           safety.UnlessFrozen(safety.ForceDelete, name, mover{env}.plan),
 	}
 }
 
+type mover struct{ function.Env }
+
 type state struct {
+	env        function.Env
 	node       *corev1.Node
 	pods       []*corev1.Pod
 	candidates []candidate
@@ -59,18 +63,36 @@ type state struct {
 	plannedUntil time.Time
 }
 
-func plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
-	s, err := read(ctx, r, req.Data, now)
+func (f mover) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+	s, err := f.read(ctx, r, req.Data, now)
 	if err != nil {
 		return function.Plan{}, err
 	}
-	return decide(s, now), nil
+	plan := decide(s, now)
+	if len(s.candidates) == 0 || s.evidence.Proof(now) != "" {
+		return plan, nil
+	}
+	// Only a step reads all the Leases, because the source may not be watching them.
+	unchecked := plan
+	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
+		if s.brake.Reason != "" {
+			return unchecked, nil
+		}
+		gathering, err := nodes.InGatheringStorm(ctx, r, s.node, now)
+		if gathering {
+			return function.Wait(time.Time{}, "%s", nodes.Gathering), nil
+		}
+		return unchecked, err
+	}
+	return plan, nil
 }
 
-func read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
+func (f mover) read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
+	s.env = f.Env
 	if s.node, err = nodes.Find(ctx, r, about); s.node == nil || (nodes.Ready(s.node) && nodes.EarlyFence(s.node) == "") {
 		return s, err
 	}
+	s.evidence.Node = s.node
 	if s.plannedUntil, err = nodes.PlannedOutage(ctx, r, s.node); err != nil {
 		return s, err
 	}
@@ -81,15 +103,17 @@ func read(ctx context.Context, r client.Reader, about event.Data, now time.Time)
 	if err = s.readCandidates(ctx, r); err != nil || len(s.candidates) == 0 {
 		return s, err
 	}
-	if s.brake, s.evidence.Node = nodes.ReadBrake(ctx, r), s.node; s.needsEvidence(now) {
-		s.evidence, err = nodes.ReadEvidence(ctx, r, s.node)
+	s.brake = nodes.ReadBrake(ctx, r, f.Settings)
+	if s.needsEvidence(now) {
+		s.evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.node)
 	}
 	return s, err
 }
 
 // needsEvidence is false if every pod may go now without a proof, and the Node claims none that would have to be checked.
 func (s state) needsEvidence(now time.Time) bool {
-	return !nodes.Unreachable(s.node) || s.brake != "" || s.evidence.Proof(now) != "" || slices.ContainsFunc(s.candidates, func(c candidate) bool {
+	braked, _ := s.brake.Holds(s.evidence, now)
+	return !nodes.Unreachable(s.node) || braked != "" || s.evidence.Proof(now) != "" || slices.ContainsFunc(s.candidates, func(c candidate) bool {
 		policy, due := s.earliestPolicy(c, "", now)
 		return policy == nil || now.Before(due)
 	})

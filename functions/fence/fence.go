@@ -68,14 +68,14 @@ func (f fencer) read(ctx context.Context, r client.Reader, about event.Data, now
 	if s.Node, err = nodes.Find(ctx, r, about); s.Node == nil || (nodes.Ready(s.Node) && f.SuspectAfter == 0) {
 		return s, err
 	}
-	if s.Evidence, err = nodes.ReadEvidence(ctx, r, s.Node); err != nil {
+	if s.Evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.Node); err != nil {
 		return s, err
 	}
 	if nodes.Ready(s.Node) {
 		if s.Proof(now) == "" || s.FencedEarly() {
 			return s, nil
 		}
-		if s.hold, err = (safety.Request{Step: safety.Fence, Node: s.Node, Now: now}).Check(ctx, r); err != nil {
+		if s.hold, err = (safety.Request{Env: f.Env, Step: safety.Fence, Node: s.Node, Now: now}).Check(ctx, r); err != nil {
 			return s, err
 		}
 	}
@@ -116,7 +116,7 @@ func (f fencer) taint(e nodes.Evidence, now time.Time) function.Plan {
 	}
 	proof := e.Proof(now)
 	evidence := string(proof) + "; it " + nodes.Down(e.Node)
-	taint := safety.Request{Step: safety.Fence, Node: e.Node, Now: now}.Guard(function.Patch("fence", e.Node, after, evidence)[0], nil)
+	taint := safety.Request{Env: f.Env, Step: safety.Fence, Node: e.Node, Now: now}.Guard(function.Patch("fence", e.Node, after, evidence)[0], nil)
 	taint.Disruption, taint.ClaimedBy = "Fence", nodes.ConfirmedOffBy(e.Node)
 	plan := function.Plan{Object: e.Node, About: nodes.About(e.Node), Actions: []function.Action{metrics.Count(metrics.Fences, taint)}}
 	if !proof.IsProviders() {

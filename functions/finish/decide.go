@@ -11,7 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -37,7 +39,10 @@ func (f finisher) decide(s state, now time.Time) function.Plan {
 	if err := kube.DecodeError(s.drain); err != nil && (s.drain.DeletionTimestamp == nil || hasAction(s.drain)) {
 		return function.Wait(time.Time{}, "%v: fix the NodeDrain", err)
 	}
-	d := &decision{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, now).Status, writer: drains.NewWriter(s.drain, now)}
+	if kube.JustRestored(s.drain) && s.drain.DeletionTimestamp == nil {
+		return function.Wait(time.Time{}, "the NodeDrain has come from a backup, and the function drain has yet to restore its status")
+	}
+	d := &decision{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, s.interruptions, now).Status, writer: drains.NewWriter(s.drain, now)}
 	var plan function.Plan
 	switch {
 	case !hasAction(s.drain):
@@ -106,12 +111,16 @@ func (d *decision) begin() function.Plan {
 	}
 	controllerutil.AddFinalizer(d.writer.Drain, v1alpha1.FinalizerFinishing)
 	d.status.Phase, d.status.Blockers = v1alpha1.PhaseFinishing, nil
-	d.status.Finish = &v1alpha1.Finish{Deadline: deadline, BootID: d.node.Status.NodeInfo.BootID, ByPod: feasibility.ByPod}
+	d.status.Finish = &v1alpha1.Finish{Deadline: deadline, BootID: d.node.Status.NodeInfo.BootID}
+	d.takeWay(feasibility.Way)
 	if d.drain.Spec.Then == v1alpha1.ThenDestroy {
 		d.status.Finish.MachineID = d.machineID()
 	}
 	if d.prerequisites.Group != nil {
 		d.status.Finish.RebootRequest = new(groups.ConditionRequest(d.prerequisites.Group, d.node))
+		if d.drain.Spec.Then == v1alpha1.ThenReboot {
+			groups.NoteReboot(d.prerequisites.Group, marked)
+		}
 	}
 	return function.Plan{Actions: slices.Concat(
 		function.Patch("hold", d.drain, d.writer.Drain, "its node must stay out while the action is in flight"),
@@ -120,11 +129,28 @@ func (d *decision) begin() function.Plan {
 	)}
 }
 
+func (d *decision) takeWay(way history.Way) {
+	d.status.Finish.ByPod, d.status.Finish.HardReset = way == history.ByPod, way == history.ByReset
+}
+
+// chooseAgain returns the plan of a reboot whose way no longer suits its node, as when that has just come back.
+// It goes back to Drained, where the way is chosen.
+func (d *decision) chooseAgain() function.Plan {
+	d.status.Phase, d.status.Finish = v1alpha1.PhaseDrained, nil
+	return function.Plan{Actions: d.writer.Set(d.status, "its node has changed, so the way to reboot it is chosen again")}
+}
+
+// wayHasChanged reports whether a reboot would now go another way than it was begun for.
+func (d *decision) wayHasChanged() bool {
+	way := d.prerequisites.Feasibility(d.drain, d.node).Way
+	return d.drain.Spec.Then == v1alpha1.ThenReboot && way != history.WayOf(d.status.Finish) && (way != "" || d.status.Finish.HardReset)
+}
+
 // held waits on the safety check. If nothing has been sent, the drain goes back to Drained, where it can still be
 // withdrawn, queued again or made to evict a late pod. Of two drains that are in each other's way, the older one stays.
 func (d *decision) held() function.Plan {
 	switch sent := drains.Sent(d.drain); {
-	case sent && d.hold.Reason == safety.ReasonFrozen:
+	case sent && slices.Contains([]string{safety.ReasonFrozen, safety.ReasonUnanswered, safety.ReasonStorm}, d.hold.Reason):
 		return d.writer.Hold(d.status, d.hold.Blocker, d.hold.Again)
 	case sent:
 		// It cannot make way for the drains that it waits for, so its deadline keeps running.
@@ -160,7 +186,7 @@ func (d *decision) follow() function.Plan {
 	switch {
 	case happened != "" && len(lacking) == 0:
 		return d.complete("Proven", happened+", and the node is Ready")
-	case d.drain.Annotations[v1alpha1.AnnotationAbandon] == "true":
+	case fact.Requests(d.drain.Annotations, v1alpha1.AnnotationAbandon):
 		return d.fail("Abandoned", "someone gave up waiting for the "+string(d.drain.Spec.Then))
 	case !d.now.Before(finish.Deadline.Time):
 		return d.overdue()
@@ -170,6 +196,8 @@ func (d *decision) follow() function.Plan {
 		return d.uncordoned()
 	case !started && d.hold != nil:
 		return d.held()
+	case !started && d.wayHasChanged():
+		return d.chooseAgain()
 	}
 	var plan function.Plan
 	switch {

@@ -38,7 +38,8 @@ func New(env function.Env) function.Function {
 			kube.Allow("list", "pods"),
 			kube.Allow("list", "nodegroups"),
 			kube.Allow("get", "nodemachines"),
-			kube.Allow("get", "leases"),
+			kube.Allow("get list", "leases"),
+			kube.Allow("list", "persistentvolumes"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("get", "nodehealthpolicies"),
 			history.Rule(),
@@ -48,6 +49,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("get", "configmaps", budget.Ledger, controlplane.Ledger),
 			kube.Allow("update", "configmaps", controlplane.Ledger),
 			drains.TemplateRule(),
+			nodes.InterruptionRule(),
 			// The component deploy/maintenance adds the right to create and delete one-shot pods.
 			kube.Allow("get", "pods"),
 		},
@@ -71,6 +73,8 @@ type state struct {
 	hold  *safety.Hold
 	// members is read once the Node has gone.
 	members controlplane.Members
+
+	interruptions nodes.Interruptions
 }
 
 func (f finisher) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
@@ -106,6 +110,9 @@ func (f finisher) read(ctx context.Context, r client.Reader, about event.Data) (
 	}
 	if !hasAction(s.drain) && !metav1.HasAnnotation(s.drain.ObjectMeta, v1alpha1.AnnotationHook) {
 		return s, nil
+	}
+	if s.interruptions, err = drains.ReadInterruptions(ctx, r, f.Settings, s.drain); err != nil {
+		return s, err
 	}
 	switch s.node, err = nodes.Find(ctx, r, drains.About(s.drain)); {
 	case s.node != nil:

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -20,9 +21,9 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// oneShotName follows from the drain's UID, so that a second attempt finds the first one's pod.
+// oneShotName follows from the drain's first UID, so that a second attempt finds the first one's pod, even after a restore.
 func oneShotName(d *v1alpha1.NodeDrain) string {
-	return fmt.Sprintf("nodekeeper-%s-%s", strings.ToLower(string(d.Spec.Then)), d.UID)
+	return fmt.Sprintf("nodekeeper-%s-%s", strings.ToLower(string(d.Spec.Then)), kube.FirstUID(d))
 }
 
 // byPod runs the template's pod on the node, once.
@@ -36,6 +37,8 @@ func (d *decision) byPod() function.Plan {
 		return d.wait("PodGone", "the one-shot pod is gone, and the "+string(then)+" has not happened yet", d.abandonAdvice())
 	case pod == nil && d.prerequisites.Template == nil:
 		return d.fail("CannotBeDone", "the PodTemplate has been deleted")
+	case pod == nil && d.hold != nil:
+		return d.held()
 	case pod == nil:
 		outage, err := d.announceOutage()
 		if err != nil {

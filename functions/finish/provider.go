@@ -59,6 +59,8 @@ func (d *decision) byProvider() function.Plan {
 		return d.fail("Fenced", "the node is fenced, and a restart could power it on")
 	case d.hold != nil:
 		return d.held()
+	case attempted && d.wayHasChanged():
+		return d.chooseAgain()
 	}
 	outage, err := d.announceOutage()
 	if err != nil {
@@ -90,6 +92,9 @@ func (d *decision) unanswered(next string) v1alpha1.Blocker {
 }
 
 func (d *decision) restart(ctx context.Context) error {
+	if d.status.Finish.HardReset {
+		return machines.Do(ctx, d.Provider, provider.Reset, d.node)
+	}
 	return machines.Do(ctx, d.Provider, provider.Restart, d.node)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/health"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -30,7 +31,7 @@ func New(env function.Env) function.Function {
 		Takes:   []event.Type{event.HealthChanged},
 		About:   function.Cluster,
 		ClusterRules: []rbacv1.PolicyRule{
-			kube.Allow("list", "nodehealthpolicies"),
+			kube.Allow("list patch", "nodehealthpolicies"),
 			kube.Allow("update", "nodehealthpolicies/status"),
 			kube.Allow("get list", "nodes"),
 			kube.Allow("get list create delete", "nodedrains"),
@@ -38,7 +39,8 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
-		Plan: function.Steps(read, healer{env}.decide),
+		NamespaceRules: []rbacv1.PolicyRule{nodes.InterruptionRule()},
+		Plan:           function.Steps(healer{env}.read, healer{env}.decide),
 	}
 }
 
@@ -48,6 +50,8 @@ type state struct {
 	policies []policyState
 	freezes  freezes.Freezes
 	brake    nodes.Brake
+	// drainsOf holds every NodeDrain, by node.
+	drainsOf map[string][]*v1alpha1.NodeDrain
 }
 
 type policyState struct {
@@ -60,7 +64,7 @@ type policyState struct {
 }
 
 // read takes the drains before the policies, so that the status knows of every drain that is still wanted.
-func read(ctx context.Context, r client.Reader, _ event.Data) (s state, err error) {
+func (f healer) read(ctx context.Context, r client.Reader, _ event.Data) (s state, err error) {
 	made, err := drains.List(ctx, r, "", client.HasLabels{v1alpha1.LabelHealthPolicy})
 	if err != nil {
 		return s, err
@@ -83,7 +87,15 @@ func read(ctx context.Context, r client.Reader, _ event.Data) (s state, err erro
 		}
 		s.policies = append(s.policies, p)
 	}
-	s.brake = nodes.ReadBrake(ctx, r)
+	all, err := drains.List(ctx, r, "")
+	if err != nil {
+		return s, err
+	}
+	s.drainsOf = map[string][]*v1alpha1.NodeDrain{}
+	for _, d := range all {
+		s.drainsOf[d.Spec.NodeName] = append(s.drainsOf[d.Spec.NodeName], d)
+	}
+	s.brake = nodes.ReadBrake(ctx, r, f.Settings)
 	s.freezes, err = freezes.Read(ctx, r)
 	return s, err
 }
@@ -119,6 +131,10 @@ func (p policyState) read(ctx context.Context, r client.Reader) (err error) {
 func (f healer) decide(s state, now time.Time) function.Plan {
 	plan := function.Idle("no NodeHealthPolicy has a step to take")
 	for _, p := range s.policies {
+		if kube.JustRestored(p.NodeHealthPolicy) {
+			plan.Actions = append(plan.Actions, step.Restore(p.DeepCopy(), lasting(p.Status))...)
+			continue
+		}
 		d := &decision{state: s, policyState: p, dryRun: f.DryRun, now: now.Truncate(time.Second), status: p.Status.DeepCopy()}
 		if p.invalid != nil {
 			d.status.Waiting = []string{"the policy is not valid, so it does nothing: " + text.Cause(p.invalid)}

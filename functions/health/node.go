@@ -10,8 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/health"
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -24,6 +26,10 @@ const (
 	forgetAfter = 24 * time.Hour
 	// maxSettle bounds the wait after a step. A condition outlives a reboot until its detector has started again.
 	maxSettle = 5 * time.Minute
+	// A fault's time runs on through a spell of up to briefly in which it is not known. A longer spell does not count.
+	briefly = time.Minute
+	// silentFor is how long a node can be out with no word from its detector before a person is told.
+	silentFor = 10 * time.Minute
 	cause     = "health"
 )
 
@@ -40,17 +46,56 @@ func (n nodeDecision) time() *metav1.Time { return &metav1.Time{Time: n.now} }
 func (n nodeDecision) observe() {
 	var faults []v1alpha1.Fault
 	for _, rule := range n.Rules {
-		fault := *cmp.Or(n.fault(rule.Name), &v1alpha1.Fault{Rule: rule.Name})
-		believed := n.Hold != nil || n.suspect[rule.Name] == ""
-		if fault.Since = cmp.Or(fault.Since, n.time()); !believed || !rule.Matches(n.node) || !n.Selects(n.node) {
-			fault.Since = nil
-		}
-		if fault.Since != nil || fault.Steps > 0 {
+		if fault := n.observeRule(rule); fault.Since != nil || fault.Steps > 0 || fault.UnknownSince != nil {
 			faults = append(faults, fault)
 		}
 	}
-	if n.Faults, n.HealthySince = faults, cmp.Or(n.HealthySince, n.time()); n.hasFault() || !nodes.Ready(n.node) {
+	n.Faults, n.HealthySince = faults, cmp.Or(n.HealthySince, n.time())
+	if n.hasFault() || n.unknownFault() != nil || !nodes.Ready(n.node) {
 		n.HealthySince = nil
+	}
+}
+
+func (n nodeDecision) observeRule(rule health.Rule) v1alpha1.Fault {
+	fault := *cmp.Or(n.fault(rule.Name), &v1alpha1.Fault{Rule: rule.Name})
+	answer := rule.Fault(n.node)
+	if !n.Selects(n.node) || (n.Hold == nil && n.suspect[rule.Name] != "") {
+		answer = fact.No
+	}
+	switch answer {
+	case fact.Yes:
+		if fault.Since != nil && fault.UnknownSince != nil && n.now.Sub(fault.UnknownSince.Time) > briefly {
+			fault.Since = &metav1.Time{Time: fault.Since.Add(n.now.Sub(fault.UnknownSince.Time))}
+		}
+		fault.Since, fault.UnknownSince = cmp.Or(fault.Since, n.time()), nil
+	case fact.No:
+		fault.Since, fault.UnknownSince = nil, nil
+	case fact.Unknown:
+		// Only a node that has had this fault needs to hear that it is well.
+		if fault.Since != nil || (n.Hold != nil && (n.Hold.Rule == rule.Name || fault.Steps > 0)) {
+			fault.UnknownSince = cmp.Or(fault.UnknownSince, n.time())
+		}
+		if n.Hold == nil && (fault.Since == nil || !n.before(fault.UnknownSince.Add(forgetAfter))) {
+			fault.Since, fault.UnknownSince = nil, nil
+		}
+	}
+	return fault
+}
+
+// unknownFault returns a fault of which it is not known whether the node still has it, or nil.
+func (n nodeDecision) unknownFault() *v1alpha1.Fault {
+	if i := slices.IndexFunc(n.Faults, func(f v1alpha1.Fault) bool { return f.UnknownSince != nil }); i >= 0 {
+		return &n.Faults[i]
+	}
+	return nil
+}
+
+// awaitDetector keeps the node out. No step is taken for a fault that is not known, and no node is released.
+func (n nodeDecision) awaitDetector(fault *v1alpha1.Fault) {
+	n.Message = "it is not known whether rule " + fault.Rule + " still matches, so it stays out until its detector reports"
+	if !n.before(n.brake.Restarted(fault.UnknownSince.Time).Add(silentFor)) && n.brake.Reason == "" {
+		n.State = v1alpha1.HealthHeld
+		n.Message += ": check the node and the detector, or run `nodekeeper release " + n.node.Name + "`"
 	}
 }
 
@@ -63,6 +108,10 @@ func (n nodeDecision) fault(rule string) *v1alpha1.Fault {
 
 func (n nodeDecision) hasFault() bool {
 	return slices.ContainsFunc(n.Faults, func(f v1alpha1.Fault) bool { return f.Since != nil })
+}
+
+func (n nodeDecision) hasKnownFault() bool {
+	return slices.ContainsFunc(n.Faults, func(f v1alpha1.Fault) bool { return f.Since != nil && f.UnknownSince == nil })
 }
 
 func (n nodeDecision) forgotten() bool {
@@ -79,6 +128,9 @@ func (n nodeDecision) decide() {
 	} else {
 		n.whileOut()
 	}
+	if call, needed := n.calls[n.node.Name]; needed && n.Message != was.Message && !n.dryRun {
+		n.actions = append(n.actions, call)
+	}
 	if health.NeedsPerson(*n.NodeHealth) && !health.NeedsPerson(was) {
 		n.news, n.warning = append(n.news, n.node.Name+" needs a person: "+n.Message), "NeedsPerson"
 	}
@@ -87,15 +139,17 @@ func (n nodeDecision) decide() {
 // dueFault returns the first fault that has lasted long enough, if nothing holds its step.
 func (n nodeDecision) dueFault(notBefore time.Time) *v1alpha1.Fault {
 	for i, fault := range n.Faults {
-		if fault.Since == nil {
+		if fault.Since == nil || fault.UnknownSince != nil {
 			continue
 		}
-		due := slices.MaxFunc([]time.Time{fault.Since.Add(n.Rule(fault.Rule).For.Duration), notBefore}, time.Time.Compare)
+		due := slices.MaxFunc([]time.Time{n.brake.Restarted(fault.Since.Time).Add(n.Rule(fault.Rule).For.Duration), notBefore}, time.Time.Compare)
 		switch why := n.suspect[fault.Rule]; {
 		case why != "":
 			n.Message = cmp.Or(n.Message, why)
 		case n.before(due):
 			n.Message = cmp.Or(n.Message, fmt.Sprintf("rule %s matches, and is acted on at %s if it still does", fault.Rule, text.Time(due)))
+		case !nodes.Ready(n.node):
+			n.Message = cmp.Or(n.Message, "rule "+fault.Rule+" matches, and is acted on when the node is Ready")
 		default:
 			return &n.Faults[i]
 		}
@@ -105,18 +159,28 @@ func (n nodeDecision) dueFault(notBefore time.Time) *v1alpha1.Fault {
 
 // obstacle says why no drain may be made for the node now, or is "".
 func (n nodeDecision) obstacle() string {
+	held := drains.HeldByPerson(n.node, n.drainsOf[n.node.Name])
 	switch frozen, tool := safety.Frozen(n.freezes, n.node, freezes.Start, n.now), nodes.OtherTool(n.node); {
 	case frozen != nil:
 		n.timer.LookAgain(frozen.Again)
 		return frozen.String()
-	case n.brake != "":
-		return string(n.brake)
+	case n.brake.Reason != "":
+		return string(n.brake.Reason)
 	case tool != "":
 		return "another tool is working on the node (" + tool + ")"
+	case held != nil:
+		return n.waitForPerson(held.Message + ": " + held.Fix)
 	case nodes.Joining(n.node), n.node.DeletionTimestamp != nil:
 		return "the node is still joining, or is being deleted"
 	}
 	return ""
+}
+
+// waitForPerson returns the obstacle. A person is told of it with the status write that makes it the node's message.
+func (n nodeDecision) waitForPerson(obstacle string) string {
+	message := "NodeHealthPolicy " + n.NodeHealthPolicy.Name + " finds a fault, but " + obstacle
+	n.calls[n.node.Name] = history.NeedsPerson(n.node, "Drain", message+n.node.Status.NodeInfo.BootID, message, n.now)
+	return obstacle
 }
 
 func (n nodeDecision) takeOut() {
@@ -170,7 +234,7 @@ func (n nodeDecision) whileOut() {
 		n.State = v1alpha1.HealthHealing
 	}
 	// A fault that clears before anything has been done to the node costs it nothing.
-	passed := n.State == v1alpha1.HealthHealing && !n.hasFault() && (hold == nil || hold.Status.StartedAt == nil)
+	passed := n.State == v1alpha1.HealthHealing && !n.hasFault() && n.unknownFault() == nil && (hold == nil || hold.Status.StartedAt == nil)
 	switch {
 	case hold == nil && (n.Hold.Created || passed || n.Hold.DryRun != n.dryRun):
 		n.backInService()
@@ -185,8 +249,13 @@ func (n nodeDecision) whileOut() {
 		n.giveUp(fmt.Sprintf("its drain is %s (see NodeDrain %s)", hold.Status.Phase, hold.Name))
 	case n.Step != nil:
 		n.takeStep(hold)
+	case n.unknownFault() != nil && !n.hasKnownFault():
+		n.awaitDetector(n.unknownFault())
 	case n.hasFault():
-		settled := cmp.Or(n.StepEndedAt, &metav1.Time{}).Add(min(n.Spec.HealthyFor.Duration, maxSettle))
+		settled := cmp.Or(n.StepEndedAt, &metav1.Time{}).Time
+		if !settled.IsZero() {
+			settled = n.brake.Restarted(settled).Add(min(n.Spec.HealthyFor.Duration, maxSettle))
+		}
 		if fault := n.dueFault(settled); fault != nil {
 			n.chooseStep(fault)
 		}
@@ -202,7 +271,7 @@ func (n nodeDecision) whileOut() {
 // releaseAt counts from the end of the last step at the earliest, since a reboot can be too quick for the node to be marked not Ready.
 func (n nodeDecision) releaseAt() time.Time {
 	since := []time.Time{n.HealthySince.Time, cmp.Or(n.StepEndedAt, n.HealthySince).Time}
-	return slices.MaxFunc(since, time.Time.Compare).Add(n.Spec.HealthyFor.Duration)
+	return n.brake.Restarted(slices.MaxFunc(since, time.Time.Compare)).Add(n.Spec.HealthyFor.Duration)
 }
 
 func (n nodeDecision) release(hold *v1alpha1.NodeDrain, why string) {
@@ -215,7 +284,7 @@ func (n nodeDecision) release(hold *v1alpha1.NodeDrain, why string) {
 func (n nodeDecision) backInService() {
 	n.State, n.Message, n.Hold, n.Step, n.StepEndedAt = v1alpha1.HealthInService, "", nil, nil, nil
 	for i := range n.Faults {
-		n.Faults[i].Since = nil
+		n.Faults[i].Since, n.Faults[i].UnknownSince = nil, nil
 	}
 }
 

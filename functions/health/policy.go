@@ -33,6 +33,8 @@ type decision struct {
 	suspect map[string]string
 
 	actions []function.Action
+	// calls has, by node, the action that tells a person of a wait that only they can end.
+	calls   map[string]function.Action
 	waiting []string
 	// timer gathers the times at which to decide again.
 	timer function.Plan
@@ -51,7 +53,7 @@ func (d *decision) before(t time.Time) bool {
 
 func (d *decision) decideNodes() {
 	d.status.TakenOut = slices.DeleteFunc(d.status.TakenOut, func(t metav1.Time) bool { return !d.before(t.Add(time.Hour)) })
-	d.suspect = map[string]string{}
+	d.suspect, d.calls = map[string]string{}, map[string]function.Action{}
 	for _, rule := range d.Rules {
 		if why := d.Suspect(rule); why != "" {
 			d.suspect[rule.Name], d.waiting = why, append(d.waiting, why)
@@ -124,7 +126,10 @@ func (d *decision) removeUnwanted() {
 // report returns the action that writes the status. A dry run writes it too, because the time for which a rule has matched is kept there.
 func (d *decision) report() []function.Action {
 	if equality.Semantic.DeepEqual(d.status, &d.Status) {
-		return nil
+		if d.dryRun || d.invalid != nil {
+			return nil
+		}
+		return step.Checkpoint(d.DeepCopy(), lasting(d.Status))
 	}
 	after := d.DeepCopy()
 	after.Status = *d.status
@@ -136,4 +141,29 @@ func (d *decision) report() []function.Action {
 		write.Verb, write.Evidence, write.Report, write.Warning = "update", text.List(d.news), false, d.warning
 	}
 	return []function.Action{write}
+}
+
+// maxLasting keeps a checkpoint within the size of an object's annotations.
+const maxLasting = 250
+
+// lasting returns what could not be worked out again after a restore: which nodes are out, and which steps have been taken.
+func lasting(status v1alpha1.NodeHealthPolicyStatus) v1alpha1.NodeHealthPolicyStatus {
+	var out, others []v1alpha1.NodeHealth
+	for _, n := range status.DeepCopy().Nodes {
+		n.HealthySince = nil
+		n.Faults = slices.DeleteFunc(n.Faults, func(f v1alpha1.Fault) bool { return f.Steps == 0 && n.Hold == nil })
+		if n.State != v1alpha1.HealthNeedsPerson {
+			n.Message = ""
+		}
+		if n.Hold != nil {
+			out = append(out, n)
+		} else if len(n.Faults) > 0 {
+			others = append(others, n)
+		}
+	}
+	kept := slices.Concat(out, others)
+	if len(kept)+len(status.TakenOut) == 0 {
+		return v1alpha1.NodeHealthPolicyStatus{}
+	}
+	return v1alpha1.NodeHealthPolicyStatus{Nodes: kept[:min(len(kept), maxLasting)], TakenOut: status.TakenOut}
 }

@@ -137,6 +137,9 @@ func store(f *v1alpha1.Freeze, answer v1alpha1.FreezeStatus, now time.Time) []fu
 	after := f.DeepCopy()
 	after.Status = answer
 	after.Status.ObservedGeneration, after.Status.CheckedAt = f.Generation, new(metav1.NewTime(now))
+	if answer.Query == v1alpha1.QueryFailed {
+		after.Status.LastAnswer = freezes.LastAnswer(f)
+	}
 	write := function.NewAction("update", f, "its query is "+string(answer.Query), func(ctx context.Context, c client.Client) error {
 		return c.Status().Update(ctx, after)
 	})

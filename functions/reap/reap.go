@@ -47,12 +47,12 @@ func New(env function.Env) function.Function {
 			kube.Allow("get list patch delete", "nodes"),
 			kube.Allow("list", "pods"),
 			kube.Allow("get", "nodemachines"),
-			kube.Allow("get", "leases"),
+			kube.Allow("get list", "leases"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
-		NamespaceRules: []rbacv1.PolicyRule{kube.Allow("get", "configmaps", static.ConfigMap)},
+		NamespaceRules: []rbacv1.PolicyRule{kube.Allow("get", "configmaps", static.ConfigMap), nodes.InterruptionRule()},
 		Plan:           safety.UnlessFrozen(safety.Reap, name, function.Steps(r.read, r.decide)),
 	}
 }
@@ -66,6 +66,8 @@ type state struct {
 	nodes.Evidence
 	stateful []*corev1.Pod
 	brake    nodes.Brake
+	// emptied says that someone has cordoned the node, and that no pod is left that would have to move.
+	emptied bool
 }
 
 func (f reaper) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
@@ -75,11 +77,12 @@ func (f reaper) read(ctx context.Context, r client.Reader, about event.Data) (s 
 	if s.Node, err = nodes.Find(ctx, r, about); s.Node == nil || nodes.Ready(s.Node) {
 		return s, err
 	}
-	if s.Evidence, err = nodes.ReadEvidence(ctx, r, s.Node); err != nil || s.State() != v1alpha1.MachineGone {
+	if s.Evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.Node); err != nil || s.State() != v1alpha1.MachineGone {
 		return s, err
 	}
 	onNode, err := pods.OnNode(ctx, r, s.Node.Name)
-	s.stateful, s.brake = pods.AtRisk(onNode), nodes.ReadBrake(ctx, r)
+	s.stateful, s.brake = pods.AtRisk(onNode), nodes.ReadBrake(ctx, r, f.Settings)
+	s.emptied = s.Node.Spec.Unschedulable && !slices.ContainsFunc(onNode, pods.Movable)
 	return s, err
 }
 
@@ -111,7 +114,12 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	if gone := s.Record.Status.Since; gone != nil && gone.After(since) {
 		since = gone.Time
 	}
-	due, proof := since.Add(f.ReapAfter), s.Proof(now)
+	proof := s.Proof(now)
+	if proof == "" {
+		since = s.brake.Restarted(since)
+	}
+	due := since.Add(f.ReapAfter)
+	braked, lifts := s.brake.Holds(s.Evidence, now)
 	fenced := nodes.HasTaint(s.Node, v1alpha1.TaintOutOfService)
 	fencing := proof != "" && (f.AutoFence || fenced || proof == nodes.ManuallyConfirmed) && len(s.stateful)+len(s.Node.Status.VolumesAttached) > 0
 	freed := s.fencingFrom(due).Add(fenceWait)
@@ -124,10 +132,16 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	case proof == "" && len(s.stateful) > 0:
 		return function.Wait(time.Time{}, "%s %s", text.List(pods.Names(s.stateful)),
 			safety.Cite(5, "must not run twice, and there is no proof of power-off: "+nodes.FenceAdvice(s.Node)))
-	case s.brake != "" && now.Before(since.Add(stormWait)):
-		return function.Wait(since.Add(stormWait), "%s, so the Node stays until %s", s.brake, text.Time(since.Add(stormWait)))
+	case proof == "" && s.Record.Status.Disputed && !s.emptied:
+		return function.Wait(time.Time{}, "%s: %s", nodes.Disputed, nodes.FenceAdvice(s.Node))
+	case proof == "" && braked != "":
+		return function.Wait(lifts, "the Node stays, because %s", braked)
+	case s.brake.Reason != "" && now.Before(since.Add(stormWait)):
+		return function.Wait(since.Add(stormWait), "%s, so the Node stays until %s", s.brake.Reason, text.Time(since.Add(stormWait)))
 	case now.Before(due):
 		return function.Wait(due, "the machine is gone, and the Node will be deleted at %s", text.Time(due))
+	case proof == "" && s.AwaitsSecondAnswer():
+		return function.Wait(time.Time{}, "the provider has yet to say a second time that the machine is gone")
 	case fencing && !fenced && proof == nodes.ManuallyConfirmed:
 		// A manual fence confirmation has no timestamp, so this wait has no deadline.
 		return function.Wait(time.Time{}, "%s, and the function fence has yet to taint the node", proof)
@@ -136,7 +150,7 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	}
 	// The resourceVersion is what makes "never while it is Ready" hold to the last moment.
 	evidence := fmt.Sprintf("it has not been Ready, and its machine has been gone, since %s", text.Time(since))
-	check := safety.Request{Step: safety.Reap, Node: s.Node, Now: now}
+	check := safety.Request{Env: f.Env, Step: safety.Reap, Node: s.Node, Now: now}
 	remove := check.Guard(metrics.Count(metrics.Reaps, step.DeleteUnchanged("reap", s.Node, evidence)), nil)
 	remove.Disruption = "Reap"
 	return function.Plan{Actions: []function.Action{remove}}

@@ -16,6 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/ledger"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -109,6 +110,9 @@ func decide(s state, now time.Time) function.Plan {
 		plan.Actions = function.Patch("update", s.record, after, "the Node has changed")
 		// Kubernetes already leaves an Event when a node's readiness changes.
 		plan.Actions[0].Report = true
+	}
+	if len(plan.Actions)+len(plan.Waiting) == 0 && !kube.JustRestored(s.record) && kube.DecodeError(s.record) == nil {
+		plan.Actions = step.Checkpoint(s.record.DeepCopy(), nodes.Lasting(s.record.Status))
 	}
 	for i := range plan.Actions {
 		plan.Actions[i].InDryRun = true

@@ -124,7 +124,7 @@ func (f releaser) decide(s state, now time.Time) function.Plan {
 func (f releaser) holds(s state, h nodes.Holder) string {
 	// If someone has uncordoned a drained node, its marks are removed at once. Otherwise their next cordon would be taken for nodekeeper's.
 	keepsNode := func(d *v1alpha1.NodeDrain) bool {
-		return d.UID == h.UID && drains.HoldsNode(d, s.node.Spec.Unschedulable)
+		return h.IsDrain(drains.Holder(d)) && drains.HoldsNode(d, s.node.Spec.Unschedulable)
 	}
 	switch {
 	case h.Cluster != f.Cluster:

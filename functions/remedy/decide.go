@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
@@ -36,6 +37,8 @@ const readyOrphan = "the node is Ready, yet the provider has no machine for it: 
 type decision struct {
 	repairer
 	observation
+	// asked is when the step began, and now is the same as a status stores it.
+	asked  time.Time
 	now    metav1.Time
 	after  *v1alpha1.NodeMachine
 	status *v1alpha1.NodeMachineStatus
@@ -49,7 +52,7 @@ type decision struct {
 
 // decide works out the NodeMachine's new status, and the operation that is due, if any. It reads and writes nothing.
 func (rp repairer) decide(f observation, now time.Time) *decision {
-	d := &decision{repairer: rp, observation: f, now: metav1.NewTime(now).Rfc3339Copy(), after: f.record.DeepCopy()}
+	d := &decision{repairer: rp, observation: f, asked: now, now: metav1.NewTime(now).Rfc3339Copy(), after: f.record.DeepCopy()}
 	d.status = &d.after.Status
 	if kube.DecodeError(f.record) != nil {
 		d.distrustRecord()
@@ -57,7 +60,7 @@ func (rp repairer) decide(f observation, now time.Time) *decision {
 	if f.inherited {
 		d.record = d.record.DeepCopy()
 		d.record.Status.Silence, d.status.Silence, d.status.ConfirmedAt, d.status.MachineID, d.status.DryRun = "", "", nil, "", false
-		d.record.Status.Early = nil
+		d.record.Status.Early, d.record.Status.Disputed = nil, false
 	}
 	if f.err != nil {
 		d.countFailure(lookup, text.Cause(f.err))
@@ -129,22 +132,28 @@ func (d *decision) observe() {
 	if d.unclaimed {
 		state = v1alpha1.MachineUnclaimed
 	}
+	d.status.Disputed = isOff(state) && d.disputed()
 	if state != d.status.State {
-		d.status.State, d.status.Since = state, &d.now
+		d.status.State, d.status.Since = state, new(metav1.NewTime(d.answered().Time).Rfc3339Copy())
 	}
 	d.status.ProviderState, d.status.Silence, d.status.Message = text.Cut(d.machine.Detail, 128), "", ""
 	d.clearFailure(lookup)
 
-	if state == v1alpha1.MachineStopped || state == v1alpha1.MachineGone {
+	if isOff(state) && !d.status.Disputed {
 		d.status.Silence = d.outageID(state)
 	}
 	switch renewal := renewalDue(d.node, d.record.Status); {
-	case d.status.Silence == "" || !nodes.SameOutage(d.node, d.record.Status.Silence):
+	case d.status.Silence == "":
 		d.status.ConfirmedAt = nil
-	case d.status.ConfirmedAt == nil, !renewal.IsZero() && !d.now.Time.Before(renewal):
+	case !nodes.SameOutage(d.node, d.record.Status.Silence):
+		d.status.ConfirmedAt, d.status.FirstAnswerAt = nil, d.answered()
+	case d.status.ConfirmedAt == nil && d.isSecondAnswer(), !renewal.IsZero() && !d.now.Time.Before(renewal):
 		d.status.ConfirmedAt = &d.now
 	}
 	d.observeEarly()
+	if d.status.Silence == "" && d.status.Early == nil {
+		d.status.FirstAnswerAt = nil
+	}
 	switch state {
 	case v1alpha1.MachineUnclaimed:
 		d.status.Operations = nil
@@ -155,6 +164,73 @@ func (d *decision) observe() {
 	}
 	if state == v1alpha1.MachineGone && nodes.Ready(d.node) && d.status.Early == nil {
 		d.status.Message, d.warning = readyOrphan, "ReadyOrphan"
+	}
+	if !nodes.Ready(d.node) && !d.deleted {
+		d.explainLackOfProof()
+	}
+}
+
+func isOff(state v1alpha1.MachineState) bool {
+	return state == v1alpha1.MachineStopped || state == v1alpha1.MachineGone
+}
+
+func (d *decision) answered() *metav1.MicroTime {
+	return new(metav1.NewMicroTime(d.asked.Add(d.took).Truncate(time.Microsecond)))
+}
+
+// isSecondAnswer reports whether the provider was asked long enough after its first answer for this one to count.
+func (d *decision) isSecondAnswer() bool { return !d.asked.Before(secondAnswerDue(d.record.Status)) }
+
+// disputed reports whether the kubelet has been alive since the provider began to call its machine off. A machine that really
+// goes off leaves its Node reading Ready for a while, but no line leaves an inventory that fast.
+func (d *decision) disputed() bool {
+	switch last := d.record.Status; {
+	case d.deleted:
+		return last.Disputed
+	case d.ProviderName == static.Name && nodes.Ready(d.node):
+		return true
+	case !isOff(last.State) || last.Since == nil:
+		return false
+	case last.Disputed:
+		return true
+	case d.lease == nil:
+		return false
+	case d.lease.Renewal != "":
+		return d.lease.RenewedAfter(last.Since.Time)
+	}
+	// Without a Lease, all that is known is that Kubernetes would have marked a dead node sooner.
+	lastReady := d.asked
+	if !nodes.Ready(d.node) {
+		lastReady = d.downSince(d.asked)
+	}
+	return lastReady.After(d.record.Status.Since.Add(suspectFor))
+}
+
+// explainLackOfProof tells a person of a failed node whose stateful pods no answer of the provider's will free.
+func (d *decision) explainLackOfProof() {
+	mayResume := d.status.State == v1alpha1.MachineChanging && nodes.HasTaint(d.node, nodes.TaintShutdown)
+	switch {
+	case d.status.Disputed && nodes.Unreachable(d.node):
+		d.needsPerson("Fence", nodes.Disputed+": "+nodes.FenceAdvice(d.node))
+	case mayResume && d.asked.After(d.status.Since.Add(nodes.RideOut)):
+		d.needsPerson("Fence", "the cloud controller calls the machine shut down, but it may only be suspended: "+nodes.FenceAdvice(d.node))
+	}
+}
+
+// needsPerson sets the message, and has a person told of it once in each outage.
+func (d *decision) needsPerson(what, message string) {
+	d.status.Message = message
+	if message != d.record.Status.Message && !d.DryRun && !nodes.HasFenceConfirmation(d.node) {
+		d.warning = cmp.Or(d.warning, string(v1alpha1.OutcomeNeedsPerson))
+		d.beforeWrite = append(d.beforeWrite, history.NeedsPerson(d.node, what, text.Time(nodes.NotReadySince(d.node)), message, d.asked))
+	}
+}
+
+// held says why an operation waits.
+func (d *decision) held(op provider.Operation, message string) {
+	d.status.Message = message
+	if d.hold != nil && d.hold.NeedsPerson() {
+		d.needsPerson(string(op), message)
 	}
 }
 
@@ -208,7 +284,7 @@ func (d *decision) reapply() {
 		}
 	}
 	if obstacle := d.admit(provider.Reapply, true); obstacle != "" {
-		d.status.Message = "provisioning has failed; no reapply, because " + obstacle
+		d.held(provider.Reapply, "provisioning has failed; no reapply, because "+obstacle)
 		return
 	}
 	// The attempt counts as failed until a look-up shows otherwise.
@@ -226,7 +302,7 @@ var steps = map[provider.Operation]safety.Step{provider.Restart: safety.Restart,
 // operate plans a call to the provider. Afterwards, note puts the answer in the NodeMachine's status.
 func (d *decision) operate(verb string, op provider.Operation, evidence string, note func(answer error)) {
 	call := function.NewAction(verb+" the machine of", d.node, evidence, func(ctx context.Context, c client.Client) error {
-		answer, before := machines.Do(ctx, d.Provider, op, d.node), d.status.DeepCopy()
+		answer, before := machines.Do(ctx, d.Provider, d.way(op), d.node), d.status.DeepCopy()
 		if note(answer); equality.Semantic.DeepEqual(before, d.status) {
 			return answer
 		}
@@ -244,7 +320,17 @@ func (d *decision) operate(verb string, op provider.Operation, evidence string, 
 	}))
 }
 
-func (d *decision) can(op provider.Operation) bool { return slices.Contains(d.operations, string(op)) }
+func (d *decision) can(op provider.Operation) bool {
+	return slices.Contains(d.operations, string(d.way(op)))
+}
+
+// way makes a repair's restart a hard reset where the provider has one, since a machine that hangs does not shut down.
+func (d *decision) way(op provider.Operation) provider.Operation {
+	if op == provider.Restart && slices.Contains(d.operations, string(provider.Reset)) {
+		return provider.Reset
+	}
+	return op
+}
 
 // admit returns why the operation must wait, or "". If it may go ahead and counts towards the caps, admit plans its ledger entry.
 func (d *decision) admit(op provider.Operation, counts bool) string {

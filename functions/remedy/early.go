@@ -67,17 +67,15 @@ func (s state) awaitsSecondAnswer() bool {
 // observeEarly builds up the proof for a node that reads Ready. A proof starts only with the first answer that the
 // machine is off, so that a provider which says so while the kubelet goes on renewing is not believed later.
 func (d *decision) observeEarly() {
-	isOff := func(state v1alpha1.MachineState) bool {
-		return state == v1alpha1.MachineStopped || state == v1alpha1.MachineGone
-	}
+
 	switch last := d.record.Status; {
 	case !isOff(d.status.State) || d.suspicion.renewal == "":
 		d.status.Early = nil
 	case !isOff(last.State):
-		d.status.Early = &v1alpha1.EarlyProof{Renewal: d.suspicion.renewal}
+		d.status.Early, d.status.FirstAnswerAt = &v1alpha1.EarlyProof{Renewal: d.suspicion.renewal}, d.answered()
 	case last.Early == nil || last.Early.Renewal != d.suspicion.renewal:
 		d.status.Early = nil
-	case d.awaitsSecondAnswer():
+	case d.awaitsSecondAnswer() && d.isSecondAnswer():
 		d.status.Early.ConfirmedAt = &d.now
 	}
 }

@@ -4,6 +4,7 @@ package remedy
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
+	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -41,8 +43,9 @@ func New(env function.Env) function.Function {
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("list", "pods"),
 			kube.Allow("list", "volumeattachments"),
-			kube.Allow("get", "leases"),
-			kube.Allow("get list", "nodemachines"),
+			kube.Allow("list", "persistentvolumes"),
+			kube.Allow("get list", "leases"),
+			kube.Allow("get list patch", "nodemachines"),
 			kube.Allow("update patch", "nodemachines/status"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("create", "nodedisruptions"),
@@ -51,6 +54,7 @@ func New(env function.Env) function.Function {
 		NamespaceRules: []rbacv1.PolicyRule{
 			kube.Allow("get", "configmaps", static.ConfigMap, controlplane.Ledger),
 			ledger.Rule(repairLedger),
+			nodes.InterruptionRule(),
 		},
 		Plan: m.plan,
 	}
@@ -82,6 +86,12 @@ type observation struct {
 	operations []string
 	unclaimed  bool
 	err        error
+	// took is how long after the step's start the answer came.
+	took time.Duration
+	// lease is read if the provider has already called the machine off.
+	lease *nodes.Lease
+
+	interruptions nodes.Interruptions
 
 	repairs ledger.Ledger[repairEntry]
 	// stillFailing holds the nodes in that ledger whose repair has not helped yet.
@@ -124,6 +134,7 @@ func (rp repairer) readDeleted(ctx context.Context, r client.Reader, about event
 // plan is a look-up, followed by the operation that is due if the provider gives the answer that it gave last time.
 // The step then asks the provider, and takes the same decision on the new answer.
 func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+	began := time.Now()
 	s, err := rp.read(ctx, r, req.Data)
 	switch {
 	case err != nil:
@@ -134,6 +145,8 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 		return function.Idle("there is no such Node"), nil
 	case s.record == nil:
 		return function.Wait(time.Time{}, "the Node has no NodeMachine yet"), nil
+	case kube.JustRestored(s.record):
+		return function.Plan{About: nodes.About(s.node), Actions: step.Restore(s.record.DeepCopy(), nodes.Lasting(s.record.Status))}, nil
 	}
 	if s.suspicion, err = rp.readSuspicion(ctx, r, s, now); err != nil {
 		return function.Plan{}, err
@@ -143,7 +156,7 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 		plan.LookAgain(s.suspicion.lateAt)
 	}
 	lookUp := function.NewAction("look up the machine of", s.node, why, nil)
-	lookUp.Basis += nodes.OutageID(s.node) + s.node.Spec.ProviderID
+	lookUp.Basis += fmt.Sprint(nodes.OutageID(s.node), s.node.Spec.ProviderID, nodes.HasTaint(s.node, nodes.TaintShutdown))
 	plan.About, plan.Actions = nodes.About(s.node), []function.Action{lookUp}
 	if s.record.Status.State != "" && findFailure(&s.record.Status, lookup) == nil {
 		expected, err := rp.readAndDecide(ctx, r, s.lastAnswer(), now)
@@ -162,6 +175,15 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 		answer := rp.ask(ctx, r, s, canWait)
 		if errors.Is(answer.err, machines.ErrRateLimited) {
 			return function.Wait(time.Time{}, "%v", answer.err), nil
+		}
+		answer.took = time.Since(began)
+		// Only a step reads the Lease, because the source may not be watching those.
+		if isOff(s.record.Status.State) && !s.record.Status.Disputed && !s.deleted {
+			lease, err := nodes.ReadLease(ctx, r, s.node)
+			if err != nil {
+				return function.Plan{}, err
+			}
+			answer.lease = &lease
 		}
 		d, err := rp.readAndDecide(ctx, r, answer, now)
 		if err != nil {
@@ -203,6 +225,8 @@ func (rp repairer) readAndDecide(ctx context.Context, r client.Reader, f observa
 		if err := f.readLimits(ctx, r, rp.Namespace); err != nil {
 			return nil, err
 		}
+		// If this cannot be read the storm brake is on, and the answer must still be stored.
+		f.interruptions, _ = nodes.RecentInterruptions(ctx, r, rp.Settings)
 	}
 	if d = rp.decide(f, now); d.check != nil {
 		if f.hold, err = d.check.Recheck(ctx, r); f.hold != nil {

@@ -74,13 +74,13 @@ func (d *decision) repair() {
 		// The repair ends here, because a machine that is being restarted never counts as proof of power-off.
 		d.status.Repair, d.reason = nil, "the machine has stayed off since its restart"
 	default:
-		d.status.Message = fmt.Sprintf("the node is not Ready; no %s, because %s", op, obstacle)
+		d.held(op, fmt.Sprintf("the node is not Ready; no %s, because %s", op, obstacle))
 	}
 }
 
 // waitingSince returns when anything last happened, so that a machine which has just been started has the time to boot.
 func (d *decision) waitingSince() time.Time {
-	times := []time.Time{d.downSince(d.now.Time)}
+	times := []time.Time{d.interruptions.Restarted(d.downSince(d.now.Time))}
 	if since := d.status.Since; since != nil {
 		times = append(times, since.Time)
 	}

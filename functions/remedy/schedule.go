@@ -1,10 +1,12 @@
 package remedy
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
@@ -48,6 +50,9 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 	case status.Early != nil && !nodes.Ready(s.node):
 		return plan, "Kubernetes has now marked the node"
 	case status.Silence != "" && status.ConfirmedAt == nil, s.awaitsSecondAnswer():
+		if due := secondAnswerDue(status); now.Before(due) {
+			plan.Optional, plan.Again = true, due
+		}
 		return plan, "proof of power-off takes a second answer"
 	case !renewal.IsZero() && !now.Before(renewal):
 		return plan, "the proof of power-off is about to expire"
@@ -59,6 +64,11 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 		return plan, "the node or its machine is not healthy"
 	}
 	return machines.Every(routine, s.node.UID, now), "it is checked every 2h"
+}
+
+// secondAnswerDue returns when the provider may be asked for the answer that completes a proof.
+func secondAnswerDue(status v1alpha1.NodeMachineStatus) time.Time {
+	return cmp.Or(status.FirstAnswerAt, &metav1.MicroTime{}).Add(nodes.ProofTakes)
 }
 
 // renewalDue returns when the proof of power-off must be renewed, or zero if there is none that could expire.

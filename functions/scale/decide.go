@@ -12,9 +12,13 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/history"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/members"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
+	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -31,6 +35,8 @@ func (f scaler) decide(s state, now time.Time) function.Plan {
 	switch {
 	case s.group == nil:
 		return function.Idle("there is no such NodeGroup")
+	case kube.JustRestored(s.group):
+		return function.Plan{Object: s.group, About: event.Data{Group: s.group.Name}, Actions: step.Restore(s.group.DeepCopy(), lasting(s.group.Status))}
 	case s.group.Spec.Size == nil:
 		return f.plan(s, answer{}, now)
 	case !f.HasProvider():
@@ -79,6 +85,8 @@ type decision struct {
 	updateRefused bool
 	// withdrawn holds the drains that this step deletes.
 	withdrawn map[*v1alpha1.NodeDrain]bool
+	// calls has, by the reason for a wait that only a person can end, the action that tells them.
+	calls map[string]function.Action
 	// stored is the step's own copy of the group, kept up to date by its writes.
 	stored *v1alpha1.NodeGroup
 }
@@ -87,6 +95,7 @@ func (f scaler) plan(s state, pool answer, now time.Time) function.Plan {
 	p := &decision{scaler: f, state: s, now: now, withdrawn: map[*v1alpha1.NodeDrain]bool{}, stored: s.group.DeepCopy(), status: v1alpha1.NodeGroupStatus{
 		ObservedGeneration: s.group.Generation, ControlPlane: s.group.Status.ControlPlane, MatchesBuild: groups.MatchesBuild(s.group),
 	}}
+	p.calls = map[string]function.Action{}
 	p.closedReason, p.plan.Again = groups.Closed(s.group, now)
 	p.members = members.Of(s.group, s.nodes, s.drains)
 	p.checkRollout()
@@ -111,6 +120,12 @@ func (p *decision) wait(format string, args ...any) {
 	if reason := fmt.Sprintf(format, args...); !slices.Contains(p.plan.Waiting, reason) {
 		p.plan.Waiting = append(p.plan.Waiting, reason)
 	}
+}
+
+// waitForPerson is wait for what only a person can end. They are told of it once in each of the node's boots.
+func (p *decision) waitForPerson(m member, what, reason string) {
+	p.wait("%s", reason)
+	p.calls[reason] = history.NeedsPerson(m.Node, what, reason+m.Status.NodeInfo.BootID, "NodeGroup "+p.group.Name+": "+reason, p.now)
 }
 
 func (p *decision) ownsDrain(d *v1alpha1.NodeDrain) bool {
@@ -140,12 +155,12 @@ func (p *decision) stop(d *v1alpha1.NodeDrain) {
 	p.wait("%s", p.stoppedReason)
 }
 
-// cleanUp removes the group's completed drains. One that answered the rebootWhen condition stays while that is True, because
-// nothing else records that the node has been rebooted.
+// cleanUp removes the group's completed drains. One that answered the rebootWhen condition stays while that is True,
+// unless the Node records that too.
 func (p *decision) cleanUp() {
 	for _, d := range slices.SortedFunc(slices.Values(p.drains), drains.ByName) {
 		if p.ownsDrain(d) && d.Status.Phase == v1alpha1.PhaseCompleted && d.DeletionTimestamp == nil &&
-			!slices.ContainsFunc(p.members, func(m member) bool { return m.Rebooted == d }) {
+			!slices.ContainsFunc(p.members, func(m member) bool { return m.Rebooted == d && groups.RebootRequest(p.group, m.Node) != "" }) {
 			p.plan.Actions = append(p.plan.Actions, function.Delete("remove", d, "it has completed"))
 		}
 	}
@@ -156,8 +171,11 @@ func (p *decision) noteDrains() {
 	for _, m := range p.members {
 		switch d := m.Drain; {
 		case d == nil:
-		case !p.ownsDrain(d) && !m.Leaving() && m.Needs() != "":
+		case !p.ownsDrain(d) && !m.Leaving() && m.Needs() != "" && drains.HeldByPerson(m.Node, m.Drains) == nil:
 			p.wait("%s has to wait until NodeDrain %s ends or is deleted", m.Name, d.Name)
+		case p.ownsDrain(d) && drains.StateOf(d) == drains.Drained && len(p.inTheWayOfTaints[m.Name]) > 0:
+			p.waitForPerson(m, "Drain", fmt.Sprintf("%s is drained, but its taint would still evict %s: move or delete them",
+				m.Name, text.List(pods.Names(p.inTheWayOfTaints[m.Name]))))
 		case p.ownsDrain(d) && drains.Phase(d) == v1alpha1.PhaseQueued && len(d.Status.Blockers) > 0:
 			p.wait("NodeDrain %s is queued, because %s", d.Name, d.Status.Blockers[0].Message)
 		}
@@ -170,12 +188,15 @@ func (p *decision) noteConflicts() {
 	}
 	conflicts := map[string][]string{}
 	for _, m := range p.members {
-		_, found := groups.Conform(p.group, m.Node)
+		_, found := groups.Conform(p.group, m.Node, nil)
 		for _, what := range found {
 			conflicts[what] = append(conflicts[what], m.Name)
 		}
-		if held := groups.HeldTaint(p.group, m.Node); held != "" {
-			p.wait("%s", held)
+		if evicting := groups.EvictingTaints(p.group, m.Node); len(evicting) > 0 && p.group.Spec.Paused {
+			p.wait("%s", safety.Cite(6, "the taint "+groups.TaintKeys(evicting)+" would evict pods, so it waits until the group is not paused"))
+		}
+		for _, unclear := range groups.UnclearRequests(m.Node) {
+			p.waitForPerson(m, "Request", fmt.Sprintf("%s has %s, so nothing is done for it: correct or remove the annotation", m.Name, unclear))
 		}
 		if p.group.Spec.Size == nil && groups.Flagged(m.Node) {
 			p.wait("replacing a machine needs spec.size; without it the group is left to its autoscaler")

@@ -35,6 +35,7 @@ func (p *decision) trackReturning() {
 			p.expectReturn(m)
 		default:
 			since = cmp.Or(since, new(metav1.NewTime(p.now).Rfc3339Copy()))
+			since = new(metav1.NewTime(p.brake.Restarted(since.Time)))
 			if until := since.Add(p.minReady()); p.now.Before(until) {
 				p.status.Returning = append(p.status.Returning, v1alpha1.ReturningNode{Name: m.Name, InServiceSince: since})
 				p.plan.LookAgain(until)

@@ -2,6 +2,7 @@ package scale
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +10,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -22,19 +24,47 @@ func (p *decision) willBeDestroyed(m member) bool {
 
 // maintenance returns the drain that the member needs next, or nil.
 func (p *decision) maintenance(m member) *v1alpha1.NodeDrain {
-	if groups.NeedsUpdate(p.group, m.Node) && !p.updateRefused {
-		version := p.group.Spec.KubeletVersion
-		return drains.New(m.Node, drains.CauseUpdate, version, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate, KubeletVersion: version, Reason: "the group's kubeletVersion is " + version})
+	d := maintenanceOf(p.group, m.Node, m.RebootRequest(), groups.NeedsUpdate(p.group, m.Node) && !p.updateRefused)
+	if prerequisites, known := p.prerequisites[m.Name]; known && d != nil {
+		d.Spec = drains.WithTemplate(d.Spec, p.group.Spec.Drain)
+		// A drain that failed on such a node would stop the rollout for all the others.
+		if refused := prerequisites.Feasibility(d, m.Node).Refused; refused != "" {
+			p.waitForPerson(m, string(d.Spec.Then), m.Name+" is passed over, because "+refused)
+			d = nil
+		}
 	}
-	request := m.RebootRequest()
+	if d != nil || len(p.inTheWayOfTaints[m.Name]) == 0 {
+		return d
+	}
+	taints := groups.EvictingTaints(p.group, m.Node)
+	reason := text.Cut("the group's taint "+groups.TaintKeys(taints)+" would evict its pods", 256)
+	return drains.New(m.Node, drains.CauseTaint, fmt.Sprint(taints), v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold, ForTaints: taints, Reason: reason})
+}
+
+// maintenanceOf returns the drain for a node's update, or else for its request to reboot, or nil.
+func maintenanceOf(g *v1alpha1.NodeGroup, node *corev1.Node, request string, update bool) *v1alpha1.NodeDrain {
+	if update {
+		version := g.Spec.KubeletVersion
+		return drains.New(node, drains.CauseUpdate, version, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate, KubeletVersion: version, Reason: "the group's kubeletVersion is " + version})
+	}
 	if request == "" {
 		return nil
 	}
 	reason := "the node has the annotation " + v1alpha1.AnnotationReboot
-	if request == groups.ConditionRequest(p.group, m.Node) {
+	if request == groups.ConditionRequest(g, node) {
 		reason = text.Cut("the node has had the condition "+request, 256)
 	}
-	return drains.New(m.Node, drains.CauseReboot, request, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot, BootID: m.Status.NodeInfo.BootID, Reason: reason})
+	return drains.New(node, drains.CauseReboot, request, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot, BootID: node.Status.NodeInfo.BootID, Reason: reason})
+}
+
+// heldByPerson reports whether someone may be working on the member, and if so says for whom its action waits.
+func (p *decision) heldByPerson(m member, then v1alpha1.Then) bool {
+	held := drains.HeldByPerson(m.Node, m.Drains)
+	if held == nil || nodes.OtherTool(m.Node) != "" {
+		return false
+	}
+	p.waitForPerson(m, history.What(&v1alpha1.NodeDrain{Spec: v1alpha1.NodeDrainSpec{Then: then}}), safety.Cite(6, m.Name+" waits, because "+held.Message)+": "+held.Fix)
+	return true
 }
 
 func (p *decision) existing(d *v1alpha1.NodeDrain) *v1alpha1.NodeDrain {
@@ -71,9 +101,9 @@ func (p *decision) maintain(tier []*member) {
 	slices.SortStableFunc(tier, func(a, b *member) int { return cmp.Compare(zone(*a), zone(*b)) })
 	for _, m := range tier {
 		switch d := p.maintenance(*m); {
-		case m.Drain != nil:
+		case d != nil && p.heldByPerson(*m, d.Spec.Then), m.Drain != nil:
 		case !m.InService:
-			p.wait("%s gets its %s once it is in service", m.Name, d.Spec.Then)
+			p.wait("%s gets its %s once it is in service", m.Name, history.What(d))
 		default:
 			p.startDrain(m, d, "it is next in the group's rollout")
 		}
@@ -83,7 +113,7 @@ func (p *decision) maintain(tier []*member) {
 // checkUpdate refuses the whole update for one node that cannot take the version, rather than leave the group split.
 func (p *decision) checkUpdate() {
 	for _, m := range p.members {
-		if !groups.NeedsUpdate(p.group, m.Node) || p.willBeDestroyed(m) {
+		if !groups.NeedsUpdate(p.group, m.Node) || p.willBeDestroyed(m) || nodes.OS(m.Node) != string(corev1.Linux) {
 			continue
 		}
 		if err := nodes.CheckUpdate(m.Status.NodeInfo.KubeletVersion, p.group.Spec.KubeletVersion, p.serverVersion); err != nil {
@@ -96,8 +126,12 @@ func (p *decision) checkUpdate() {
 
 // startDrain creates the member's drain if its turn has come, and reports whether it did.
 func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool {
+	braked, lifts := p.brake.Holds(nodes.Evidence{Node: m.Node}, p.now)
 	switch frozen := safety.Frozen(p.freezes, m.Node, freezes.Start, p.now); {
 	case p.stoppedReason != "":
+	case braked != "":
+		p.wait("%s", safety.Cite(11, braked))
+		p.plan.LookAgain(lifts)
 	case frozen != nil:
 		p.wait("%s", frozen)
 		p.plan.LookAgain(frozen.Again)

@@ -3,6 +3,7 @@
 package scale
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,6 +18,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/volumes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -33,15 +36,19 @@ func New(env function.Env) function.Function {
 		About:        function.Group,
 		UsesProvider: true,
 		ClusterRules: []rbacv1.PolicyRule{
-			kube.Allow("list", "nodegroups"),
+			kube.Allow("list patch", "nodegroups"),
 			kube.Allow("update", "nodegroups/status"),
 			kube.Allow("list", "nodes"),
 			kube.Allow("list create delete", "nodedrains"),
+			kube.Allow("list", "pods"),
+			kube.Allow("list", "persistentvolumes"),
+			kube.Allow("get", "nodemachines"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
-		Plan: function.Steps(s.read, s.decide),
+		NamespaceRules: []rbacv1.PolicyRule{nodes.InterruptionRule(), drains.TemplateRule()},
+		Plan:           function.Steps(s.read, s.decide),
 	}
 }
 
@@ -58,6 +65,13 @@ type state struct {
 	inOlderGroups map[string][]string
 	serverVersion string
 	freezes       freezes.Freezes
+	brake         nodes.Brake
+
+	// The rest is by node. It is read only for those that it could matter to.
+	inTheWayOfTaints map[string][]*corev1.Pod
+	localClaims      map[string][]string
+	// prerequisites is for nodes that do not run Linux.
+	prerequisites map[string]drains.Prerequisites
 }
 
 // read takes the drains before the nodes, so that a drain which has completed comes with the node as it left it.
@@ -77,10 +91,35 @@ func (f scaler) read(ctx context.Context, r client.Reader, about event.Data) (s 
 	if s.nodes, s.inOlderGroups, err = groups.Members(ctx, r, all, s.group); err != nil {
 		return s, err
 	}
+	s.brake = nodes.ReadBrake(ctx, r, f.Settings)
+	if err = f.readMembers(ctx, r, &s); err != nil {
+		return s, err
+	}
 	if f.ServerVersion != nil && slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return groups.NeedsUpdate(s.group, n) }) {
 		s.serverVersion, err = f.ServerVersion(ctx)
 	}
 	return s, err
+}
+
+func (f scaler) readMembers(ctx context.Context, r client.Reader, s *state) (err error) {
+	s.inTheWayOfTaints, s.prerequisites = map[string][]*corev1.Pod{}, map[string]drains.Prerequisites{}
+	for _, node := range s.nodes {
+		s.inTheWayOfTaints[node.Name], err = groups.InTheWayOf(ctx, r, node, groups.EvictingTaints(s.group, node))
+		if err != nil {
+			return err
+		}
+		if d := maintenanceOf(s.group, node, groups.RebootRequest(s.group, node), groups.NeedsUpdate(s.group, node)); d != nil && nodes.OS(node) != string(corev1.Linux) {
+			if s.prerequisites[node.Name], err = drains.ReadPrerequisites(ctx, r, f.Env, d, node); err != nil {
+				return err
+			}
+		}
+	}
+	size, template := s.group.Spec.Size, cmp.Or(s.group.Spec.Drain, &v1alpha1.DrainTemplate{})
+	mayDestroy := size != nil && (len(s.nodes) > int(*size) || slices.ContainsFunc(s.nodes, groups.Flagged))
+	if mayDestroy && !template.AllowLocalVolumeLoss {
+		s.localClaims, err = volumes.LocalClaims(ctx, r, s.nodes...)
+	}
+	return err
 }
 
 // errNoScaler stands in for the pool's answer when the provider cannot scale.

@@ -58,13 +58,14 @@ func (p *decision) replace(f poolMembers, target int) {
 		return
 	}
 	for _, m := range f.toReplace {
-		if m.Drain == nil {
+		if !p.heldByPerson(*m, v1alpha1.ThenDestroy) && m.Drain == nil {
 			p.destroy(m, drains.CauseReplace, "it is flagged for replacement, and enough others are in service")
 		}
 	}
 }
 
-// removeSurplus removes the surplus: workers before the control plane, and of those the unhealthy first, then from the fullest zone.
+// removeSurplus removes the surplus: workers before the control plane, and of those the unhealthy first, then those with
+// no local volume, then from the fullest zone.
 func (p *decision) removeSurplus(f poolMembers, target int) {
 	if tooFar := p.groupInput().ShrinksTooFar(); tooFar != "" {
 		p.wait("%s", safety.Cite(6, tooFar))
@@ -79,9 +80,13 @@ func (p *decision) removeSurplus(f poolMembers, target int) {
 		next := slices.MinFunc(keeping, func(a, b *member) int {
 			return cmp.Or(
 				rank[a.ControlPlane()]-rank[b.ControlPlane()], rank[a.InService]-rank[b.InService],
+				min(len(p.localClaims[a.Name]), 1)-min(len(p.localClaims[b.Name]), 1),
 				inZone[zone(*b)]-inZone[zone(*a)], b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name),
 			)
 		})
+		if p.heldByPerson(*next, v1alpha1.ThenDestroy) {
+			return
+		}
 		if next.Drain != nil {
 			p.waitForDrains()
 			return
@@ -96,6 +101,11 @@ func (p *decision) removeSurplus(f poolMembers, target int) {
 func (p *decision) destroy(m *member, cause, why string) bool {
 	if reason := p.controlPlaneNeeds(m, cause); reason != "" {
 		p.wait("%s", reason)
+		return false
+	}
+	if claims := p.localClaims[m.Name]; len(claims) > 0 {
+		p.waitForPerson(*m, string(v1alpha1.ThenDestroy), safety.Cite(4, "destroying "+m.Name+" would lose the local volumes of the claims "+text.List(claims))+
+			": move the data and delete the claims, or set spec.drain.allowLocalVolumeLoss")
 		return false
 	}
 	return p.startDrain(m, drains.New(m.Node, cause, "", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy, Reason: why}), why)
@@ -134,12 +144,17 @@ func (p *decision) groupInput() drains.GroupInput {
 func (p *decision) withdraw() (keepsMachine bool) {
 	for _, d := range slices.SortedFunc(slices.Values(p.drains), drains.ByName) {
 		destroys := d.Spec.Then == v1alpha1.ThenDestroy
-		if !p.ownsDrain(d) || d.Status.Phase == v1alpha1.PhaseFinishing || drains.Finished(d) || d.DeletionTimestamp != nil || (destroys && keepsMachine) {
+		// A drain that made room for a taint ends as Drained, and holds its node until it is withdrawn.
+		ended := drains.Finished(d) && drains.StateOf(d) != drains.Drained
+		if !p.ownsDrain(d) || d.Status.Phase == v1alpha1.PhaseFinishing || ended || d.DeletionTimestamp != nil || (destroys && keepsMachine) {
 			continue
 		}
 		why := p.groupInput().Withdrawn(d)
 		if i := slices.IndexFunc(p.members, func(m member) bool { return m.Drain == d }); why == "" && destroys && i >= 0 {
 			why = p.controlPlaneNeeds(&p.members[i], d.Labels[v1alpha1.LabelCause])
+		}
+		if why == "" && destroys && len(p.localClaims[d.Spec.NodeName]) > 0 && !d.Spec.AllowLocalVolumeLoss {
+			why = "its node has local volumes"
 		}
 		if why != "" {
 			p.plan.Actions = append(p.plan.Actions, step.DeleteUnchanged("withdraw", d, why))

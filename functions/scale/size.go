@@ -51,7 +51,12 @@ func (p *decision) size(pool answer) {
 			"no machine is ordered or removed, because the selector misses Nodes of the pool's machines: "+text.List(unselected)))
 		return
 	}
-	p.order(pool.Size, target+len(f.toReplace)+stillDraining(f.leaving)+min(len(p.abandoned()), maxAbandoned))
+	want := target + len(f.toReplace) + stillDraining(f.leaving)
+	// No machine can join in a storm.
+	if p.brake.Reason == "" {
+		want += min(len(p.abandoned()), maxAbandoned)
+	}
+	p.order(pool.Size, want)
 
 	if floor := majority(p.status.ControlPlane); target < floor {
 		p.wait("a control plane of %d is never shrunk below %d in one change: set spec.size to at least that", p.status.ControlPlane, floor)
@@ -122,7 +127,7 @@ func (p *decision) noteJoining(pool answer) (unselected []string) {
 		if i := slices.IndexFunc(p.group.Status.Joining, func(m v1alpha1.JoiningMachine) bool { return m.ProviderID == id }); i >= 0 {
 			machine = p.group.Status.Joining[i]
 		}
-		machine.Node = pool.unselected[id]
+		machine.Node, machine.Since.Time = pool.unselected[id], p.brake.Restarted(machine.Since.Time)
 		p.status.Joining = append(p.status.Joining, machine)
 		if state := members.StateWithoutNode(machine, p.JoinTimeout, p.now); state == members.Unselected {
 			unselected = append(unselected, machine.Node)

@@ -9,7 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/members"
+	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -56,6 +58,9 @@ func (p *decision) count() {
 func (p *decision) report() {
 	p.status.Waiting = text.Cap(p.plan.Waiting, maxReasons)
 	if equality.Semantic.DeepEqual(p.status, p.group.Status) {
+		if !p.DryRun && kube.DecodeError(p.group) == nil {
+			p.plan.Actions = append(p.plan.Actions, step.Checkpoint(p.stored, lasting(p.status))...)
+		}
 		return
 	}
 	p.stored.Status = p.status
@@ -68,5 +73,21 @@ func (p *decision) report() {
 	if warnings := p.status.PoolWarnings; write.Warning == "" && len(warnings) > 0 && !slices.Equal(warnings, p.group.Status.PoolWarnings) {
 		write.Report, write.Warning, write.Evidence = false, "PoolWarning", strings.Join(warnings, "; ")
 	}
-	p.plan.Actions = slices.Insert(p.plan.Actions, 0, write)
+	var calls []function.Action
+	for _, reason := range p.status.Waiting {
+		if call, needed := p.calls[reason]; needed && !slices.Contains(p.group.Status.Waiting, reason) {
+			calls = append(calls, call)
+		}
+	}
+	p.plan.Actions = slices.Concat(calls, []function.Action{write}, p.plan.Actions)
+}
+
+// lasting returns the part of the status that could not be worked out again after a restore.
+func lasting(status v1alpha1.NodeGroupStatus) v1alpha1.NodeGroupStatus {
+	// A restored group starts again from the first generation, which must not look like an edit.
+	kept := v1alpha1.NodeGroupStatus{ObservedGeneration: 1, ControlPlane: status.ControlPlane, MatchesBuild: status.MatchesBuild}
+	for _, n := range status.Returning {
+		kept.Returning = append(kept.Returning, v1alpha1.ReturningNode{Name: n.Name})
+	}
+	return kept
 }

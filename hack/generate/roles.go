@@ -123,7 +123,7 @@ func account(name string) *corev1.ServiceAccount {
 func fallbackRoles() ([]byte, error) {
 	var objects []runtime.Object
 	for _, f := range functions.All(function.Env{}) {
-		if !slices.Contains([]string{"record", "remedy", "fence", "failover", "cleanup", "release"}, f.Name) {
+		if !slices.Contains([]string{"record", "remedy", "fence", "failover", "cleanup", "release", "brake"}, f.Name) {
 			continue
 		}
 		name, role := access.Source+"-"+f.Name, "nodekeeper-"+f.Name

@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/sentinel"
 	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -106,10 +108,29 @@ func (a *App) Classify(ctx context.Context) error {
 }
 
 func (a *App) elect(ctx context.Context, lead func(context.Context)) error {
-	return source.RunElection(ctx, a.client.Home, a.settings.Settings, a.settings.LeaseDuration, func(ctx context.Context) {
+	return source.RunElection(ctx, a.client.Home, a.settings.Settings, a.settings.LeaseDuration, func(ctx context.Context, leaderless time.Time) {
 		a.log.InfoContext(ctx, "leading")
+		// A dry run's own absence has interrupted nothing.
+		if !a.settings.DryRun {
+			a.noteDowntime(ctx, leaderless)
+		}
 		lead(ctx)
 	})
+}
+
+// downtimeLimit bounds the attempts to record a downtime. A webhook that died with the last leader's node must not stop its failover.
+const downtimeLimit = 5 * time.Second
+
+// noteDowntime comes before the first event, so that no timer counts the time in which nobody led.
+func (a *App) noteDowntime(ctx context.Context, since time.Time) {
+	var failure error
+	_ = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, downtimeLimit, true, func(ctx context.Context) (bool, error) {
+		failure = nodes.NoteDowntime(ctx, a.client, a.settings.Settings, since, time.Now())
+		return failure == nil, nil
+	})
+	if failure != nil && ctx.Err() == nil {
+		a.log.ErrorContext(ctx, "cannot record that nodekeeper was down, so timers count that time", "error", failure)
+	}
 }
 
 // PreDelete has the running nodekeeper release every node.

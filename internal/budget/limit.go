@@ -3,6 +3,7 @@ package budget
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -28,7 +29,8 @@ type limit struct {
 
 // limits returns each limit, before any drain is counted.
 func (s State) limits() []*limit {
-	clusterMax, _ := intstr.GetScaledValueFromIntOrPercent(&s.Settings.MaxUnavailable, len(s.Nodes), true)
+	machines := s.Nodes.Machines()
+	clusterMax, _ := intstr.GetScaledValueFromIntOrPercent(&s.Settings.MaxUnavailable, len(machines), true)
 	controlPlane, etcd := kube.NodeStates{}, kube.NodeStates{}
 	for name, n := range s.Nodes {
 		if n.ControlPlane {
@@ -39,11 +41,13 @@ func (s State) limits() []*limit {
 		}
 	}
 	limits := []*limit{
-		{name: "the cluster", max: clusterMax, nodes: s.Nodes, raisedBy: "NODEKEEPER_MAX_UNAVAILABLE"},
+		{name: "the cluster", max: clusterMax, nodes: machines, raisedBy: "NODEKEEPER_MAX_UNAVAILABLE"},
 		{name: "the control plane", max: 1, nodes: controlPlane},
 		{name: "etcd", max: 1, nodes: etcd},
 	}
 	for _, g := range s.Groups {
+		g.Nodes = maps.Clone(g.Nodes)
+		maps.DeleteFunc(g.Nodes, func(name string, _ kube.NodeState) bool { return s.Nodes[name].Virtual })
 		limits = append(limits, &limit{
 			name: "group " + g.Name, max: groups.MaxUnavailable(g.NodeGroup, len(g.Nodes)), nodes: g.Nodes, raisedBy: "the group's maxUnavailable",
 		})

@@ -96,6 +96,21 @@ func (s State) Recheck(self *v1alpha1.NodeDrain) Rechecked {
 	return rechecked
 }
 
+// NoRoomFor says which limit would have no room for a node that is not Ready, if it were. It is nil if all would.
+func (s State) NoRoomFor(node string) *v1alpha1.Blocker {
+	a := s.allocate()
+	for _, l := range a.covering(node) {
+		others := l.usage(node)
+		if s.Nodes[node].Cordoned {
+			others.Cordoned = nil
+		}
+		if len(others.Out()) >= l.max {
+			return l.noSlot(others.Out())
+		}
+	}
+	return nil
+}
+
 // Slot is what the ledger alone says of a drain that has started.
 type Slot struct {
 	// Provisional says that the slot could still be taken away.

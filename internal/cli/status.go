@@ -32,13 +32,13 @@ const rowsPerSection = 8
 
 type overview struct {
 	// NotRunning is set if it is known that nothing leads.
-	NotRunning   bool           `json:"notRunning,omitempty"`
-	DryRun       bool           `json:"dryRun,omitempty"`
-	Nodes        int            `json:"nodes"`
-	Brake        nodes.Brake    `json:"brake,omitempty"`
-	Budget       []budget.Usage `json:"budget"`
-	Failed       []failedNode   `json:"failedNodes"`
-	ReadyOrphans []string       `json:"readyOrphans"`
+	NotRunning   bool              `json:"notRunning,omitempty"`
+	DryRun       bool              `json:"dryRun,omitempty"`
+	Nodes        int               `json:"nodes"`
+	Brake        nodes.BrakeReason `json:"brake,omitempty"`
+	Budget       []budget.Usage    `json:"budget"`
+	Failed       []failedNode      `json:"failedNodes"`
+	ReadyOrphans []string          `json:"readyOrphans"`
 	// Unanswered holds, by cause, the nodes whose machines the provider could not be asked about.
 	Unanswered map[string][]string `json:"providerErrors,omitempty"`
 	Unclaimed  []string            `json:"unclaimed,omitempty"`

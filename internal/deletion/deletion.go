@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
@@ -21,18 +22,6 @@ import (
 
 // providerLimit leaves the guard time to answer within its webhook's timeoutSeconds of 10.
 const providerLimit = 6 * time.Second
-
-// Power is what is known of the machine behind a Node that is not Ready.
-type Power int
-
-// The values of Power.
-const (
-	Unknown Power = iota
-	// On means that a provider other than static says that the machine is running.
-	On
-	// Off means that there is proof of power-off.
-	Off
-)
 
 // Facts is what is known about a Node that someone wants to delete.
 type Facts struct {
@@ -45,8 +34,9 @@ type Facts struct {
 	// Orphan means that the Node is Ready, yet the provider says that it has no machine.
 	Orphan        bool
 	ProviderError error
-	// Power is found out only for a Node that is not Ready, and has stateful pods or attached volumes.
-	Power Power
+	// Running is found out only for a Node that is not Ready, and has stateful pods or attached volumes.
+	// Yes means that a provider other than static says so.
+	Running fact.Answer
 }
 
 // Inspect gathers the facts, and stops once those that it has settle the verdict. The provider may be nil.
@@ -65,19 +55,19 @@ func Inspect(ctx context.Context, r client.Reader, p provider.Provider, node *co
 	}
 	f.Pods, f.StatefulPods, f.PodsError = pods.Names(moving), pods.Names(pods.AtRisk(onNode)), err
 	if !f.Ready && err == nil && len(f.StatefulPods)+len(node.Status.VolumesAttached) > 0 {
-		f.Power = power(ctx, r, p, node)
+		f.Running = running(ctx, r, p, node)
 	}
 	return f
 }
 
 // mustMove leaves out the pods that Cluster API's drain skips, because Cluster API deletes the Node next.
 func mustMove(pod *corev1.Pod) bool {
-	return pods.Movable(pod) && pod.Labels["cluster.x-k8s.io/drain"] != "skip"
+	return pods.Movable(pod) && !pods.AsksToBeSkipped(pod)
 }
 
 // isOrphan needs no cross-check, because a wrong answer only denies a deletion.
 func isOrphan(ctx context.Context, p provider.Provider, node *corev1.Node) (bool, error) {
-	if p == nil {
+	if p == nil || kube.IsVirtual(node) {
 		return false, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, providerLimit)
@@ -89,8 +79,8 @@ func isOrphan(ctx context.Context, p provider.Provider, node *corev1.Node) (bool
 	return err == nil && machine.State == provider.Gone, err
 }
 
-// power asks the provider now, so it needs no NodeMachine. A Lease that cannot be read cancels no proof.
-func power(ctx context.Context, r client.Reader, p provider.Provider, node *corev1.Node) Power {
+// running asks the provider now, so it needs no NodeMachine. A Lease that cannot be read cancels no proof.
+func running(ctx context.Context, r client.Reader, p provider.Provider, node *corev1.Node) fact.Answer {
 	evidence := nodes.Evidence{Node: node}
 	evidence.AliveUntil, _ = nodes.AliveUntil(ctx, r, node)
 	ctx, cancel := context.WithTimeout(ctx, providerLimit)
@@ -99,15 +89,15 @@ func power(ctx context.Context, r client.Reader, p provider.Provider, node *core
 	_, listedByHand := p.(*static.Provider)
 	switch proof := evidence.Proof(time.Now()); {
 	case proof == nodes.ManuallyConfirmed:
-		return Off
+		return fact.No
 	case machine.State == provider.Running && !listedByHand:
-		return On
-	case time.Now().Before(evidence.AliveUntil):
-		return Unknown
+		return fact.Yes
+	case time.Now().Before(evidence.AliveUntil), machine.State == provider.Changing:
+		return fact.Unknown
 	case proof != "", machine.State == provider.Stopped, machine.State == provider.Gone:
-		return Off
+		return fact.No
 	}
-	return Unknown
+	return fact.Unknown
 }
 
 // IsGraceful reports whether the Node is already being deleted, or Karpenter will drain it first.

@@ -10,7 +10,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/history"
 
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
@@ -71,8 +74,8 @@ type Feasibility struct {
 	Refused string
 	// Unknown says what has to be learnt first.
 	Unknown string
-	// ByPod says that it takes a one-shot pod.
-	ByPod bool
+	// Way is how a reboot or an update would be done.
+	Way history.Way
 	// Version is an Update's target.
 	Version string
 }
@@ -87,16 +90,21 @@ func (p Prerequisites) Feasibility(d *v1alpha1.NodeDrain, node *corev1.Node) Fea
 		return Feasibility{}
 	case d.Spec.Cluster != "":
 		return Feasibility{Refused: "a remote cluster's nodes can only be drained: use then: Hold"}
-	case then == v1alpha1.ThenUpdate:
-		return p.update(d, node)
+
 	case then == v1alpha1.ThenReboot && bootID == "":
 		return Feasibility{Refused: "the node reports no boot ID, so a reboot could not be proven"}
 	case then == v1alpha1.ThenDeleteNode:
 		return Feasibility{}
+	case kube.IsVirtual(node):
+		return Feasibility{Refused: "the Node stands for no machine, so it can only be drained or deleted"}
+	case then == v1alpha1.ThenUpdate:
+		return p.update(d, node)
+	case then == v1alpha1.ThenReboot && !d.Spec.HardReset && !nodes.Unreachable(node) && p.byPod(then, node).Refused == "":
+		return p.byPod(then, node)
 	case p.hasProvider && (p.Record == nil || p.Record.Status.State == ""):
 		return Feasibility{Unknown: "the provider has not yet answered for this machine"}
-	case then == v1alpha1.ThenReboot && !p.can(provider.Restart):
-		return p.byPod(then)
+	case then == v1alpha1.ThenReboot:
+		return p.reboot(d, node)
 	case then == v1alpha1.ThenDestroy && !p.can(provider.Delete):
 		return Feasibility{Refused: "no provider can delete this machine: set NODEKEEPER_PROVIDER to one that can, or use then: DeleteNode"}
 	}
@@ -107,11 +115,35 @@ func (p Prerequisites) can(op provider.Operation) bool {
 	return p.hasProvider && slices.Contains(p.Record.Status.Operations, string(op))
 }
 
-func (p Prerequisites) byPod(then v1alpha1.Then) Feasibility {
+// reboot picks the way where the reboot pod is not the first choice. A hard reset loses what the machine has not yet
+// written, so it is only for one that does not answer, or for whoever asks for it.
+func (p Prerequisites) reboot(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibility {
+	switch {
+	case p.can(provider.Reset) && (d.Spec.HardReset || nodes.Unreachable(node)):
+		return Feasibility{Way: history.ByReset}
+	case d.Spec.HardReset:
+		return Feasibility{Refused: "no provider can reset this machine: ask again without hardReset"}
+	case p.can(provider.Restart):
+		return Feasibility{Way: history.ByRestart}
+	}
+	byPod := p.byPod(v1alpha1.ThenReboot, node)
+	if byPod.Refused != "" && p.can(provider.Reset) {
+		byPod.Refused += ", or ask for the provider's hard reset with hardReset"
+	}
+	return byPod
+}
+
+func (p Prerequisites) byPod(then v1alpha1.Then, node *corev1.Node) Feasibility {
 	if p.Template == nil {
 		return Feasibility{Refused: fmt.Sprintf("%s needs the PodTemplate %s/%s: add the component deploy/maintenance", then, p.namespace, templateName(then))}
 	}
-	return Feasibility{ByPod: true}
+	spec := p.Template.Template.Spec
+	system := cmp.Or(string(ptr.Deref(spec.OS, corev1.PodOS{}).Name), spec.NodeSelector[corev1.LabelOSStable], string(corev1.Linux))
+	if system != nodes.OS(node) {
+		return Feasibility{Refused: fmt.Sprintf("the PodTemplate %s/%s is for %s, and the node runs %s: %s it by hand",
+			p.namespace, templateName(then), system, text.Cut(nodes.OS(node), 63), strings.ToLower(string(then)))}
+	}
+	return Feasibility{Way: history.ByPod}
 }
 
 func (p Prerequisites) update(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibility {
@@ -130,7 +162,7 @@ func (p Prerequisites) update(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibil
 	if err := nodes.CheckUpdate(current, target, p.serverVersion); err != nil {
 		return Feasibility{Refused: err.Error(), Version: target}
 	}
-	feasibility := p.byPod(v1alpha1.ThenUpdate)
+	feasibility := p.byPod(v1alpha1.ThenUpdate, node)
 	feasibility.Version = target
 	return feasibility
 }

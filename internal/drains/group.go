@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/controlplane"
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -19,6 +19,7 @@ const (
 	CauseReboot  = "reboot"
 	CauseReplace = "replace"
 	CauseSurplus = "surplus"
+	CauseTaint   = "taint"
 )
 
 // GroupOf returns the name of the NodeGroup that made the drain, or "" if none did.
@@ -35,6 +36,11 @@ func WithTemplate(spec v1alpha1.NodeDrainSpec, template *v1alpha1.DrainTemplate)
 	spec.Timeout, spec.OnTimeout, spec.Surge, spec.Delay = t.Timeout, t.OnTimeout, t.Surge, t.Delay
 	spec.MaxGracePeriodSeconds, spec.SkipWaitForDeleteTimeoutSeconds = t.MaxGracePeriodSeconds, t.SkipWaitForDeleteTimeoutSeconds
 	spec.AllowBarePods, spec.SkipPods, spec.OnlyPods = t.AllowBarePods, t.SkipPods, t.OnlyPods
+	spec.AllowLocalVolumeLoss, spec.HardReset = t.AllowLocalVolumeLoss, t.HardReset && spec.Then == v1alpha1.ThenReboot
+	// A taint evicts pods whether or not a drain skips them.
+	if len(spec.ForTaints) > 0 {
+		spec.SkipPods, spec.OnlyPods = nil, nil
+	}
 	return spec
 }
 
@@ -70,6 +76,8 @@ func (g GroupInput) Withdrawn(d *v1alpha1.NodeDrain) string {
 		return "the group's kubeletVersion has changed"
 	case cause == CauseReboot && groups.RebootRequest(g.Group, node) == "":
 		return "no reboot is asked for any more"
+	case cause == CauseTaint && !slices.Equal(d.Spec.ForTaints, groups.EvictingTaints(g.Group, node)):
+		return "its node has the taints now, or they have changed"
 	case cause == CauseReplace && !groups.Flagged(node):
 		return "its node is no longer flagged for replacement"
 	case cause == CauseReplace, cause == CauseSurplus:
@@ -109,7 +117,7 @@ func (g GroupInput) stillNeeded(node *corev1.Node, cause string) string {
 func (g GroupInput) ShrinksTooFar() string {
 	have := len(g.machines())
 	surplus := have - int(*g.Group.Spec.Size)
-	if surplus <= 1 || 2*surplus <= have || strings.EqualFold(strings.TrimSpace(g.Group.Annotations[v1alpha1.AnnotationAllowShrink]), "true") {
+	if surplus <= 1 || 2*surplus <= have || fact.Requests(g.Group.Annotations, v1alpha1.AnnotationAllowShrink) {
 		return ""
 	}
 	return fmt.Sprintf("a size of %d would remove %d of %d machines, which needs `kubectl annotate nodegroup %s %s=true`",

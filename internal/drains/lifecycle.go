@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
@@ -93,9 +94,9 @@ func drainedReason(d *v1alpha1.NodeDrain) string {
 	return ""
 }
 
-// Misnamed reports whether the drain is Drained only because no Node ever had its nodeName. A request with a UID once saw its Node.
+// Misnamed reports whether no Node ever had the drain's nodeName, and its maker did not expect that. A request with a UID once saw its Node.
 func Misnamed(d *v1alpha1.NodeDrain) bool {
-	return drainedReason(d) == ReasonNodeNotFound && About(d).NodeUID == ""
+	return drainedReason(d) == ReasonNodeNotFound && About(d).NodeUID == "" && !d.Spec.IgnoreNotFound
 }
 
 func stateByStatus(d *v1alpha1.NodeDrain) State {
@@ -132,5 +133,6 @@ func Finished(d *v1alpha1.NodeDrain) bool { return StateOf(d).row().Finished }
 // HoldsNode reads the column of that name in [LifeCycle], for a node that is cordoned or is not.
 func HoldsNode(d *v1alpha1.NodeDrain, cordoned bool) bool {
 	holding := StateOf(d).row().HoldsNode
-	return holding == Always || (holding == WhileCordoned && cordoned)
+	released := d.Annotations[v1alpha1.AnnotationReleased] == text.Time(StartedAt(d))
+	return holding == Always || (holding == WhileCordoned && cordoned && !released)
 }

@@ -73,6 +73,12 @@ func (w *Writer) Write(ctx context.Context, c client.Client, status *v1alpha1.No
 	if entry := history.Of(w.Drain, w.now); entry != nil && (was == nil || was.Spec.Outcome != entry.Spec.Outcome) {
 		_ = history.Write(ctx, c, entry)
 	}
+	// The function drain makes up for this one. A drain that is about to start gets its checkpoint when it has.
+	if starting := status.Phase == v1alpha1.PhaseQueued && len(status.Blockers) == 0; !starting {
+		for _, checkpoint := range Checkpoint(w.Drain) {
+			_ = checkpoint.Do(ctx, c)
+		}
+	}
 	return nil
 }
 
@@ -87,7 +93,7 @@ func (w *Writer) Wait(status *v1alpha1.NodeDrainStatus, blockers ...v1alpha1.Blo
 func (w *Writer) Hold(status *v1alpha1.NodeDrainStatus, blocker v1alpha1.Blocker, again time.Time) function.Plan {
 	stored := w.Drain.Status.DeepCopy()
 	status.HeldSince, status.HeldFor = cmp.Or(stored.HeldSince, new(metav1.NewTime(w.now).Rfc3339Copy())), stored.HeldFor
-	status.ForcedUntil = stored.ForcedUntil
+	status.ForcedUntil, status.InterruptedUntil = stored.ForcedUntil, stored.InterruptedUntil
 	if status.Finish != nil {
 		status.Finish.Deadline = stored.Finish.Deadline
 	}

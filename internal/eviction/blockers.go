@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/surge"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -44,10 +44,9 @@ const MaxListed = 20
 
 // Other tools' opt-outs.
 const (
-	labelClusterAPI = "cluster.x-k8s.io/drain"
-	doNotDisrupt    = "karpenter.sh/do-not-disrupt"
-	doNotEvict      = "karpenter.sh/do-not-evict"
-	safeToEvict     = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	doNotDisrupt = "karpenter.sh/do-not-disrupt"
+	doNotEvict   = "karpenter.sh/do-not-evict"
+	safeToEvict  = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 )
 
 // PodAnnotations lists every annotation of a pod that a decision reads. The source's cache keeps no others.
@@ -74,7 +73,7 @@ func blocker(reason string, pod *corev1.Pod, what, fix string) *v1alpha1.Blocker
 
 // blockerInPod returns what in the pod itself blocks its eviction, and when that expires.
 func (in Input) blockerInPod(pod *corev1.Pod, now time.Time) (*v1alpha1.Blocker, time.Time) {
-	if why := in.WhyBare(pod); why != "" && !in.Spec.AllowBarePods && !says(pod, safeToEvict, "true") {
+	if why := in.WhyBare(pod); why != "" && !in.Spec.AllowBarePods && !fact.Requests(pod.Annotations, safeToEvict) {
 		return blocker(ReasonBare, pod, why+", so nothing would re-create it", "delete it, or annotate it "+safeToEvict+"=true"), time.Time{}
 	}
 	mark, until := optOut(pod, now)
@@ -95,31 +94,31 @@ func (in Input) WhyBare(pod *corev1.Pod) string {
 	return ""
 }
 
-func says(pod *corev1.Pod, key, value string) bool {
-	return strings.EqualFold(strings.TrimSpace(pod.Annotations[key]), value)
-}
-
+// optOut returns the mark by which a pod asks not to be evicted, and when that expires. A value that cannot be read opts out too.
 func optOut(pod *corev1.Pod, now time.Time) (mark string, until time.Time) {
+	span, err := time.ParseDuration(fact.Word(pod.Annotations[doNotDisrupt]))
+	clusterAPI := fact.Word(pod.Labels[pods.LabelClusterAPI])
 	switch {
-	case says(pod, doNotDisrupt, "true"):
-		return doNotDisrupt + "=true", time.Time{}
-	case says(pod, doNotEvict, "true"):
-		return doNotEvict + "=true", time.Time{}
-	case says(pod, safeToEvict, "false"):
-		return safeToEvict + "=false", time.Time{}
-	case says(pod, safeToEvict, "on-completion"):
+	case err != nil && fact.Protects(pod.Annotations, doNotDisrupt):
+		return fact.Quote(pod.Annotations, doNotDisrupt), time.Time{}
+	case fact.Protects(pod.Annotations, doNotEvict):
+		return fact.Quote(pod.Annotations, doNotEvict), time.Time{}
+	case fact.Word(pod.Annotations[safeToEvict]) == "on-completion":
 		return safeToEvict + "=on-completion", time.Time{}
-	case pod.Labels[labelClusterAPI] == "wait-completed":
-		return labelClusterAPI + "=wait-completed", time.Time{}
+	case fact.Withholds(pod.Annotations, safeToEvict):
+		return fact.Quote(pod.Annotations, safeToEvict), time.Time{}
+	case clusterAPI == "wait-completed":
+		return pods.LabelClusterAPI + "=wait-completed", time.Time{}
+	case clusterAPI != "" && clusterAPI != "drain":
+		return pods.LabelClusterAPI + "=" + clusterAPI + ", which is neither skip nor wait-completed", time.Time{}
 	}
-	span, err := time.ParseDuration(strings.TrimSpace(pod.Annotations[doNotDisrupt]))
 	// The start time is by the node's clock, which must not cut the span short.
 	started := cmp.Or(pod.Status.StartTime, &pod.CreationTimestamp)
 	if started.Before(&pod.CreationTimestamp) {
 		started = &pod.CreationTimestamp
 	}
 	until = started.Add(span)
-	if err != nil || !now.Before(until) {
+	if span <= 0 || !now.Before(until) {
 		return "", time.Time{}
 	}
 	return doNotDisrupt + " until " + text.Time(until), until

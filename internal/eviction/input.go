@@ -113,8 +113,10 @@ func (in Input) Stays(pod *corev1.Pod) string {
 
 func (in Input) skips(pod *corev1.Pod) string {
 	switch {
-	case pod.Labels[labelClusterAPI] == "skip":
-		return "it is labelled " + labelClusterAPI + "=skip"
+	case len(in.Spec.ForTaints) > 0 && !pods.EvictedBy(pod, in.Spec.ForTaints):
+		return "it tolerates the taints that the drain is for"
+	case pods.AsksToBeSkipped(pod):
+		return "it is labelled " + pods.LabelClusterAPI + "=skip"
 	case pods.Selects(in.Spec.SkipPods, pod), in.Spec.OnlyPods != nil && !pods.Selects(in.Spec.OnlyPods, pod):
 		return "the request skips it"
 	}

@@ -13,12 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// AnswerLasts is how long Prometheus' answer counts after it was stored.
+// AnswerLasts is how long Prometheus' answer counts as recent after it was stored.
 const AnswerLasts = 2 * time.Minute
 
 // Work is a kind of step. A freeze that holds one kind holds those before it too.
@@ -60,12 +61,14 @@ func Holds(f *v1alpha1.Freeze, work Work, now time.Time) bool {
 	case Ended(f, now):
 		return false
 	case f.Spec.WhileQuery == "":
-		return work != Urgent || f.Spec.Scope == v1alpha1.FreezeAll
-	case answer(f, now) == v1alpha1.QueryFailed:
-		// Prometheus may be on the node that is being drained.
-		return work == Start
+		// A freeze whose scope cannot be read may have been for everything.
+		return work != Urgent || f.Spec.Scope != v1alpha1.FreezePlanned
+	case work == Urgent:
+		return false
+	case work == Start && Unanswered(f, now):
+		return true
 	}
-	return work != Urgent && answer(f, now) == v1alpha1.QueryActive
+	return fires(f, now) != fact.No
 }
 
 // Ended reports whether the freeze's time is up.
@@ -73,12 +76,37 @@ func Ended(f *v1alpha1.Freeze, now time.Time) bool {
 	return f.Spec.Until != nil && !now.Before(f.Spec.Until.Time)
 }
 
-// answer lets Active outlast an edit of the spec, or extending a freeze would lift it until the query was next run.
-func answer(f *v1alpha1.Freeze, now time.Time) v1alpha1.QueryState {
-	if s := f.Status; (s.ObservedGeneration == f.Generation || s.Query == v1alpha1.QueryActive) && s.CheckedAt != nil && now.Before(s.CheckedAt.Add(AnswerLasts)) {
-		return s.Query
+// fires says whether the query has a result. While it fails, the last answer stands, since Prometheus may be on the node that
+// is being drained. Active also outlasts an edit of the spec, and any time in which nobody has asked.
+func fires(f *v1alpha1.Freeze, now time.Time) fact.Answer {
+	switch last := LastAnswer(f); {
+	case last == v1alpha1.QueryActive:
+		return fact.Yes
+	case last == v1alpha1.QueryInactive && asked(f, now):
+		return fact.No
 	}
-	return v1alpha1.QueryFailed
+	return fact.Unknown
+}
+
+// LastAnswer returns Active or Inactive, or "" if the query has never been answered. Inactive says nothing of a spec that has changed.
+func LastAnswer(f *v1alpha1.Freeze) v1alpha1.QueryState {
+	last := f.Status.Query
+	if last == v1alpha1.QueryFailed {
+		last = f.Status.LastAnswer
+	}
+	if last == v1alpha1.QueryInactive && f.Status.ObservedGeneration != f.Generation {
+		return ""
+	}
+	return last
+}
+
+func asked(f *v1alpha1.Freeze, now time.Time) bool {
+	return f.Status.CheckedAt != nil && now.Before(f.Status.CheckedAt.Add(AnswerLasts))
+}
+
+// Unanswered reports whether the freeze has a query that has failed, or has not been run lately.
+func Unanswered(f *v1alpha1.Freeze, now time.Time) bool {
+	return f.Spec.WhileQuery != "" && (f.Status.Query == v1alpha1.QueryFailed || !asked(f, now))
 }
 
 // selects takes a selector that cannot be used to select every node, because someone wants something stopped.
@@ -92,7 +120,7 @@ func Again(f *v1alpha1.Freeze, now time.Time) (again time.Time) {
 	if f.Spec.Until != nil {
 		again = f.Spec.Until.Time
 	}
-	if answer(f, now) != v1alpha1.QueryFailed {
+	if asked(f, now) {
 		if stale := f.Status.CheckedAt.Add(AnswerLasts); again.IsZero() || stale.Before(again) {
 			return stale
 		}
@@ -104,7 +132,7 @@ func Again(f *v1alpha1.Freeze, now time.Time) (again time.Time) {
 func Describe(f *v1alpha1.Freeze, now time.Time) (message, fix string) {
 	message, fix = fmt.Sprintf("Freeze %s is on: %s", f.Name, text.Line(f.Spec.Reason)), "run `nodekeeper unfreeze "+f.Name+"`"
 	switch {
-	case f.Spec.WhileQuery != "" && answer(f, now) == v1alpha1.QueryActive:
+	case f.Spec.WhileQuery != "" && !Unanswered(f, now) && fires(f, now) == fact.Yes:
 		return message + "; its query returns " + f.Status.Message, "wait until the query has no result, or " + fix
 	case f.Spec.WhileQuery != "" && f.Status.Query == v1alpha1.QueryFailed:
 		return message + "; its query cannot be run: " + f.Status.Message, "fix that, or " + fix

@@ -1,15 +1,19 @@
 package groups
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
@@ -37,16 +41,24 @@ func Tier(node *corev1.Node) string {
 }
 
 // Conform returns a copy of the node as its group, which may be nil, wants it, and what it
-// could not be given because someone else has set another value.
-func Conform(g *v1alpha1.NodeGroup, node *corev1.Node) (after *corev1.Node, conflicts []string) {
+// could not be given because someone else has set another value. The node does not get the withheld taints.
+func Conform(g *v1alpha1.NodeGroup, node *corev1.Node, withheld []v1alpha1.Taint) (after *corev1.Node, conflicts []string) {
 	var want given
 	if g != nil {
 		want = given{Labels: map[string]string{v1alpha1.LabelGroup: g.Name, v1alpha1.LabelTier: Tier(node)}, Taints: g.Spec.Taints}
 		maps.Copy(want.Labels, g.Spec.Labels)
 	}
 	had, after := givenTo(node), node.DeepCopy()
-	if HeldTaint(g, node) != "" {
-		want.Taints = slices.DeleteFunc(slices.Clone(had.Taints), func(t v1alpha1.Taint) bool { return !nodes.HasTaint(node, t.Key) })
+	want.Taints = slices.DeleteFunc(slices.Clone(want.Taints), func(t v1alpha1.Taint) bool { return slices.Contains(withheld, t) })
+	// A taint that is being changed into a withheld one stays meanwhile.
+	for _, old := range had.Taints {
+		sameKey := func(t v1alpha1.Taint) bool { return t.Key == old.Key }
+		if slices.ContainsFunc(withheld, sameKey) && !slices.ContainsFunc(want.Taints, sameKey) && nodes.HasTaint(node, old.Key) {
+			want.Taints = append(want.Taints, old)
+		}
+	}
+	if g != nil && nodes.Condition(node, g.Spec.RebootWhen).Status == corev1.ConditionFalse {
+		delete(after.Annotations, v1alpha1.AnnotationRebootedFor)
 	}
 	labels, labelConflicts := conformLabels(after, had.Labels, want.Labels)
 	taints, taintConflicts := conformTaints(after, had.Taints, want.Taints)
@@ -58,28 +70,46 @@ func Conform(g *v1alpha1.NodeGroup, node *corev1.Node) (after *corev1.Node, conf
 	return after, append(labelConflicts, taintConflicts...)
 }
 
-// HeldTaint says why the node's taints stay as they are, or is "". A NoExecute taint evicts pods, and a paused group moves none.
-func HeldTaint(g *v1alpha1.NodeGroup, node *corev1.Node) string {
-	if key := EvictingTaint(g, node); key != "" && g.Spec.Paused {
-		return "the taint " + key + " would evict pods past their PodDisruptionBudgets, so it waits until the group is not paused (safety promise 6)"
-	}
-	return ""
-}
-
-// EvictingTaint returns the key of a NoExecute taint that the node has yet to get from its group, which may be nil; or "".
-func EvictingTaint(g *v1alpha1.NodeGroup, node *corev1.Node) string {
+// EvictingTaints returns the NoExecute taints that the node has yet to get from its group, which may be nil.
+// One that someone else has set to another value is left out, since it stays theirs.
+func EvictingTaints(g *v1alpha1.NodeGroup, node *corev1.Node) (pending []v1alpha1.Taint) {
 	if g == nil {
-		return ""
+		return nil
 	}
 	for _, want := range g.Spec.Taints {
-		has := func(t corev1.Taint) bool {
-			return t.Key == want.Key && t.Value == want.Value && t.Effect == want.Effect
+		if want.Effect != corev1.TaintEffectNoExecute {
+			continue
 		}
-		if want.Effect == corev1.TaintEffectNoExecute && !slices.ContainsFunc(node.Spec.Taints, has) {
-			return want.Key
+		i := slices.IndexFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == want.Key && t.Effect == want.Effect })
+		if i < 0 || (plain(node.Spec.Taints[i]) != want && slices.Contains(givenTo(node).Taints, plain(node.Spec.Taints[i]))) {
+			pending = append(pending, want)
 		}
 	}
-	return ""
+	return pending
+}
+
+// InTheWayOf returns the pods that must be drained before the node gets the taints, which would evict them past their PDBs.
+func InTheWayOf(ctx context.Context, r client.Reader, node *corev1.Node, taints []v1alpha1.Taint) ([]*corev1.Pod, error) {
+	if len(taints) == 0 {
+		return nil, nil
+	}
+	onNode, err := pods.OnNode(ctx, r, node.Name)
+	return pods.Filter(onNode, func(p *corev1.Pod) bool {
+		return pods.Movable(p) && p.DeletionTimestamp == nil && pods.EvictedBy(p, taints)
+	}), err
+}
+
+// TaintKeys names taints in a message.
+func TaintKeys(taints []v1alpha1.Taint) string {
+	var keys []string
+	for _, t := range taints {
+		keys = append(keys, t.Key)
+	}
+	return text.List(keys)
+}
+
+func plain(t corev1.Taint) v1alpha1.Taint {
+	return v1alpha1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}
 }
 
 func conformLabels(node *corev1.Node, had, want map[string]string) (ours map[string]string, conflicts []string) {
@@ -110,9 +140,7 @@ func conformLabels(node *corev1.Node, had, want map[string]string) (ours map[str
 }
 
 func conformTaints(node *corev1.Node, had, want []v1alpha1.Taint) (ours []v1alpha1.Taint, conflicts []string) {
-	plain := func(t corev1.Taint) v1alpha1.Taint {
-		return v1alpha1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}
-	}
+
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 		return slices.Contains(had, plain(t)) && !slices.Contains(want, plain(t))
 	})

@@ -60,7 +60,7 @@ func Selects(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
 		}
 	}
 	selector, _ := Selector(g)
-	return selector.Matches(labels.Set(own))
+	return selector.Matches(labels.Set(own)) && !kube.IsVirtual(node)
 }
 
 // Owner returns the group that the node is in, or nil. All is in the order of List.

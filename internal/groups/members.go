@@ -2,6 +2,9 @@ package groups
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -50,9 +54,24 @@ func narrowing(selector labels.Selector) labels.Selector {
 
 // Flagged reports whether someone has asked for the node's machine to be replaced.
 func Flagged(node *corev1.Node) bool {
-	value, set := node.Annotations[v1alpha1.AnnotationReplace]
-	return set && !strings.EqualFold(strings.TrimSpace(value), "false")
+	return fact.Requests(node.Annotations, v1alpha1.AnnotationReplace)
 }
+
+// UnclearRequests describes the node's annotations that seem to ask for something, but not in the documented form.
+func UnclearRequests(node *corev1.Node) (unclear []string) {
+	if fact.Of(node.Annotations, v1alpha1.AnnotationReplace) == fact.Unknown {
+		unclear = append(unclear, fact.Quote(node.Annotations, v1alpha1.AnnotationReplace))
+	}
+	// The ID of an earlier boot is a request that has been served.
+	request := fact.Word(node.Annotations[v1alpha1.AnnotationReboot])
+	if request != "" && fact.Protects(node.Annotations, v1alpha1.AnnotationReboot) && !bootID.MatchString(request) && request != fact.Word(node.Status.NodeInfo.BootID) {
+		unclear = append(unclear, fmt.Sprintf("%s=%.40q, which is not its boot ID", v1alpha1.AnnotationReboot, request))
+	}
+	return unclear
+}
+
+// bootID matches what could have been one: Linux has a UUID, and Windows a count of its boots.
+var bootID = regexp.MustCompile(`^([0-9a-f-]{32,36}|[0-9]{2,}|[2-9])$`)
 
 // NeedsUpdate reports whether the node's kubelet is at another version than its group's.
 func NeedsUpdate(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
@@ -76,7 +95,34 @@ func RebootRequest(g *v1alpha1.NodeGroup, node *corev1.Node) string {
 	if id := strings.TrimSpace(node.Annotations[v1alpha1.AnnotationReboot]); id != "" && strings.EqualFold(id, node.Status.NodeInfo.BootID) {
 		return id
 	}
-	return ConditionRequest(g, node)
+	if request := ConditionRequest(g, node); !hasRebootedFor(node, request) {
+		return request
+	}
+	return ""
+}
+
+// rebootedFor is the content of the annotation of that name. It is on the Node, because anyone may delete a completed NodeDrain.
+type rebootedFor struct {
+	Request string `json:"request"`
+	// BootID is the boot that was to end.
+	BootID string `json:"bootID"`
+}
+
+func rebootedForOf(node *corev1.Node) (stored rebootedFor) {
+	_ = json.Unmarshal([]byte(node.Annotations[v1alpha1.AnnotationRebootedFor]), &stored) // A damaged one names no request.
+	return stored
+}
+
+func hasRebootedFor(node *corev1.Node, request string) bool {
+	stored := rebootedForOf(node)
+	return stored.Request == request && stored.BootID != node.Status.NodeInfo.BootID
+}
+
+// NoteReboot records on a node that is about to reboot which request of its group's condition that serves, if any.
+func NoteReboot(g *v1alpha1.NodeGroup, node *corev1.Node) {
+	if request := ConditionRequest(g, node); request != "" && !hasRebootedFor(node, request) {
+		nodes.Annotate(node, v1alpha1.AnnotationRebootedFor, rebootedFor{request, node.Status.NodeInfo.BootID})
+	}
 }
 
 // ConditionRequest is the request that the group's rebootWhen condition makes, or "". It is known

@@ -1,6 +1,7 @@
 package groups
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -37,6 +38,10 @@ type window struct {
 func parseWindow(spec *v1alpha1.Window) (w *window, err error) {
 	if spec == nil {
 		return nil, nil
+	}
+	// The schema refuses this now, but one may have been stored.
+	if spec.Days != nil && len(spec.Days) == 0 {
+		return nil, errors.New("spec.window.days is empty: leave it out for every day, or set spec.paused")
 	}
 	w = &window{days: spec.Days}
 	if w.zone, err = time.LoadLocation(spec.TimeZone); err != nil || spec.TimeZone == "Local" {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
@@ -68,13 +69,15 @@ func Parse(policy *v1alpha1.NodeHealthPolicy) (*Policy, error) {
 func (p *Policy) ReadNodes(ctx context.Context, r client.Reader) error {
 	var list corev1.NodeList
 	err := kube.List(ctx, r, &list, client.MatchingLabelsSelector{Selector: p.selector})
-	p.Nodes = list.Items
+	p.Nodes = slices.DeleteFunc(list.Items, func(n corev1.Node) bool { return kube.IsVirtual(&n) })
 	slices.SortFunc(p.Nodes, func(a, b corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
 	return err
 }
 
 // Selects reports whether the policy is for the node.
-func (p *Policy) Selects(node *corev1.Node) bool { return p.selector.Matches(labels.Set(node.Labels)) }
+func (p *Policy) Selects(node *corev1.Node) bool {
+	return p.selector.Matches(labels.Set(node.Labels)) && !kube.IsVirtual(node)
+}
 
 // Rule returns the rule of that name, or nil.
 func (p *Policy) Rule(name string) *Rule {
@@ -84,27 +87,36 @@ func (p *Policy) Rule(name string) *Rule {
 	return nil
 }
 
-// Matches reports whether the node is Ready, and has the fault.
-func (r Rule) Matches(node *corev1.Node) bool { return nodes.Ready(node) && r.Reported(node) }
+// Fault says whether the node has the fault. The conditions of an unreachable node may be long out of date.
+func (r Rule) Fault(node *corev1.Node) fact.Answer {
+	if nodes.Unreachable(node) {
+		return fact.Unknown
+	}
+	return r.Shown(node)
+}
 
-// Reported reports whether the node's condition shows the fault, whether or not the node is Ready.
-func (r Rule) Reported(node *corev1.Node) bool {
-	c := nodes.Condition(node, r.Condition.Type)
-	return c.Status == r.Condition.Status && r.reason.MatchString(c.Reason) && r.message.MatchString(Message(c))
+// Shown says what the node's condition shows. A detector that has stopped has not said that the node is well.
+func (r Rule) Shown(node *corev1.Node) fact.Answer {
+	switch c := nodes.Condition(node, r.Condition.Type); {
+	case c.Status == r.Condition.Status && r.reason.MatchString(c.Reason) && r.message.MatchString(Message(c)):
+		return fact.Yes
+	case c.Status == corev1.ConditionTrue, c.Status == corev1.ConditionFalse:
+		return fact.No
+	}
+	return fact.Unknown
 }
 
 // Suspect says why the rule's detector is not believed, or is "". Most nodes do not break at once.
+// A node on which the detector does not report says nothing about it.
 func (p *Policy) Suspect(rule Rule) string {
-	matching := 0
+	answers := map[fact.Answer]int{}
 	for i := range p.Nodes {
-		if rule.Matches(&p.Nodes[i]) {
-			matching++
-		}
+		answers[rule.Fault(&p.Nodes[i])]++
 	}
-	if matching <= 1 || 2*matching <= len(p.Nodes) {
+	if answers[fact.Yes] <= max(1, answers[fact.No]) {
 		return ""
 	}
-	return fmt.Sprintf("rule %s matches more than half of the policy's nodes, so whatever sets %s is suspected, and nothing more is done for it", rule.Name, rule.Condition.Type)
+	return fmt.Sprintf("rule %s matches more than half of the nodes that report %s, so whatever sets it is suspected, and nothing more is done for it", rule.Name, rule.Condition.Type)
 }
 
 // Withdrawn says why the policy no longer wants the node's step, or is "".

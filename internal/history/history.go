@@ -4,10 +4,14 @@ package history
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +21,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // AnnotationClaimedBy names who asked for a NodeDrain or a Freeze, where nothing has checked that name.
@@ -36,7 +41,7 @@ func List(ctx context.Context, r client.Reader, opts ...client.ListOption) ([]v1
 }
 
 // Name is that of a drain's entry.
-func Name(d *v1alpha1.NodeDrain) string { return "drain-" + string(d.UID) }
+func Name(d *v1alpha1.NodeDrain) string { return "drain-" + string(kube.FirstUID(d)) }
 
 // Of returns the entry that a drain's status calls for. A drain that is about to start has none yet.
 func Of(d *v1alpha1.NodeDrain, now time.Time) *v1alpha1.NodeDisruption {
@@ -70,8 +75,34 @@ func Of(d *v1alpha1.NodeDrain, now time.Time) *v1alpha1.NodeDisruption {
 	if spec.Ended && (ended.Status == metav1.ConditionTrue || status.Phase == v1alpha1.PhaseFailed) {
 		spec.ChangedAt = ended.LastTransitionTime
 	}
+	if way := WayOf(status.Finish); d.Spec.Then == v1alpha1.ThenReboot && way != "" {
+		spec.Message = strings.TrimSuffix(string(way)+": "+spec.Message, ": ")
+	}
 	spec.Message = text.Cut(spec.Message, 600)
 	return &v1alpha1.NodeDisruption{ObjectMeta: metav1.ObjectMeta{Name: Name(d)}, Spec: spec}
+}
+
+// Way says how a machine is rebooted or updated.
+type Way string
+
+// The ways.
+const (
+	ByPod     Way = "by a one-shot pod"
+	ByRestart Way = "by the provider's graceful restart"
+	ByReset   Way = "by the provider's hard reset"
+)
+
+// WayOf returns the way that a reboot has taken, or "" if it has not begun.
+func WayOf(finish *v1alpha1.Finish) Way {
+	switch {
+	case finish == nil:
+		return ""
+	case finish.ByPod:
+		return ByPod
+	case finish.HardReset:
+		return ByReset
+	}
+	return ByRestart
 }
 
 // What returns the drain's post-drain action, or "Drain" if it has none.
@@ -105,4 +136,19 @@ func Write(ctx context.Context, c client.Client, entry *v1alpha1.NodeDisruption)
 		return err
 	}
 	return c.Patch(ctx, applied, client.RawPatch(types.ApplyPatchType, patch), client.FieldOwner("nodekeeper"), client.ForceOwnership)
+}
+
+// NeedsPerson returns the action that enters a wait which only a person can end, so that one is notified. It makes one entry
+// for each occasion. A step takes it just before the status write that first tells of the wait.
+func NeedsPerson(node *corev1.Node, what, occasion, message string, now time.Time) function.Action {
+	entry := &v1alpha1.NodeDisruption{Spec: v1alpha1.NodeDisruptionSpec{
+		NodeName: node.Name, NodeUID: node.UID, What: what, RequestedBy: "nodekeeper", Verified: true,
+		Outcome: v1alpha1.OutcomeNeedsPerson, Message: text.Cut(message, 600), StartedAt: metav1.NewTime(now), ChangedAt: metav1.NewTime(now), Ended: true,
+	}}
+	entry.Name = fmt.Sprintf("wait-%.8x", sha256.Sum256(fmt.Appendln(nil, node.UID, what, occasion)))
+	action := function.NewAction("report on", entry, node.Name+" needs a person", func(ctx context.Context, c client.Client) error {
+		return client.IgnoreAlreadyExists(c.Create(ctx, entry))
+	})
+	action.Report = true
+	return action
 }

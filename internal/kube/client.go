@@ -37,6 +37,7 @@ type Client struct {
 	nodeStates sharedRead[NodeStates]
 	versions   sharedRead[string]
 	memos      sync.Map
+	recent     sync.Map
 }
 
 // Connect returns a client that makes at most qps requests a second to each cluster. A nil remote

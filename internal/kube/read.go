@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -37,6 +39,7 @@ func Find[T any, P interface {
 	err := r.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, obj)
 	switch {
 	case err == nil:
+		recall(obj)
 		return obj, nil
 	case apierrors.IsNotFound(err) && IsAbout(err, name):
 		return nil, nil
@@ -56,5 +59,11 @@ func List(ctx context.Context, r client.Reader, list client.ObjectList, opts ...
 	if err := r.List(ctx, list, opts...); err != nil {
 		return fmt.Errorf("listing %s: %w", KindOf(list).Resource, err)
 	}
-	return nil
+	if KindOf(list).Group != v1alpha1.GroupVersion.Group {
+		return nil
+	}
+	return meta.EachListItem(list, func(item runtime.Object) error {
+		recall(item.(client.Object))
+		return nil
+	})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // sharedRead lets many callers use one expensive read, with at most one in flight.
@@ -35,3 +37,15 @@ func (s *sharedRead[T]) get(ctx context.Context, maxAge time.Duration, read func
 	}
 	return s.value, s.err
 }
+
+// Recent returns the result of a read that ended up to maxAge ago, if r can share one among steps. It must not be changed.
+func Recent[T any](ctx context.Context, r client.Reader, key string, maxAge time.Duration, read func(context.Context) (T, error)) (T, error) {
+	sharer, ok := r.(interface{ recentReads() *sync.Map })
+	if !ok {
+		return read(ctx)
+	}
+	shared, _ := sharer.recentReads().LoadOrStore(key, &sharedRead[T]{})
+	return shared.(*sharedRead[T]).get(ctx, maxAge, read)
+}
+
+func (c *Client) recentReads() *sync.Map { return &c.recent }

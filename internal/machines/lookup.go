@@ -41,6 +41,10 @@ func (l *Limiter) Lookup(ctx context.Context, r client.Reader, p provider.Provid
 	if p == nil {
 		return provider.Machine{}, errors.New("this process has no provider: set NODEKEEPER_PROVIDER")
 	}
+	// No inventory lists such a Node, which must not make it an orphan.
+	if kube.IsVirtual(node) {
+		return provider.Machine{}, provider.ErrNotMine
+	}
 	if !l.Allow(node.Name) {
 		return provider.Machine{}, ErrRateLimited
 	}
@@ -125,7 +129,7 @@ func otherNodes(states kube.NodeStates, gone string, first *string) []string {
 	var ready, rest []string
 	for _, name := range slices.Sorted(maps.Keys(states)) {
 		switch {
-		case name == gone:
+		case name == gone, states[name].Virtual:
 		case states[name].Ready:
 			ready = append(ready, name)
 		default:

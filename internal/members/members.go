@@ -113,6 +113,7 @@ const (
 	NeedsReplacing Need = "replacing"
 	NeedsUpdate    Need = "update"
 	NeedsReboot    Need = "reboot"
+	NeedsTaint     Need = "taint"
 )
 
 // Needs returns what the node is due for.
@@ -124,6 +125,8 @@ func (m Member) Needs() Need {
 		return NeedsUpdate
 	case m.RebootRequest() != "":
 		return NeedsReboot
+	case len(groups.EvictingTaints(m.group, m.Node)) > 0:
+		return NeedsTaint
 	}
 	return ""
 }

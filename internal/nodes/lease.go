@@ -33,14 +33,31 @@ type Lease struct {
 // ReadLease returns the Lease of the node's kubelet.
 func ReadLease(ctx context.Context, r client.Reader, node *corev1.Node) (Lease, error) {
 	lease, err := kube.Find[coordinationv1.Lease](ctx, r, corev1.NamespaceNodeLease, node.Name)
+	return leaseOf(lease), err
+}
+
+// recentLeases returns every kubelet's Lease, by node. Steps share the answer for a second.
+func recentLeases(ctx context.Context, r client.Reader) (map[string]Lease, error) {
+	return kube.Recent(ctx, r, "leases", time.Second, func(ctx context.Context) (map[string]Lease, error) {
+		var list coordinationv1.LeaseList
+		err := kube.List(ctx, r, &list, client.InNamespace(corev1.NamespaceNodeLease))
+		leases := make(map[string]Lease, len(list.Items))
+		for i := range list.Items {
+			leases[list.Items[i].Name] = leaseOf(&list.Items[i])
+		}
+		return leases, err
+	})
+}
+
+func leaseOf(lease *coordinationv1.Lease) Lease {
 	if lease == nil || lease.Spec.RenewTime == nil || lease.Spec.LeaseDurationSeconds == nil {
-		return Lease{}, err
+		return Lease{}
 	}
 	return Lease{
 		Renewal:   lease.Spec.RenewTime.UTC().Format(metav1.RFC3339Micro),
 		renewedAt: cmp.Or(LastWrite(lease), lease.Spec.RenewTime.Time),
 		duration:  min(time.Duration(*lease.Spec.LeaseDurationSeconds)*time.Second, maxLease),
-	}, nil
+	}
 }
 
 // LastWrite returns the latest time in a Lease's managedFields, or zero.
@@ -57,6 +74,11 @@ func LastWrite(lease *coordinationv1.Lease) (written time.Time) {
 // each duration, and its Lease is never late before the next renewal is overdue.
 func (l Lease) LateAt(after time.Duration) time.Time {
 	return l.renewedAt.Add(max(after, l.duration/4+renewalSlack))
+}
+
+// JustStopped reports whether the kubelet has missed a renewal so lately that Kubernetes may have yet to mark its node.
+func (l Lease) JustStopped(now time.Time) bool {
+	return now.After(l.LateAt(l.duration/2)) && now.Before(l.renewedAt.Add(2*maxLease))
 }
 
 // RenewedAfter reports whether the kubelet was plainly alive after that time.

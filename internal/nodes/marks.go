@@ -56,6 +56,11 @@ type Holder struct {
 	Renewal string `json:"renewal,omitempty"`
 }
 
+// IsDrain reports whether the holder is the same drain as the other. A restore from a backup changes a drain's UID, so that does not count.
+func (h Holder) IsDrain(other Holder) bool {
+	return h.Drain != "" && h.Drain == other.Drain && h.Cluster == other.Cluster
+}
+
 // Marks is the content of the marks annotation.
 type Marks map[Mark][]Holder
 
@@ -94,7 +99,7 @@ func Hold(node *corev1.Node, holder Holder, at time.Time, wanted ...Mark) (*core
 			m.put(node, at)
 		}
 		if !slices.Contains(marks[m], holder) {
-			marks[m] = append(marks[m], holder)
+			marks[m] = append(slices.DeleteFunc(marks[m], holder.IsDrain), holder)
 		}
 	}
 	store(node, v1alpha1.AnnotationMarks, marks)
@@ -211,6 +216,12 @@ func (m Mark) remove(node *corev1.Node) {
 		delete(node.Labels, markLabels[m])
 		delete(node.Annotations, markAnnotations[m])
 	}
+}
+
+// CordonedByHand reports whether the node has a cordon that is not known to be nodekeeper's.
+func CordonedByHand(node *corev1.Node) bool {
+	marks, _ := MarksOf(node)
+	return node.Spec.Unschedulable && len(marks[Cordon]) == 0
 }
 
 // HeldByDrain reports whether a NodeDrain has a mark on the node.

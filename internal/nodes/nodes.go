@@ -2,6 +2,7 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -32,6 +34,22 @@ func Record(ctx context.Context, r client.Reader, node *corev1.Node) (*v1alpha1.
 		return nil, err
 	}
 	return record, nil
+}
+
+// Lasting returns the part of a NodeMachine's status that a look-up after a restore could not find out again.
+// Most machines have none, and so need no checkpoint.
+func Lasting(status v1alpha1.NodeMachineStatus) v1alpha1.NodeMachineStatus {
+	lasting := v1alpha1.NodeMachineStatus{Repair: status.Repair}
+	for _, failed := range status.FailedOperations {
+		if failed.Type != LookupFailure {
+			lasting.FailedOperations = append(lasting.FailedOperations, failed)
+		}
+	}
+	if status.Disputed || status.State == v1alpha1.MachineGone {
+		lasting.State, lasting.Since, lasting.MachineID = status.State, status.Since, status.MachineID
+		lasting.Disputed, lasting.DryRun = status.Disputed, status.DryRun
+	}
+	return lasting
 }
 
 // About returns the payload of an event about the node.
@@ -101,16 +119,19 @@ func Joining(node *corev1.Node) bool {
 // PlannedOutage returns the deadline of the reboot or update that the node is in, or zero if it is in none. A kubelet can
 // write the annotation, so it counts only while a NodeDrain is in flight, and only up to the deadline of that.
 func PlannedOutage(ctx context.Context, r client.Reader, node *corev1.Node) (until time.Time, err error) {
-	announced, _ := time.Parse(time.RFC3339, node.Annotations[v1alpha1.AnnotationOutageUntil])
-	if announced.IsZero() {
+	raw, set := node.Annotations[v1alpha1.AnnotationOutageUntil]
+	if !set {
 		return until, nil
 	}
+	announced, unreadable := time.Parse(time.RFC3339, raw)
 	var list v1alpha1.NodeDrainList
 	err = kube.List(ctx, r, &list, client.MatchingFields{kube.NodeNameField: node.Name})
 	for _, d := range list.Items {
 		restarts := d.Spec.Then == v1alpha1.ThenReboot || d.Spec.Then == v1alpha1.ThenUpdate
 		switch {
 		case !restarts || d.Status.NodeUID != node.UID || d.Status.Phase != v1alpha1.PhaseFinishing:
+		case d.Status.Finish != nil && unreadable != nil:
+			until = d.Status.Finish.Deadline.Time
 		case d.Status.Finish != nil:
 			until = slices.MinFunc([]time.Time{announced, d.Status.Finish.Deadline.Time}, time.Time.Compare)
 		case kube.DecodeError(&d) != nil:
@@ -133,14 +154,19 @@ func OtherTool(node *corev1.Node) string {
 		}
 	}
 	for _, key := range []string{"weave.works/kured-reboot-in-progress", "karpenter.sh/do-not-repair"} {
-		if value, set := node.Annotations[key]; set && !strings.EqualFold(strings.TrimSpace(value), "false") {
+		if fact.Protects(node.Annotations, key) {
 			return key
 		}
 	}
-	if marks, _ := MarksOf(node); NoRemediation.isOn(node) && len(marks[NoRemediation]) == 0 {
+	if marks, _ := MarksOf(node); fact.Protects(node.Labels, labelNoRemediation) && len(marks[NoRemediation]) == 0 {
 		return labelNoRemediation
 	}
 	return ""
+}
+
+// OS returns the node's operating system.
+func OS(node *corev1.Node) string {
+	return cmp.Or(node.Labels[corev1.LabelOSStable], string(corev1.Linux))
 }
 
 // KarpenterFinalizer is on the Nodes that Karpenter manages. There, deleting a Node is what starts its drain.

@@ -39,7 +39,7 @@ func TestANodeThatNeverReportedIsNotReadySinceItsCreation(t *testing.T) {
 func TestTheBrakeNeedsMoreThanHalfAndMoreThanOne(t *testing.T) {
 	for _, c := range []struct {
 		down, all int
-		want      nodes.Brake
+		want      nodes.BrakeReason
 	}{{0, 0, ""}, {1, 1, ""}, {1, 2, ""}, {2, 2, nodes.Storm}, {2, 3, nodes.Storm}, {2, 4, ""}, {3, 4, nodes.Storm}, {50, 100, ""}, {51, 100, nodes.Storm}} {
 		states := kube.NodeStates{}
 		for i := range c.all {

@@ -5,15 +5,19 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
@@ -27,6 +31,9 @@ const (
 	ProviderStopped   Proof = "the provider says that the machine is stopped"
 	ProviderGone      Proof = "the provider says that the machine is gone"
 )
+
+// Disputed says why a provider's answer is no proof, if the NodeMachine has status.disputed.
+const Disputed = "the provider called the machine stopped or gone while its kubelet was alive, so its answer is no proof of power-off"
 
 // IsProviders reports whether the proof is the provider's answer.
 func (p Proof) IsProviders() bool { return p == ProviderStopped || p == ProviderGone }
@@ -88,12 +95,14 @@ type Evidence struct {
 	AliveUntil time.Time
 	// Renewal identifies the last renewal of that Lease. It is read only for an early proof.
 	Renewal string
+	// Asks says that the installation has a provider which can tell whether a machine is on.
+	Asks bool
 }
 
 // ReadEvidence reads the NodeMachine and, if anything claims that the machine is off or gone, the kubelet's Lease.
-func ReadEvidence(ctx context.Context, r client.Reader, node *corev1.Node) (Evidence, error) {
+func ReadEvidence(ctx context.Context, r client.Reader, env function.Env, node *corev1.Node) (Evidence, error) {
 	record, err := Record(ctx, r, node)
-	e := Evidence{Node: node, Record: record}
+	e := Evidence{Node: node, Record: record, Asks: env.HasProvider() && env.ProviderName != static.Name}
 	switch {
 	case err != nil:
 	case Ready(node) && record != nil && record.Status.Early != nil:
@@ -104,6 +113,18 @@ func ReadEvidence(ctx context.Context, r client.Reader, node *corev1.Node) (Evid
 		e.AliveUntil, err = AliveUntil(ctx, r, node)
 	}
 	return e, err
+}
+
+// Running says whether the machine is running. Of a node that is not Ready that is Unknown until there is proof of
+// power-off: its pods may be serving, and its etcd member voting.
+func (e Evidence) Running(now time.Time) fact.Answer {
+	switch proven := e.Proof(now) != ""; {
+	case proven && (!Ready(e.Node) || e.FencedEarly()):
+		return fact.No
+	case Ready(e.Node):
+		return fact.Yes
+	}
+	return fact.Unknown
 }
 
 // DownSince returns when the node stopped being Ready. The control plane dates Ready=Unknown. Any other date is
@@ -127,8 +148,12 @@ func (e Evidence) State() v1alpha1.MachineState {
 	return e.Record.Status.State
 }
 
-// ProofLasts is how long a provider's proof counts after its last answer, since someone may start the machine again.
-const ProofLasts = 2 * time.Minute
+const (
+	// ProofLasts is how long a provider's proof counts after its last answer, since someone may start the machine again.
+	ProofLasts = 2 * time.Minute
+	// ProofTakes is the least time between its two answers, since a provider may err for a moment.
+	ProofTakes = 2 * time.Second
+)
 
 // Proof returns the proof of power-off that holds now, if any.
 func (e Evidence) Proof(now time.Time) Proof {
@@ -137,6 +162,11 @@ func (e Evidence) Proof(now time.Time) Proof {
 		return ""
 	}
 	return claim
+}
+
+// AwaitsSecondAnswer reports whether the provider's answer would be proof if it gave it again.
+func (e Evidence) AwaitsSecondAnswer() bool {
+	return e.claim().IsProviders() && e.Record.Status.ConfirmedAt == nil
 }
 
 // confirmed reports whether a second, recent answer agrees. Once the node is fenced, Kubernetes removes its pods whatever follows.
@@ -156,9 +186,9 @@ func (e Evidence) claim() Proof {
 		return ManuallyConfirmed
 	case e.restarting(), e.Record != nil && kube.DecodeError(e.Record) != nil:
 		return ""
-	case e.shutDown() && !e.poweredOn():
+	case e.shutDown():
 		return ShutdownTaint
-	case e.Record == nil || !e.answerIsOfThisOutage() || e.lookupFailing():
+	case e.Record == nil || e.Record.Status.Disputed || !e.answerIsOfThisOutage() || e.lookupFailing():
 		return ""
 	case e.State() == v1alpha1.MachineStopped:
 		return ProviderStopped
@@ -187,15 +217,6 @@ func (e Evidence) restarting() bool {
 	return e.Record != nil && e.Record.Status.Repair != nil && e.Record.Status.Repair.Operation == string(provider.Restart)
 }
 
-// poweredOn reports whether the provider has seen the machine start during this outage.
-func (e Evidence) poweredOn() bool {
-	if e.State() != v1alpha1.MachineRunning || e.Record.Status.Since == nil {
-		return false
-	}
-	outage := NotReadySince(e.Node)
-	return e.Record.CreationTimestamp.Time.Before(outage) && e.Record.Status.Since.After(outage)
-}
-
 // LookupFailure is the type, in a NodeMachine's failedOperations, of look-ups that got no answer.
 const LookupFailure = "Lookup"
 
@@ -204,12 +225,20 @@ func (e Evidence) lookupFailing() bool {
 	return slices.ContainsFunc(e.Record.Status.FailedOperations, func(f v1alpha1.FailedOperation) bool { return f.Type == LookupFailure })
 }
 
-// TaintShutdown is the cloud controller's statement that the machine is off.
+// TaintShutdown is the cloud controller's statement that the machine is off or suspended.
 const TaintShutdown = "node.cloudprovider.kubernetes.io/shutdown"
 
-// shutDown reports whether the cloud controller's taint is proof. The taint stays until the node is Ready, so it no longer
-// counts once the kubelet has sent a heartbeat.
+// taintsSuspended lists the providerID schemes whose cloud controller also sets that taint on a machine that is
+// suspended or hibernated. Such a machine resumes with its pods running.
+var taintsSuspended = []string{"aws", "azure", "vsphere"}
+
+// shutDown reports whether the cloud controller's taint is proof. If a provider has the machine, only its answer counts.
+// The taint stays until the node is Ready, so it no longer counts once the kubelet has sent a heartbeat.
 func (e Evidence) shutDown() bool {
+	scheme, _, _ := strings.Cut(e.Node.Spec.ProviderID, "://")
+	if slices.Contains(taintsSuspended, scheme) || (e.Asks && e.State() != v1alpha1.MachineUnclaimed) {
+		return false
+	}
 	heartbeatSince := e.Record != nil && e.Record.Spec.ShutdownOutage != "" && !SameOutage(e.Node, e.Record.Spec.ShutdownOutage)
 	return HasTaint(e.Node, TaintShutdown) && Unreachable(e.Node) && !heartbeatSince
 }

@@ -15,7 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
 // OnNode returns a node's pods, by namespace and name.
@@ -77,11 +79,17 @@ func WhyStays(pod *corev1.Pod) string {
 		return "it is a mirror pod"
 	case OwnedBy(pod, "DaemonSet"):
 		return "it belongs to a DaemonSet"
-	case pod.Annotations[AnnotationDaemonSetPod] == "true" && !OwnedBy(pod, "StatefulSet") && !slices.ContainsFunc(pod.Spec.Volumes, Persistent):
+	case fact.Of(pod.Annotations, AnnotationDaemonSetPod) == fact.Yes && !OwnedBy(pod, "StatefulSet") && !slices.ContainsFunc(pod.Spec.Volumes, Persistent):
 		return "it is annotated " + AnnotationDaemonSetPod + "=true"
 	}
 	return ""
 }
+
+// LabelClusterAPI tells Cluster API's drain to skip a pod, or to wait until it has completed.
+const LabelClusterAPI = "cluster.x-k8s.io/drain"
+
+// AsksToBeSkipped reports whether the pod has that label with the value skip.
+func AsksToBeSkipped(pod *corev1.Pod) bool { return fact.Word(pod.Labels[LabelClusterAPI]) == "skip" }
 
 // Movable reports whether a drain would have to move the pod.
 func Movable(pod *corev1.Pod) bool { return WhyStays(pod) == "" }
@@ -154,6 +162,15 @@ func Tolerates(pod *corev1.Pod, taints ...corev1.Taint) bool {
 		}
 	}
 	return true
+}
+
+// EvictedBy reports whether one of the NoExecute taints would evict the pod, at once or when its toleration runs out.
+func EvictedBy(pod *corev1.Pod, taints []v1alpha1.Taint) bool {
+	return slices.ContainsFunc(taints, func(t v1alpha1.Taint) bool {
+		taint := &corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}
+		i := slices.IndexFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), taint, true) })
+		return i < 0 || pod.Spec.Tolerations[i].TolerationSeconds != nil
+	})
 }
 
 // ToleratesCordon reports whether the scheduler may put the pod on a cordoned node.

@@ -12,6 +12,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/budget"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/groups"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
@@ -19,30 +20,63 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// recoveryWait is how long a node must have been not Ready before its machine is acted on beyond the node budget.
-const recoveryWait = time.Minute
-
-// withinBudget keeps promise 1. The pods of a node that is down may go at once, but its machine waits to see if it recovers.
+// withinBudget keeps promise 1. A silent node's pods may be serving, so it needs a slot like any other until it is proven
+// off, or Kubernetes would evict them itself. The queue is what admits the drain of a Ready node.
 func (c *check) withinBudget(ctx context.Context) (*Hold, error) {
-	if c.Drain.Spec.Urgent || (c.Step == Evict && !nodes.Ready(c.Node)) {
+	if c.Drain.Spec.Urgent || (c.Step == Start && nodes.Ready(c.Node)) {
 		return nil, nil
+	}
+	evidence, running, err := c.readRunning(ctx)
+	if running == fact.No || err != nil {
+		return nil, err
+	}
+	var givenUp time.Time
+	if running == fact.Unknown {
+		interruptions, err := nodes.RecentInterruptions(ctx, c.reader, c.Env.Settings)
+		givenUp = interruptions.Restarted(evidence.DownSince(c.Now)).Add(nodes.RideOut)
+		if err != nil || !c.Now.Before(givenUp) {
+			return nil, err
+		}
 	}
 	state, err := budget.ReadStarted(ctx, c.reader, c.Env.Settings, c.Drain, c.Slot)
 	if err != nil {
 		return nil, err
 	}
 	exceeded := state.Recheck(c.Drain).Exceeded
+	if c.Step == Start {
+		exceeded = state.NoRoomFor(c.Node.Name)
+	}
 	if exceeded == nil {
 		return nil, nil
 	}
 	hold := c.hold(1, ReasonOverBudget, exceeded.Message, exceeded.Fix)
-	if nodes.Ready(c.Node) || nodes.BrakeOf(state.Nodes) != "" {
-		return hold, nil
+	if running == fact.Unknown {
+		hold.Again = givenUp
+		hold.Fix = "its own node may still be running, so it goes ahead once that has been not Ready for " + text.Duration(nodes.RideOut) + "; " + nodes.FenceAdvice(c.Node)
 	}
-	record, err := nodes.Record(ctx, c.reader, c.Node)
-	if hold.Again = (nodes.Evidence{Node: c.Node, Record: record}).DownSince(c.Now).Add(recoveryWait); c.Now.Before(hold.Again) {
-		hold.Fix = "it goes ahead once its own node has been not Ready for a minute"
-		return hold, err
+	return hold, nil
+}
+
+// notFromDryRun keeps promise 6 for a request whose maker may have counted on nothing coming of it.
+func (c *check) notFromDryRun(context.Context) (*Hold, error) {
+	if c.Env.DryRun || !fact.Protects(c.Drain.Annotations, v1alpha1.AnnotationDryRun) {
+		return nil, nil
+	}
+	return c.hold(6, ReasonDryRun, "the NodeDrain was made during a dry run",
+		fmt.Sprintf("delete it, or ask for it again with `kubectl annotate nodedrain %s %s-`", c.Drain.Name, v1alpha1.AnnotationDryRun)), nil
+}
+
+// nobodyHoldsNode keeps promise 6 for the drains of groups and policies. Someone may have taken the node since they were made.
+func (c *check) nobodyHoldsNode(ctx context.Context) (*Hold, error) {
+	if !drains.Automatic(c.Drain) {
+		return nil, nil
+	}
+	if tool := nodes.OtherTool(c.Node); tool != "" {
+		return c.hold(6, ReasonHeld, "another tool is working on the node ("+tool+")", "wait for that tool, or remove its mark"), nil
+	}
+	others, err := drains.OfNode(ctx, c.reader, "", c.Node.Name)
+	if held := drains.HeldByPerson(c.Node, others); held != nil {
+		return c.hold(6, ReasonHeld, held.Message, held.Fix), err
 	}
 	return nil, err
 }
@@ -56,6 +90,15 @@ func (c *check) onlyActionOnNode(ctx context.Context) (*Hold, error) {
 	hold := c.hold(4, ReasonInFlight, fmt.Sprintf("the %s of NodeDrain %s is in flight on the node", conflict.Spec.Then, conflict.Name), "wait for that to end")
 	hold.Conflict = conflict
 	return hold, nil
+}
+
+// notHandedOverInMidAction keeps promise 4 for a person who waits for Drained. Their node must not go down a moment later.
+func (c *check) notHandedOverInMidAction(ctx context.Context) (*Hold, error) {
+	// A node with an action in flight is cordoned, so any other costs no read.
+	if c.Drain.Spec.Then != v1alpha1.ThenHold || c.Drain.Spec.Urgent || !c.Node.Spec.Unschedulable {
+		return nil, nil
+	}
+	return c.onlyActionOnNode(ctx)
 }
 
 // inFlightOn returns the oldest other drain that is acting on a node. A drain says Finishing before it

@@ -41,7 +41,11 @@ func Frozen(all freezes.Freezes, node *corev1.Node, work freezes.Work, now time.
 		return nil
 	}
 	message, fix := freezes.Describe(f, now)
-	return &Hold{Again: freezes.Again(f, now), Blocker: v1alpha1.Blocker{Reason: ReasonFrozen, Object: text.Object(f), Message: Cite(6, message), Fix: fix}}
+	reason := ReasonFrozen
+	if freezes.Unanswered(f, now) {
+		reason = ReasonUnanswered
+	}
+	return &Hold{Again: freezes.Again(f, now), Blocker: v1alpha1.Blocker{Reason: reason, Object: text.Object(f), Message: Cite(6, message), Fix: fix}}
 }
 
 // UnlessFrozen makes a function about failed nodes wait while a Freeze holds its disruptions. It reads the freezes last, and

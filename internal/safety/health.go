@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/health"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -38,12 +38,12 @@ func (c *check) policyStillWantsIt(ctx context.Context) (*Hold, error) {
 		if why := policy.Withdrawn(entry, c.Node); why != "" {
 			return held("has changed: "+why, ""), nil
 		}
-		if c.removes() && !rule.Reported(c.Node) {
+		if c.removes() && rule.Shown(c.Node) == fact.No {
 			return held("finds no fault on the node now", "it goes ahead if the fault comes back within healthyFor"), nil
 		}
 	}
-	if brake := nodes.ReadBrake(ctx, c.reader); brake != "" {
-		return held("waits, because "+string(brake), "check the network and the control plane"), nil
+	if rule != nil && c.Step != Evict && rule.Shown(c.Node) == fact.Unknown {
+		return held("cannot tell whether the node has its fault, because the condition "+string(rule.Condition.Type)+" is Unknown or has gone", "check the detector"), nil
 	}
 	if err := policy.ReadNodes(ctx, c.reader); err != nil || rule == nil {
 		return nil, err

@@ -5,15 +5,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodekeeper/nodekeeper/internal/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/drains"
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/internal/volumes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
@@ -30,6 +33,7 @@ func (c *check) allNodes(ctx context.Context) ([]corev1.Node, error) {
 }
 
 // machineIsNotShared keeps promise 3. A machine that has joined again under another name leaves a stale Node behind.
+// If both are silent, the one that was Ready last stands for the machine, which may be running its pods.
 func (c *check) machineIsNotShared(ctx context.Context) (*Hold, error) {
 	id := c.Node.Spec.ProviderID
 	if id == "" || (c.Drain != nil && c.Drain.Spec.Then == v1alpha1.ThenDeleteNode) {
@@ -38,23 +42,52 @@ func (c *check) machineIsNotShared(ctx context.Context) (*Hold, error) {
 	all, err := c.allNodes(ctx)
 	var duplicates []string
 	for i := range all {
+		other := &all[i]
 		// Azure's IDs come in any case.
-		if other := &all[i]; other.Name != c.Node.Name && strings.EqualFold(other.Spec.ProviderID, id) && nodes.Ready(other) {
+		if other.Name == c.Node.Name || !strings.EqualFold(other.Spec.ProviderID, id) {
+			continue
+		}
+		if nodes.Ready(other) || (!nodes.Ready(c.Node) && !nodes.NotReadySince(other).Before(nodes.NotReadySince(c.Node))) {
 			duplicates = append(duplicates, other.Name)
 		}
 	}
 	if len(duplicates) == 0 {
 		return nil, err
 	}
-	return c.hold(3, ReasonDuplicate, "the Ready node "+text.List(duplicates)+" has the same providerID, and so the same machine",
+	return c.hold(3, ReasonDuplicate, "the node "+text.List(duplicates)+" has the same providerID, and may be running on the same machine",
 		"if this Node is a stale duplicate, run `kubectl delete node "+c.Node.Name+"`"), nil
 }
 
-// majoritySurvives keeps promise 2.
+// scratchDisks lists the providerID schemes of the clouds that wipe a machine's local disks when it is powered off.
+var scratchDisks = []string{"aws", "azure", "gce"}
+
+// noLocalVolumeIsLost keeps promise 4 for data: a node with no pods may still have the only copy of some.
+func (c *check) noLocalVolumeIsLost(ctx context.Context) (*Hold, error) {
+	what, fix := "", "move the data and delete the claims, or set spec.allowLocalVolumeLoss"
+	switch scheme, _, _ := strings.Cut(c.Node.Spec.ProviderID, "://"); {
+	case c.Step == PowerOff && slices.Contains(scratchDisks, scheme):
+		what, fix = "a power-off", "repair the machine by hand"
+	case c.removes() && !c.Drain.Spec.AllowLocalVolumeLoss:
+		what = string(c.Drain.Spec.Then)
+	default:
+		return nil, nil
+	}
+	claims, err := volumes.LocalClaims(ctx, c.reader, c.Node)
+	if len(claims) == 0 {
+		return nil, err
+	}
+	return c.hold(4, ReasonLocalVolumes, what+" would lose the local volumes of the claims "+text.List(claims[c.Node.Name]), fix), nil
+}
+
+// majoritySurvives keeps promise 2. A member whose kubelet is silent may well be voting, but nobody can count on that.
 func (c *check) majoritySurvives(ctx context.Context) (*Hold, error) {
 	self, isMember := controlplane.MemberOf(c.Node)
-	if !isMember || !nodes.Ready(c.Node) {
+	if !isMember {
 		return nil, nil
+	}
+	_, running, err := c.readRunning(ctx)
+	if running == fact.No || err != nil {
+		return nil, err
 	}
 	remembered, err := controlplane.Read(ctx, c.reader, c.Env.Namespace)
 	if remembered.Damage != "" || err != nil {
@@ -73,6 +106,9 @@ func (c *check) majoritySurvives(ctx context.Context) (*Hold, error) {
 	}
 	return nil, nil
 }
+
+// memberRecheck is how soon a step that waits for a member looks again. The source may not be watching its Lease.
+const memberRecheck = 10 * time.Second
 
 // role is one of the two parts of the control plane that need a majority.
 type role struct {
@@ -116,16 +152,21 @@ func (c *check) majorityOf(ctx context.Context, role role, remembered []controlp
 	}
 	size := 1 + up + len(down) + deleted.Len()
 	// One or two members have no majority to spare, so they could otherwise never be rebooted.
-	if 2*up > size || (size <= 2 && up == size-1 && !c.removes()) {
+	if 2*up > size || (size <= 2 && up == size-1 && c.Drain != nil && !c.removes()) {
 		return nil, nil
 	}
 	hold := c.hold(2, ReasonMajority, fmt.Sprintf("taking %s down would leave %d of %s", c.Node.Name, up, text.Count(size, role.noun)),
 		"add a member first; or, once the node has left the control plane, remove its role label")
 	switch {
+	case !nodes.Ready(c.Node):
+		hold.Fix = "it may still be voting, so look at the machine by hand; " + nodes.FenceAdvice(c.Node)
 	case len(down) > 0:
 		hold.Fix = "wait for " + text.List(down)
 	case deleted.Len() > 0:
 		hold.Fix = "replace " + text.List(sets.List(deleted)) + "; or, if the control plane really is smaller now, " + c.recount()
+	}
+	if len(down) > 0 {
+		hold.Again = c.Now.Add(memberRecheck)
 	}
 	if len(conflicts) > 0 {
 		hold.Conflict = slices.MinFunc(conflicts, drains.ByAge)
@@ -140,6 +181,10 @@ func (c *check) whyDown(ctx context.Context, node *corev1.Node) (why string, con
 	}
 	if conflict, err = c.inFlightOn(ctx, node); conflict != nil || err != nil {
 		return "being rebooted, updated or removed", conflict, err
+	}
+	lease, err := nodes.ReadLease(ctx, c.reader, node)
+	if lease.JustStopped(c.Now) || err != nil {
+		return "its kubelet has stopped renewing its Lease", nil, err
 	}
 	record, err := nodes.Record(ctx, c.reader, node)
 	if record == nil {
@@ -158,12 +203,11 @@ func (c *check) whyDown(ctx context.Context, node *corev1.Node) (why string, con
 func (c *check) mayBeRepaired(ctx context.Context) (*Hold, error) {
 	plannedUntil, err := nodes.PlannedOutage(ctx, c.reader, c.Node)
 	node, disruptive, why, fix := c.Node, c.Step != Reapply, "", ""
-	fenced := nodes.HasTaint(node, v1alpha1.TaintOutOfService) || nodes.Evidence{Node: node}.Proof(c.Now) != ""
-	switch brake := nodes.ReadBrake(ctx, c.reader); {
+	fenced := nodes.HasTaint(node, v1alpha1.TaintOutOfService) || nodes.HasFenceConfirmation(node) || (nodes.HasTaint(node, nodes.TaintShutdown) && nodes.Unreachable(node))
+	switch {
 	case node.DeletionTimestamp != nil:
 		why, fix = "the Node is being deleted", "check the machine by hand"
-	case brake != "":
-		why, fix = string(brake), "check the network and the control plane"
+
 	case disruptive && nodes.Ready(node):
 		why, fix = "it has only just recovered", "it follows only if the node fails again"
 	case nodes.Joining(node):

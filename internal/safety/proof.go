@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
@@ -15,9 +16,9 @@ import (
 
 // provenOff keeps promise 5.
 func (c *check) provenOff(ctx context.Context) (*Hold, error) {
-	evidence, err := nodes.ReadEvidence(ctx, c.reader, c.Node)
+	evidence, err := nodes.ReadEvidence(ctx, c.reader, c.Env, c.Node)
 	// An early proof must pass the fence's further checks before any other step can rest on it.
-	if c.proves(evidence) && (c.Step == Fence || !nodes.Ready(c.Node) || evidence.FencedEarly()) {
+	if c.proves(evidence) && (c.Step == Fence || evidence.Running(c.Now) == fact.No) {
 		return nil, err
 	}
 	hold := c.hold(5, ReasonStateful, "there is no proof of power-off", nodes.FenceAdvice(c.Node))

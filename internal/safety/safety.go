@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,20 +54,23 @@ type rule func(*check, context.Context) (*Hold, error)
 
 // rules lists what each step must pass, besides notFrozen. The cheap reads come first.
 var rules = map[Step][]rule{
-	Start: {(*check).policyStillWantsIt},
-	Evict: {(*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).withinBudget},
-	PostDrain: {
-		(*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).onlyActionOnNode, (*check).noStatefulPodIsAtRisk,
-		(*check).noLatePods, (*check).noSkippedPods, (*check).withinBudget, (*check).machineIsNotShared, (*check).majoritySurvives,
+	Start: {
+		(*check).notFromDryRun, (*check).noStorm, (*check).policyStillWantsIt, (*check).nobodyHoldsNode, (*check).notHandedOverInMidAction, (*check).withinBudget,
 	},
-	Forecast:    {(*check).noSkippedPods, (*check).machineIsNotShared, (*check).majoritySurvives},
+	Evict: {(*check).noStorm, (*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).withinBudget},
+	PostDrain: {
+		(*check).noStorm, (*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).nobodyHoldsNode,
+		(*check).onlyActionOnNode, (*check).noStatefulPodIsAtRisk, (*check).noLatePods, (*check).noSkippedPods, (*check).noLocalVolumeIsLost,
+		(*check).withinBudget, (*check).machineIsNotShared, (*check).majoritySurvives,
+	},
+	Forecast:    {(*check).noSkippedPods, (*check).noLocalVolumeIsLost, (*check).machineIsNotShared, (*check).majoritySurvives},
 	Fence:       {(*check).provenOff, (*check).earlyProofIsOfThisNode},
 	ForceDelete: {(*check).provenOff},
 	Free:        {(*check).deletedAndProvenOff},
-	Reap:        {(*check).stillDown, (*check).noStatefulPodIsAtRisk},
-	Restart:     {(*check).mayBeRepaired, (*check).machineIsNotShared},
-	PowerOff:    {(*check).mayBeRepaired, (*check).machineIsNotShared},
-	Reapply:     {(*check).mayBeRepaired, (*check).machineIsNotShared, (*check).majoritySurvives},
+	Reap:        {(*check).stillDown, (*check).noStorm, (*check).noStatefulPodIsAtRisk},
+	Restart:     {(*check).noStorm, (*check).mayBeRepaired, (*check).machineIsNotShared, (*check).majoritySurvives},
+	PowerOff:    {(*check).noStorm, (*check).mayBeRepaired, (*check).machineIsNotShared, (*check).majoritySurvives, (*check).noLocalVolumeIsLost},
+	Reapply:     {(*check).noStorm, (*check).mayBeRepaired, (*check).machineIsNotShared, (*check).majoritySurvives},
 }
 
 // Request asks whether a step may be taken on a node.
@@ -91,6 +95,11 @@ type Hold struct {
 }
 
 func (h *Hold) String() string { return drains.Reasons([]v1alpha1.Blocker{h.Blocker})[0] }
+
+// NeedsPerson reports whether the hold can last until a person steps in.
+func (h *Hold) NeedsPerson() bool {
+	return slices.Contains([]string{ReasonMajority, ReasonDuplicate, ReasonLocalVolumes}, h.Reason)
+}
 
 // Cite adds a promise's number to a reason to wait.
 func Cite(promise int, reason string) string {
@@ -163,14 +172,19 @@ func (req Request) Guard(action function.Action, undo func(context.Context, clie
 
 // The reasons of holds, as a NodeDrain's blockers show them.
 const (
-	ReasonFrozen     = "Frozen"
-	ReasonOverBudget = "OverBudget"
-	ReasonMajority   = "ControlPlaneMajority"
-	ReasonDuplicate  = "DuplicateProviderID"
-	ReasonInFlight   = "ActionInFlight"
-	ReasonLatePods   = "LatePods"
-	ReasonSkipped    = "SkippedPods"
-	ReasonStateful   = "StatefulPods"
-	ReasonWithdrawn  = "Withdrawn"
-	ReasonStopped    = "RolloutStopped"
+	ReasonFrozen       = "Frozen"
+	ReasonUnanswered   = "FreezeUnanswered"
+	ReasonStorm        = "StormBrake"
+	ReasonDryRun       = "MadeInDryRun"
+	ReasonHeld         = "NodeHeld"
+	ReasonLocalVolumes = "LocalVolumes"
+	ReasonOverBudget   = "OverBudget"
+	ReasonMajority     = "ControlPlaneMajority"
+	ReasonDuplicate    = "DuplicateProviderID"
+	ReasonInFlight     = "ActionInFlight"
+	ReasonLatePods     = "LatePods"
+	ReasonSkipped      = "SkippedPods"
+	ReasonStateful     = "StatefulPods"
+	ReasonWithdrawn    = "Withdrawn"
+	ReasonStopped      = "RolloutStopped"
 )

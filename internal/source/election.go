@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	coordination "k8s.io/api/coordination/v1"
@@ -90,9 +91,26 @@ func FindLeader(ctx context.Context, r client.Reader, settings function.Settings
 	return nil, nil
 }
 
+// takeover is a Lease lock that remembers when the Lease was last renewed by someone else.
+type takeover struct {
+	resourcelock.Interface
+	lastRenewed atomic.Pointer[time.Time]
+}
+
+func (t *takeover) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := t.Interface.Get(ctx)
+	if err == nil && record.HolderIdentity != t.Identity() {
+		t.lastRenewed.Store(&record.RenewTime.Time)
+	}
+	return record, raw, err
+}
+
+// Leading runs one term as leader. Nobody has led since leaderless, which is zero if there was no Lease.
+type Leading func(ctx context.Context, leaderless time.Time)
+
 // RunElection calls lead whenever this process holds the lease, until ctx ends. Losing the lease is no reason
 // to exit: steps are safe to run twice, so the election saves only work, and the cache stays warm.
-func RunElection(ctx context.Context, cfg *rest.Config, settings function.Settings, duration time.Duration, lead func(context.Context)) error {
+func RunElection(ctx context.Context, cfg *rest.Config, settings function.Settings, duration time.Duration, lead Leading) error {
 	// The lease has its own rate limit, so that a storm of steps cannot cost the leadership.
 	cfg = rest.CopyConfig(cfg)
 	cfg.RateLimiter, cfg.Timeout = nil, max(duration/3, time.Second)
@@ -106,20 +124,21 @@ func RunElection(ctx context.Context, cfg *rest.Config, settings function.Settin
 		name += dryRunSuffix
 	}
 	host, _ := os.Hostname()
+
 	var term sync.Mutex
 	for ctx.Err() == nil {
+		lock := &takeover{Interface: &resourcelock.LeaseLock{
+			LeaseMeta:  metav1.ObjectMeta{Namespace: settings.Namespace, Name: name},
+			Client:     leases,
+			LockConfig: resourcelock.ResourceLockConfig{Identity: Identity(host, settings)},
+		}}
 		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-			Lock: &resourcelock.LeaseLock{
-				LeaseMeta:  metav1.ObjectMeta{Namespace: settings.Namespace, Name: name},
-				Client:     leases,
-				LockConfig: resourcelock.ResourceLockConfig{Identity: Identity(host, settings)},
-			},
-			LeaseDuration: duration, RenewDeadline: duration * 2 / 3, RetryPeriod: duration / 8, ReleaseOnCancel: true,
+			Lock: lock, LeaseDuration: duration, RenewDeadline: duration * 2 / 3, RetryPeriod: duration / 8, ReleaseOnCancel: true,
 			Callbacks: leaderelection.LeaderCallbacks{
 				OnStartedLeading: func(ctx context.Context) {
 					term.Lock()
 					defer term.Unlock()
-					lead(ctx)
+					lead(ctx, ptr.Deref(lock.lastRenewed.Load(), time.Time{}))
 				},
 				OnStoppedLeading: func() {},
 			},

@@ -28,7 +28,7 @@ func (s *Source) Gauges(cluster string) prometheus.Collector {
 			return
 		}
 		g.flag(metrics.DeliveryFailing, s.Delivery.anyProblem() != "")
-		g.nodes(ctx, s.cache, cluster)
+		g.nodes(ctx, s.cache, s.settings)
 		g.drains(ctx, s.cache, cluster)
 		g.budget(ctx, s.cache, s.settings)
 		if g.freezes(ctx, s.cache); cluster == "" {
@@ -57,7 +57,7 @@ func (g gauges) set(desc *prometheus.Desc, value int, labels ...string) {
 
 func (g gauges) flag(desc *prometheus.Desc, on bool) { g.set(desc, map[bool]int{true: 1}[on]) }
 
-func (g gauges) nodes(ctx context.Context, cache *clusterCache, cluster string) {
+func (g gauges) nodes(ctx context.Context, cache *clusterCache, settings function.Settings) {
 	var list corev1.NodeList
 	if cache.List(ctx, &list) != nil {
 		return
@@ -73,14 +73,14 @@ func (g gauges) nodes(ctx context.Context, cache *clusterCache, cluster string) 
 				g.set(metrics.NodeWaiting, 1, node.Name, name)
 			}
 		}
-		if record, _ := nodes.Record(ctx, cache, node); record != nil && record.Status.State != "" && cluster == "" {
+		if record, _ := nodes.Record(ctx, cache, node); record != nil && record.Status.State != "" && settings.Cluster == "" {
 			if states[record.Status.State]++; record.Status.State == v1alpha1.MachineGone && nodes.Ready(node) {
 				g.set(metrics.ReadyOrphan, 1, node.Name)
 			}
 		}
 	}
 	g.set(metrics.NotReady, notReady)
-	g.flag(metrics.Brake, nodes.ReadBrake(ctx, cache) != "")
+	g.flag(metrics.Brake, nodes.ReadBrake(ctx, cache, settings).Reason != "")
 	for state, n := range states {
 		g.set(metrics.Machines, n, string(state))
 	}

@@ -7,6 +7,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/ledger"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -46,7 +48,7 @@ func watched(functions []function.Function, settings function.Settings) []watch 
 // Rules returns the access that a source for the functions needs: across the cluster, and in its own namespace.
 func Rules(functions []function.Function) (cluster, namespace []rbacv1.PolicyRule) {
 	cluster = []rbacv1.PolicyRule{kube.Allow("get list watch", "leases"), kube.Allow("list", "daemonsets")}
-	namespace = []rbacv1.PolicyRule{kube.Allow("get create update", "leases")}
+	namespace = []rbacv1.PolicyRule{kube.Allow("get create update", "leases"), ledger.Rule(nodes.InterruptionLedger)}
 	for _, w := range watched(functions, function.DefaultSettings()) {
 		if rule := kube.Allow("get list watch", w.Resource); w.namespace != "" {
 			namespace = append(namespace, rule)

@@ -39,6 +39,10 @@ func stripUnread(item any) (any, error) {
 		obj.Annotations = nil
 	case *corev1.PersistentVolumeClaim:
 		keepOnlyIdentity(&obj.ObjectMeta)
+	case *corev1.PersistentVolume:
+		keepOnlyIdentity(&obj.ObjectMeta)
+		source := corev1.PersistentVolumeSource{Local: obj.Spec.Local, HostPath: obj.Spec.HostPath}
+		obj.Spec = corev1.PersistentVolumeSpec{ClaimRef: obj.Spec.ClaimRef, NodeAffinity: obj.Spec.NodeAffinity, PersistentVolumeSource: source}
 	case *policyv1.PodDisruptionBudget:
 		// Advice about a PDB names its first owner.
 		owners := obj.OwnerReferences

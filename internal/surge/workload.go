@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -121,8 +121,8 @@ func DeclinedByPod(pod *corev1.Pod, pdb *metav1.LabelSelector) string {
 	switch {
 	case Key(pod) == "":
 		return NotADeployment
-	case strings.EqualFold(strings.TrimSpace(pod.Annotations[AnnotationOptOut]), "false"):
-		return "it is annotated " + AnnotationOptOut + "=false"
+	case fact.Withholds(pod.Annotations, AnnotationOptOut):
+		return "it is annotated " + fact.Quote(pod.Annotations, AnnotationOptOut)
 	case slices.ContainsFunc(pod.Spec.Volumes, pods.Persistent):
 		return "it has a persistent volume"
 	case pods.ToleratesCordon(pod):

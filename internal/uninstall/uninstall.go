@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -33,11 +34,11 @@ const (
 func Rules() []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{
 		kube.Allow("get", "clusterroles", ownerRole), kube.Allow("create delete", "freezes"),
-		kube.Allow("list delete", "nodedrains"), kube.Allow("list", "nodes"), kube.Allow("list", "pods"),
+		kube.Allow("list patch delete", "nodedrains"), kube.Allow("list", "nodes"), kube.Allow("list", "pods"),
 	}
 }
 
-// ReleaseAll deletes every NodeDrain, and waits until nodekeeper has taken its marks off every node. A Freeze keeps groups
+// ReleaseAll ends every NodeDrain, and waits until nodekeeper has taken its marks off every node. A Freeze keeps groups
 // and health policies from starting more, so that they need not be edited. It is lifted if the wait fails.
 func ReleaseAll(ctx context.Context, c client.Client, patience time.Duration) error {
 	freeze, err := freezeAll(ctx, c, patience+removalTime)
@@ -45,7 +46,7 @@ func ReleaseAll(ctx context.Context, c client.Client, patience time.Duration) er
 		return fmt.Errorf("freezing: %w", err)
 	}
 	var held sets.Set[string]
-	if err = deleteDrains(ctx, c); err == nil {
+	if err = endDrains(ctx, c); err == nil {
 		err = wait.PollUntilContextTimeout(ctx, time.Second, patience, true, func(context.Context) (done bool, err error) {
 			held, err = heldNodes(ctx, c)
 			return len(held) == 0, err
@@ -60,8 +61,8 @@ func ReleaseAll(ctx context.Context, c client.Client, patience time.Duration) er
 	return nil
 }
 
-// deleteDrains deletes none if it can tell that some node would not be released in time, since nodekeeper then stays.
-func deleteDrains(ctx context.Context, c client.Client) error {
+// endDrains ends none if it can tell that some node would not be released in time, since nodekeeper then stays.
+func endDrains(ctx context.Context, c client.Client) error {
 	var all corev1.NodeList
 	var drains v1alpha1.NodeDrainList
 	if err := errors.Join(kube.List(ctx, c, &all), kube.List(ctx, c, &drains)); err != nil {
@@ -86,11 +87,21 @@ func deleteDrains(ctx context.Context, c client.Client) error {
 		return fmt.Errorf("nodekeeper stays installed, and no node was released: %s", text.List(obstacles))
 	}
 	for _, d := range open {
-		if err := c.Delete(ctx, &d); client.IgnoreNotFound(err) != nil {
+		if err := end(ctx, c, &d); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// end keeps a drain that has gone wrong, and only lets go of its node. Deleting it is how a person restarts its rollout.
+func end(ctx context.Context, c client.Client, d *v1alpha1.NodeDrain) error {
+	if d.Status.Phase != v1alpha1.PhaseFailed && d.Status.Phase != v1alpha1.PhaseTimedOut {
+		return c.Delete(ctx, d, client.Preconditions{UID: &d.UID})
+	}
+	after := d.DeepCopy()
+	metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationReleased, text.Time(drains.StartedAt(d)))
+	return c.Patch(ctx, after, client.MergeFrom(d))
 }
 
 func freezeAll(ctx context.Context, c client.Client, lasts time.Duration) (*v1alpha1.Freeze, error) {

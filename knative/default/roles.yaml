@@ -14,6 +14,20 @@ subjects:
   namespace: nodekeeper
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-source-failover
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-failover
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-source
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: nodekeeper-source-fence
@@ -115,6 +129,33 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: nodekeeper-remedy
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-source
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-source-brake
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-brake
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-source
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-source-brake
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-brake
 subjects:
 - kind: ServiceAccount
   name: nodekeeper-source

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/nodekeeper/nodekeeper/internal/deletion"
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -93,7 +94,7 @@ func (g Guard) judge(ctx context.Context, node *corev1.Node, req admission.Reque
 	if facts.Ready {
 		return g.judgeReady(node, facts)
 	}
-	if dryRun := g.DryRun || (req.DryRun != nil && *req.DryRun); facts.Power == deletion.Off && !dryRun {
+	if dryRun := g.DryRun || (req.DryRun != nil && *req.DryRun); facts.Running == fact.No && !dryRun {
 		deletion.AwaitDetach(ctx, g.Reader, node.Name)
 	}
 	return g.judgeNotReady(node, facts)
@@ -132,9 +133,9 @@ func (g Guard) judgeNotReady(node *corev1.Node, facts deletion.Facts) verdict {
 	case facts.PodsError != nil:
 		return verdict{rule: "may-be-running", onlyWarn: true, objection: fmt.Sprintf(
 			"Node %s is not Ready, and its pods cannot be listed (%s).", node.Name, text.Cause(facts.PodsError))}
-	case facts.Power == deletion.Off, len(facts.StatefulPods) == 0:
+	case facts.Running == fact.No, len(facts.StatefulPods) == 0:
 		return verdict{rule: "not-ready"}
-	case facts.Power == deletion.On:
+	case facts.Running == fact.Yes:
 		return verdict{rule: "running", onlyWarn: g.OrphansOnly, objection: fmt.Sprintf("%s: the provider says that the machine is running. "+
 			"Power the machine off; if you know that the machine is off, run `nodekeeper fence %s`. %s", risk, node.Name, override(node))}
 	}

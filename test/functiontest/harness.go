@@ -24,9 +24,11 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/httpprovider"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -141,6 +143,12 @@ func (h *Harness) Now() time.Time {
 
 // Advance moves that clock on.
 func (h *Harness) Advance(d time.Duration) { h.ahead.Add(int64(d)) }
+
+// Resume does what a new leader does first, when nodekeeper has been down since stoppedAt.
+func (h *Harness) Resume(stoppedAt time.Time) {
+	h.t.Helper()
+	require.NoError(h.t, nodes.NoteDowntime(h.t.Context(), h.Connect("source"), h.Settings, stoppedAt, h.Now()))
+}
 
 // Writes returns the requests other than GET that the functions have made since it was last called.
 func (h *Harness) Writes() []string {
@@ -275,7 +283,22 @@ func (h *Harness) Due(names ...string) []Event {
 	return due
 }
 
+// AwaitSecondAnswers moves the clock on if a proof of power-off waits for the time between its two answers, and reports whether one did.
+func (h *Harness) AwaitSecondAnswers() bool {
+	var records v1alpha1.NodeMachineList
+	require.NoError(h.t, h.List(h.t.Context(), &records))
+	var wait time.Duration
+	for _, record := range records.Items {
+		if first := record.Status.FirstAnswerAt; first != nil {
+			wait = max(wait, first.Add(nodes.ProofTakes).Sub(h.Now()))
+		}
+	}
+	h.Advance(wait)
+	return wait > 0
+}
+
 // Settle delivers the events that are due until no step does anything more, and returns all that they did.
+// It waits out the two seconds that a provider's proof takes.
 func (h *Harness) Settle(names ...string) []string {
 	h.t.Helper()
 	var did []string
@@ -285,7 +308,8 @@ func (h *Harness) Settle(names ...string) []string {
 			out := h.Step(e.Function, e.Subject)
 			did, moved = append(did, out.Did()...), moved || len(out.Taken) > 0
 		}
-		if !moved {
+		asksProvider := len(names) == 0 || slices.Contains(names, "remedy")
+		if !moved && (!asksProvider || !h.AwaitSecondAnswers()) {
 			return did
 		}
 	}

@@ -36,6 +36,11 @@ type NodeDrainStatus struct {
 	// NodeUID is the Node that the drain first saw, and the only one that it acts on.
 	// +optional
 	NodeUID types.UID `json:"nodeUID,omitempty"`
+	// BootID is the node's boot ID when a Reboot started, or while it is queued. A drain that is restored from a backup
+	// completes if the node has another.
+	// +optional
+	BootID string `json:"bootID,omitempty"`
+
 	// KubeletVersion is the version that an Update is after.
 	// +optional
 	KubeletVersion string `json:"kubeletVersion,omitempty"`

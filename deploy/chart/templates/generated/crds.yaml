@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2e9f089a
+    nodekeeper.io/schema: 5a896469
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -250,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2e9f089a
+    nodekeeper.io/schema: 5a896469
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -416,7 +416,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2e9f089a
+    nodekeeper.io/schema: 5a896469
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -631,7 +631,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2e9f089a
+    nodekeeper.io/schema: 5a896469
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -756,7 +756,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2e9f089a
+    nodekeeper.io/schema: 5a896469
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1127,6 +1127,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              bootID:
+                description: |-
+                  BootID is the node's boot ID when a Reboot started, or while it is queued. A drain that is restored from a backup
+                  completes if the node has another.
+                type: string
               claims:
                 description: Claims names the PersistentVolumeClaims of the pods that
                   had to move. The drain waits for their volumes to detach.
@@ -1453,7 +1458,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2e9f089a
+    nodekeeper.io/schema: 5a896469
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2020,7 +2025,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2e9f089a
+    nodekeeper.io/schema: 5a896469
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2609,7 +2614,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2e9f089a
+    nodekeeper.io/schema: 5a896469
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io

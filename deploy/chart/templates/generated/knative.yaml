@@ -826,6 +826,68 @@ kind: Service
 metadata:
   labels:
     networking.knative.dev/visibility: cluster-local
+  name: nodekeeper-brake
+  namespace: {{ .Release.Namespace | quote }}
+spec:
+  template:
+    metadata:
+      annotations:
+        autoscaling.knative.dev/max-scale: "3"
+        autoscaling.knative.dev/min-scale: "0"
+        {{- include "nodekeeper.podAnnotations" . | nindent 8 }}
+      labels: {{ merge (dict "app.kubernetes.io/name" "nodekeeper-function") .Values.podLabels | toJson }}
+    spec:
+      containers:
+      - args:
+        - serve
+        - brake
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
+        envFrom:
+        - configMapRef:
+            name: nodekeeper-settings
+        image: {{ include "nodekeeper.image" . }}
+        name: nodekeeper
+        resources:
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          seccompProfile:
+            type: RuntimeDefault
+      enableServiceLinks: false
+      serviceAccountName: nodekeeper-brake
+      {{- include "nodekeeper.pullSecrets" . | nindent 6 }}
+      timeoutSeconds: 60
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: nodekeeper-brake
+  namespace: {{ .Release.Namespace | quote }}
+spec:
+  broker: nodekeeper
+  filter:
+    attributes:
+      type: io.nodekeeper.brake-changed
+  subscriber:
+    ref:
+      apiVersion: serving.knative.dev/v1
+      kind: Service
+      name: nodekeeper-brake
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  labels:
+    networking.knative.dev/visibility: cluster-local
   name: nodekeeper-query
   namespace: {{ .Release.Namespace | quote }}
 spec:
@@ -1151,6 +1213,20 @@ subjects:
   namespace: {{ .Release.Namespace | quote }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-source-failover
+  namespace: {{ .Release.Namespace | quote }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-failover
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-source
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: nodekeeper-source-fence
@@ -1252,6 +1328,33 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: nodekeeper-remedy
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-source
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-source-brake
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-brake
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-source
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-source-brake
+  namespace: {{ .Release.Namespace | quote }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-brake
 subjects:
 - kind: ServiceAccount
   name: nodekeeper-source

@@ -36,6 +36,7 @@ rules:
   - nodedrains
   verbs:
   - list
+  - patch
   - delete
 - apiGroups:
   - ""

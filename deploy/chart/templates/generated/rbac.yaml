@@ -98,6 +98,7 @@ rules:
   - leases
   verbs:
   - get
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -136,6 +137,38 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
+  name: nodekeeper-failover
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-failover
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-failover
+  namespace: {{ .Release.Namespace | quote }}
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-failover
+  namespace: {{ .Release.Namespace | quote }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
   name: nodekeeper-failover
 subjects:
 - kind: ServiceAccount
@@ -294,6 +327,7 @@ rules:
   - leases
   verbs:
   - get
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -343,6 +377,14 @@ rules:
   - configmaps
   verbs:
   - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -379,6 +421,7 @@ rules:
   verbs:
   - get
   - list
+  - patch
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -442,6 +485,13 @@ rules:
   - nodemachines
   verbs:
   - get
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -511,6 +561,14 @@ rules:
   - podtemplates
   verbs:
   - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -591,6 +649,13 @@ rules:
   - leases
   verbs:
   - get
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumes
+  verbs:
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -667,6 +732,14 @@ rules:
   - get
 - apiGroups:
   - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - ""
   resources:
   - pods
   verbs:
@@ -862,6 +935,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
   - nodekeeper.io
   resources:
   - freezes
@@ -1010,11 +1089,18 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - ""
+  resources:
+  - persistentvolumes
+  verbs:
+  - list
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
   verbs:
   - get
+  - list
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -1022,6 +1108,7 @@ rules:
   verbs:
   - get
   - list
+  - patch
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -1090,6 +1177,14 @@ rules:
   - create
   - patch
   - update
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -1128,6 +1223,7 @@ rules:
   - nodegroups
   verbs:
   - list
+  - patch
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -1148,6 +1244,24 @@ rules:
   - list
   - create
   - delete
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodemachines
+  verbs:
+  - get
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -1183,6 +1297,47 @@ subjects:
   name: nodekeeper
   namespace: {{ .Release.Namespace | quote }}
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-scale
+  namespace: {{ .Release.Namespace | quote }}
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-reboot
+  - nodekeeper-update
+  resources:
+  - podtemplates
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-scale
+  namespace: {{ .Release.Namespace | quote }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-scale
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-scale
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -1200,6 +1355,7 @@ rules:
   - nodehealthpolicies
   verbs:
   - list
+  - patch
 - apiGroups:
   - nodekeeper.io
   resources:
@@ -1252,6 +1408,107 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: nodekeeper-health
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-health
+  namespace: {{ .Release.Namespace | quote }}
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-health
+  namespace: {{ .Release.Namespace | quote }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-health
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-health
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-brake
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-brake
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-brake
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-brake
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-brake
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-brake
+  namespace: {{ .Release.Namespace | quote }}
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - create
+  - patch
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-brake
+  namespace: {{ .Release.Namespace | quote }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-brake
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-brake
   namespace: {{ .Release.Namespace | quote }}
 - kind: ServiceAccount
   name: nodekeeper
@@ -1614,6 +1871,14 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - persistentvolumes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - persistentvolumeclaims
   verbs:
   - get
@@ -1737,6 +2002,17 @@ rules:
   verbs:
   - get
   - create
+  - update
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - create
+  - patch
   - update
 - apiGroups:
   - ""
@@ -1976,6 +2252,14 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - persistentvolumes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - persistentvolumeclaims
   verbs:
   - get
@@ -2093,6 +2377,7 @@ rules:
   - ""
   resourceNames:
   - nodekeeper-control-plane
+  - nodekeeper-interruptions
   - nodekeeper-inventory
   - nodekeeper-ledger
   - nodekeeper-notifications

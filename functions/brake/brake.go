@@ -1,0 +1,56 @@
+// Package brake records when a storm begins and ends, so that the timers which end in a disruption can start again after it.
+package brake
+
+import (
+	"context"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/ledger"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/pkg/event"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// New returns the function.
+func New(env function.Env) function.Function {
+	return function.Function{
+		Name:           "brake",
+		Summary:        "Records when a storm begins and ends, so that the last nodes get time to come back.",
+		Takes:          []event.Type{event.BrakeChanged},
+		About:          function.Cluster,
+		Remote:         true,
+		ClusterRules:   []rbacv1.PolicyRule{kube.Allow("list", "nodes")},
+		NamespaceRules: []rbacv1.PolicyRule{ledger.Rule(nodes.InterruptionLedger)},
+		Plan:           function.Steps(recorder{env}.read, decide),
+	}
+}
+
+type recorder struct{ function.Env }
+
+type state struct {
+	recorded nodes.Interruptions
+	storm    bool
+}
+
+func (f recorder) read(ctx context.Context, r client.Reader, _ event.Data) (s state, err error) {
+	s.recorded, err = nodes.ReadInterruptions(ctx, r, f.Settings)
+	if err != nil {
+		return s, err
+	}
+	states, err := nodes.RecentStates(ctx, r)
+	s.storm = nodes.BrakeOf(states) != ""
+	return s, err
+}
+
+func decide(s state, now time.Time) function.Plan {
+	if s.storm == s.recorded.InStorm() {
+		return function.Idle("no storm has begun or ended")
+	}
+	note := s.recorded.NoteStorm(s.storm, now)
+	note.InDryRun = true
+	return function.Plan{Actions: []function.Action{note}}
+}
