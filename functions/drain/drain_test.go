@@ -257,7 +257,7 @@ func TestALabelThatDoesNotStickHoldsUpNoEviction(t *testing.T) {
 
 func TestAMissingNodeIsDrainedAndALaterOneIsLeftAlone(t *testing.T) {
 	w := world{functiontest.New(t), t}
-	w.drain(spec{})
+	w.drain(spec{IgnoreNotFound: true})
 	assert.Equal(t, "True NodeNotFound: there is no Node n1", w.condition())
 	w.Nodes("n1")
 	assert.Empty(t, w.settle())

@@ -163,6 +163,7 @@ func TestDrainsThatStartTogetherCordonBeforeAnyEvicts(t *testing.T) {
 	w.start()
 	d := build.Drain("d", "", spec{})
 	w.EditStatus(t, d, func() { d.Status.StartedAt.Time = w.Now().Add(time.Minute) }) // however slow this test runs
+	w.Step("drain", "d")
 	assert.Equal(t, "waiting: other drains are about to cordon their nodes, and no pod should move onto one of those", w.Step("drain", "d").Reason)
 
 	w.Advance(time.Minute + 5*time.Second)

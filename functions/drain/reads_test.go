@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodekeeper/nodekeeper/internal/budget"
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/test/build"
@@ -41,7 +42,8 @@ func TestAnEvictionsStepReadsEachThingOnce(t *testing.T) {
 	w := newWorld(t, pod("web-1"))
 	w.start()
 	// A long write before the eviction would make it repeat the safety check, so this only plans.
-	assert.Equal(t, []string{"d", ledgerName, "n1", "pods", "nodedrains", "poddisruptionbudgets", "freezes", "nodes"},
+	// The storm brake's count of nodes takes four requests, which the steps of one second share.
+	assert.Equal(t, []string{"d", ledgerName, "n1", nodes.InterruptionLedger, "pods", "nodedrains", "poddisruptionbudgets", "freezes", "nodes", "nodes", "nodes", "nodes", "nodes"},
 		w.reads(func() { w.NextLook("drain", "d") }))
 }
 

@@ -205,7 +205,7 @@ func TestAMisspeltNodeNameIsObvious(t *testing.T) {
 	w.Put(build.Drain("d", "wroker-1", spec{}))
 	w.settle()
 	const mistake = `nothing was drained, because there is no Node wroker-1; did you mean "worker-1"?`
-	assert.Equal(t, "True NodeNotFound: there is no Node wroker-1", w.condition())
+	assert.Equal(t, "False NodeNotFound: there is no Node wroker-1", w.condition())
 	assert.Contains(t, w.Kubectl(t, "get", "nodedrains"), mistake)
-	assert.Equal(t, []string{"Warning NodeNotFound: set Drained on NodeDrain d: " + mistake}, w.Events(t, "d"))
+	assert.Equal(t, []string{"Warning Failed: set Failed on NodeDrain d: " + mistake}, w.Events(t, "d"))
 }

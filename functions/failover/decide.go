@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
@@ -42,6 +43,7 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 	proof, snapshot := s.evidence.Proof(now), snapshotOf(s.node)
 	held := map[string][]*corev1.Pod{}
 	var early []*corev1.Pod
+	var earliest function.Plan
 	needsSnapshot := false
 	braked, lifts := s.brake.Holds(s.evidence, now)
 	for _, c := range s.candidates {
@@ -51,11 +53,10 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 			reason := "came back to the failed node: stop " + pods.Owner(c.pod) + " from tolerating its taints or naming it"
 			held[reason] = append(held[reason], c.pod)
 		case policy == nil:
-			reason := safety.Cite(5, "must not run twice, and there is no proof of power-off: "+nodes.FenceAdvice(s.node))
-			held[reason] = append(held[reason], c.pod)
+			held[s.lacksProof()] = append(held[s.lacksProof()], c.pod)
 		case now.Before(due):
 			early = append(early, c.pod)
-			plan.LookAgain(due)
+			earliest.LookAgain(due)
 		case braked != "" && proof == "":
 			reason := "held, because " + braked + ": " + nodes.FenceAdvice(s.node)
 			held[reason] = append(held[reason], c.pod)
@@ -75,14 +76,39 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 	for _, reason := range slices.Sorted(maps.Keys(held)) {
 		plan.Waiting = append(plan.Waiting, text.List(pods.Names(held[reason]))+" "+reason)
 	}
-	plan.Actions = append(plan.Actions, step.Explain(s.node, name, plan.Waiting)...)
+	s.explain(&plan, held[s.lacksProof()], now)
 	if len(early) > 0 {
-		plan.Waiting = append(plan.Waiting, fmt.Sprintf("%s may go at %s, as the policy says", text.List(pods.Names(early)), text.Time(plan.Again)))
+		plan.Waiting = append(plan.Waiting, fmt.Sprintf("%s may go at %s, as the policy says", text.List(pods.Names(early)), text.Time(earliest.Again)))
+		plan.LookAgain(earliest.Again)
 	}
 	if now.Before(s.evidence.AliveUntil) {
 		plan.LookAgain(s.evidence.AliveUntil)
 	}
 	return plan
+}
+
+func (s state) lacksProof() string {
+	return safety.Cite(5, "must not run twice, and there is no proof of power-off: "+nodes.FenceAdvice(s.node))
+}
+
+// explain keeps the reasons for waiting on the Node. If pods have long been waiting for a proof, it also tells a person.
+// In a storm the nodes are probably running, and there is one alert for all of them.
+func (s state) explain(plan *function.Plan, unproven []*corev1.Pod, now time.Time) {
+	reasons := slices.Clone(plan.Waiting)
+	due := s.brake.Restarted(s.evidence.DownSince(now)).Add(nodes.RideOut)
+	var call []function.Action
+	switch {
+	case len(unproven) == 0 || s.brake.Reason != "":
+	case now.Before(due):
+		plan.LookAgain(due)
+	default:
+		message := text.List(pods.Names(unproven)) + " " + s.lacksProof()
+		call = []function.Action{history.NeedsPerson(s.node, "Fence", outage(s.node), message, now)}
+		reasons = slices.Insert(reasons, 0, "it needs a person")
+	}
+	if note := step.Explain(s.node, name, reasons); len(note) > 0 {
+		plan.Actions = slices.Concat(plan.Actions, call, note)
+	}
 }
 
 // earliestPolicy returns the policy that lets the pod be deleted soonest, and when. It is nil if all need a proof that is missing.

@@ -112,6 +112,8 @@ func TestTheBrakeHoldsWhenMostNodesFailAndSaysSo(t *testing.T) {
 	assert.Equal(t, []string{"bold-0", "web-1"}, r.Running(), "proof passes the brake")
 
 	r.Recover("n2")
+	r.Settle()
+	r.Advance(time.Minute)
 	r.Settle("failover")
 	assert.Empty(t, r.Running())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
@@ -52,7 +53,7 @@ func TestALateLeaseAndAStoppedMachineFailOverANodeThatReadsReady(t *testing.T) {
 		t.Run(string(state), func(t *testing.T) {
 			r := newWatched(t)
 			r.Machine("n1", state)
-			assert.Empty(t, r.after(14*time.Second), "the Lease is not late yet")
+			assert.Empty(t, r.after(14*time.Second-nodes.ProofTakes), "the Lease is not late yet")
 			assert.Equal(t, failedOver, r.after(time.Second))
 			assert.Equal(t, corev1.ConditionTrue, r.Node("n1").Status.Conditions[0].Status, "that is left to Kubernetes")
 			assert.Contains(t, strings.Join(r.Events(t, "n1"), "\n"), "it still reads Ready, but has stopped renewing its Lease")
@@ -182,7 +183,7 @@ func TestANodesOwnClockDoesNotMakeItsLeaseLateOrKeepItFresh(t *testing.T) {
 			r.Skew["n1"] = skew
 			r.renew("n1")
 			r.Machine("n1", provider.Stopped)
-			assert.Empty(t, r.after(14*time.Second))
+			assert.Empty(t, r.after(14*time.Second-nodes.ProofTakes))
 			assert.Equal(t, failedOver, r.after(time.Second))
 		})
 	}

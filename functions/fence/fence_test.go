@@ -41,7 +41,7 @@ func failed(t *testing.T, state provider.State) *functiontest.Harness {
 	r.Fail("n1")
 	r.Machine("n1", state)
 	r.Step("remedy", "n1")
-	r.Step("remedy", "n1")
+	r.Settle("remedy")
 	return r
 }
 
@@ -62,11 +62,15 @@ func TestEachKindOfProofFencesTheNodeOnce(t *testing.T) {
 		"the provider says that the machine is stopped":           {provider.Stopped, nil},
 		"the provider says that the machine is gone":              {provider.Gone, nil},
 		"a user has confirmed that the machine is off":            {provider.Running, []build.Option{confirmation}},
-		"the cloud controller says that the machine is shut down": {provider.Changing, []build.Option{build.Taint("node.cloudprovider.kubernetes.io/shutdown", corev1.TaintEffectNoSchedule)}},
+		"the cloud controller says that the machine is shut down": {provider.Running, []build.Option{build.Taint("node.cloudprovider.kubernetes.io/shutdown", corev1.TaintEffectNoSchedule)}},
 	} {
 		t.Run(proof, func(t *testing.T) {
 			r := failed(t, c.state)
 			r.EditNode("n1", c.node...)
+			// The taint counts only where no provider has the machine.
+			if nodes.HasTaint(r.Node("n1"), nodes.TaintShutdown) {
+				r.Settings.ProviderName = ""
+			}
 			assert.Equal(t, fenced, r.Settle("fence"))
 			assert.Equal(t, []string{"node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"}, outOfService(r))
 			assert.Contains(t, strings.Join(r.Events(t, "n1"), "\n"), "Normal Fence: fence Node n1: "+proof+"; it has not been Ready since ")

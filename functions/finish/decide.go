@@ -188,6 +188,11 @@ func (d *decision) follow() function.Plan {
 		return d.complete("Proven", happened+", and the node is Ready")
 	case fact.Requests(d.drain.Annotations, v1alpha1.AnnotationAbandon):
 		return d.fail("Abandoned", "someone gave up waiting for the "+string(d.drain.Spec.Then))
+	case !d.now.Before(finish.Deadline.Time) && d.interruptions.InStorm():
+		return d.writer.Hold(d.status, v1alpha1.Blocker{
+			Reason: safety.ReasonStorm, Object: text.Object(d.node), Fix: "check the network and the control plane",
+			Message: safety.Cite(11, "it is not known how the "+string(d.drain.Spec.Then)+" has gone, and "+string(nodes.Storm)),
+		}, time.Time{})
 	case !d.now.Before(finish.Deadline.Time):
 		return d.overdue()
 	case !started && d.drain.DeletionTimestamp != nil:

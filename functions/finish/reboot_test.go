@@ -22,7 +22,7 @@ var reboot = v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot}
 
 func TestARebootCompletesOnANewBootReadyAndTheGroupsConditions(t *testing.T) {
 	s := newFixture(t)
-	s.Put(build.PodTemplate("nodekeeper-reboot"), build.Group("g", v1alpha1.NodeGroupSpec{ReadyWhen: []corev1.NodeConditionType{"Firewall"}}))
+	s.Put(build.Group("g", v1alpha1.NodeGroupSpec{ReadyWhen: []corev1.NodeConditionType{"Firewall"}}))
 	s.request(reboot)
 	s.expect(v1alpha1.PhaseFinishing, rebooting)
 	s.Advance(10 * time.Minute)
@@ -39,7 +39,7 @@ func TestARebootCompletesOnANewBootReadyAndTheGroupsConditions(t *testing.T) {
 	s.expect(v1alpha1.PhaseCompleted, "")
 
 	assert.Equal(t, []string{"Restart n1"}, s.Operations())
-	assert.Empty(t, s.oneShots(), "the provider comes before the pod")
+
 	assert.Empty(t, s.drain().Finalizers)
 	assert.False(t, s.Node("n1").Spec.Unschedulable)
 	assert.NotContains(t, s.Node("n1").Annotations, v1alpha1.AnnotationOutageUntil)

@@ -131,7 +131,7 @@ func (p policyState) read(ctx context.Context, r client.Reader) (err error) {
 func (f healer) decide(s state, now time.Time) function.Plan {
 	plan := function.Idle("no NodeHealthPolicy has a step to take")
 	for _, p := range s.policies {
-		if kube.JustRestored(p.NodeHealthPolicy) {
+		if kube.JustRestored(p.NodeHealthPolicy) && !f.DryRun {
 			plan.Actions = append(plan.Actions, step.Restore(p.DeepCopy(), lasting(p.Status))...)
 			continue
 		}

@@ -28,6 +28,7 @@ type sickCluster struct {
 func withPolicy(t *testing.T, steps ...v1alpha1.Then) sickCluster {
 	w := sickCluster{functiontest.New(t), t, build.HealthPolicy(5*time.Minute, steps...)}
 	w.Nodes("n1", "n2", "n3", "n4", "n5")
+	w.SetFault(false, "n1", "n2", "n3", "n4", "n5")
 	w.Put(w.policy)
 	w.Settle()
 	return w
@@ -187,10 +188,10 @@ func TestWhatADryRunDecidedIsDecidedAgainWithinMaxPerHour(t *testing.T) {
 
 func TestNoStepIsSentOnceItsGroundsAreInDoubt(t *testing.T) {
 	for want, change := range map[string]func(sickCluster){
-		"matches more than half of the policy's nodes": func(w sickCluster) { w.SetFault(true, "n2", "n3") },
-		"the storm brake is on":                        func(w sickCluster) { w.Fail("n2", "n3", "n4") },
-		"has been deleted":                             func(w sickCluster) { w.Remove(w.t, w.policy) },
-		"finds no fault on the node now":               func(w sickCluster) { w.SetFault(false, "n1") },
+		"matches more than half of the nodes": func(w sickCluster) { w.SetFault(true, "n2", "n3") },
+		"the storm brake is on":               func(w sickCluster) { w.Fail("n2", "n3", "n4") },
+		"has been deleted":                    func(w sickCluster) { w.Remove(w.t, w.policy) },
+		"finds no fault on the node now":      func(w sickCluster) { w.SetFault(false, "n1") },
 		"no longer has that step": func(w sickCluster) {
 			w.Edit(w.t, w.policy, func() { w.policy.Spec.Rules[0].Steps = []v1alpha1.Then{v1alpha1.ThenHold} })
 		},
@@ -219,10 +220,10 @@ func TestNoStepIsSentOnceItsGroundsAreInDoubt(t *testing.T) {
 
 func TestNoNodeIsTakenOutWhileSomethingHoldsThePolicy(t *testing.T) {
 	for want, change := range map[string]func(sickCluster){
-		"whatever sets DiskBroken is suspected": func(w sickCluster) { w.SetFault(true, "n2", "n3") },
-		"the storm brake is on":                 func(w sickCluster) { w.Fail("n2", "n3", "n4") },
-		"Freeze stop is on: incident 4711":      func(w sickCluster) { w.Put(build.Freeze(v1alpha1.FreezeSpec{})) },
-		"another tool is working":               func(w sickCluster) { w.EditNode("n1", build.Annotation("karpenter.sh/do-not-repair", "true")) },
+		"whatever sets it is suspected":    func(w sickCluster) { w.SetFault(true, "n2", "n3") },
+		"the storm brake is on":            func(w sickCluster) { w.Fail("n2", "n3", "n4") },
+		"Freeze stop is on: incident 4711": func(w sickCluster) { w.Put(build.Freeze(v1alpha1.FreezeSpec{})) },
+		"another tool is working":          func(w sickCluster) { w.EditNode("n1", build.Annotation("karpenter.sh/do-not-repair", "true")) },
 	} {
 		t.Run(want, func(t *testing.T) {
 			w := withPolicy(t)
@@ -238,6 +239,7 @@ func TestNoNodeIsTakenOutWhileSomethingHoldsThePolicy(t *testing.T) {
 func TestMaxPerHourAndTheNodeBudgetApply(t *testing.T) {
 	w := withPolicy(t)
 	w.Nodes("n6")
+	w.SetFault(false, "n6")
 	w.Edit(t, w.policy, func() { w.policy.Spec.MaxPerHour = new(int32(2)) })
 	w.SetFault(true, "n1", "n2", "n3")
 	w.pass(5 * time.Minute)

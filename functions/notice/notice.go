@@ -56,8 +56,6 @@ type state struct {
 	drains []*v1alpha1.NodeDrain
 }
 
-var causes = []string{notices.Spot, notices.Rebalance, notices.Lifecycle, notices.Stopping, notices.Scheduled}
-
 func cause(d *v1alpha1.NodeDrain) string { return d.Labels[v1alpha1.LabelCause] }
 
 // read takes the drains first, so that the NodeMachine knows of the maintenance that each was made for.
@@ -69,7 +67,7 @@ func read(ctx context.Context, r client.Reader, about event.Data) (s state, err 
 		return s, err
 	}
 	s.drains = slices.DeleteFunc(s.drains, func(d *v1alpha1.NodeDrain) bool {
-		return !slices.Contains(causes, cause(d)) || d.Spec.NodeUID != s.node.UID || d.DeletionTimestamp != nil
+		return !notices.LedTo(d) || d.Spec.NodeUID != s.node.UID || d.DeletionTimestamp != nil
 	})
 	slices.SortFunc(s.drains, drains.ByName)
 	s.record, err = nodes.Record(ctx, r, s.node)

@@ -55,12 +55,12 @@ func TestAFreezeFollowsItsQuery(t *testing.T) {
 	assert.Contains(t, r.Step("drain", "started").Reason, `its query returns ALERTS{alertname="Outage"`)
 	assert.Len(t, r.Running(), 1)
 
-	// Prometheus may be on the node that is being drained.
+	// The last answer stands.
 	prometheus.Kill()
 	awaitAnswer(v1alpha1.QueryFailed)
 	r.Put(build.Drain("queued", "n2", v1alpha1.NodeDrainSpec{}))
 	r.Settle("drain")
-	assert.Empty(t, r.Running())
+	assert.Len(t, r.Running(), 1)
 	assert.Contains(t, r.Step("drain", "queued").Reason, "its query cannot be run")
 
 	prometheus.Restart(t)

@@ -36,6 +36,7 @@ func lose(r *functiontest.Harness, name string) {
 	r.Fail(name)
 	r.Machine(name, provider.Gone)
 	r.Step("remedy", name)
+	r.Settle("remedy")
 }
 
 // reason lets reap do all that it will, and returns why it has kept n1.
@@ -59,6 +60,7 @@ func TestANodeIsDeletedAMinuteAfterItsMachineHasGone(t *testing.T) {
 
 	r.Machine("n1", provider.Gone)
 	r.Step("remedy", "n1")
+	r.Settle("remedy")
 	assert.Equal(t, "the machine is gone, and the Node will be deleted at "+goneFor(t, r, time.Minute), reason(r))
 	r.Advance(time.Minute)
 	assert.Equal(t, []string{reaped, "remove NodeMachine n1"}, r.Settle("reap", "cleanup"))

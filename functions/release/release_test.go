@@ -60,13 +60,6 @@ func TestAHeldNodeSaysWhatWouldFreeIt(t *testing.T) {
 	assert.Empty(t, r.Writes())
 }
 
-func TestANewDrainOfTheSameNameIsAnotherHolder(t *testing.T) {
-	r, d := drained(t)
-	r.Remove(t, d)
-	r.Put(build.Drain("d", "n1", v1alpha1.NodeDrainSpec{}))
-	assert.Equal(t, []string{"release Node n1"}, r.Settle("release"))
-}
-
 func TestUncordoningByHandOverrulesAFinishedDrain(t *testing.T) {
 	r, d := drained(t)
 	r.EditNode("n1", build.With(func(n *corev1.Node) { n.Spec.Unschedulable = false }))

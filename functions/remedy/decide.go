@@ -165,8 +165,8 @@ func (d *decision) observe() {
 	if state == v1alpha1.MachineGone && nodes.Ready(d.node) && d.status.Early == nil {
 		d.status.Message, d.warning = readyOrphan, "ReadyOrphan"
 	}
-	if !nodes.Ready(d.node) && !d.deleted {
-		d.explainLackOfProof()
+	if d.status.Disputed && nodes.Unreachable(d.node) && !d.deleted {
+		d.needsPerson("Fence", nodes.Disputed+": "+nodes.FenceAdvice(d.node))
 	}
 }
 
@@ -204,17 +204,6 @@ func (d *decision) disputed() bool {
 		lastReady = d.downSince(d.asked)
 	}
 	return lastReady.After(d.record.Status.Since.Add(suspectFor))
-}
-
-// explainLackOfProof tells a person of a failed node whose stateful pods no answer of the provider's will free.
-func (d *decision) explainLackOfProof() {
-	mayResume := d.status.State == v1alpha1.MachineChanging && nodes.HasTaint(d.node, nodes.TaintShutdown)
-	switch {
-	case d.status.Disputed && nodes.Unreachable(d.node):
-		d.needsPerson("Fence", nodes.Disputed+": "+nodes.FenceAdvice(d.node))
-	case mayResume && d.asked.After(d.status.Since.Add(nodes.RideOut)):
-		d.needsPerson("Fence", "the cloud controller calls the machine shut down, but it may only be suspended: "+nodes.FenceAdvice(d.node))
-	}
 }
 
 // needsPerson sets the message, and has a person told of it once in each outage.

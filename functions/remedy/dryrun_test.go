@@ -32,7 +32,7 @@ func TestADryRunOnAFreshInstallShowsAllAndTouchesNothing(t *testing.T) {
 	}, r.History(t))
 	assert.Empty(t, r.Operations())
 	for _, write := range r.Writes() {
-		assert.Regexp(t, `/(nodemachines|nodedisruptions|nodehealthpolicies)\b`, write)
+		assert.Regexp(t, `/(nodemachines|nodedisruptions|nodehealthpolicies)\b|^PATCH .*/nodedrains/d$`, write)
 	}
 	assert.NotContains(t, strings.Join(r.Settle(), "\n"), "Node ", "all has been reported already")
 

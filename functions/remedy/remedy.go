@@ -145,7 +145,7 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 		return function.Idle("there is no such Node"), nil
 	case s.record == nil:
 		return function.Wait(time.Time{}, "the Node has no NodeMachine yet"), nil
-	case kube.JustRestored(s.record):
+	case kube.JustRestored(s.record) && !rp.DryRun:
 		return function.Plan{About: nodes.About(s.node), Actions: step.Restore(s.record.DeepCopy(), nodes.Lasting(s.record.Status))}, nil
 	}
 	if s.suspicion, err = rp.readSuspicion(ctx, r, s, now); err != nil {

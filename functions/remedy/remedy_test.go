@@ -187,6 +187,6 @@ func TestAStateIsRecordedEvenWhenTheNodesCannotBeCounted(t *testing.T) {
 		}
 		return send()
 	}
-	assert.Equal(t, "provisioning has failed; no reapply, because the storm brake is on: the nodes cannot be counted (safety promise 6): check the network and the control plane", after(t, r, 0, "n1").Message)
+	assert.Equal(t, "provisioning has failed; no reapply, because the storm brake is on: the nodes cannot be counted (safety promise 11): check the network and the control plane", after(t, r, 0, "n1").Message)
 	assert.Empty(t, r.Operations())
 }

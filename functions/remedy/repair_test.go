@@ -172,7 +172,7 @@ func TestWhatStopsARepairIsNamed(t *testing.T) {
 	r.EditNode("n1", undo)
 	r.Fail("n2")
 	after(t, r, 0, "n1")
-	assert.Equal(t, "the node is not Ready; no Restart, because the storm brake is on: more than half of the nodes are not Ready (safety promise 6): check the network and the control plane",
+	assert.Equal(t, "the node is not Ready; no Restart, because the storm brake is on: more than half of the nodes are not Ready (safety promise 11): check the network and the control plane",
 		after(t, r, patience, "n1").Message)
 	assert.Empty(t, r.Operations())
 }

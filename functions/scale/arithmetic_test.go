@@ -229,3 +229,8 @@ func (a statusAPI) Update(_ context.Context, obj client.Object, _ ...client.SubR
 	a.model.state.group = obj.(*v1alpha1.NodeGroup)
 	return nil
 }
+
+// Patch takes the group's checkpoint, which only a restore would read.
+func (api) Patch(context.Context, client.Object, client.Patch, ...client.PatchOption) error {
+	return nil
+}

@@ -35,7 +35,7 @@ func (f scaler) decide(s state, now time.Time) function.Plan {
 	switch {
 	case s.group == nil:
 		return function.Idle("there is no such NodeGroup")
-	case kube.JustRestored(s.group):
+	case kube.JustRestored(s.group) && !f.DryRun:
 		return function.Plan{Object: s.group, About: event.Data{Group: s.group.Name}, Actions: step.Restore(s.group.DeepCopy(), lasting(s.group.Status))}
 	case s.group.Spec.Size == nil:
 		return f.plan(s, answer{}, now)
@@ -142,8 +142,8 @@ func (p *decision) checkRollout() {
 	}
 	for _, m := range p.members {
 		for _, d := range m.Drains {
-			wentWrong := d.Status.Phase == v1alpha1.PhaseFailed || d.Status.Phase == v1alpha1.PhaseTimedOut
-			if drains.StateOf(d) == drains.Failed || (p.ownsDrain(d) && wentWrong) {
+
+			if drains.StateOf(d) == drains.Failed || (p.ownsDrain(d) && drains.WentWrong(d)) {
 				p.stop(d)
 			}
 		}

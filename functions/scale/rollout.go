@@ -38,7 +38,7 @@ func (p *decision) maintenance(m member) *v1alpha1.NodeDrain {
 	}
 	taints := groups.EvictingTaints(p.group, m.Node)
 	reason := text.Cut("the group's taint "+groups.TaintKeys(taints)+" would evict its pods", 256)
-	return drains.New(m.Node, drains.CauseTaint, fmt.Sprint(taints), v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold, ForTaints: taints, Reason: reason})
+	return drains.New(m.Node, drains.CauseTaint, fmt.Sprint(taints), v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold, ForTaints: &taints, Reason: reason})
 }
 
 // maintenanceOf returns the drain for a node's update, or else for its request to reboot, or nil.

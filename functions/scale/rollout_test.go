@@ -149,7 +149,8 @@ func TestEachNodeThatTheRolloutPassesOverHasAReason(t *testing.T) {
 	assert.Equal(t, []string{"Hold w3", "Reboot w4"}, s.out())
 	assert.Equal(t, []string{
 		"w1 gets its Reboot once it is in service", "another tool is working on w2 (karpenter.sh/disrupted)",
-		"w3 has to wait until NodeDrain mine ends or is deleted", "not in service, for no planned reason: w1",
+		"w3 waits, because NodeDrain mine holds w3 (safety promise 6): when the work on it is done, run `kubectl delete nodedrain mine`",
+		"not in service, for no planned reason: w1",
 	}, s.status().Waiting)
 }
 

@@ -36,6 +36,6 @@ func Accounts(functions []function.Function) (all []Account) {
 	all = append(all, Account{Source, cluster, own, true})
 
 	cluster, own = certs.Rules()
-	cluster = append(cluster, kube.Allow("list", "pods"), kube.Allow("get list", "nodes"), kube.Allow("get", "leases"), kube.Allow("list", "nodedrains"))
+	cluster = append(cluster, kube.Allow("list", "pods"), kube.Allow("get list", "nodes"), kube.Allow("get", "leases"), kube.Allow("list", "nodedrains"), kube.Allow("get", "nodemachines"))
 	return append(all, Account{Guard, cluster, append(own, kube.Allow("get", "configmaps", static.ConfigMap)), true})
 }

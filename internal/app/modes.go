@@ -55,6 +55,10 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 		}
 		delivery.Send = sink.Send
 	}
+	// A sink that only hears of transitions interrupts nothing when it fails.
+	if len(delivery.InProcess) < len(src.Functions) {
+		src.WhileUndelivered = func(ctx context.Context, since time.Time) { a.noteDowntime(ctx, nodes.CauseUndelivered, since) }
+	}
 	readQueue, err := a.queueLoop(ctx, delivery)
 	if err != nil {
 		return err
@@ -112,7 +116,7 @@ func (a *App) elect(ctx context.Context, lead func(context.Context)) error {
 		a.log.InfoContext(ctx, "leading")
 		// A dry run's own absence has interrupted nothing.
 		if !a.settings.DryRun {
-			a.noteDowntime(ctx, leaderless)
+			a.noteDowntime(ctx, nodes.CauseNoLeader, leaderless)
 		}
 		lead(ctx)
 	})
@@ -121,11 +125,11 @@ func (a *App) elect(ctx context.Context, lead func(context.Context)) error {
 // downtimeLimit bounds the attempts to record a downtime. A webhook that died with the last leader's node must not stop its failover.
 const downtimeLimit = 5 * time.Second
 
-// noteDowntime comes before the first event, so that no timer counts the time in which nobody led.
-func (a *App) noteDowntime(ctx context.Context, since time.Time) {
+// noteDowntime keeps timers from counting the time since nodekeeper could last act. A leader calls it before its first event.
+func (a *App) noteDowntime(ctx context.Context, cause nodes.Cause, since time.Time) {
 	var failure error
 	_ = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, downtimeLimit, true, func(ctx context.Context) (bool, error) {
-		failure = nodes.NoteDowntime(ctx, a.client, a.settings.Settings, since, time.Now())
+		failure = nodes.NoteDowntime(ctx, a.client, a.settings.Settings, cause, since, time.Now())
 		return failure == nil, nil
 	})
 	if failure != nil && ctx.Err() == nil {

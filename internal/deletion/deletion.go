@@ -17,6 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/pods"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
@@ -83,21 +84,44 @@ func isOrphan(ctx context.Context, p provider.Provider, node *corev1.Node) (bool
 func running(ctx context.Context, r client.Reader, p provider.Provider, node *corev1.Node) fact.Answer {
 	evidence := nodes.Evidence{Node: node}
 	evidence.AliveUntil, _ = nodes.AliveUntil(ctx, r, node)
+	proof := evidence.Proof(time.Now())
+	if proof == nodes.ManuallyConfirmed {
+		return fact.No
+	}
+	state := machineState(ctx, r, p, node)
+	_, listedByHand := p.(*static.Provider)
+	switch {
+	case state == provider.Running && !listedByHand:
+		return fact.Yes
+	case time.Now().Before(evidence.AliveUntil), state == provider.Changing:
+		return fact.Unknown
+	case proof != "":
+		return fact.No
+	case state != provider.Stopped && state != provider.Gone:
+		return fact.Unknown
+	}
+	if record, _ := nodes.Record(ctx, r, node); record != nil && record.Status.Disputed {
+		return fact.Unknown
+	}
+	return fact.No
+}
+
+// machineState asks a second time if the provider says that the machine is off, since it may err for a moment.
+// A node that is fenced has had its two answers.
+func machineState(ctx context.Context, r client.Reader, p provider.Provider, node *corev1.Node) provider.State {
 	ctx, cancel := context.WithTimeout(ctx, providerLimit)
 	defer cancel()
 	machine, _ := machines.Lookup(ctx, r, p, node)
-	_, listedByHand := p.(*static.Provider)
-	switch proof := evidence.Proof(time.Now()); {
-	case proof == nodes.ManuallyConfirmed:
-		return fact.No
-	case machine.State == provider.Running && !listedByHand:
-		return fact.Yes
-	case time.Now().Before(evidence.AliveUntil), machine.State == provider.Changing:
-		return fact.Unknown
-	case proof != "", machine.State == provider.Stopped, machine.State == provider.Gone:
-		return fact.No
+	if (machine.State != provider.Stopped && machine.State != provider.Gone) || nodes.HasTaint(node, v1alpha1.TaintOutOfService) {
+		return machine.State
 	}
-	return fact.Unknown
+	select {
+	case <-ctx.Done():
+		return ""
+	case <-time.After(nodes.ProofTakes):
+	}
+	machine, _ = machines.Lookup(ctx, r, p, node)
+	return machine.State
 }
 
 // IsGraceful reports whether the Node is already being deleted, or Karpenter will drain it first.

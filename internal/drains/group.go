@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/nodekeeper/nodekeeper/internal/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/fact"
@@ -38,7 +39,7 @@ func WithTemplate(spec v1alpha1.NodeDrainSpec, template *v1alpha1.DrainTemplate)
 	spec.AllowBarePods, spec.SkipPods, spec.OnlyPods = t.AllowBarePods, t.SkipPods, t.OnlyPods
 	spec.AllowLocalVolumeLoss, spec.HardReset = t.AllowLocalVolumeLoss, t.HardReset && spec.Then == v1alpha1.ThenReboot
 	// A taint evicts pods whether or not a drain skips them.
-	if len(spec.ForTaints) > 0 {
+	if spec.ForTaints != nil {
 		spec.SkipPods, spec.OnlyPods = nil, nil
 	}
 	return spec
@@ -76,7 +77,7 @@ func (g GroupInput) Withdrawn(d *v1alpha1.NodeDrain) string {
 		return "the group's kubeletVersion has changed"
 	case cause == CauseReboot && groups.RebootRequest(g.Group, node) == "":
 		return "no reboot is asked for any more"
-	case cause == CauseTaint && !slices.Equal(d.Spec.ForTaints, groups.EvictingTaints(g.Group, node)):
+	case cause == CauseTaint && !slices.Equal(ptr.Deref(d.Spec.ForTaints, nil), groups.EvictingTaints(g.Group, node)):
 		return "its node has the taints now, or they have changed"
 	case cause == CauseReplace && !groups.Flagged(node):
 		return "its node is no longer flagged for replacement"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/notices"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -23,7 +24,7 @@ func HeldByPerson(node *corev1.Node, all []*v1alpha1.NodeDrain) *v1alpha1.Blocke
 	for _, d := range slices.SortedFunc(slices.Values(all), ByName) {
 		itsNode := d.Spec.NodeName == node.Name && cmp.Or(About(d).NodeUID, node.UID) == node.UID
 		keeps := d.Spec.Then == v1alpha1.ThenHold || Finished(d)
-		if !itsNode || Automatic(d) || !keeps || !HoldsNode(d, node.Spec.Unschedulable) {
+		if !itsNode || Automatic(d) || notices.LedTo(d) || !keeps || !HoldsNode(d, node.Spec.Unschedulable) {
 			continue
 		}
 		message := "NodeDrain " + d.Name + " holds " + node.Name

@@ -130,9 +130,14 @@ func stateByStatus(d *v1alpha1.NodeDrain) State {
 // Finished reads the column of that name in [LifeCycle].
 func Finished(d *v1alpha1.NodeDrain) bool { return StateOf(d).row().Finished }
 
+// WentWrong reports whether the drain has failed or timed out.
+func WentWrong(d *v1alpha1.NodeDrain) bool {
+	return d.Status.Phase == v1alpha1.PhaseFailed || d.Status.Phase == v1alpha1.PhaseTimedOut
+}
+
 // HoldsNode reads the column of that name in [LifeCycle], for a node that is cordoned or is not.
 func HoldsNode(d *v1alpha1.NodeDrain, cordoned bool) bool {
 	holding := StateOf(d).row().HoldsNode
-	released := d.Annotations[v1alpha1.AnnotationReleased] == text.Time(StartedAt(d))
+	released := WentWrong(d) && d.Annotations[v1alpha1.AnnotationReleased] == text.Time(StartedAt(d))
 	return holding == Always || (holding == WhileCordoned && cordoned && !released)
 }

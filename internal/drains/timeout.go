@@ -74,8 +74,12 @@ func Resumed(d *v1alpha1.NodeDrain, interruptions nodes.Interruptions, now time.
 			continue
 		}
 		s.InterruptedUntil = i.Until.DeepCopy()
-		if i.Storm {
+		if i.Cause == nodes.CauseStorm {
 			s.HeldFor = &metav1.Duration{Duration: max(heldFor(s), i.Until.Sub(s.StartedAt.Time))}
+			// The node could not report on its action meanwhile.
+			if reported := i.Until.Add(nodes.RideOut); s.Finish != nil && s.Finish.Deadline.Time.Before(reported) {
+				s.Finish.Deadline.Time = reported
+			}
 			continue
 		}
 		// The time since heldSince has been allowed for already.

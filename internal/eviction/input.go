@@ -113,7 +113,7 @@ func (in Input) Stays(pod *corev1.Pod) string {
 
 func (in Input) skips(pod *corev1.Pod) string {
 	switch {
-	case len(in.Spec.ForTaints) > 0 && !pods.EvictedBy(pod, in.Spec.ForTaints):
+	case in.Spec.ForTaints != nil && !pods.EvictedBy(pod, *in.Spec.ForTaints):
 		return "it tolerates the taints that the drain is for"
 	case pods.AsksToBeSkipped(pod):
 		return "it is labelled " + pods.LabelClusterAPI + "=skip"

@@ -31,8 +31,8 @@ func FuzzNodeAnnotations(f *testing.F) {
 		}
 
 		group := build.Group("g", v1alpha1.NodeGroupSpec{Labels: map[string]string{"a": "b"}, Taints: []v1alpha1.Taint{{Key: "a", Effect: corev1.TaintEffectNoSchedule}}})
-		once, _ := groups.Conform(group, node)
-		twice, _ := groups.Conform(group, once)
+		once, _ := groups.Conform(group, node, nil)
+		twice, _ := groups.Conform(group, once, nil)
 		require.Equal(t, "b", once.Labels["a"])
 		require.Equal(t, once, twice)
 	})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -62,16 +61,14 @@ func UnclearRequests(node *corev1.Node) (unclear []string) {
 	if fact.Of(node.Annotations, v1alpha1.AnnotationReplace) == fact.Unknown {
 		unclear = append(unclear, fact.Quote(node.Annotations, v1alpha1.AnnotationReplace))
 	}
-	// The ID of an earlier boot is a request that has been served.
+	// A value with a digit may be the ID of an earlier boot, and so a request that has been served.
 	request := fact.Word(node.Annotations[v1alpha1.AnnotationReboot])
-	if request != "" && fact.Protects(node.Annotations, v1alpha1.AnnotationReboot) && !bootID.MatchString(request) && request != fact.Word(node.Status.NodeInfo.BootID) {
+	mayBeID := request == fact.Word(node.Status.NodeInfo.BootID) || (request != "1" && strings.ContainsAny(request, "0123456789"))
+	if request != "" && !mayBeID && fact.Of(node.Annotations, v1alpha1.AnnotationReboot) != fact.No {
 		unclear = append(unclear, fmt.Sprintf("%s=%.40q, which is not its boot ID", v1alpha1.AnnotationReboot, request))
 	}
 	return unclear
 }
-
-// bootID matches what could have been one: Linux has a UUID, and Windows a count of its boots.
-var bootID = regexp.MustCompile(`^([0-9a-f-]{32,36}|[0-9]{2,}|[2-9])$`)
 
 // NeedsUpdate reports whether the node's kubelet is at another version than its group's.
 func NeedsUpdate(g *v1alpha1.NodeGroup, node *corev1.Node) bool {

@@ -87,17 +87,11 @@ func (p *Policy) Rule(name string) *Rule {
 	return nil
 }
 
-// Fault says whether the node has the fault. The conditions of an unreachable node may be long out of date.
+// Fault says whether the node has the fault. A detector that has stopped has not said that the node is well, and
+// the conditions of an unreachable node may be long out of date.
 func (r Rule) Fault(node *corev1.Node) fact.Answer {
-	if nodes.Unreachable(node) {
-		return fact.Unknown
-	}
-	return r.Shown(node)
-}
-
-// Shown says what the node's condition shows. A detector that has stopped has not said that the node is well.
-func (r Rule) Shown(node *corev1.Node) fact.Answer {
 	switch c := nodes.Condition(node, r.Condition.Type); {
+	case nodes.Unreachable(node):
 	case c.Status == r.Condition.Status && r.reason.MatchString(c.Reason) && r.message.MatchString(Message(c)):
 		return fact.Yes
 	case c.Status == corev1.ConditionTrue, c.Status == corev1.ConditionFalse:

@@ -94,7 +94,7 @@ func (b Brake) Holds(e Evidence, now time.Time) (why string, until time.Time) {
 		return string(b.Reason), time.Time{}
 	}
 	until = b.CalmSince().Add(comeBack)
-	if Ready(e.Node) || !now.Before(until) || e.DownSince(now).After(b.CalmSince()) {
+	if Ready(e.Node) || !now.Before(until) || !e.DownSince(now).Before(b.CalmSince()) {
 		return "", time.Time{}
 	}
 	return "a storm or nodekeeper's own downtime has just ended, and the node has until " + text.Time(until) + " to come back", until

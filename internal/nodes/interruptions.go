@@ -25,9 +25,21 @@ const (
 	hidesStorm = 45 * time.Second
 )
 
-// Interruption is a time in which nobody could act: a storm, or else nodekeeper was down.
+// Cause says why nobody could act.
+type Cause string
+
+// The causes.
+const (
+	CauseStorm Cause = "Storm"
+	// CauseNoLeader is any time in which nodekeeper was stopped, or could not reach the API server.
+	CauseNoLeader Cause = "NoLeader"
+	// CauseUndelivered is a time in which the source saw the cluster, but its events did not reach the functions.
+	CauseUndelivered Cause = "Undelivered"
+)
+
+// Interruption is a time in which nobody could act.
 type Interruption struct {
-	Storm bool `json:"storm,omitempty"`
+	Cause Cause `json:"cause"`
 	// From is zero if it is not known when nodekeeper last ran.
 	From metav1.Time `json:"from,omitzero"`
 	// Until is zero while a storm lasts.
@@ -62,7 +74,8 @@ func (all Interruptions) InStorm() bool {
 // CalmSince returns the end of the last storm, or of the last downtime that could have hidden one.
 func (all Interruptions) CalmSince() (since time.Time) {
 	for _, i := range all.Entries {
-		if i.Until.After(since) && (i.Storm || i.Until.Sub(i.From.Time) >= hidesStorm) {
+		mayHideStorm := i.Cause == CauseNoLeader && i.Until.Sub(i.From.Time) >= hidesStorm
+		if i.Until.After(since) && (i.Cause == CauseStorm || mayHideStorm) {
 			since = i.Until.Time
 		}
 	}
@@ -76,12 +89,12 @@ func (all Interruptions) Restarted(t time.Time) time.Time {
 
 // NoteStorm returns the action that records the start or the end of a storm.
 func (all Interruptions) NoteStorm(lasts bool, now time.Time) function.Action {
-	storm, evidence := Interruption{Storm: true, From: metav1.NewTime(now)}, "a storm has begun"
+	storm, evidence := Interruption{Cause: CauseStorm, From: metav1.NewTime(now)}, "a storm has begun"
 	if !lasts {
 		storm.Until, evidence = metav1.NewTime(now), "the storm has ended"
 	}
 	others := slices.Clone(all.Entries)
-	if i := slices.IndexFunc(others, func(i Interruption) bool { return i.Storm }); i >= 0 {
+	if i := slices.IndexFunc(others, func(i Interruption) bool { return i.Cause == CauseStorm }); i >= 0 {
 		if others[i].Until.IsZero() {
 			storm.From = others[i].From
 		}
@@ -90,16 +103,24 @@ func (all Interruptions) NoteStorm(lasts bool, now time.Time) function.Action {
 	return all.Swap(append(others, storm), evidence)
 }
 
-// NoteDowntime records that nodekeeper has been down since that time, which is zero if it is not known.
-func NoteDowntime(ctx context.Context, c client.Client, settings function.Settings, since, now time.Time) error {
+// NoteDowntime records that nodekeeper has been unable to act since that time, which is zero if it is not known.
+// It lengthens an entry that has the same start.
+func NoteDowntime(ctx context.Context, c client.Client, settings function.Settings, cause Cause, since, now time.Time) error {
 	all, err := ReadInterruptions(ctx, c, settings)
 	if err != nil {
 		return err
 	}
-	entries := append(slices.Clone(all.Entries), Interruption{From: metav1.NewTime(since), Until: metav1.NewTime(now)})
-	if len(entries) > maxInterruptions {
-		oldest := slices.IndexFunc(entries, func(i Interruption) bool { return !i.Storm })
-		entries = slices.Delete(entries, oldest, oldest+1)
+	downtime := Interruption{Cause: cause, From: metav1.NewTime(since).Rfc3339Copy(), Until: metav1.NewTime(now)}
+	entries := slices.DeleteFunc(slices.Clone(all.Entries), func(i Interruption) bool {
+		return i.Cause == cause && i.From.Time.Equal(downtime.From.Time)
+	})
+	if len(entries) >= maxInterruptions {
+		oldest := slices.IndexFunc(entries, func(i Interruption) bool { return i.Cause != CauseStorm })
+		entries = slices.Delete(entries, max(oldest, 0), max(oldest, 0)+1)
 	}
-	return all.Swap(entries, "nodekeeper was down until "+text.Time(now)).Do(ctx, c)
+	// A damaged record may have had a storm, and the function brake will say whether that has ended.
+	if all.Damage != "" {
+		entries = []Interruption{{Cause: CauseStorm}}
+	}
+	return all.Swap(append(entries, downtime), "nodekeeper could not act until "+text.Time(now)).Do(ctx, c)
 }

@@ -69,11 +69,13 @@ func TestWhatIsProofOfPowerOff(t *testing.T) {
 		"powered off by a repair":  {record: status{State: stopped, Silence: outage, Repair: &v1alpha1.Repair{Operation: "PowerOff"}}, want: nodes.ProviderStopped},
 		"power-off only requested": {record: status{State: running, Silence: outage, Repair: &v1alpha1.Repair{Operation: "PowerOff", Accepted: true}}},
 		"gone, once reported":      {record: status{State: gone, Silence: outage, MachineID: "i-1"}, want: nodes.ProviderGone},
+		"gone, disputed":           {record: status{State: gone, Silence: outage, MachineID: "i-1", Disputed: true}},
 		"gone, never reported":     {record: status{State: gone, Silence: outage}},
 		"failed":                   {record: status{State: v1alpha1.MachineFailed, Silence: outage, MachineID: "i-1"}},
 
 		"shutdown taint":                  {node: node{shutdown}, want: nodes.ShutdownTaint},
-		"shutdown taint, older record":    {node: node{shutdown}, record: status{State: running, Since: new(minute(-5))}, want: nodes.ShutdownTaint},
+		"shutdown taint, older record":    {node: node{shutdown}, record: status{State: running, Since: new(minute(-5))}},
+		"shutdown taint, unclaimed":       {node: node{shutdown}, record: status{State: v1alpha1.MachineUnclaimed}, want: nodes.ShutdownTaint},
 		"shutdown taint, started since":   {node: node{shutdown}, record: status{State: running, Since: new(minute(5))}},
 		"shutdown taint, kubelet answers": {node: node{shutdown, notReady}},
 		"shutdown taint, heard since":     {node: node{shutdown}, shutdownOutage: "an earlier heartbeat"},
@@ -94,6 +96,7 @@ func TestWhatIsProofOfPowerOff(t *testing.T) {
 		e := nodes.Evidence{
 			Node:   build.Node("n1", append(node{unreachable}, c.node...)...),
 			Record: &v1alpha1.NodeMachine{Spec: v1alpha1.NodeMachineSpec{ShutdownOutage: c.shutdownOutage}, Status: c.record}, AliveUntil: noon.Add(c.lease),
+			Asks: c.record.State != "",
 		}
 		assert.Equal(t, c.want, e.Proof(noon), name)
 	}

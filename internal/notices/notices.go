@@ -22,6 +22,11 @@ const (
 	Scheduled = "scheduled"
 )
 
+// LedTo reports whether a notice is the drain's cause.
+func LedTo(d *v1alpha1.NodeDrain) bool {
+	return slices.Contains([]string{Spot, Rebalance, Lifecycle, Stopping, Scheduled}, d.Labels[v1alpha1.LabelCause])
+}
+
 // HookPeriod is how often a lifecycle hook is seen to. The shortest time-out that one can have is 30 s.
 const HookPeriod = 20 * time.Second
 

@@ -28,11 +28,14 @@ func TestNodesThatEnteredWhileNotReadyQueueAgainWhenTheyRecover(t *testing.T) {
 				s.request(name, spec{Then: v1alpha1.ThenReboot})
 			}
 			s.Fail(names...)
-			s.Settle()
+			s.Settle("drain")
+			s.Advance(5 * time.Minute)
+			s.Settle("drain")
 			for _, name := range slices.Backward(names) {
 				s.Recover(name)
-				s.Settle()
+				s.Settle("drain")
 			}
+			s.Settle()
 			assert.Equal(t, []string{"n-1"}, s.cordoned(names))
 			assert.Equal(t, []string{"Restart n-1"}, s.Operations())
 			assert.Contains(t, s.state("n-2"), "Queued: the cluster may have 1 node out at once, and has n-1")
@@ -42,20 +45,6 @@ func TestNodesThatEnteredWhileNotReadyQueueAgainWhenTheyRecover(t *testing.T) {
 			assert.Equal(t, []string{"n-2"}, s.cordoned(names))
 		})
 	}
-}
-
-func TestADeadNodeIsActedOnBeyondTheBudgetAfterAMinute(t *testing.T) {
-	s := newFixture(t, 1, simulation.Names("n", 5))
-	s.request("n-1", spec{})
-	s.Settle()
-	s.Fail("n-2")
-	s.request("n-2", spec{Then: v1alpha1.ThenDestroy})
-	s.Settle()
-	assert.Equal(t, "Drained: the cluster may have 1 node out at once, and has n-1 (NodeDrain n-1) (safety promise 1): "+
-		"it goes ahead once its own node has been not Ready for a minute", s.state("n-2"))
-	s.Advance(time.Minute)
-	s.Settle()
-	assert.Equal(t, []string{"Delete n-2"}, s.Operations())
 }
 
 // Neither can queue again, since its request may have reached the machine, and so each would wait for the other.

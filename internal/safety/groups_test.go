@@ -107,7 +107,7 @@ func TestAPausedGroupAddsNoNoExecuteTaint(t *testing.T) {
 	})
 	s.Settle()
 	assert.Empty(t, s.Node("g-1").Spec.Taints)
-	assert.Equal(t, []string{"the taint gpu would evict pods past their PodDisruptionBudgets, so it waits until the group is not paused (safety promise 6)"}, s.waiting())
+	assert.Equal(t, []string{"the taint gpu would evict pods, so it waits until the group is not paused (safety promise 6)"}, s.waiting())
 
 	s.editGroup(func(g *v1alpha1.NodeGroup) { g.Spec.Paused = false })
 	s.Settle()

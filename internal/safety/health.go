@@ -38,12 +38,13 @@ func (c *check) policyStillWantsIt(ctx context.Context) (*Hold, error) {
 		if why := policy.Withdrawn(entry, c.Node); why != "" {
 			return held("has changed: "+why, ""), nil
 		}
-		if c.removes() && rule.Shown(c.Node) == fact.No {
+		if c.removes() && rule.Fault(c.Node) == fact.No {
 			return held("finds no fault on the node now", "it goes ahead if the fault comes back within healthyFor"), nil
 		}
 	}
-	if rule != nil && c.Step != Evict && rule.Shown(c.Node) == fact.Unknown {
-		return held("cannot tell whether the node has its fault, because the condition "+string(rule.Condition.Type)+" is Unknown or has gone", "check the detector"), nil
+	if rule != nil && c.Step != Evict && rule.Fault(c.Node) == fact.Unknown {
+		why := "cannot tell whether the node has its fault, because the node is unreachable, or the condition " + string(rule.Condition.Type) + " is Unknown or has gone"
+		return held(why, "check the node and its detector"), nil
 	}
 	if err := policy.ReadNodes(ctx, c.reader); err != nil || rule == nil {
 		return nil, err

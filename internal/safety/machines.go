@@ -33,7 +33,7 @@ func (c *check) allNodes(ctx context.Context) ([]corev1.Node, error) {
 }
 
 // machineIsNotShared keeps promise 3. A machine that has joined again under another name leaves a stale Node behind.
-// If both are silent, the one that was Ready last stands for the machine, which may be running its pods.
+
 func (c *check) machineIsNotShared(ctx context.Context) (*Hold, error) {
 	id := c.Node.Spec.ProviderID
 	if id == "" || (c.Drain != nil && c.Drain.Spec.Then == v1alpha1.ThenDeleteNode) {
@@ -47,7 +47,7 @@ func (c *check) machineIsNotShared(ctx context.Context) (*Hold, error) {
 		if other.Name == c.Node.Name || !strings.EqualFold(other.Spec.ProviderID, id) {
 			continue
 		}
-		if nodes.Ready(other) || (!nodes.Ready(c.Node) && !nodes.NotReadySince(other).Before(nodes.NotReadySince(c.Node))) {
+		if !outlived(c.Node, other) {
 			duplicates = append(duplicates, other.Name)
 		}
 	}
@@ -56,6 +56,19 @@ func (c *check) machineIsNotShared(ctx context.Context) (*Hold, error) {
 	}
 	return c.hold(3, ReasonDuplicate, "the node "+text.List(duplicates)+" has the same providerID, and may be running on the same machine",
 		"if this Node is a stale duplicate, run `kubectl delete node "+c.Node.Name+"`"), nil
+}
+
+// outlived reports whether a node was plainly heard from later than the other. Only the control plane's clock dates a silence.
+func outlived(node, other *corev1.Node) bool {
+	switch {
+	case nodes.Ready(other):
+		return false
+	case nodes.Ready(node):
+		return true
+	case !nodes.Unreachable(other):
+		return false
+	}
+	return !nodes.Unreachable(node) || nodes.NotReadySince(node).After(nodes.NotReadySince(other))
 }
 
 // scratchDisks lists the providerID schemes of the clouds that wipe a machine's local disks when it is powered off.

@@ -124,7 +124,7 @@ func TestAReadyMemberIsNotReappliedIntoAMinorityButOneThatIsDownIsRepaired(t *te
 }
 
 func TestAStaleNodeDoesNotTakeDownTheLiveMachineWithItsProviderID(t *testing.T) {
-	const duplicate = "the Ready node n-1 has the same providerID, and so the same machine (safety promise 3): if this Node is a stale duplicate, run `kubectl delete node old`"
+	const duplicate = "the node n-1 has the same providerID, and may be running on the same machine (safety promise 3): if this Node is a stale duplicate, run `kubectl delete node old`"
 	s, record := newFixture(t, 3, simulation.Names("n", 2)), build.Record("old")
 	s.Settings.Repair = true
 	s.Add(t, build.Node("old", build.Unreachable, build.With(func(n *corev1.Node) { n.Spec.ProviderID = cloud.ProviderID("n-1") })))

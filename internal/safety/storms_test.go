@@ -219,6 +219,20 @@ func TestARebootDoesNotFailForTheTimeThatNodekeeperWasDown(t *testing.T) {
 	assert.Contains(t, s.state("n1"), "Finishing")
 }
 
+func TestARebootThatAStormHidesDoesNotFail(t *testing.T) {
+	s := newFixture(t, 1, six[:3])
+	s.request("n1", spec{Then: v1alpha1.ThenReboot})
+	s.Settle()
+	s.Fail(six[:3]...)
+	s.pass(time.Hour)
+	s.recover("n2", "n3")
+	s.pass(time.Minute)
+	s.Boot("n1")
+	s.Recover("n1")
+	s.Settle()
+	assert.Equal(t, "Completed", s.state("n1"))
+}
+
 func TestAFaultsTimeStartsAgainAfterDowntime(t *testing.T) {
 	s := newFixture(t, 1, six[:3])
 	s.Put(build.HealthPolicy(5 * time.Minute))

@@ -57,7 +57,7 @@ func TestAProtectionThatCannotBeReadIsOn(t *testing.T) {
 }
 
 func TestAWindowWithNoDaysIsRefusedAndOneThatWasStoredNeverOpens(t *testing.T) {
-	const manifest = `{"apiVersion": "nodekeeper.io/v1alpha1", "kind": "NodeGroup", "metadata": {"name": "w", "uid": "w", "generation": 1},
+	const manifest = `{"apiVersion": "nodekeeper.io/v1alpha1", "kind": "NodeGroup", "metadata": {"name": "g", "uid": "g", "generation": 1},
 		"spec": {"selector": {}, "rebootWhen": "RebootRequired", "window": {"days": [], "start": "00:00", "end": "00:00", "timeZone": "UTC"}}}`
 	s := newFixture(t, 1, six[:2])
 	stored := s.StoreYAML(t, manifest)

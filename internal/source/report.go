@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -41,6 +42,7 @@ func (s *Source) watchDelivery(ctx context.Context, onFailure func()) {
 	var retrying sync.WaitGroup
 	defer retrying.Wait()
 	retrying.Go(func() { wait.UntilWithContext(ctx, s.Delivery.retry, retryEvery) })
+	var failingSince time.Time
 	for reported, renew := "", time.Tick(retryEvery); ; {
 		select {
 		case <-ctx.Done():
@@ -53,6 +55,12 @@ func (s *Source) watchDelivery(ctx context.Context, onFailure func()) {
 			s.report(ctx, problem)
 			reported = problem
 		}
+		if s.Delivery.problem() == "" || s.WhileUndelivered == nil || s.Delivery.Runner.DryRun {
+			failingSince = time.Time{}
+			continue
+		}
+		failingSince = cmp.Or(failingSince, time.Now())
+		s.WhileUndelivered(ctx, failingSince)
 	}
 }
 

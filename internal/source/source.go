@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,6 +24,8 @@ type Source struct {
 	Functions []function.Function
 	Delivery  *Delivery
 	Log       *slog.Logger
+	// WhileUndelivered, if set, is called every few seconds while delivery fails, with when that began.
+	WhileUndelivered func(ctx context.Context, since time.Time)
 
 	cache    *clusterCache
 	events   *eventWriter

@@ -41,9 +41,5 @@ func Restore[S any](obj client.Object, checkpoint S) []function.Action {
 	write := function.NewAction("restore the status of", obj, "it has come from a backup", func(ctx context.Context, c client.Client) error {
 		return c.Status().Update(ctx, obj)
 	})
-	actions := append([]function.Action{write}, Checkpoint(obj, checkpoint)...)
-	for i := range actions {
-		actions[i].InDryRun = true
-	}
-	return actions
+	return append([]function.Action{write}, Checkpoint(obj, checkpoint)...)
 }

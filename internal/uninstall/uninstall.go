@@ -96,7 +96,7 @@ func endDrains(ctx context.Context, c client.Client) error {
 
 // end keeps a drain that has gone wrong, and only lets go of its node. Deleting it is how a person restarts its rollout.
 func end(ctx context.Context, c client.Client, d *v1alpha1.NodeDrain) error {
-	if d.Status.Phase != v1alpha1.PhaseFailed && d.Status.Phase != v1alpha1.PhaseTimedOut {
+	if !drains.WentWrong(d) {
 		return c.Delete(ctx, d, client.Preconditions{UID: &d.UID})
 	}
 	after := d.DeepCopy()

@@ -147,7 +147,7 @@ func (h *Harness) Advance(d time.Duration) { h.ahead.Add(int64(d)) }
 // Resume does what a new leader does first, when nodekeeper has been down since stoppedAt.
 func (h *Harness) Resume(stoppedAt time.Time) {
 	h.t.Helper()
-	require.NoError(h.t, nodes.NoteDowntime(h.t.Context(), h.Connect("source"), h.Settings, stoppedAt, h.Now()))
+	require.NoError(h.t, nodes.NoteDowntime(h.t.Context(), h.Connect("source"), h.Settings, nodes.CauseNoLeader, stoppedAt, h.Now()))
 }
 
 // Writes returns the requests other than GET that the functions have made since it was last called.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,6 +46,7 @@ func (s *Simulation) launch(binary, account string, settings []string, args ...s
 		"KUBECONFIG=" + s.KubeconfigOf(s.T, account), "NODEKEEPER_ADDRESS=127.0.0.1", "GORACE=atexit_sleep_ms=0",
 		"PORT=" + strconv.Itoa(port), "NODEKEEPER_METRICS_PORT=" + strconv.Itoa(metrics),
 	}, s.Settings, settings)
+	s.leaveLease(args)
 	i := &Instance{
 		Process: cluster.Run(s.T, s.Dir, env, binary, args...), Port: port, t: s.T,
 		URL: fmt.Sprintf("http://127.0.0.1:%d", port), MetricsURL: fmt.Sprintf("http://127.0.0.1:%d/metrics", metrics),
@@ -57,6 +59,19 @@ func (s *Simulation) launch(binary, account string, settings []string, args ...s
 		}
 	})
 	return i
+}
+
+// leaveLease makes it look as if a leader had only just stopped. On its very first start, nodekeeper would give
+// the nodes that are not Ready a minute to come back.
+func (s *Simulation) leaveLease(args []string) {
+	if len(args) == 0 || !slices.Contains([]string{"run", "source", "classify"}, args[0]) {
+		return
+	}
+	// It stays as it is if it exists, or if the test has taken the API server down.
+	_ = s.Create(s.T.Context(), &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: "nodekeeper"},
+		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro())},
+	})
 }
 
 // Start is Launch, and waits until the instance is ready.

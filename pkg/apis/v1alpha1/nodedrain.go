@@ -159,10 +159,11 @@ type NodeDrainSpec struct {
 
 	// ForTaints, if set, leaves every pod that tolerates all of these taints without a time limit. A NodeGroup sets it
 	// when it makes room for a NoExecute taint.
+	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
-	ForTaints []Taint `json:"forTaints,omitempty"`
+	ForTaints *[]Taint `json:"forTaints,omitempty"`
 
 	// SkipPods selects pods to leave on the node. It must not be empty.
 	// +optional
