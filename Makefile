@@ -17,7 +17,7 @@ GO_BUILD := go build
 CONTROL_PLANE := $(addprefix $(TOOLS)/,kube-apiserver etcd kwok)
 
 # RELEASE is the commit that today's build must stay compatible with, and be able to upgrade from.
-RELEASE := 568b7785891b84a905093ae7ebae32ec4d81232c
+RELEASE := 3eac75ad4879153de28a269a47eaee065aac693a
 RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
