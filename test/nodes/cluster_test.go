@@ -120,7 +120,7 @@ func (env environment) needsPowerSwitch() {
 	}
 }
 
-// power is cluster.sh's on, off, cut or heal.
+// power is cluster.sh's on, off, cut, heal, pause or resume.
 func (env environment) power(verb, node string) {
 	env.run(exec.CommandContext(env.T.Context(), cluster.Path("test/nodes/cluster.sh"), verb, env.dir, node))
 }

@@ -29,6 +29,7 @@ func TestOnRealNodes(t *testing.T) {
 		{"sentinel", rebootForTheSentinelFile, true},
 		{"health", healOneNodeAndHoldAnother, true},
 		{"freeze", freezeWhileAQueryHasAResult, true},
+		{"storm", everyKubeletGoesSilent, false},
 		{"power-cut", powerCut, false},
 		{"leader-dies", leaderDies, false},
 		{"pulled-cable", pulledCable, false},

@@ -12,7 +12,7 @@ fail() { echo "$0: $*" >&2; exit 1; }
 # Only what is missing is installed, so that Debian's containerd never replaces Docker's.
 install_packages() {
   local missing=() pair
-  for pair in containerd:containerd runc:runc iptables:iptables conntrack:conntrack ip:iproute2 openssl:openssl /usr/lib/cni/ptp:containernetworking-plugins; do
+  for pair in containerd:containerd runc:runc iptables:iptables conntrack:conntrack ip:iproute2 openssl:openssl ps:procps /usr/lib/cni/ptp:containernetworking-plugins; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   dpkg --status busybox-static &>/dev/null || missing+=(busybox-static)
