@@ -2,6 +2,8 @@ package compat_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,22 +14,24 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
-	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
 
-// restore returns a cluster that holds what a release stored, with the clock at the time when it did.
+// restore returns a cluster that holds what a release stored, with the clock and the machines as they were then.
 func restore(t *testing.T, path string) *functiontest.Harness {
 	r, documents := functiontest.New(t), strings.Split(read(t, path), "---\n")
 	then, err := time.Parse(time.RFC3339, regexp.MustCompile(`# time: (.*)`).FindStringSubmatch(documents[0])[1])
 	require.NoError(t, err)
 	r.Advance(time.Until(then))
+	// The stored drains take seven slots. Repairs and early failover are on, so that no setting is what holds a step back.
+	r.Settings.MaxUnavailable, r.Settings.Repair, r.Settings.SuspectAfter = intstr.FromInt32(7), true, 15*time.Second
 	for _, document := range documents[1:] {
 		stored := &unstructured.Unstructured{}
 		require.NoError(t, yaml.Unmarshal([]byte(document), stored))
@@ -37,6 +41,10 @@ func restore(t *testing.T, path string) *functiontest.Harness {
 		}
 		if stored.GetKind() == "Node" {
 			r.Cloud.Set(cloud.Machine{Name: stored.GetName(), Pool: stored.GetLabels()["pool"]})
+		}
+		state, _, _ := unstructured.NestedString(stored.Object, "status", "state")
+		if stored.GetKind() == "NodeMachine" && state != string(v1alpha1.MachineUnclaimed) {
+			r.Machine(stored.GetName(), provider.State(state))
 		}
 	}
 	return r
@@ -57,7 +65,24 @@ func requireWhole(t *testing.T, r *functiontest.Harness, stored *unstructured.Un
 	require.NoError(t, err)
 	got, err := json.Marshal(obj)
 	require.NoError(t, err)
-	require.JSONEq(t, string(want), string(got))
+	require.JSONEq(t, asGoWrites.Replace(string(want)), string(got))
+}
+
+// asGoWrites respells what the Go types have always written in another way: the schema's default durations, and an empty list.
+var asGoWrites = strings.NewReplacer(`"60m"`, `"1h0m0s"`, `"10m"`, `"10m0s"`, `"days":[],`, "")
+
+// eachRelease runs a test on each release's file of that name.
+func eachRelease(t *testing.T, name string, test func(*testing.T, *functiontest.Harness)) {
+	for _, path := range files(t, "testdata/*/"+name) {
+		t.Run(strings.TrimPrefix(path, "testdata/"), func(t *testing.T) { test(t, restore(t, path)) })
+	}
+}
+
+// pass settles, lets time pass, and settles again.
+func pass(r *functiontest.Harness, d time.Duration) {
+	r.Settle()
+	r.Advance(d)
+	r.Settle()
 }
 
 func phases(t *testing.T, r *functiontest.Harness) map[string]v1alpha1.Phase {
@@ -70,69 +95,45 @@ func phases(t *testing.T, r *functiontest.Harness) map[string]v1alpha1.Phase {
 	return byNode
 }
 
-func TestStoredDrainsCarryOn(t *testing.T) {
-	r := restore(t, "testdata/568b778/drains.yaml")
-	r.Settings.MaxUnavailable = intstr.FromInt32(7)
-	r.Cloud.Set(cloud.Machine{Name: "rebooting-by-pod", Cannot: []provider.Operation{provider.Restart}})
-
-	r.Settle()
-	assert.Equal(t, map[string]v1alpha1.Phase{
-		"queued": "Queued", "draining": "Draining", "held": "Drained", "timed-out": "TimedOut", "emptied": "Finishing",
-		"rebooting": "Finishing", "rebooting-by-pod": "Finishing", "completed": "Completed", "failed": "Failed",
-	}, phases(t, r), "the ledger's seven slots are still taken")
-
-	r.Boot("rebooting")
-	r.Boot("rebooting-by-pod")
-	r.Remove(t, build.PDB("web", "web"), build.Drain("held", "held", v1alpha1.NodeDrainSpec{}))
-	r.Settle()
-	r.ShutDown()
-	r.Settle()
-	assert.Equal(t, map[string]v1alpha1.Phase{
-		"queued": "Drained", "draining": "Drained", "timed-out": "TimedOut", "emptied": "Finishing",
-		"rebooting": "Completed", "rebooting-by-pod": "Completed", "completed": "Completed", "failed": "Failed",
-	}, phases(t, r))
-	assert.Equal(t, []string{"Delete emptied"}, r.Operations(), "no node is rebooted a second time")
-	for _, name := range []string{"held", "rebooting", "rebooting-by-pod"} {
-		assert.False(t, r.Node(name).Spec.Unschedulable, name)
-		assert.Empty(t, r.Node(name).Annotations, name)
+// footprint lists what a cluster's users would notice.
+func footprint(t *testing.T, r *functiontest.Harness) sets.Set[string] {
+	seen := sets.New(r.Operations()...)
+	for _, name := range r.Running() {
+		seen.Insert("pod " + name)
 	}
-	assert.True(t, r.Node("failed").Spec.Unschedulable)
+	var drains v1alpha1.NodeDrainList
+	require.NoError(t, r.List(t.Context(), &drains))
+	for _, d := range drains.Items {
+		seen.Insert("drain " + d.Name)
+	}
+	var nodes corev1.NodeList
+	require.NoError(t, r.List(t.Context(), &nodes))
+	for _, node := range nodes.Items {
+		seen.Insert(fmt.Sprintf("node %s cordoned=%t group=%s", node.Name, node.Spec.Unschedulable, node.Labels[v1alpha1.LabelGroup]))
+		for _, taint := range node.Spec.Taints {
+			seen.Insert("taint " + node.Name + " " + taint.Key)
+		}
+	}
+	return seen
 }
 
-func TestStoredFailuresCarryOn(t *testing.T) {
-	r := restore(t, "testdata/568b778/failures.yaml")
-	r.Settings.Repair = true
-	for name, state := range map[string]provider.State{
-		"fenced": provider.Stopped, "gone": provider.Gone, "unprovisioned": provider.Failed, "changing": provider.Changing,
-	} {
-		r.Machine(name, state)
+func TestAnUpgradeAloneStartsNothingAndReleasesNothing(t *testing.T) {
+	// The release had these steps still to take.
+	due := map[string][]string{
+		"drains.yaml":   {"Delete emptied"},
+		"failures.yaml": {"pod db-2", "taint confirmed " + v1alpha1.TaintOutOfService},
 	}
-
-	r.Settle()
-	assert.ElementsMatch(t, []string{"db-0", "agent-2"}, r.Running(), "the confirmation frees db-2, and the pod that came back is known")
-	assert.Empty(t, r.Operations(), "the restart and the reapply are remembered")
-
-	r.Recover("fenced")
-	r.Advance(5 * time.Minute)
-	r.Settle()
-	assert.Empty(t, r.Node("fenced").Spec.Taints)
-	assert.False(t, r.Has(t, build.Record("gone")))
-	assert.Equal(t, []string{"PowerOff repairing"}, r.Operations(), "the repair ledger leaves no room for another machine")
-}
-
-func TestStoredGroupsCarryOn(t *testing.T) {
-	r := restore(t, "testdata/568b778/groups.yaml")
-	r.Settings.MaxUnavailable = intstr.FromInt32(5)
-
-	r.Settle("record")
-	assert.Empty(t, r.Settle(), "an upgrade alone starts nothing")
-
-	r.Boot("rolling-1")
-	r.ShutDown()
-	group := build.Group("running", v1alpha1.NodeGroupSpec{})
-	r.Edit(t, group, func() { group.Spec.Labels, group.Spec.Taints = nil, nil })
-	r.Settle()
-	assert.ElementsMatch(t, []string{"Restart rolling-2", "Delete shrinking-3"}, r.Operations())
-	assert.NotContains(t, r.Node("running-1").Labels, "team", "the label is still known to be the group's")
-	assert.Equal(t, []corev1.Taint(nil), r.Node("running-1").Spec.Taints)
+	eachRelease(t, "*.yaml", func(t *testing.T, r *functiontest.Harness) {
+		name := filepath.Base(t.Name())
+		r.DryRun = name == "dry-run.yaml"
+		before := footprint(t, r)
+		// Settle would never end, since a lifecycle hook always has a heartbeat due.
+		for range 6 {
+			r.Advance(time.Second)
+			for _, e := range r.Due() {
+				r.Step(e.Function, e.Subject)
+			}
+		}
+		assert.ElementsMatch(t, due[name], sets.List(before.SymmetricDifference(footprint(t, r))))
+	})
 }
