@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -58,6 +60,17 @@ func TestStoredFailuresCarryOn(t *testing.T) {
 		assert.False(t, r.Has(t, build.Record("gone")))
 		assert.Equal(t, []string{"PowerOff repairing"}, r.Operations(), "the repair ledger leaves no room for another machine")
 	})
+}
+
+func TestAMachineStoredAsGoneWhileItsKubeletLivedIsNoProof(t *testing.T) {
+	r := restore(t, "testdata/3eac75a/failures.yaml")
+	r.Recover("fenced") // Otherwise the next failure would be a storm.
+	r.Put(build.Pod("db-3", "orphan", build.Stateful))
+	r.RenewLease("orphan", 40*time.Second)
+	r.Advance(time.Minute)
+	r.Fail("orphan")
+	pass(r, 2*time.Minute)
+	assert.Contains(t, r.Running(), "db-3")
 }
 
 func TestStoredGroupsCarryOn(t *testing.T) {
@@ -129,28 +142,33 @@ func TestAStoredEarlyFenceCarriesOn(t *testing.T) {
 	})
 }
 
-func TestAStoredDryRunIsNoProof(t *testing.T) {
+func TestAStoredDryRunIsNoProofAndNoRequest(t *testing.T) {
 	eachRelease(t, "dry-run.yaml", func(t *testing.T, r *functiontest.Harness) {
+		r.DryRun = true
+		r.Settle("drain")
+		r.DryRun = false
 		r.Settle("failover", "fence")
 		assert.Equal(t, []string{"db-0"}, r.Running())
 
 		pass(r, 3*time.Second)
 		assert.Empty(t, r.Running(), "the provider has been asked again")
-		assert.True(t, r.Node("sick").Spec.Unschedulable)
+		assert.Equal(t, map[string]v1alpha1.Phase{"sick": "Drained", "well": "Queued"}, phases(t, r))
 	})
 }
 
 func TestStoredRolloutsCarryOn(t *testing.T) {
 	eachRelease(t, "rollouts.yaml", func(t *testing.T, r *functiontest.Harness) {
+		r.EditNode("no-days-1", build.Annotation(v1alpha1.AnnotationReboot, "boot-0"))
 		pass(r, 10*time.Minute)
 		assert.Equal(t, []string{"Restart returning-2"}, r.Operations())
 
 		r.Boot("returning-2")
 		pass(r, 2*time.Hour)
-		assert.Equal(t, []string{"Restart returning-2", "Restart window-1"}, r.Operations(), "served-1 is not rebooted again, and stopped stays stopped")
+		assert.Equal(t, []string{"Restart returning-2", "Restart window-1"}, r.Operations(),
+			"served-1 is not rebooted again, stopped stays stopped, and a window with no days never opens")
 		assert.Equal(t, []string{"lingering-1"}, r.Running(), "a node that has its NoExecute taint is not drained for it")
 
-		assert.NoError(t, r.DeleteAllOf(t.Context(), &v1alpha1.NodeDrain{}, client.MatchingLabels{v1alpha1.LabelGroup: "stopped"}))
+		require.NoError(t, r.DeleteAllOf(t.Context(), &v1alpha1.NodeDrain{}, client.MatchingLabels{v1alpha1.LabelGroup: "stopped"}))
 		r.Boot("stopped-1")
 		r.Settle()
 		assert.Contains(t, r.Operations(), "Restart stopped-2")
@@ -177,5 +195,10 @@ func TestStoredFreezesCarryOn(t *testing.T) {
 		r.Put(build.Drain("inactive", "inactive", v1alpha1.NodeDrainSpec{}))
 		r.Settle("drain")
 		assert.Equal(t, map[string]v1alpha1.Phase{"active": "Queued", "failed": "Queued", "inactive": "Drained"}, phases(t, r))
+
+		r.Settle("query")
+		freeze := &v1alpha1.Freeze{ObjectMeta: metav1.ObjectMeta{Name: "active"}}
+		r.Load(t, freeze)
+		assert.Equal(t, v1alpha1.QueryActive, freeze.Status.LastAnswer, "the stored answer stands while there is no Prometheus")
 	})
 }

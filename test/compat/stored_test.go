@@ -12,9 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -127,13 +129,41 @@ func TestAnUpgradeAloneStartsNothingAndReleasesNothing(t *testing.T) {
 		name := filepath.Base(t.Name())
 		r.DryRun = name == "dry-run.yaml"
 		before := footprint(t, r)
-		// Settle would never end, since a lifecycle hook always has a heartbeat due.
-		for range 6 {
-			r.Advance(time.Second)
-			for _, e := range r.Due() {
-				r.Step(e.Function, e.Subject)
-			}
-		}
-		assert.ElementsMatch(t, due[name], sets.List(before.SymmetricDifference(footprint(t, r))))
+		upgraded := runBriefly(t, r)
+		assert.ElementsMatch(t, due[name], sets.List(before.SymmetricDifference(upgraded)))
+
+		restoreFromBackup(t, r)
+		assert.Empty(t, upgraded.SymmetricDifference(runBriefly(t, r)), "the upgrade must give old objects what they need to outlast a restore")
 	})
+}
+
+// runBriefly takes the steps that are due, and returns the footprint. Settle would never end on the heartbeats of a lifecycle hook.
+func runBriefly(t *testing.T, r *functiontest.Harness) sets.Set[string] {
+	for range 8 {
+		r.Advance(2 * time.Second) // A provider's proof takes that long.
+		taken := 0
+		for _, e := range r.Due() {
+			taken += len(r.Step(e.Function, e.Subject).Taken)
+		}
+		if taken == 0 {
+			break
+		}
+	}
+	return footprint(t, r)
+}
+
+// restoreFromBackup gives nodekeeper's objects new UIDs and creation times, and no status.
+func restoreFromBackup(t *testing.T, r *functiontest.Harness) {
+	for _, kind := range []string{"NodeDrain", "NodeMachine", "NodeGroup", "NodeHealthPolicy", "Freeze"} {
+		var list unstructured.UnstructuredList
+		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
+		require.NoError(t, r.List(t.Context(), &list))
+		for _, obj := range list.Items {
+			delete(obj.Object, "status")
+			obj.SetUID(uuid.NewUUID())
+			obj.SetCreationTimestamp(metav1.NewTime(r.Now()))
+			obj.SetGeneration(1)
+			r.Store(t, &obj)
+		}
+	}
 }
