@@ -128,7 +128,7 @@ func nextAttempt(attempts []attempt, now time.Time) (next time.Time) {
 	return next
 }
 
-var errBadURL = errors.New("NODEKEEPER_NOTIFY_URL is not a URL that shoutrrr can use, such as slack://hook:TOKEN@webhook or generic+https://HOST/PATH")
+var errBadURL = errors.New("NODEKEEPER_NOTIFY_URL is not a URL that shoutrrr can use, such as generic+https://HOST/PATH")
 
 // CheckURL looks only at the scheme, because some services sign in when they are given the whole URL.
 func CheckURL(url string) error {
@@ -139,7 +139,7 @@ func CheckURL(url string) error {
 	return nil
 }
 
-// anyURL finds what an error may quote of the receiver's address, which holds its token.
+// anyURL finds the addresses that shoutrrr makes out of the setting. They hold its token in a form that text.Redact cannot know.
 var anyURL = regexp.MustCompile(`\S*://\S*`)
 
 func (n notifier) send(message string) error {
@@ -148,7 +148,7 @@ func (n notifier) send(message string) error {
 		return errBadURL
 	}
 	if err := errors.Join(sender.Send(message, nil)...); err != nil {
-		return fmt.Errorf("the receiver did not take it: %s", anyURL.ReplaceAllString(err.Error(), "(URL)"))
+		return fmt.Errorf("the receiver did not take it: %s", text.Redact(anyURL.ReplaceAllString(err.Error(), "(URL)"), n.NotifyURL))
 	}
 	return nil
 }

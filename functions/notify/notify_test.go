@@ -2,6 +2,8 @@ package notify_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -108,5 +110,21 @@ func TestAURLThatCannotBeUsedIsNotQuoted(t *testing.T) {
 	r.Settle("drain")
 	err := r.Try("notify", "").Err
 	require.ErrorContains(t, err, "NODEKEEPER_NOTIFY_URL is not a URL that shoutrrr can use")
+	assert.NotContains(t, err.Error(), "secret-token")
+}
+
+func TestATokenThatTheReceiverRepeatsIsNotQuoted(t *testing.T) {
+	r := functiontest.New(t)
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		w.WriteHeader(http.StatusUnauthorized)
+		fmt.Fprintf(w, `{"error": "Unauthorized", "errorCode": 401, "errorDescription": "%s %s"}`, req.RequestURI, req.Header.Get("X-Gotify-Key"))
+	}))
+	defer echo.Close()
+	r.Settings.NotifyURL = "gotify://" + echo.Listener.Addr().String() + "/Asecret-token12?disabletls=yes"
+	r.Nodes("n1")
+	r.Put(build.Drain("d", "n1", v1alpha1.NodeDrainSpec{}))
+	r.Settle("drain")
+	err := r.Try("notify", "").Err
+	require.ErrorContains(t, err, "the receiver did not take it")
 	assert.NotContains(t, err.Error(), "secret-token")
 }

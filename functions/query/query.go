@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"sync"
 	"time"
 
@@ -101,9 +102,9 @@ func (q *querier) mayAsk(now time.Time) bool {
 func (q *querier) ask(ctx context.Context, query string) v1alpha1.FreezeStatus {
 	switch series, err := q.series(ctx, query); {
 	case err != nil:
-		return v1alpha1.FreezeStatus{Query: v1alpha1.QueryFailed, Message: text.Cause(err)}
+		return v1alpha1.FreezeStatus{Query: v1alpha1.QueryFailed, Message: text.Cut(text.Redact(err.Error(), q.PrometheusURL), 300)}
 	case len(series) > 0:
-		return v1alpha1.FreezeStatus{Query: v1alpha1.QueryActive, Message: text.Cut(series[0].Metric.String(), 200)}
+		return v1alpha1.FreezeStatus{Query: v1alpha1.QueryActive, Message: text.Cut(text.Redact(series[0].Metric.String()), 200)}
 	}
 	return v1alpha1.FreezeStatus{Query: v1alpha1.QueryInactive}
 }
@@ -112,19 +113,34 @@ func (q *querier) series(ctx context.Context, query string) (model.Vector, error
 	if q.PrometheusURL == "" {
 		return nil, errors.New("NODEKEEPER_PROMETHEUS_URL is not set")
 	}
-	server, err := api.NewClient(api.Config{Address: q.PrometheusURL})
+	address, err := url.Parse(q.PrometheusURL)
+	if err != nil {
+		return nil, errors.New("NODEKEEPER_PROMETHEUS_URL is not a URL")
+	}
+	// Without these, Thanos and VictoriaMetrics answer from the stores that are left, and the alert may be in one that is down.
+	parameters := address.Query()
+	parameters.Set("partial_response", "false")
+	parameters.Set("deny_partial_response", "1")
+	address.RawQuery = parameters.Encode()
+	server, err := api.NewClient(api.Config{Address: address.String()})
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryLimit)
 	defer cancel()
 	// With no time given, Prometheus goes by its own clock.
-	result, _, err := prometheus.NewAPI(server).Query(ctx, query, time.Time{}, prometheus.WithLimit(1))
-	series, isVector := result.(model.Vector)
-	if err == nil && !isVector {
-		err = errors.New("the query must return an instant vector")
+	result, warnings, err := prometheus.NewAPI(server).Query(ctx, query, time.Time{}, prometheus.WithLimit(1))
+	if err != nil {
+		return nil, err
 	}
-	return series, err
+	series, isVector := result.(model.Vector)
+	if !isVector {
+		return nil, errors.New("the query must return an instant vector")
+	}
+	if len(series) == 0 && len(warnings) > 0 {
+		return nil, fmt.Errorf("the result is empty, but may not be whole, because it came with a warning: %s", warnings[0])
+	}
+	return series, nil
 }
 
 // store writes an answer that is of another kind than the last, or renews the last before it gets too old.

@@ -81,3 +81,54 @@ func TestAQueryCannotHoldFailover(t *testing.T) {
 	r := functiontest.New(t)
 	assert.ErrorContains(t, r.Create(t.Context(), build.Freeze(v1alpha1.FreezeSpec{WhileQuery: "up", Scope: v1alpha1.FreezeAll})), "whileQuery is only for scope: Planned")
 }
+
+// answerOf returns what is stored after one query of the Prometheus at url.
+func answerOf(t *testing.T, url string) v1alpha1.FreezeStatus {
+	r := functiontest.New(t)
+	r.Settings.PrometheusURL = url
+	freeze := build.Freeze(v1alpha1.FreezeSpec{WhileQuery: "ALERTS"})
+	r.Put(freeze)
+	r.Step("query", "")
+	r.Load(t, freeze)
+	return freeze.Status
+}
+
+func TestOnlyAWholeAnswerIsInactive(t *testing.T) {
+	const empty, series = `"data": {"resultType": "vector", "result": []}`, `"data": {"resultType": "vector", "result": [{"metric": {}, "value": [1, "1"]}]}`
+	for name, c := range map[string]struct {
+		body string
+		want v1alpha1.QueryState
+	}{
+		"empty":                  {empty, v1alpha1.QueryInactive},
+		"empty, with a warning":  {empty + `, "warnings": ["a store is down"]`, v1alpha1.QueryFailed},
+		"a series and a warning": {series + `, "warnings": ["a store is down"]`, v1alpha1.QueryActive},
+		"no data":                {`"data": {}`, v1alpha1.QueryFailed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				assert.Equal(t, []string{"false", "1", "a"}, []string{r.FormValue("partial_response"), r.FormValue("deny_partial_response"), r.FormValue("tenant")})
+				fmt.Fprintf(w, `{"status": "success", %s}`, c.body)
+			}))
+			defer server.Close()
+			assert.Equal(t, c.want, answerOf(t, server.URL+"?tenant=a&partial_response=true").Query)
+		})
+	}
+}
+
+func TestTheStatusHoldsNoSecretOfTheURL(t *testing.T) {
+	const secret = "hunter2"
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		fmt.Fprintf(w, `{"status": "error", "error": "refused %s %s"}`, r.RequestURI, password)
+	}))
+	defer echo.Close()
+	for server, address := range map[string]string{"down": "127.0.0.1:1", "echo": echo.Listener.Addr().String()} {
+		for place, form := range map[string]string{"user": "http://%[2]s@%[1]s", "password": "http://me:%[2]s@%[1]s", "path": "http://%s/t/%s/", "query": "http://%s?key=%s"} {
+			t.Run(server+"/"+place, func(t *testing.T) {
+				status := answerOf(t, fmt.Sprintf(form, address, secret))
+				assert.Contains(t, status.Message, "refused")
+				assert.NotContains(t, status.Message, secret)
+			})
+		}
+	}
+}

@@ -50,7 +50,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		return int(code)
 	}
 	prefix := "error: "
-	for line := range strings.Lines(err.Error()) {
+	for line := range strings.Lines(text.Redact(err.Error())) {
 		if line = text.Line(line); line != "" {
 			fmt.Fprintln(stderr, prefix+line)
 			prefix = "       "

@@ -94,22 +94,24 @@ func (s *Sink) post(ctx context.Context, e cloudevent.Event) error {
 	}
 	req, err := cehttp.NewHTTPRequestFromEvent(ctx, s.settings.Sink, e)
 	if err != nil {
-		return err
+		return errors.New(text.Redact(err.Error(), s.settings.Sink))
 	}
 	req.Header.Set("Traceparent", req.Header.Get("Ce-Traceparent"))
-	if token, err := os.ReadFile(s.settings.SinkTokenFile); err == nil {
-		req.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(token)))
+	content, err := os.ReadFile(s.settings.SinkTokenFile)
+	token := strings.TrimSpace(string(content))
+	if err == nil {
+		req.Header.Set("Authorization", "Bearer "+token)
 	} else if !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	resp, err := s.client.Do(req)
 	if err != nil {
-		return err
+		return errors.New(text.Redact(err.Error(), s.settings.Sink))
 	}
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
 	if resp.StatusCode/100 != 2 {
-		return fmt.Errorf("the sink answered %s: %s", resp.Status, text.Cut(string(body), 500))
+		return fmt.Errorf("the sink answered %s: %s", resp.Status, text.Cut(text.Redact(string(body), s.settings.Sink, token), 500))
 	}
 	return nil
 }

@@ -35,8 +35,8 @@ func Cut(s string, limit int) string {
 	return strings.ToValidUTF8(s[:limit-3], "") + "..."
 }
 
-// Cause returns an error's text at a length that suits a status field.
-func Cause(err error) string { return Cut(err.Error(), 300) }
+// Cause returns an error's text at a length that suits a status field, without what [Redact] always hides.
+func Cause(err error) string { return Cut(Redact(err.Error()), 300) }
 
 // Count returns "1 pod" or "2 pods".
 func Count(n int, noun string) string {

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
@@ -89,6 +90,6 @@ func cause(err error) error {
 	return errors.New(oneLine(err.Error()))
 }
 
-func oneLine(text string) string {
-	return fmt.Sprintf("%.*s", maxText, strings.Join(strings.Fields(text), " "))
+func oneLine(message string) string {
+	return fmt.Sprintf("%.*s", maxText, strings.Join(strings.Fields(text.Redact(message)), " "))
 }

@@ -281,3 +281,12 @@ func TestOtherValidationErrorsDoNotEndAHook(t *testing.T) {
 	err := script(t, groupError(400, "ValidationError", "no such group")).CompleteHook(t.Context(), node, provider.Hook{Pool: "web", Name: "drain"})
 	assert.EqualError(t, err, "complete hook drain of group web: refused: ValidationError: no such group")
 }
+
+func TestAQueuesErrorQuotesNoSecretOfItsURL(t *testing.T) {
+	const queue = "https://me:hunter2@sqs.invalid/1/notices?key=hunter2"
+	p := connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusNotFound)
+		_, _ = io.WriteString(w, `{"__type": "InvalidAddress", "message": "The address `+queue+` is not valid."}`)
+	}))
+	assert.EqualError(t, p.ReadQueue(t.Context(), queue, nil), "receive messages: InvalidAddress: The address https://sqs.invalid/1/notices is not valid.")
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"google.golang.org/api/compute/v1"
 	"google.golang.org/api/option"
 
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
@@ -36,7 +38,8 @@ func New(ctx context.Context, options ...option.ClientOption) (*Provider, error)
 	// The credentials keep the context, to renew their token with.
 	service, err := compute.NewService(context.WithoutCancel(ctx), append(options, option.WithScopes(compute.ComputeScope))...)
 	if err != nil {
-		return nil, fmt.Errorf("find Google credentials: %s", oneLine(err.Error()))
+		// The variable names a file, but people also put the key itself in it.
+		return nil, fmt.Errorf("find Google credentials: %s", oneLine(text.Redact(err.Error(), os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"))))
 	}
 	return &Provider{func() *compute.Service { return service }}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/api/compute/v1"
 
+	"github.com/nodekeeper/nodekeeper/internal/providers/gce"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/pkg/provider/providertest"
 )
@@ -122,4 +123,11 @@ func TestAPoolsBareNameIsRefusedWithTheFormToUse(t *testing.T) {
 	_, err := connect(t, newProject()).Pool(t.Context(), "workers")
 	require.ErrorIs(t, err, provider.ErrRefused)
 	assert.ErrorContains(t, err, "projects/PROJECT/zones/ZONE/instanceGroupManagers/NAME")
+}
+
+func TestAKeyThatIsGivenInPlaceOfItsFileIsNotQuoted(t *testing.T) {
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", `{"private_key": "hunter2"}`)
+	_, err := gce.New(t.Context())
+	require.ErrorContains(t, err, "find Google credentials")
+	assert.NotContains(t, err.Error(), "hunter2")
 }

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"os"
 	"strings"
+
+	"github.com/nodekeeper/nodekeeper/internal/text"
 )
 
 // Config says where the server is, and how each side knows the other.
@@ -28,7 +30,7 @@ func (c Config) baseURL() (string, error) {
 	switch {
 	case err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https"):
 		return "", errors.New("the URL must have the form https://HOST[:PORT][/PATH]")
-	case u.User != nil || strings.ContainsAny(c.URL, "?#"):
+	case strings.ContainsAny(c.URL, "@?#"):
 		return "", errors.New("the URL must have no user, query or fragment")
 	case u.Scheme == "http" && c.CAFile != "":
 		return "", errors.New("a CA file needs an https URL")
@@ -53,7 +55,8 @@ func (c Config) token() (string, error) {
 	}
 	data, err := os.ReadFile(c.TokenFile)
 	if err != nil {
-		return "", fmt.Errorf("read the token: %w", err)
+		// The path is hidden, because someone may have given the token itself.
+		return "", fmt.Errorf("read the token file: %s", text.Redact(err.Error(), c.TokenFile))
 	}
 	token := strings.TrimSpace(string(data))
 	if token == "" {

@@ -200,3 +200,18 @@ func TestNew(t *testing.T) {
 		assert.ErrorContains(t, err, bad.want)
 	}
 }
+
+func TestNoErrorQuotesASecret(t *testing.T) {
+	const secret = "hunter2"
+	echo := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		answer(401, fmt.Sprintf(`{"message": "%s may not get %s"}`, r.Header.Get("Authorization"), r.RequestURI))(w, r)
+	}))
+	for _, config := range []httpprovider.Config{{URL: echo, Token: secret}, {URL: echo, TokenFile: file(t, secret)}, {URL: echo + "/" + secret}} {
+		_, err := mustNew(t, config).Lookup(t.Context(), node)
+		require.ErrorContains(t, err, "may not get")
+		assert.NotContains(t, err.Error(), secret)
+	}
+	_, err := httpprovider.New(httpprovider.Config{URL: echo, TokenFile: secret})
+	require.ErrorContains(t, err, "no such file")
+	assert.NotContains(t, err.Error(), secret, "the token may have been given in place of its file")
+}

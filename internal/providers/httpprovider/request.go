@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
@@ -70,7 +71,7 @@ func (p *Provider) send(ctx context.Context, method string, e endpoint, body []b
 	case len(answer) > maxBody:
 		return nil, fmt.Errorf("the answer is over %d bytes", maxBody)
 	case resp.StatusCode != want:
-		return nil, failure(resp.StatusCode, want, answer)
+		return nil, failure(resp.StatusCode, want, answer, p.base, strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer "))
 	}
 	return answer, nil
 }
@@ -101,7 +102,7 @@ func (p *Provider) newRequest(ctx context.Context, method string, e endpoint, bo
 }
 
 // failure explains an answer with an unwanted status.
-func failure(status, want int, body []byte) error {
+func failure(status, want int, body []byte, secrets ...string) error {
 	var problem struct {
 		Code    string `json:"code"`
 		Message string `json:"message"`
@@ -110,7 +111,7 @@ func failure(status, want int, body []byte) error {
 
 	cause := strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
 	if problem.Message != "" {
-		cause += ": " + oneLine(problem.Message)
+		cause += ": " + oneLine(text.Redact(problem.Message, secrets...))
 	}
 	switch {
 	case status == http.StatusUnprocessableEntity && problem.Code == "NotMine":
@@ -135,6 +136,6 @@ func isRefusal(status int) bool {
 	}
 }
 
-func oneLine(text string) string {
-	return fmt.Sprintf("%.*s", maxText, strings.Join(strings.Fields(text), " "))
+func oneLine(s string) string {
+	return fmt.Sprintf("%.*s", maxText, strings.Join(strings.Fields(s), " "))
 }

@@ -87,7 +87,7 @@ func (b oneBMC) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // explain boils one of the library's errors, which can hold a whole page, down to a line.
-func explain(err error) error {
+func (m machine) explain(err error) error {
 	if collection, ok := errors.AsType[*common.CollectionError](err); ok && !collection.Empty() {
 		err = collection.Failures[slices.Min(slices.Collect(maps.Keys(collection.Failures)))]
 	}
@@ -99,15 +99,20 @@ func explain(err error) error {
 	case errors.Is(err, provider.ErrRefused):
 		return err
 	case !ok || answer.HTTPReturnedStatusCode == 0:
-		return errors.New(text.Cause(err))
+		return errors.New(m.quote(err.Error()))
 	}
 	status, message := answer.HTTPReturnedStatusCode, answer.Message
 	if len(answer.ExtendedInfos) > 0 {
 		message = cmp.Or(answer.ExtendedInfos[0].Message, message)
 	}
-	cause := text.Cut(fmt.Sprintf("%d %s", status, cmp.Or(message, http.StatusText(status))), 300)
+	cause := fmt.Sprintf("%d %s", status, m.quote(cmp.Or(message, http.StatusText(status))))
 	if slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusMethodNotAllowed}, status) {
 		return fmt.Errorf("%w: %s", provider.ErrRefused, cause)
 	}
 	return errors.New(cause)
+}
+
+// quote makes the BMC's words fit for a status.
+func (m machine) quote(message string) string {
+	return text.Cut(text.Redact(message, string(m.Password)), 300)
 }

@@ -50,7 +50,11 @@ func withoutContent(err error) error {
 	if strings.Contains(err.Error(), "anchor") {
 		return errors.New("a value begins with * or &: put it in quotes")
 	}
-	return errors.New(text.Cause(err))
+	// Only the errors that name a line are known to quote nothing.
+	if strings.HasPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "line ") {
+		return errors.New(text.Cause(err))
+	}
+	return errors.New("it is not valid YAML")
 }
 
 type machine struct {
@@ -119,7 +123,7 @@ func (m *machine) complete() (err error) {
 		return errors.New("it has no node")
 	case err != nil || m.id == uuid.Nil || m.id == uuid.Max:
 		return errors.New("its uuid must be the machine's own, as in its Node's status.nodeInfo.systemUUID")
-	case urlErr != nil || address.Scheme != "https" || address.Host == "" || address.User != nil:
+	case urlErr != nil || address.Scheme != "https" || address.Host == "" || strings.Contains(m.URL, "@"):
 		return errors.New("its url must be like https://10.0.0.11, with no credentials in it")
 	case m.Username == "" || m.Password == "":
 		return errors.New("it needs a username and a password")

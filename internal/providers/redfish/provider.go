@@ -152,7 +152,7 @@ func (p *Provider) onSystem(ctx context.Context, node provider.Node, verb string
 		return fmt.Errorf("%s %s: its kubelet reports the UUID %q, but the list of Redfish machines has %s: correct the list", verb, node.Name, text.Cut(node.SystemUUID, 40), m.id)
 	}
 	if err := m.withSystem(ctx, func(system *computerSystem) error { return do(m, system) }); err != nil {
-		return fmt.Errorf("%s %s at %s: %w", verb, node.Name, m.URL, explain(err))
+		return fmt.Errorf("%s %s at %s: %w", verb, node.Name, m.URL, m.explain(err))
 	}
 	return nil
 }

@@ -100,12 +100,20 @@ func TestThePasswordGoesOnlyToABMCThatIsTrusted(t *testing.T) {
 	}
 	ca := fmt.Sprintf("ca: %q", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 	require.NoError(t, lookUp(ca))
-	require.ErrorContains(t, lookUp(ca+", password: wrong"), "refused: 401 The credentials are wrong.")
+	require.ErrorContains(t, lookUp(ca+", password: other"), "refused: 401 The credentials are wrong.")
 	require.ErrorContains(t, lookUp(""), "certificate signed by unknown authority")
 	require.ErrorContains(t, lookUp(`fingerprint: "sha256 Fingerprint=`+strings.Repeat("AB:", 31)+`AB"`), "the certificate has another fingerprint")
 
 	_, err := b.connect(t, http.RedirectHandler(server.URL+"/redfish/v1/", http.StatusFound)).Lookup(t.Context(), node)
 	assert.ErrorContains(t, err, "the BMC points to another address")
+}
+
+func TestAPasswordThatTheBMCRepeatsIsNotQuoted(t *testing.T) {
+	b := newBMC()
+	_, err := b.connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		reject(w, http.StatusUnauthorized, "The password 0123 is wrong.")
+	})).Lookup(t.Context(), b.add("On"))
+	assert.ErrorContains(t, err, "401 The password (hidden) is wrong.")
 }
 
 const oneMachine = heading + "  - node: metal-1\n    url: https://127.0.0.1:1\n    uuid: 4c4c4544-0042-3510-8051-000000000001\n"
@@ -141,6 +149,8 @@ func TestABadInventoryNamesItsFault(t *testing.T) {
 		"its uuid must be the machine's own":        strings.Replace(oneMachine, uuidOf(1), "00000000-0000-0000-0000-000000000000", 1),
 		"its url must be like https://":             strings.Replace(oneMachine, "https", "http", 1),
 		"with no credentials in it":                 strings.Replace(oneMachine, "//", "//root:0123@", 1),
+		"its url must be like https://10.0.0.11,":   strings.Replace(oneMachine, "//", "//root:0123/x@", 1),
+		"it is not valid YAML":                      oneMachine + "    username: !!int x0123\n",
 		"it needs a username and a password":        strings.Replace(oneMachine, "username: fence", "", 1),
 		"its fingerprint must be a SHA-256":         oneMachine + "    fingerprint: AB:CD\n",
 		"its ca holds no certificate":               oneMachine + "    ca: /etc/ssl/bmc.pem\n",
