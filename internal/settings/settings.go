@@ -6,16 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"os"
-	"slices"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/kelseyhightower/envconfig"
 
-	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -56,9 +54,10 @@ func Environ(environ []string) map[string]string {
 
 // Load returns the settings in an environment or in the ConfigMap's data, and every problem with them.
 func Load(values map[string]string) (Settings, error) {
+	values = withoutServiceLinks(values)
 	v, problems := process(values)
 	if v.NamespaceFile != "" && unquote(values["NODEKEEPER_NAMESPACE"]) == "" {
-		content, err := os.ReadFile(v.NamespaceFile)
+		content, err := os.ReadFile(string(v.NamespaceFile))
 		if err == nil {
 			err = v.Namespace.Decode(unquote(string(content)))
 		}
@@ -66,17 +65,7 @@ func Load(values map[string]string) (Settings, error) {
 			problems = append(problems, fmt.Errorf("NODEKEEPER_NAMESPACE_FILE: %w", err))
 		}
 	}
-	var known []string
-	for _, variable := range Variables() {
-		known = append(known, variable.Name)
-	}
-	// Kubernetes sets NODEKEEPER_* variables of its own for Services, so only near misses are taken as typing mistakes.
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		meant := text.Nearest(unquote(name), known, 2)
-		if strings.HasPrefix(meant, "NODEKEEPER_") && meant != name {
-			problems = append(problems, fmt.Errorf("%q is not a setting: did you mean %s?", name, meant))
-		}
-	}
+	problems = append(problems, mistypedNames(values)...)
 	s := v.settings()
 	return s, errors.Join(append(problems, s.check())...)
 }
@@ -107,8 +96,19 @@ func process(values map[string]string) (v variables, problems []error) {
 			return v, append(problems, err)
 		}
 		variable := byKey[bad.KeyName]
-		problems = append(problems, fmt.Errorf("%s=%.80q: %w", variable.Name, bad.Value, bad.Err), os.Setenv(bad.KeyName, variable.Default()))
+		problems = append(problems, fmt.Errorf("%s: %w", describe(variable.Name, bad.Value), bad.Err), os.Setenv(bad.KeyName, variable.Default()))
 	}
+}
+
+// plainValue matches no URL, no JSON, and no value that has run into the next variable.
+var plainValue = regexp.MustCompile(`^[^=:/@{\n]{0,80}$`)
+
+// describe names a bad setting, and quotes its value unless that may hold a secret.
+func describe(name, value string) string {
+	if strings.HasSuffix(name, "_URL") || strings.HasPrefix(name, "K_") || !plainValue.MatchString(value) {
+		return name
+	}
+	return fmt.Sprintf("%s=%q", name, value)
 }
 
 // unquote removes the quotes, spaces and byte order mark that editors and env files leave around a value.

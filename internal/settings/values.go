@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,7 @@ type (
 	namespaceName   string
 	clusterName     string
 	httpURL         string
+	filePath        string
 	port            int
 	optionalPort    int
 	repairCount     int
@@ -40,6 +42,7 @@ type (
 	leaseDuration   time.Duration
 	numberOrPercent intstr.IntOrString
 	names           []string
+	hookNames       []string
 	actions         []v1alpha1.Then
 	overrides       map[string]string
 )
@@ -94,12 +97,22 @@ func (n *numberOrPercent) Decode(raw string) error {
 	return nil
 }
 
+var errOnlyNames = errors.New("write only names, with commas between")
+
 func (n *names) Decode(raw string) error {
-	if strings.Contains(raw, " #") || strings.ContainsAny(raw, "[]") {
-		return errors.New("write only names, with commas between")
+	if strings.Contains(raw, " #") || strings.ContainsAny(raw, "[];") || strings.HasPrefix(raw, "- ") {
+		return errOnlyNames
 	}
 	*n = items(raw)
 	return nil
+}
+
+// Decode refuses a space within a name, which a user's may have, and a lifecycle hook's may not.
+func (h *hookNames) Decode(raw string) error {
+	if slices.ContainsFunc(items(raw), func(name string) bool { return strings.Contains(name, " ") }) {
+		return errOnlyNames
+	}
+	return (*names)(h).Decode(raw)
 }
 
 // Decode always allows Hold.
@@ -108,7 +121,7 @@ func (a *actions) Decode(raw string) error {
 	for _, item := range items(raw) {
 		then, err := drains.ParseThen(item)
 		if err != nil {
-			return fmt.Errorf("%w; write commas between them", err)
+			return errors.New("write any of Hold, Reboot, Update, DeleteNode and Destroy, with commas between")
 		}
 		if !slices.Contains(*a, then) {
 			*a = append(*a, then)
@@ -118,10 +131,21 @@ func (a *actions) Decode(raw string) error {
 }
 
 func (u *httpURL) Decode(raw string) error {
-	if parsed, err := url.Parse(raw); raw != "" && (err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "") {
-		return errors.New("write a URL that begins with http:// or https://")
+	parsed, err := url.Parse(raw)
+	valid := err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Hostname() != "" && !strings.Contains(raw, " ")
+	if raw != "" && !valid {
+		return errors.New("write a URL that begins with http:// or https:// and has no spaces")
 	}
 	*u = httpURL(raw)
+	return nil
+}
+
+// Decode refuses what looks like a file's content, because the error from opening that would quote it.
+func (p *filePath) Decode(raw string) error {
+	if len(raw) > 255 || strings.ContainsAny(raw, "{\n") {
+		return errors.New("write the path of a file, not its content")
+	}
+	*p = filePath(raw)
 	return nil
 }
 
@@ -171,9 +195,12 @@ func number[T ~int](field *T, raw string, least, most int) error {
 	return nil
 }
 
+// splitNumber finds "1 5m", which would be read as 15m.
+var splitNumber = regexp.MustCompile(`\d\s+\d`)
+
 func duration[T ~int64](field *T, raw string, least time.Duration) error {
 	d, err := time.ParseDuration(normalize(raw))
-	if err != nil || d < least || d > 365*24*time.Hour {
+	if err != nil || splitNumber.MatchString(raw) || d < least || d > 365*24*time.Hour {
 		return fmt.Errorf("write a duration with its unit, such as 90s, 5m or 2h, from %s to a year", least)
 	}
 	*field = T(d)
