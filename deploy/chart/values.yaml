@@ -36,7 +36,13 @@ guard:
 # These five are for both Deployments, and not for Knative's Services.
 nodeSelector: {kubernetes.io/os: linux}
 tolerations: []
-affinity: {}
+# Terms of your own replace this one, so repeat it in each.
+affinity:
+  nodeAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      nodeSelectorTerms:
+        - matchExpressions:
+            - {key: type, operator: NotIn, values: [virtual-kubelet]}
 volumes: []
 volumeMounts: []
 

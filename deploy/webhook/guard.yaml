@@ -16,6 +16,12 @@ spec:
       enableServiceLinks: false # they would look like NODEKEEPER_* settings
       terminationGracePeriodSeconds: 60
       nodeSelector: {kubernetes.io/os: linux}
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions:
+                  - {key: type, operator: NotIn, values: [virtual-kubelet]}
       topologySpreadConstraints:
         # Tainted nodes do not count, so both replicas still run when only one node can take them.
         - topologyKey: kubernetes.io/hostname

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -168,4 +169,22 @@ func TestStatusSaysFirstThatNodekeeperIsNotRunning(t *testing.T) {
 	}
 	out, _ := execute(t, r, "status", "-o", "json")
 	assert.Contains(t, out, `"notRunning": true`)
+}
+
+func TestVirtualNodesAreNotMachines(t *testing.T) {
+	r := functiontest.New(t)
+	r.Nodes("n1", "n2")
+	r.Put(leading(), build.ConfigMap(settings.ConfigMap, map[string]string{"NODEKEEPER_PROVIDER": "http", "NODEKEEPER_HTTP_URL": "https://cloud.invalid"}))
+	foreign := build.With(func(n *corev1.Node) { n.Spec.ProviderID = "other://" + n.Name })
+	r.Put(build.Node("fargate-1", foreign, build.Label("eks.amazonaws.com/compute-type", "fargate")), build.Node("aci", foreign, build.Label("type", "virtual-kubelet")))
+	r.Settle()
+
+	found, _ := findings(t, r)
+	assert.Equal(t, finding{Check: "provider", Verdict: passed, Message: "http has answered for all 2 nodes"}, found["provider"])
+	r.Fail("n1")
+	out, _ := execute(t, r, "status")
+	assert.Contains(t, out, "1 of 2 Ready, not counting 2 virtual nodes")
+	assert.NotContains(t, out, "Unclaimed")
+	out, _ = execute(t, r, "plan")
+	assert.Contains(t, out, "of 2 nodes could be drained today")
 }

@@ -38,7 +38,8 @@ type installation struct {
 	caveat    string
 	leader    *source.Leader
 	leaderErr error
-	allNodes  corev1.NodeList
+	// machines leaves out the virtual Nodes, which no provider is expected to know.
+	machines corev1.NodeList
 	// records has the NodeMachine of each Node that has one.
 	records  map[string]*v1alpha1.NodeMachine
 	nodesErr error
@@ -50,9 +51,10 @@ func (o *operator) readInstallation(ctx context.Context) *installation {
 	i, snapshot := &installation{operator: o, records: map[string]*v1alpha1.NodeMachine{}}, kube.NewSnapshot(o.client)
 	i.config, i.caveat = o.settings(ctx)
 	i.leader, i.leaderErr = source.FindLeader(ctx, o.client, i.config.Settings, clock())
-	i.nodesErr = kube.List(ctx, snapshot, &i.allNodes)
+	i.nodesErr = kube.List(ctx, snapshot, &i.machines)
+	i.machines.Items = slices.DeleteFunc(i.machines.Items, func(n corev1.Node) bool { return kube.IsVirtual(&n) })
 	i.recordsErr = i.nodesErr
-	for _, node := range i.allNodes.Items {
+	for _, node := range i.machines.Items {
 		record, err := nodes.Record(ctx, snapshot, &node)
 		if i.recordsErr = cmp.Or(i.recordsErr, err); record != nil {
 			i.records[node.Name] = record
@@ -123,7 +125,7 @@ func (i *installation) checkVersions(context.Context) finding {
 // checkGuard asks for a dry run of a Ready Node's deletion, which the API server lets through only if the guard answers.
 func (i *installation) checkGuard(ctx context.Context) finding {
 	configuration, err := kube.Find[admissionregistrationv1.ValidatingWebhookConfiguration](ctx, i.client, "", access.Guard)
-	guarded := slices.IndexFunc(i.allNodes.Items, func(n corev1.Node) bool {
+	guarded := slices.IndexFunc(i.machines.Items, func(n corev1.Node) bool {
 		return nodes.Ready(&n) && n.DeletionTimestamp == nil && n.Annotations[v1alpha1.AnnotationAllowDelete] != "true" && !slices.Contains(n.Finalizers, nodes.KarpenterFinalizer)
 	})
 	switch err = cmp.Or(err, i.nodesErr); {
@@ -134,7 +136,7 @@ func (i *installation) checkGuard(ctx context.Context) finding {
 	case guarded < 0:
 		return warn("not tried, because no Ready Node is guarded", "")
 	}
-	switch err = i.client.Delete(ctx, &i.allNodes.Items[guarded], client.DryRunAll); {
+	switch err = i.client.Delete(ctx, &i.machines.Items[guarded], client.DryRunAll); {
 	case err == nil && i.mayPassTheGuard(ctx):
 		return finding{Verdict: unknown, Message: "NODEKEEPER_GUARD_ALLOW lets you past it, even if it is down", Fix: "run this as someone else"}
 	case err == nil || strings.Contains(err.Error(), `guard.nodekeeper.io" denied the request`):
@@ -162,7 +164,7 @@ func (i *installation) checkDelivery(ctx context.Context) finding {
 	note := func(obj client.Object) {
 		unseen, oldest = append(unseen, text.Object(obj)), max(oldest, clock().Sub(obj.GetCreationTimestamp().Time))
 	}
-	for _, node := range i.allNodes.Items {
+	for _, node := range i.machines.Items {
 		if i.records[node.Name] == nil {
 			note(&node)
 		}
@@ -194,7 +196,7 @@ func (i *installation) checkProvider(context.Context) finding {
 		return cannotTell(i.recordsErr)
 	}
 	byState, byError := map[v1alpha1.MachineState][]string{}, map[string][]string{}
-	for _, node := range i.allNodes.Items {
+	for _, node := range i.machines.Items {
 		status := cmp.Or(i.records[node.Name], &v1alpha1.NodeMachine{}).Status
 		if cause := lookupError(status); cause != "" {
 			byError[cause] = append(byError[cause], node.Name)
@@ -204,7 +206,7 @@ func (i *installation) checkProvider(context.Context) finding {
 	}
 	unseen := slices.Concat(byState[v1alpha1.MachineUnclaimed], byState[v1alpha1.MachineGone])
 	const fix = "check the provider's settings, credentials and inventory; `kubectl delete nodemachine NODE` has one looked up again"
-	switch total := len(i.allNodes.Items); {
+	switch total := len(i.machines.Items); {
 	case len(byError) > 0:
 		cause := slices.Min(slices.Collect(maps.Keys(byError)))
 		return fail(fmt.Sprintf("%s cannot look up %s: %s", name, text.List(byError[cause]), cause), fix)
@@ -215,5 +217,5 @@ func (i *installation) checkProvider(context.Context) finding {
 	case len(byState[""]) > 0:
 		return warn(name+" has yet to be asked about "+text.List(byState[""]), "")
 	}
-	return pass(name + " has answered for all " + text.Count(len(i.allNodes.Items), "node"))
+	return pass(name + " has answered for all " + text.Count(len(i.machines.Items), "node"))
 }

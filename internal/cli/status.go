@@ -32,9 +32,11 @@ const rowsPerSection = 8
 
 type overview struct {
 	// NotRunning is set if it is known that nothing leads.
-	NotRunning   bool              `json:"notRunning,omitempty"`
-	DryRun       bool              `json:"dryRun,omitempty"`
-	Nodes        int               `json:"nodes"`
+	NotRunning bool `json:"notRunning,omitempty"`
+	DryRun     bool `json:"dryRun,omitempty"`
+	Nodes      int  `json:"nodes"`
+	// Virtual counts those of the Nodes that are not machines.
+	Virtual      int               `json:"virtualNodes,omitempty"`
 	Brake        nodes.BrakeReason `json:"brake,omitempty"`
 	Budget       []budget.Usage    `json:"budget"`
 	Failed       []failedNode      `json:"failedNodes"`
@@ -51,7 +53,8 @@ type overview struct {
 	Delivery string `json:"deliveryError,omitempty"`
 	Caveat   string `json:"caveat,omitempty"`
 
-	now time.Time
+	now           time.Time
+	readyMachines int
 }
 
 type failedNode struct {
@@ -192,6 +195,14 @@ func lookupError(machine v1alpha1.NodeMachineStatus) string {
 }
 
 func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMachineStatus) {
+	switch {
+	case kube.IsVirtual(node):
+		// No provider is expected to know it.
+		machine = v1alpha1.NodeMachineStatus{}
+		v.Virtual++
+	case nodes.Ready(node) && nodes.EarlyFence(node) == "":
+		v.readyMachines++
+	}
 	if cause := lookupError(machine); cause != "" {
 		v.Unanswered[cause] = append(v.Unanswered[cause], node.Name)
 	}
@@ -233,8 +244,11 @@ func describeNotRunning(s *screen.Screen, notRunning bool) {
 func describeOverview(s *screen.Screen, v overview) {
 	describeNotRunning(s, v.NotRunning)
 	head := [][]screen.Cell{
-		{screen.Bold.Of("Nodes"), screen.Plain.Of("%d of %d Ready", v.Nodes-len(v.Failed), v.Nodes)},
+		{screen.Bold.Of("Nodes"), screen.Plain.Of("%d of %d Ready", v.readyMachines, v.Nodes-v.Virtual)},
 		{screen.Bold.Of("Storm brake"), screen.Good.Of("off")},
+	}
+	if v.Virtual > 0 {
+		head[0][1].Text += ", not counting " + text.Count(v.Virtual, "virtual node")
 	}
 	if v.Brake != "" {
 		head[1][1] = screen.Bad.Of("%s", v.Brake)

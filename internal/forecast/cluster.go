@@ -64,6 +64,10 @@ func readCluster(ctx context.Context, r client.Reader, req Request) (*cluster, e
 	}
 	for i, node := range nodeList.Items {
 		c.nodes, c.byName[node.Name] = append(c.nodes, &nodeList.Items[i]), &nodeList.Items[i]
+		if onFargate(&node) {
+			node.Name, node.Spec = successorOf(node.Name), corev1.NodeSpec{}
+			c.byName[node.Name] = &node
+		}
 	}
 	for _, pod := range all {
 		c.add(pod)

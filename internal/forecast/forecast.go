@@ -10,13 +10,14 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // Request is the drain to forecast.
 type Request struct {
-	// Nodes are drained together, unless they come back. With none, each node of the cluster is tried alone.
+	// Nodes are drained together, unless they come back. With none, each node that is a machine is tried alone.
 	Nodes []string
 	Spec  v1alpha1.NodeDrainSpec
 	// AtOnce is how many of the Nodes are out together, if they come back from a reboot or an update.
@@ -98,7 +99,7 @@ func Make(ctx context.Context, r client.Reader, req Request, now time.Time) (Rep
 	var together []string
 	for _, node := range c.nodes {
 		switch {
-		case len(req.Nodes) == 0:
+		case len(req.Nodes) == 0 && !kube.IsVirtual(node):
 			report.Nodes = append(report.Nodes, c.worstTrial(req, []string{node.Name}, now)...)
 		case slices.Contains(req.Nodes, node.Name):
 			together = append(together, node.Name)

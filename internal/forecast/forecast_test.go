@@ -96,6 +96,24 @@ func said(node forecast.Node, reason string) string {
 	return strings.Join(lines, "\n")
 }
 
+func TestOnlyANodeThatCanRunAPodIsRoomForIt(t *testing.T) {
+	linux, windows := build.Label(corev1.LabelOSStable, "linux"), build.Label(corev1.LabelOSStable, "windows")
+	fargate := build.Label("eks.amazonaws.com/compute-type", "fargate")
+	for name, c := range map[string]struct {
+		from, other build.Option
+		fits        bool
+	}{
+		"Linux to Linux":          {linux, linux, true},
+		"Linux to Windows":        {linux, windows, false},
+		"a machine to Fargate":    {linux, fargate, false},
+		"Fargate makes a new one": {fargate, build.Cordoned, true},
+	} {
+		h := functiontest.New(t)
+		h.Put(build.Node("n1", c.from), build.Node("n2", c.other), build.Pod("web-1", "n1"), build.Pod("web-2", "n1"), build.PDB("web", "web", build.Counted(2, 1, 2)))
+		assert.Equal(t, c.fits, foresee(t, h, forecast.Request{}).Nodes[0].Finishes, name)
+	}
+}
+
 func TestWhatLeavesAReplacementPending(t *testing.T) {
 	const host, zone = corev1.LabelHostname, corev1.LabelTopologyZone
 	none := func(client.Object) {}

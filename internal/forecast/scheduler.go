@@ -28,6 +28,8 @@ func (s *simulation) filters(pod *corev1.Pod) []filter {
 	filters := []filter{
 		{"cordoned or not Ready", func(n *corev1.Node) bool { return nodes.Ready(n) && !n.Spec.Unschedulable }},
 		{"not matching its node selector", func(n *corev1.Node) bool { matches, _ := selects.Match(n); return matches }},
+		{"of Fargate", func(n *corev1.Node) bool { return !onFargate(n) }},
+		{"with another operating system", func(n *corev1.Node) bool { return sameOS(s.byName[pod.Spec.NodeName], n) }},
 		{"with a taint that it does not tolerate", func(n *corev1.Node) bool { return tolerates(pod, n) }},
 		{"out of reach of its volume", func(n *corev1.Node) bool { return s.unreachableVolume(pod, n) == nil }},
 		{"with its host port in use", func(n *corev1.Node) bool { return len(ports) == 0 || s.portsAreFree(ports, n) }},
@@ -36,6 +38,19 @@ func (s *simulation) filters(pod *corev1.Pod) []filter {
 		filters = append(filters, filter{"short of " + string(name), func(n *corev1.Node) bool { return s.free(n, name) >= needs[name] }})
 	}
 	return slices.Concat(filters, s.spreadFilters(pod), s.affinityFilters(pod))
+}
+
+// onFargate reports whether the Node was made for one pod, and so takes no other.
+func onFargate(node *corev1.Node) bool {
+	return node.Labels["eks.amazonaws.com/compute-type"] == "fargate"
+}
+
+// successorOf names the Node that Fargate would make for the replacement of a node's pod. No real Node can have that name.
+func successorOf(node string) string { return "successor of " + node }
+
+// sameOS is no rule of the scheduler's, but a Linux pod that it puts on Windows never starts. A pending pod has no node to go by.
+func sameOS(from, to *corev1.Node) bool {
+	return from == nil || (from.Labels[corev1.LabelOSStable] == "windows") == (to.Labels[corev1.LabelOSStable] == "windows")
 }
 
 func tolerates(pod *corev1.Pod, node *corev1.Node) bool {
@@ -62,6 +77,10 @@ func (s *simulation) portsAreFree(ports []corev1.ContainerPort, node *corev1.Nod
 
 // schedule picks a node for the pod, or says what is wrong with each. The first trial picks the emptiest, as the scheduler tends to.
 func (s *simulation) schedule(pod *corev1.Pod) (node *corev1.Node, whyNot string) {
+	successor := s.byName[successorOf(pod.Spec.NodeName)]
+	if successor != nil {
+		return successor, ""
+	}
 	var suitable []*corev1.Node
 	filters, obstacles := s.filters(pod), map[string]int{}
 	for range s.nodes {

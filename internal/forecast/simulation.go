@@ -114,7 +114,8 @@ func shuffled[T any](s *simulation, items []T) []T {
 func (s *simulation) schedulePending() (placed bool) {
 	for _, r := range shuffled(s, s.pending) {
 		var node *corev1.Node
-		if node, r.whyNot = s.schedule(r.pod); node == nil {
+		node, r.whyNot = s.schedule(r.pod)
+		if node == nil {
 			continue
 		}
 		pod := *r.pod

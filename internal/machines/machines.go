@@ -29,7 +29,10 @@ func Call(ctx context.Context, name string, call func(context.Context) error) er
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
 	err := call(ctx)
-	metrics.ProviderCall(name, err != nil && !errors.Is(err, provider.ErrNotMine) && !errors.Is(err, context.Canceled))
+	// Answers about Nodes that are not the provider's, such as Fargate's, would hide an outage in the ratio of errors.
+	if !errors.Is(err, provider.ErrNotMine) {
+		metrics.ProviderCall(name, err != nil && !errors.Is(err, context.Canceled))
+	}
 	return err
 }
 

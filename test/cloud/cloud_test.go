@@ -3,12 +3,20 @@ package cloud_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodekeeper/nodekeeper/internal/machines"
+	"github.com/nodekeeper/nodekeeper/internal/metrics"
+	"github.com/nodekeeper/nodekeeper/internal/providers/httpprovider"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
+	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cloud"
 )
 
@@ -63,4 +71,41 @@ func TestFail(t *testing.T) {
 	assert.Equal(t, http.StatusBadGateway, send(c, http.MethodGet, "/machines/a", ""))
 	c.Fail(0)
 	assert.Equal(t, http.StatusOK, send(c, http.MethodGet, "/machines/a", ""))
+}
+
+func connect(t *testing.T, c *cloud.Cloud) provider.Provider {
+	server := httptest.NewServer(c)
+	t.Cleanup(server.Close)
+	p, err := httpprovider.New(httpprovider.Config{URL: server.URL, Token: cloud.Token})
+	require.NoError(t, err)
+	return p
+}
+
+func TestOnlyAMachineThatIsGivenAResetHasOne(t *testing.T) {
+	var restarted []string
+	c := cloud.New(cloud.Hooks{Restarted: func(m cloud.Machine) { restarted = append(restarted, m.Name) }})
+	p := connect(t, c)
+	for name, canReset := range map[string]bool{"plain": false, "metal": true} {
+		c.Set(cloud.Machine{Name: name, CanReset: canReset})
+		m, err := machines.Ask(t.Context(), p, build.Node(name))
+		require.NoError(t, err)
+		assert.Equal(t, canReset, slices.Contains(machines.Operations(p, m), "Reset"))
+		assert.Equal(t, canReset, machines.Do(t.Context(), p, provider.Reset, build.Node(name)) == nil)
+	}
+	assert.Equal(t, []string{"metal"}, restarted)
+	assert.Equal(t, []cloud.Call{{"Reset", "metal"}}, c.Calls())
+}
+
+// The alert NodekeeperProviderFailing is a ratio of these calls, so answers about Fargate's Nodes would hide an outage.
+func TestACallAboutANodeThatIsNotTheProvidersIsNotCounted(t *testing.T) {
+	p := connect(t, cloud.New(cloud.Hooks{}))
+	counted := func() []string {
+		w := httptest.NewRecorder()
+		metrics.Handler().ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+		return regexp.MustCompile(`(?m)^nodekeeper_provider_calls_total.*`).FindAllString(w.Body.String(), -1)
+	}
+	before := counted()
+	_, err := machines.Ask(t.Context(), p, build.Node("fargate-1", build.With(func(n *corev1.Node) { n.Spec.ProviderID = "other://1" })))
+	require.ErrorIs(t, err, provider.ErrNotMine)
+	assert.Equal(t, before, counted())
 }

@@ -16,6 +16,9 @@ spec:
       restartPolicy: Never
       enableServiceLinks: false
       nodeSelector: {{ toJson .Values.nodeSelector }}
+      {{- with (.Values.affinity).nodeAffinity }}
+      affinity: {nodeAffinity: {{ toJson . }}}
+      {{- end }}
       tolerations: {{ toJson .Values.tolerations }}
       containers:
         - name: nodekeeper
