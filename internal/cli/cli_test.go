@@ -139,6 +139,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		"drain worker-1 --timeout=-5s":                     "--timeout must be at least 1s, or 0 for none",
 		"drain worker-1 --pod-selector replica>1":          `--pod-selector "replica>1": labels cannot be compared by size here`,
 		"drain worker-1 --pod-selector a=b --then Destroy": "--then Destroy would also take down the pods that --pod-selector leaves: give --force if you mean that",
+		"drain worker-1 --hard-reset":                      "--hard-reset is only for --then Reboot",
+		"plan worker-1 --allow-local-volume-loss":          "--allow-local-volume-loss is only for --then Destroy or DeleteNode",
 		"drain worker-1 --attach":                          `no NodeDrain names the node "worker-1"`,
 		"status -o xml":                                    `--output "xml": write json or yaml`,
 		"status web":                                       "there is no NodeGroup \"web\"; for a node, run `nodekeeper why`",

@@ -1,11 +1,19 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
 func (o *operator) drainCommand() *cobra.Command {
@@ -43,6 +51,12 @@ A drained node stays cordoned until ` + "`nodekeeper release`" + `, unless --the
 			}
 			o.warnOfQueue(ctx, spec, targets)
 			o.warnOfSurge(ctx, spec)
+			if dryRun == "none" && !cmd.Flags().Changed("delete-emptydir-data") {
+				err = o.confirmEmptyDirs(ctx, cmd.InOrStdin(), spec, targets)
+			}
+			if err != nil {
+				return err
+			}
 			requested, err := o.submit(ctx, cmd.Flags(), spec, targets, dryRun == "server")
 			switch {
 			case err != nil:
@@ -60,4 +74,23 @@ A drained node stays cordoned until ` + "`nodekeeper release`" + `, unless --the
 	cmd.Flags().Lookup("dry-run").NoOptDefVal = "client"
 	offer(cmd, "dry-run", "none", "client", "server")
 	return cmd
+}
+
+// confirmEmptyDirs names the pods that would lose data, and asks if a person is there to answer.
+func (o *operator) confirmEmptyDirs(ctx context.Context, answers io.Reader, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node) error {
+	in, err := readPods(ctx, o.client, spec, targets)
+	losing := slices.Sorted(slices.Values(pods.Names(losingEmptyDirs(in))))
+	switch {
+	case err != nil:
+		// Asking for a drain does not take the right to list pods.
+		o.warn("which pods lose their emptyDir data is not known: " + text.Cause(err))
+	case len(losing) > 0:
+		o.warn("these pods lose their emptyDir data: " + strings.Join(losing, ", "))
+	default:
+		return nil
+	}
+	if o.out.Width == 0 || o.notes.Width == 0 {
+		return nil
+	}
+	return o.confirm(ctx, answers, "Drain all the same?", "--delete-emptydir-data")
 }

@@ -96,6 +96,7 @@ func TestDrainSaysWhenNothingPicksTheRequestUp(t *testing.T) {
 	out, code = execute(t, r, "drain", "n1")
 	assert.Equal(t, 1, code)
 	assert.Contains(t, out, "error: nodekeeper is in a dry run")
+	assert.Contains(t, out, "run `nodekeeper drain` again once NODEKEEPER_DRY_RUN is off")
 	out, _ = execute(t, r, "status")
 	assert.Regexp(t, `(?m)^Dry run +on`, out)
 }
@@ -219,4 +220,71 @@ func TestReleaseFailsIfAGroupAsksForTheNodeAgain(t *testing.T) {
 	assert.Equal(t, "n1: released; NodeGroup web takes it out again if it still has cause to\n", out)
 	assert.Zero(t, code)
 	assert.False(t, r.Node("n1").Spec.Unschedulable)
+}
+
+func TestDrainNamesThePodsThatLoseEmptyDirDataAndAsksOnATerminal(t *testing.T) {
+	const names, asks = "these pods lose their emptyDir data: default/cache-1", "Drain all the same? [y/N]"
+	for name, c := range map[string]struct {
+		width         int
+		answer, flag  string
+		named, drains bool
+	}{
+		"a yes":            {width: 120, answer: "y\n", named: true, drains: true},
+		"a no":             {width: 120, answer: "n\n", named: true},
+		"no answer":        {width: 120, named: true},
+		"a pipe":           {named: true, drains: true},
+		"the flag":         {width: 120, flag: "--delete-emptydir-data", drains: true},
+		"a pod that stays": {width: 120, flag: "--skip-pods=app=cache", drains: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := functiontest.New(t)
+			r.Put(build.Node("n1"), build.Pod("cache-1", "n1", scratch), build.Pod("proxy-1", "n1", build.Daemon, scratch), build.Pod("web-1", "n1"))
+			onTerminal(t, c.width)
+			out, code := launch(t, r.Kubeconfig, c.answer, strings.Fields("drain n1 --wait=false "+c.flag)...).wait()
+			assert.Equal(t, c.named, strings.Contains(out, names+"\n"), out)
+			assert.Equal(t, c.named && c.width > 0, strings.Contains(out, asks), out)
+			assert.Equal(t, c.drains, len(requests(t, r)) == 1, out)
+			assert.Equal(t, c.drains, code == 0, out)
+			assert.Equal(t, !c.drains, strings.Contains(out, "give --delete-emptydir-data"), out)
+		})
+	}
+}
+
+func TestAHardResetAndTheLossOfVolumesCanBeAllowedLater(t *testing.T) {
+	r := functiontest.New(t)
+	r.Nodes("n1", "n2")
+	for _, args := range []string{
+		"n1 --then=Reboot", "n1 --then=Reboot --hard-reset", "n1 --then=Reboot",
+		"n2 --then=Destroy", "n2 --then=Destroy --allow-local-volume-loss", "n2 --then=Destroy",
+	} {
+		out, code := execute(t, r, strings.Fields("drain --wait=false "+args)...)
+		require.Zero(t, code, out)
+	}
+	require.Len(t, requests(t, r), 2)
+	for _, d := range requests(t, r) {
+		assert.Equal(t, d.Spec.NodeName == "n1", d.Spec.HardReset)
+		assert.Equal(t, d.Spec.NodeName == "n2", d.Spec.AllowLocalVolumeLoss)
+	}
+}
+
+func TestADrainThatADryRunSawIsAskedForAgain(t *testing.T) {
+	r := functiontest.New(t)
+	r.Nodes("n1")
+	execute(t, r, "drain", "n1", "--wait=false")
+	d := &requests(t, r)[0]
+	r.Edit(t, d, func() { metav1.SetMetaDataAnnotation(&d.ObjectMeta, v1alpha1.AnnotationDryRun, "true") })
+
+	out, _ := execute(t, r, "status")
+	assert.Contains(t, out, "a dry run saw this request, so it waits until you run `nodekeeper drain` again")
+	out, code := execute(t, r, "drain", "--attach", "n1")
+	assert.Equal(t, 1, code)
+	assert.Contains(t, out, "error: a dry run saw the request")
+	assert.Contains(t, requests(t, r)[0].Annotations, v1alpha1.AnnotationDryRun)
+
+	again := launch(t, r.Kubeconfig, "", "drain", "n1")
+	again.await(t, "n1: Queued\n")
+	out, code = serve(t, r, again)
+	assert.Zero(t, code, out)
+	require.Len(t, requests(t, r), 1)
+	assert.NotContains(t, requests(t, r)[0].Annotations, v1alpha1.AnnotationDryRun)
 }

@@ -45,7 +45,7 @@ The confirmation holds for this Node and this boot, and only until the kubelet's
 				return err
 			}
 			if !yes {
-				if err := o.confirm(ctx, cmd.InOrStdin(), "Is "+node.Name+" powered off?"); err != nil {
+				if err := o.confirm(ctx, cmd.InOrStdin(), "Is "+node.Name+" powered off?", "--yes"); err != nil {
 					return err
 				}
 			}
@@ -115,7 +115,8 @@ func (o *operator) explainFence(ctx context.Context, node *corev1.Node) error {
 	return nil
 }
 
-func (o *operator) confirm(ctx context.Context, in io.Reader, question string) error {
+// confirm asks a question. Flag is what a script gives in place of an answer.
+func (o *operator) confirm(ctx context.Context, in io.Reader, question, flag string) error {
 	fmt.Fprint(o.notes.Out, question+" [y/N] ")
 	answered := make(chan string, 1)
 	go func() {
@@ -131,7 +132,7 @@ func (o *operator) confirm(ctx context.Context, in io.Reader, question string) e
 		o.notes.Gap()
 	}
 	if answer != "y" && answer != "yes" {
-		return errors.New("not confirmed, so nothing was changed; in a script, give --yes")
+		return errors.New("not confirmed, so nothing was changed; in a script, give " + flag)
 	}
 	return nil
 }

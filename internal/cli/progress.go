@@ -37,7 +37,7 @@ type progress struct {
 
 func (o *operator) follow(ctx context.Context, requested []*v1alpha1.NodeDrain, wait bool) error {
 	p := &progress{drains: requested, cancelled: map[string]bool{}, printed: map[string]string{}, began: clock()}
-	for p.draw(o.notes); wait && !p.over() && !p.ignoredFor(giveUpAfter); p.draw(o.notes) {
+	for p.draw(o.notes); wait && !p.over() && !p.ignoredFor(giveUpAfter) && !p.leftByDryRun(); p.draw(o.notes) {
 		select {
 		case <-ctx.Done():
 			o.notes.Gap()
@@ -58,8 +58,13 @@ func (o *operator) follow(ctx context.Context, requested []*v1alpha1.NodeDrain, 
 	case err != nil || !wait:
 		return err
 	case !p.over():
-		if s, _ := o.settings(ctx); s.DryRun {
-			return errors.New("nodekeeper is in a dry run, so it has not acted on the request\nit stays, and is carried out when NODEKEEPER_DRY_RUN is switched off")
+		const askAgain = "to have it carried out, run `nodekeeper drain` again once NODEKEEPER_DRY_RUN is off"
+		s, _ := o.settings(ctx)
+		if s.DryRun {
+			return errors.New("nodekeeper is in a dry run, so it has not acted on the request\n" + askAgain)
+		}
+		if p.leftByDryRun() {
+			return errors.New("a dry run saw the request, so it waits\n" + askAgain)
 		}
 		return fmt.Errorf("nodekeeper is not running: nothing has picked the request up in %s\nit stays, and is acted on when nodekeeper starts", giveUpAfter)
 	case slices.ContainsFunc(p.drains, func(d *v1alpha1.NodeDrain) bool { return !p.succeeded(d) }):
@@ -96,6 +101,15 @@ func (p *progress) ignoredFor(limit time.Duration) bool {
 	return clock().Sub(p.began) > limit && p.refreshErr == nil && !p.over() && !slices.ContainsFunc(p.drains, seen)
 }
 
+// leftByDryRun reports whether every request that is still open waits to be asked for again.
+func (p *progress) leftByDryRun() bool {
+	return !slices.ContainsFunc(p.drains, func(d *v1alpha1.NodeDrain) bool { return !p.ended(d) && !seenByDryRun(d) })
+}
+
+func seenByDryRun(d *v1alpha1.NodeDrain) bool {
+	return metav1.HasAnnotation(d.ObjectMeta, v1alpha1.AnnotationDryRun) && !drains.Finished(d)
+}
+
 var phaseStyles = map[v1alpha1.Phase]screen.Style{
 	v1alpha1.PhaseQueued: screen.Faint, v1alpha1.PhaseDrained: screen.Good, v1alpha1.PhaseCompleted: screen.Good,
 	v1alpha1.PhaseTimedOut: screen.Bad, v1alpha1.PhaseFailed: screen.Bad,
@@ -113,6 +127,9 @@ func podsLeft(d *v1alpha1.NodeDrain) string {
 }
 
 func firstBlocker(d *v1alpha1.NodeDrain) string {
+	if seenByDryRun(d) {
+		return "a dry run saw this request, so it waits until you run `nodekeeper drain` again"
+	}
 	if len(d.Status.Blockers) == 0 {
 		return ""
 	}

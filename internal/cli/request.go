@@ -34,6 +34,7 @@ type requestFlags struct {
 	reason                          string
 	force, urgent, surge            bool
 	disableEviction                 bool
+	hardReset, allowVolumeLoss      bool
 	gracePeriod                     int64
 	skipWait                        int32
 	timeout, delay                  time.Duration
@@ -61,9 +62,11 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 	set.DurationVar(&f.timeout, "timeout", time.Hour, "how long evictions may take; 0 is without end")
 	set.StringVar(&f.onTimeout, "on-timeout", "Stay", "Stay cordoned, Release the node, or Force out what is left")
 	set.BoolVar(&f.ignoreDaemonSets, "ignore-daemonsets", true, "if false, refuse a node that has DaemonSet pods")
-	set.BoolVar(&f.deleteEmptyDirData, "delete-emptydir-data", true, "if false, refuse a node that has pods with emptyDir volumes")
+	set.BoolVar(&f.deleteEmptyDirData, "delete-emptydir-data", false, "evict pods that have emptyDir volumes without asking; if given as false, refuse their node")
 	set.StringVar(&f.then, "then", "Hold", "the post-drain action: Hold, Reboot, Update, DeleteNode or Destroy")
 	set.StringVar(&f.kubeletVersion, "kubelet-version", "", "the target of --then Update; by default, that of the node's group")
+	set.BoolVar(&f.hardReset, "hard-reset", false, "for --then Reboot: have the provider reset the machine, without shutting it down")
+	set.BoolVar(&f.allowVolumeLoss, "allow-local-volume-loss", false, "for --then Destroy or DeleteNode: go ahead although a PersistentVolume can be used only on the node")
 	offer(cmd, "then", "Hold", "Reboot", "Update", "DeleteNode", "Destroy")
 	offer(cmd, "on-timeout", "Stay", "Release", "Force")
 }
@@ -79,6 +82,13 @@ func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 	}
 	if spec.Then, err = drains.ParseThen(f.then); err != nil {
 		return spec, fmt.Errorf("--then %w", err)
+	}
+	spec.HardReset, spec.AllowLocalVolumeLoss = f.hardReset, f.allowVolumeLoss
+	if spec.HardReset && spec.Then != v1alpha1.ThenReboot {
+		return spec, errors.New("--hard-reset is only for --then Reboot")
+	}
+	if spec.AllowLocalVolumeLoss && spec.Then != v1alpha1.ThenDestroy && spec.Then != v1alpha1.ThenDeleteNode {
+		return spec, errors.New("--allow-local-volume-loss is only for --then Destroy or DeleteNode")
 	}
 	if f.kubeletVersion != "" {
 		spec.KubeletVersion = "v" + strings.TrimLeft(strings.TrimSpace(f.kubeletVersion), "vV")
@@ -156,32 +166,43 @@ func labelSelector(flag, raw string) (*metav1.LabelSelector, error) {
 // drain needs the last, because any other waits for a bare pod.
 func (f *requestFlags) refuse(ctx context.Context, r client.Reader, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node) error {
 	refusesBare := f.disableEviction && !f.force
-	if f.ignoreDaemonSets && f.deleteEmptyDirData && !refusesBare {
+	refusesScratch := f.given.Changed("delete-emptydir-data") && !f.deleteEmptyDirData
+	if f.ignoreDaemonSets && !refusesScratch && !refusesBare {
 		return nil
 	}
-	in := eviction.Input{Spec: spec}
-	for _, node := range targets {
-		onNode, err := pods.OnNode(ctx, r, node.Name)
-		if err != nil {
-			return err
-		}
-		in.Pods = append(in.Pods, onNode...)
-	}
-	if err := in.ReadOrphans(ctx, r); err != nil {
+	in, err := readPods(ctx, r, spec, targets)
+	if err != nil {
 		return err
 	}
 	daemons := pods.Filter(in.Pods, func(p *corev1.Pod) bool {
 		return pods.OwnedBy(p, "DaemonSet") && in.WhyBare(p) == "" && !pods.Finished(p) && (spec.OnlyPods == nil || pods.Selects(spec.OnlyPods, p))
 	})
-	scratch := pods.Filter(in.Moving(), func(p *corev1.Pod) bool { return len(forecast.EmptyDirs(p)) > 0 })
+	scratch := losingEmptyDirs(in)
 	bare := pods.Filter(in.Moving(), func(p *corev1.Pod) bool { return in.WhyBare(p) != "" })
 	switch {
 	case !f.ignoreDaemonSets && len(daemons) > 0:
 		return fmt.Errorf("nothing was drained: --ignore-daemonsets is false, and DaemonSets run %s", text.List(pods.Names(daemons)))
-	case !f.deleteEmptyDirData && len(scratch) > 0:
+	case refusesScratch && len(scratch) > 0:
 		return fmt.Errorf("nothing was drained: %s would lose emptyDir data, and --delete-emptydir-data is false", text.List(pods.Names(scratch)))
 	case refusesBare && len(bare) > 0:
 		return fmt.Errorf("nothing was drained: %s have no controller, so --disable-eviction needs --force", text.List(pods.Names(bare)))
 	}
 	return nil
+}
+
+func readPods(ctx context.Context, r client.Reader, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node) (eviction.Input, error) {
+	in := eviction.Input{Spec: spec}
+	for _, node := range targets {
+		onNode, err := pods.OnNode(ctx, r, node.Name)
+		if err != nil {
+			return in, err
+		}
+		in.Pods = append(in.Pods, onNode...)
+	}
+	err := in.ReadOrphans(ctx, r)
+	return in, err
+}
+
+func losingEmptyDirs(in eviction.Input) []*corev1.Pod {
+	return pods.Filter(in.Moving(), func(p *corev1.Pod) bool { return len(forecast.EmptyDirs(p)) > 0 })
 }

@@ -73,6 +73,7 @@ func newRequest(node *corev1.Node, spec v1alpha1.NodeDrainSpec) *v1alpha1.NodeDr
 func fixedPart(spec v1alpha1.NodeDrainSpec) v1alpha1.NodeDrainSpec {
 	spec.Reason, spec.Urgent, spec.Timeout, spec.OnTimeout = "", false, nil, ""
 	spec.Surge, spec.Delay, spec.SkipWaitForDeleteTimeoutSeconds = nil, nil, nil
+	spec.HardReset, spec.AllowLocalVolumeLoss, spec.IgnoreNotFound = false, false, false
 	spec.NodeName, spec.NodeUID, spec.BootID = "", "", ""
 	return spec
 }
@@ -156,9 +157,10 @@ func (o *operator) attach(ctx context.Context, args []string, wait bool) error {
 	return o.follow(ctx, latest, wait)
 }
 
-// amend passes on those of the changeable flags that were given, and restarts a drain that has timed out.
+// amend passes on those of the changeable flags that were given, and asks again for a drain that has timed out or that a dry run saw.
 func amend(ctx context.Context, c client.Client, given *pflag.FlagSet, d *v1alpha1.NodeDrain, want v1alpha1.NodeDrainSpec) error {
 	before := d.DeepCopy()
+	delete(d.Annotations, v1alpha1.AnnotationDryRun)
 	if drains.StateOf(d) == drains.TimedOut {
 		metav1.SetMetaDataAnnotation(&d.ObjectMeta, v1alpha1.AnnotationRetry, text.Time(drains.StartedAt(d)))
 	}
@@ -176,6 +178,10 @@ func amend(ctx context.Context, c client.Client, given *pflag.FlagSet, d *v1alph
 			d.Spec.Timeout, d.Spec.OnTimeout = want.Timeout, want.OnTimeout
 		case "surge":
 			d.Spec.Surge = want.Surge
+		case "hard-reset":
+			d.Spec.HardReset = want.HardReset
+		case "allow-local-volume-loss":
+			d.Spec.AllowLocalVolumeLoss = want.AllowLocalVolumeLoss
 		case "delay":
 			d.Spec.Delay = want.Delay
 		case "skip-wait-for-delete-timeout":
