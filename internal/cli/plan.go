@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -67,7 +68,10 @@ func (o *operator) plan(ctx context.Context, spec v1alpha1.NodeDrainSpec, target
 	queue := o.readQueue(ctx, req.Settings, spec, targets)
 	req.AtOnce = queue.atOnce
 	for _, node := range targets {
-		req.Nodes, describe = append(req.Nodes, node.Name), describeForecast
+		req.Nodes = append(req.Nodes, node.Name)
+	}
+	if len(targets) > 0 {
+		describe = func(s *screen.Screen, report forecast.Report) { describeForecast(s, report, spec.Then) }
 	}
 	report, err := forecast.Make(ctx, o.client, req, time.Now())
 	if err != nil {
@@ -85,11 +89,14 @@ var outcomeStyles = map[forecast.Outcome]screen.Style{
 	forecast.Waits: screen.Warn, forecast.Deleted: screen.Warn, forecast.LeftBehind: screen.Warn,
 }
 
-func describeForecast(s *screen.Screen, report forecast.Report) {
+func describeForecast(s *screen.Screen, report forecast.Report, then v1alpha1.Then) {
 	for _, node := range report.Nodes {
 		verdict := screen.Good.Of("the drain should finish")
 		if !node.Finishes {
 			verdict = screen.Bad.Of("the drain would block")
+		}
+		if node.Way != "" {
+			verdict.Text += fmt.Sprintf(", and the %s is done %s", then, node.Way)
 		}
 		s.Line(0, screen.Bold.Of("%s:", node.Name), verdict)
 		s.Gap()

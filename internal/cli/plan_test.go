@@ -14,8 +14,10 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/forecast"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/settings"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/cloud"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
 	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
@@ -166,4 +168,32 @@ func TestPlanForeseesWhatTheSafetyCheckWouldHold(t *testing.T) {
 		report, _ := forecastOf(t, r, strings.Fields(args)...)
 		assert.Equal(t, want, append(report.Nodes[0].Blockers, v1alpha1.Blocker{})[0].Reason, args)
 	}
+}
+
+func TestPlanSaysWhichWayARebootGoes(t *testing.T) {
+	r := functiontest.New(t)
+	r.Nodes("n1")
+	r.Cloud.Set(cloud.Machine{Name: "n1", CanReset: true})
+	r.Put(build.ConfigMap(settings.ConfigMap, map[string]string{"NODEKEEPER_PROVIDER": "http", "NODEKEEPER_HTTP_URL": "https://cloud.invalid"}))
+	r.Settle()
+	says := func(want string, flags ...string) {
+		t.Helper()
+		out, code := execute(t, r, append([]string{"plan", "n1", "--then=Reboot"}, flags...)...)
+		assert.Contains(t, out, want)
+		assert.Zero(t, code)
+	}
+	says("n1: the drain should finish, and the Reboot is done by the provider's graceful restart\n")
+	r.Put(build.PodTemplate("nodekeeper-reboot"))
+	says("the Reboot is done by a one-shot pod\n")
+	says(`"way": "by the provider's hard reset"`, "--hard-reset", "-o=json")
+}
+
+func TestPlanForeseesTheWaitForALocalVolume(t *testing.T) {
+	r := functiontest.New(t)
+	r.Put(build.Node("n1", build.Label("disk", "n1")), build.Node("n2"), build.Volume("data", "disk", "n1"))
+	out, code := execute(t, r, "plan", "n1", "--then=DeleteNode")
+	assert.Equal(t, 2, code, out)
+	assert.Contains(t, out, "default/data")
+	out, code = execute(t, r, "plan", "n1", "--then=DeleteNode", "--allow-local-volume-loss")
+	assert.Zero(t, code, out)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/drains"
 	"github.com/nodekeeper/nodekeeper/internal/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/fact"
 	"github.com/nodekeeper/nodekeeper/internal/screen"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -107,7 +108,7 @@ func (p *progress) leftByDryRun() bool {
 }
 
 func seenByDryRun(d *v1alpha1.NodeDrain) bool {
-	return metav1.HasAnnotation(d.ObjectMeta, v1alpha1.AnnotationDryRun) && !drains.Finished(d)
+	return fact.Protects(d.Annotations, v1alpha1.AnnotationDryRun) && !drains.Finished(d)
 }
 
 var phaseStyles = map[v1alpha1.Phase]screen.Style{

@@ -74,8 +74,14 @@ func (o *operator) forecastStart(ctx context.Context, q queue, forecasts []forec
 		if d == nil {
 			continue
 		}
-		if prerequisites, err := drains.ReadPrerequisites(ctx, o.client, env, d, node); err == nil && prerequisites.Feasibility(d, node).Refused != "" {
-			predicted.Block(v1alpha1.Blocker{Reason: "CannotBeDone", Message: prerequisites.Feasibility(d, node).Refused})
+		var feasibility drains.Feasibility
+		prerequisites, err := drains.ReadPrerequisites(ctx, o.client, env, d, node)
+		if err == nil {
+			feasibility = prerequisites.Feasibility(d, node)
+		}
+		predicted.Way = feasibility.Way
+		if feasibility.Refused != "" {
+			predicted.Block(v1alpha1.Blocker{Reason: "CannotBeDone", Message: feasibility.Refused})
 		}
 		check := safety.Request{Env: env, Step: safety.Forecast, Node: node, Drain: d, Now: time.Now()}
 		if d.Spec.Then == v1alpha1.ThenHold {

@@ -117,9 +117,10 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		return overview{}, err
 	}
 	v := overview{
-		DryRun: settings.DryRun, Nodes: len(state.Nodes), Brake: nodes.BrakeOf(state.Nodes), Budget: state.Limits(), Caveat: caveat, now: clock(),
+		DryRun: settings.DryRun, Nodes: len(state.Nodes), Budget: state.Limits(), Caveat: caveat, now: clock(),
 		Failed: []failedNode{}, ReadyOrphans: []string{}, Unanswered: map[string][]string{}, Drains: []drainSummary{}, Groups: []groupSummary{},
 	}
+	v.Brake = nodes.ReadBrake(ctx, o.client, settings.Settings).Reason
 	leader, err := source.FindLeader(ctx, o.client, settings.Settings, v.now)
 	if v.NotRunning = leader == nil && err == nil; leader != nil {
 		if v.DryRun = leader.DryRun; caveat == "" && !leader.RunsWith(settings.Settings) {

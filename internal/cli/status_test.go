@@ -180,3 +180,17 @@ func TestAProviderThatTheProgramLacksIsReported(t *testing.T) {
 	out, _ := execute(t, r, "status")
 	assert.Contains(t, out, `has a mistake: NODEKEEPER_PROVIDER="awss": write one of`)
 }
+
+func TestStatusShowsTheStormBrakeAsTheFunctionsSeeIt(t *testing.T) {
+	r := functiontest.New(t)
+	r.Nodes("n1", "n2", "n3")
+	r.Fail("n1")
+	r.Fail("n2")
+	r.Settle()
+	r.Recover("n1")
+	out, _ := execute(t, r, "status")
+	assert.Contains(t, out, "has yet to record the end of the storm")
+	r.Settle()
+	out, _ = execute(t, r, "status")
+	assert.Contains(t, out, "Storm brake  off")
+}

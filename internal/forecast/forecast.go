@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -43,6 +44,8 @@ type Node struct {
 	Name     string             `json:"name"`
 	Finishes bool               `json:"finishes"`
 	Blockers []v1alpha1.Blocker `json:"blockers,omitempty"`
+	// Way is how a reboot or an update would be done, if that is known.
+	Way history.Way `json:"way,omitempty"`
 	// Risks do not hold the drain, but someone would notice them.
 	Risks []v1alpha1.Blocker `json:"risks,omitempty"`
 	Pods  []Pod              `json:"pods,omitempty"`
