@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -177,6 +177,11 @@ spec:
               checkedAt:
                 description: CheckedAt is when that answer was last stored. An Inactive
                   answer counts for two minutes.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
+              failingSince:
+                description: FailingSince is when the query began to fail.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -77,7 +77,8 @@ spec:
                 description: Message says more about the outcome.
                 type: string
               nodeName:
-                description: NodeName is the Node's.
+                description: NodeName is the Node's. The entry for a Freeze's failing
+                  query has Freeze/NAME.
                 type: string
               nodeUID:
                 description: NodeUID is the Node's, if there was one.
@@ -85,7 +86,7 @@ spec:
               outcome:
                 description: |-
                   Outcome is the drain's phase, or Stuck, NeedsPerson or Cancelled. With no drain, it is NodeNotReady, and then NodeReady
-                  or NodeDeleted. DryRun means that nothing was done.
+                  or NodeDeleted; or NeedsPerson. DryRun means that nothing was done.
                 type: string
               reason:
                 description: Reason is the drain's spec.reason, or the evidence that
@@ -105,8 +106,9 @@ spec:
                   Otherwise it is only a claim.
                 type: boolean
               what:
-                description: What is Drain, or a drain's post-drain action; or, with
-                  no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
+                description: |-
+                  What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
+                  An entry that only tells a person of a wait can also have Query or Request.
                 type: string
             required:
             - changedAt

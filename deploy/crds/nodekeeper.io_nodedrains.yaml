@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -129,6 +129,7 @@ spec:
                   - key
                   type: object
                 maxItems: 32
+                minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
               hardReset:

@@ -1486,6 +1486,12 @@ rules:
   - freezes/status
   verbs:
   - update
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -2042,6 +2048,12 @@ rules:
   - nodedrains
   verbs:
   - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodemachines
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -2,6 +2,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,11 +13,13 @@ import (
 	"github.com/prometheus/client_golang/api"
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/internal/machines"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -29,6 +32,8 @@ const (
 	period = 15 * time.Second
 	// queryLimit leaves the step time to store that there was no answer.
 	queryLimit = 8 * time.Second
+	// failsFor is how long a query can fail before a person is told.
+	failsFor = 10 * time.Minute
 )
 
 // New returns the function.
@@ -42,6 +47,7 @@ func New(env function.Env) function.Function {
 		ClusterRules: []rbacv1.PolicyRule{
 			kube.Allow("list", "freezes"),
 			kube.Allow("update", "freezes/status"),
+			kube.Allow("create", "nodedisruptions"),
 		},
 		Plan: function.Steps(func(ctx context.Context, r client.Reader, _ event.Data) (freezes.Freezes, error) {
 			return freezes.Read(ctx, r)
@@ -154,7 +160,7 @@ func store(f *v1alpha1.Freeze, answer v1alpha1.FreezeStatus, now time.Time) []fu
 	after.Status = answer
 	after.Status.ObservedGeneration, after.Status.CheckedAt = f.Generation, new(metav1.NewTime(now))
 	if answer.Query == v1alpha1.QueryFailed {
-		after.Status.LastAnswer = freezes.LastAnswer(f)
+		after.Status.LastAnswer, after.Status.FailingSince = freezes.LastAnswer(f), cmp.Or(was.FailingSince, after.Status.CheckedAt)
 	}
 	write := function.NewAction("update", f, "its query is "+string(answer.Query), func(ctx context.Context, c client.Client) error {
 		return c.Status().Update(ctx, after)
@@ -162,5 +168,18 @@ func store(f *v1alpha1.Freeze, answer v1alpha1.FreezeStatus, now time.Time) []fu
 	if write.Independent, write.InDryRun = true, true; same {
 		write.Verb, write.Report = "report on", true
 	}
-	return []function.Action{write}
+	return append([]function.Action{write}, tellOfFailure(after, now)...)
+}
+
+// tellOfFailure has a person told once of a query that keeps failing, since the freeze then holds work for as long as that lasts.
+func tellOfFailure(f *v1alpha1.Freeze, now time.Time) []function.Action {
+	since := f.Status.FailingSince
+	if since == nil || now.Before(since.Add(failsFor)) {
+		return nil
+	}
+	message, fix := freezes.Describe(f, now)
+	subject := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "Freeze/" + f.Name}}
+	call := history.NeedsPerson(subject, "Query", f.Name+text.Time(since.Time), message+": "+fix, now)
+	call.Independent, call.InDryRun = true, true
+	return []function.Action{call}
 }

@@ -3,4 +3,4 @@
 package kube
 
 // Schema is the version of this build's CRDs. It is a hash of them.
-const Schema = "5a896469"
+const Schema = "34f5699e"

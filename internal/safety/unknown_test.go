@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -118,7 +119,7 @@ func TestAFreezeHoldsUntilAWholeAnswerSaysOtherwise(t *testing.T) {
 			answer("")
 			s.pass(11 * time.Minute)
 			assert.Equal(t, []string{"web-1"}, s.Running())
-			assert.Equal(t, []string{"Reboot n1 Stuck"}, s.History(t), "a person is told")
+			assert.ElementsMatch(t, []string{"Reboot n1 Stuck", "Query Freeze/stop NeedsPerson"}, s.History(t), "a person is told")
 
 			answer(quiet)
 			s.Settle()
@@ -183,6 +184,8 @@ func TestTheShutdownTaintAloneIsProofOnlyWhereItMeansOff(t *testing.T) {
 			s.EditNode("n1", shutDown)
 			s.pass(time.Minute)
 			assert.Equal(t, left, s.Running())
+			s.pass(4 * time.Minute)
+			assert.Equal(t, left != nil, slices.Contains(s.History(t), "Fence n1 NeedsPerson"))
 		})
 	}
 }

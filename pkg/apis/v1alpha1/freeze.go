@@ -91,6 +91,10 @@ type FreezeStatus struct {
 	// +optional
 	LastAnswer QueryState `json:"lastAnswer,omitempty"`
 
+	// FailingSince is when the query began to fail.
+	// +optional
+	FailingSince *metav1.Time `json:"failingSince,omitempty"`
+
 	// Message is one series of the result, or why the query failed.
 	// +optional
 	Message string `json:"message,omitempty"`

@@ -48,7 +48,7 @@ const (
 
 // NodeDisruptionSpec is what happened to a node.
 type NodeDisruptionSpec struct {
-	// NodeName is the Node's.
+	// NodeName is the Node's. The entry for a Freeze's failing query has Freeze/NAME.
 	NodeName string `json:"nodeName"`
 	// NodeUID is the Node's, if there was one.
 	// +optional
@@ -57,6 +57,7 @@ type NodeDisruptionSpec struct {
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
 	// What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
+	// An entry that only tells a person of a wait can also have Query or Request.
 	What string `json:"what"`
 	// Drain names the NodeDrain, if there was one.
 	// +optional
@@ -71,7 +72,7 @@ type NodeDisruptionSpec struct {
 	// +optional
 	Reason string `json:"reason,omitempty"`
 	// Outcome is the drain's phase, or Stuck, NeedsPerson or Cancelled. With no drain, it is NodeNotReady, and then NodeReady
-	// or NodeDeleted. DryRun means that nothing was done.
+	// or NodeDeleted; or NeedsPerson. DryRun means that nothing was done.
 	Outcome Outcome `json:"outcome"`
 	// Message says more about the outcome.
 	// +optional

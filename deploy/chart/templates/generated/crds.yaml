@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -250,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -416,7 +416,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -591,6 +591,11 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
+              failingSince:
+                description: FailingSince is when the query began to fail.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
               lastAnswer:
                 description: LastAnswer is Active or Inactive, as the query was last
                   answered before it Failed. That answer stands until there is another.
@@ -631,7 +636,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -703,7 +708,8 @@ spec:
                 description: Message says more about the outcome.
                 type: string
               nodeName:
-                description: NodeName is the Node's.
+                description: NodeName is the Node's. The entry for a Freeze's failing
+                  query has Freeze/NAME.
                 type: string
               nodeUID:
                 description: NodeUID is the Node's, if there was one.
@@ -711,7 +717,7 @@ spec:
               outcome:
                 description: |-
                   Outcome is the drain's phase, or Stuck, NeedsPerson or Cancelled. With no drain, it is NodeNotReady, and then NodeReady
-                  or NodeDeleted. DryRun means that nothing was done.
+                  or NodeDeleted; or NeedsPerson. DryRun means that nothing was done.
                 type: string
               reason:
                 description: Reason is the drain's spec.reason, or the evidence that
@@ -731,8 +737,9 @@ spec:
                   Otherwise it is only a claim.
                 type: boolean
               what:
-                description: What is Drain, or a drain's post-drain action; or, with
-                  no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
+                description: |-
+                  What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
+                  An entry that only tells a person of a wait can also have Query or Request.
                 type: string
             required:
             - changedAt
@@ -756,7 +763,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -880,6 +887,7 @@ spec:
                   - key
                   type: object
                 maxItems: 32
+                minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
               hardReset:
@@ -1458,7 +1466,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2025,7 +2033,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2614,7 +2622,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 5a896469
+    nodekeeper.io/schema: 34f5699e
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io

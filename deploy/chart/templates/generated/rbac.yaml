@@ -1537,6 +1537,12 @@ rules:
   - freezes/status
   verbs:
   - update
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -2102,6 +2108,12 @@ rules:
   - nodedrains
   verbs:
   - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodemachines
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -82,6 +82,14 @@ spec:
       {{- include "nodekeeper.pullSecrets" . | nindent 6 }}
       enableServiceLinks: false
       nodeSelector: {kubernetes.io/os: linux}
+      # These Nodes have no host to watch, and the toleration below would let a pod onto them.
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions:
+                  - {key: type, operator: NotIn, values: [virtual-kubelet]}
+                  - {key: eks.amazonaws.com/compute-type, operator: NotIn, values: [fargate]}
       tolerations:
         - {operator: Exists}
       containers:
