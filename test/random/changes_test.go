@@ -1,8 +1,6 @@
 package random_test
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -11,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/build"
@@ -20,16 +17,10 @@ import (
 
 // change makes one thing happen, to a machine that still has its Node.
 func (w *world) change() {
-	var present []*machine
-	for _, node := range w.nodes() {
-		if m := w.machines[node.Name]; m != nil && !m.gone {
-			present = append(present, m)
-		}
-	}
+	present := w.present()
 	if len(present) > 0 {
-		w.rand.Shuffle(len(present), reflect.Swapper(present))
 		pick(w, w.failMachine, w.failMachine, w.healMachines, w.partition, w.requestDrains, w.requestDrains, w.editGroup, w.editGroup, w.changeProvider, w.changeOther,
-			w.changeFaults, w.changeFreeze)(present)
+			w.changeFaults, w.changeFreeze, w.changeByHand)(present)
 	}
 }
 
@@ -39,8 +30,7 @@ func (w *world) failMachine(present []*machine) {
 	w.note("%s %s", m.name, how)
 	switch how {
 	case "loses power", "vanishes":
-		m.off, m.gone, m.lastOff = true, how == "vanishes", w.Now()
-		w.Machine(m.name, map[bool]provider.State{true: provider.Gone, false: provider.Stopped}[m.gone])
+		w.losePower(m, how == "vanishes")
 	case "is cut off":
 		m.cut = true
 	case "reports not Ready":
@@ -48,6 +38,9 @@ func (w *world) failMachine(present []*machine) {
 	default:
 		m.off, m.cut = false, true
 		w.Machine(m.name, provider.Running)
+	}
+	if w.oneIn(3) {
+		w.markLate(m, 0)
 	}
 	w.mark(m)
 	if m.gone && w.oneIn(2) {
@@ -84,20 +77,22 @@ func (w *world) requestDrains(present []*machine) {
 }
 
 func (w *world) request(node string, then v1alpha1.Then) {
-	spec := v1alpha1.NodeDrainSpec{Then: then, NodeUID: w.Node(node).UID, Urgent: w.oneIn(6), AllowBarePods: w.oneIn(6)}
+	spec := v1alpha1.NodeDrainSpec{Then: then, Urgent: w.oneIn(6), AllowBarePods: w.oneIn(6)}
 	if w.oneIn(6) {
 		spec.Timeout, spec.OnTimeout = &metav1.Duration{Duration: time.Minute}, pick(w, v1alpha1.OnTimeoutForce, v1alpha1.OnTimeoutRelease, v1alpha1.OnTimeoutStay)
 	}
-	d := build.Drain(fmt.Sprintf("d%03d", w.serial), node, spec)
-	w.note("a person asks for %s: %s of %s, urgent %t", d.Name, then, node, spec.Urgent)
-	w.store(d)
+	w.ask(node, spec)
 }
 
 func (w *world) editGroup(present []*machine) {
+	w.editGroupSo(present, pick(w, "lowers the size", "lowers the size", "puts the size back", "puts the size back", "asks for reboots", "asks for reboots",
+		"takes the reboots back", "flags a machine", "slips in the size", "mistypes the selector", "pauses, and adds a NoExecute taint",
+		"adds a NoExecute taint", "puts the group right"))
+}
+
+func (w *world) editGroupSo(present []*machine, what string) {
 	group := w.group()
 	edit := func(change func(*v1alpha1.NodeGroupSpec)) { w.Edit(w.t, group, func() { change(&group.Spec) }) }
-	what := pick(w, "lowers the size", "lowers the size", "puts the size back", "puts the size back", "asks for reboots", "asks for reboots",
-		"takes the reboots back", "flags a machine", "slips in the size", "mistypes the selector", "pauses, and adds a NoExecute taint", "puts the group right")
 	w.note("a person %s", what)
 	switch what {
 	case "lowers the size":
@@ -109,19 +104,21 @@ func (w *world) editGroup(present []*machine) {
 		edit(func(s *v1alpha1.NodeGroupSpec) { s.Size = new(int32(0)) })
 	case "mistypes the selector":
 		edit(func(s *v1alpha1.NodeGroupSpec) { s.Selector.MatchLabels["pool"] = "typo" })
-	case "pauses, and adds a NoExecute taint":
+	case "pauses, and adds a NoExecute taint", "adds a NoExecute taint":
 		edit(func(s *v1alpha1.NodeGroupSpec) {
-			s.Paused, s.Taints = true, []v1alpha1.Taint{{Key: "moving", Effect: corev1.TaintEffectNoExecute}}
+			s.Paused, s.Taints = what != "adds a NoExecute taint", []v1alpha1.Taint{{Key: "moving", Effect: corev1.TaintEffectNoExecute}}
 		})
 	case "puts the group right":
 		edit(func(s *v1alpha1.NodeGroupSpec) { s.Paused, s.Taints, s.Selector.MatchLabels["pool"] = false, nil, pool })
 	case "flags a machine":
-		w.EditNode(present[0].name, build.Annotation(v1alpha1.AnnotationReplace, pick(w, "true", "true", "false")))
+		w.EditNode(present[0].name, build.Annotation(v1alpha1.AnnotationReplace, pick(w, "true", "true", "true", "false", "no")))
+	case "asks for reboots":
+		for _, m := range present {
+			w.EditNode(m.name, build.Annotation(v1alpha1.AnnotationReboot, w.Node(m.name).Status.NodeInfo.BootID))
+		}
 	default:
 		for _, m := range present {
-			w.EditNode(m.name, build.With(func(n *corev1.Node) {
-				build.Annotation(v1alpha1.AnnotationReboot, map[bool]string{true: n.Status.NodeInfo.BootID}[what == "asks for reboots"])(n)
-			}))
+			w.EditNode(m.name, build.Annotation(v1alpha1.AnnotationReboot, ""))
 		}
 	}
 }
@@ -134,7 +131,7 @@ func (w *world) changeProvider(present []*machine) {
 	case "goes down", "recovers":
 		w.providerDown, w.poolsDown = what == "goes down", false
 	case "is about to err":
-		m.cut, m.wrongOnce, m.wasWrong = true, !m.wasWrong, true
+		m.cut, m.aboutToErr = true, true
 		w.mark(m)
 	default:
 		for _, m := range present {
@@ -151,7 +148,8 @@ func (w *world) changeProvider(present []*machine) {
 func (w *world) changeOther(present []*machine) {
 	m, drains := present[0], w.drains()
 	what := pick(w, "a pod is bound late", "a pod is bound late", "a pod asks to be skipped", "a stale Node turns up", "a stale Node turns up", "a person fences", "a person gives up",
-		"a person gives up", "the single replica's node is drained", "the single replica's node is drained", "the Deployment is scaled to zero, or back")
+		"a person gives up", "the single replica's node is drained", "the single replica's node is drained", "the Deployment is scaled to zero, or back",
+		"the Deployment rolls out")
 	w.note("%s (%s)", what, m.name)
 	switch what {
 	case "a pod is bound late":
@@ -169,25 +167,15 @@ func (w *world) changeOther(present []*machine) {
 			w.request(staleNode, v1alpha1.ThenDestroy)
 		}
 	case "the single replica's node is drained":
-		for _, pod := range w.Pods(w.t, client.MatchingLabels{"app": single}) {
-			if pod.Spec.NodeName != "" && w.node(pod.Spec.NodeName) != nil {
-				w.request(pod.Spec.NodeName, pick(w, v1alpha1.ThenHold, v1alpha1.ThenReboot))
-			}
-		}
+		w.drainTheSingleReplica()
 	case "the Deployment is scaled to zero, or back":
-		if rs := build.ReplicaSet(build.Deployment(single, 1)); w.Has(w.t, rs) {
-			w.Edit(w.t, rs, func() { *rs.Spec.Replicas = 1 - *rs.Spec.Replicas })
+		if w.Settings.Surge && !w.rollingOut() {
+			w.scale(w.replicaSet, 1-w.replicasOf(w.replicaSet))
 		}
+	case "the Deployment rolls out":
+		w.startRollout()
 	case "a person fences":
-		// The person is right about a machine that is off, and wrong about one whose kubelet is alive.
-		for _, m := range present {
-			if m.off || (m.notReady && !m.cut && !m.rebooting) {
-				w.mark(m)
-				w.EditNode(m.name, build.With(func(n *corev1.Node) {
-					nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.NewFenceConfirmation(n, "ada"))
-				}))
-			}
-		}
+		w.fenceByHand(present)
 	default:
 		if len(drains) > 0 {
 			w.deleteDrain(new(pick(w, drains...)))

@@ -22,8 +22,6 @@ import (
 type checker struct {
 	// checked counts the steps that were checked, over all runs.
 	checked map[string]int
-	// size is the number of members with each control-plane role.
-	size map[string]int
 	// inFlight names, by node, the drain whose post-drain action has been sent and has yet to show.
 	inFlight map[string]string
 	// broken holds, by drain, when a group sent a reboot from which the node has not come back.
@@ -47,8 +45,7 @@ func stateful(pod corev1.Pod) bool { return pod.Labels["app"] == "db" }
 
 func (w *world) promise(number int, kept bool, format string, args ...any) {
 	if !kept {
-		w.note("BROKEN: promise %d", number)
-		w.t.Errorf("promise %d: %s", number, fmt.Sprintf(format, args...))
+		w.fail(fmt.Sprint("promise ", number), fmt.Sprintf(format, args...))
 	}
 }
 
@@ -64,7 +61,7 @@ func (w *world) check(req *http.Request) {
 	switch step := w.event.Function + " " + last; {
 	case w.event.Function == "release" && strings.Contains(req.URL.Path, "/pods/"):
 		w.checked["end of a surge"]++
-		w.promise(10, req.Method == http.MethodPatch || w.replicasWanted() == 0, "release removes a pod that its ReplicaSet could adopt")
+		w.promise(10, req.Method == http.MethodPatch || !w.wanted(last), "release removes a pod that its ReplicaSet could adopt")
 	case w.event.Function == "drain" && req.Method == http.MethodPatch && strings.Contains(req.URL.Path, "/pods/"):
 		w.checked["surge"]++
 	case last == "eviction", w.event.Function == "drain" && req.Method == http.MethodDelete:
@@ -74,7 +71,8 @@ func (w *world) check(req *http.Request) {
 		w.checkBudget(d, *w.node(d.Spec.NodeName))
 		w.checkReplaced(d, parts[len(parts)-2])
 	case req.Method == http.MethodDelete && strings.Contains(req.URL.Path, "/default/pods/"):
-		if w.checkNotFrozen(w.event.Subject, true, "a failover"); strings.HasPrefix(last, "db-") {
+		w.checkNotFrozen(w.event.Subject, true, "a failover")
+		if strings.HasPrefix(last, "db-") {
 			w.checked["force-delete"]++
 			w.checkOff(w.event.Subject, "a stateful pod is force-deleted")
 		}
@@ -128,15 +126,10 @@ func (w *world) checkBudget(d *v1alpha1.NodeDrain, node corev1.Node) {
 	within("the group", group.Spec.MaxUnavailable.IntValue(), func(n corev1.Node) bool { return n.Labels["pool"] == group.Spec.Selector.MatchLabels["pool"] })
 }
 
-func (w *world) replicasWanted() int32 {
-	rs := build.ReplicaSet(build.Deployment(single, 1))
-	w.Load(w.t, rs)
-	return *rs.Spec.Replicas
-}
-
 // checkReplaced requires that another replica is Ready when the single one is evicted, unless the machine is about to go.
+// No pod is surged while its Deployment rolls out.
 func (w *world) checkReplaced(d *v1alpha1.NodeDrain, name string) {
-	if strings.HasPrefix(name, single+"-") && !d.Spec.Urgent && w.replicasWanted() > 0 {
+	if strings.HasPrefix(name, single+"-") && !d.Spec.Urgent && w.wanted(name) && !w.rollingOut() {
 		w.checked["eviction after a surge"]++
 		w.promise(10, slices.ContainsFunc(w.Pods(w.t), func(p corev1.Pod) bool {
 			return p.Labels["app"] == single && p.Name != name && functiontest.Serving(p)
@@ -182,7 +175,8 @@ func (w *world) checkOperation(operation string, node corev1.Node) {
 		return
 	}
 	w.checkNotFrozen(node.Name, false, "a repair")
-	if w.checkMajority(node, false); operation != "reapply" {
+	w.checkMajority(node, false)
+	if operation != "reapply" {
 		w.promise(6, !ready(node), "%s is repaired, though it is Ready", node.Name)
 		m := w.machines[node.Name]
 		w.promise(8, m == nil || w.Now().Sub(m.downSince) >= w.Settings.RepairAfter, "%s is repaired too soon", node.Name)
@@ -203,7 +197,7 @@ func (w *world) checkMajority(node corev1.Node, forGood bool) {
 	up := len(slices.DeleteFunc(w.nodes(), func(n corev1.Node) bool {
 		return n.Name == node.Name || roleOf(n) != role || !ready(n) || w.stillInFlight(n.Name) != ""
 	}))
-	size := w.size[role]
+	size := len(w.members())
 	w.promise(2, 2*up > size || (size <= 2 && !forGood && up >= size-1), "%s goes down, leaving %d of %d", node.Name, up, size)
 }
 
@@ -235,9 +229,7 @@ func (w *world) checkPostDrainAction(node corev1.Node) {
 	} else if cause != "" {
 		w.checkStillWanted(d, node, cause)
 	}
-	if w.inFlight[node.Name] = d.Name; removal && other == "" && roleOf(node) != "" {
-		w.size[roleOf(node)]--
-	}
+	w.inFlight[node.Name] = d.Name
 }
 
 // checkStillWanted requires that the group still wants what it once asked for.

@@ -1,7 +1,8 @@
 // Package random_test runs the functions in a cluster that keeps changing, while a checker that shares no
-// code with them holds each irreversible step to the promises in docs/safety.md.
+// code with them holds each irreversible step to the promises in docs/safety.md. A second checker looks for
+// harm, and goes only by what really happens to the machines and their pods.
 //
-// TEST_SEEDS=FIRST-LAST chooses the runs, and TEST_SEEDS=N replays one.
+// TEST_SEEDS=FIRST-LAST chooses the runs, and TEST_SEEDS=N replays one. TEST_TRACE=true prints all that happens.
 package random_test
 
 import (
@@ -9,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"net/http"
 	"os"
@@ -21,11 +23,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
-	"github.com/nodekeeper/nodekeeper/test/build"
 	"github.com/nodekeeper/nodekeeper/test/cluster"
 	"github.com/nodekeeper/nodekeeper/test/functiontest"
 )
@@ -47,26 +45,57 @@ func TestRandomRuns(t *testing.T) {
 	last, errLast := strconv.ParseUint(to, 10, 32)
 	require.NoError(t, errors.Join(errFirst, errLast), "TEST_SEEDS must be a number, or a range such as 1-2000")
 
-	checked := map[string]int{}
+	checked, seeds := map[string]int{}, map[string][]uint64{}
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			w := newWorld(t, seed, checked)
 			defer func() {
+				for _, kind := range w.failures {
+					seeds[kind] = append(seeds[kind], seed)
+				}
 				if t.Failed() {
-					t.Logf("replay with TEST_SEEDS=%d; the run ended:\n%s", seed, strings.Join(w.trace[max(0, len(w.trace)-40):], "\n"))
+					t.Logf("replay with TEST_SEEDS=%d; the run ended:\n%s", seed, w.lastLines(30))
+				}
+				if os.Getenv("TEST_TRACE") != "" {
+					fmt.Println(w.lastLines(len(w.trace)))
 				}
 			}()
-			for range 14 {
-				w.change()
-				w.deliver(1 + w.rand.IntN(5))
-				w.pass(pick(w, time.Second, 5*time.Second, 20*time.Second, 70*time.Second, 6*time.Minute, 31*time.Minute))
-			}
+			w.run()
 			w.converge()
 		})
 	}
 	fmt.Printf("%d runs; irreversible steps checked: %v\n", last-first+1, checked)
+	for _, kind := range slices.Sorted(maps.Keys(seeds)) {
+		fmt.Printf("%s: seeds %v\n", kind, seeds[kind])
+	}
 	assert.NotEmpty(t, checked)
 }
+
+// run begins with an incident, while the cluster is still well. Single changes follow, with another incident among them.
+func (w *world) run() {
+	const changes = 12
+	w.play(w.opening)
+	second := w.rand.IntN(changes)
+	for i := range changes {
+		if i == second {
+			w.play(pick(w, incidents...))
+		}
+		w.change()
+		w.deliver(1 + w.rand.IntN(5))
+		w.pass(pick(w, time.Second, 5*time.Second, 20*time.Second, 70*time.Second, 6*time.Minute, 31*time.Minute))
+	}
+}
+
+// fail reports the first failure of each kind. The run goes on, so that one kind does not hide another.
+func (w *world) fail(kind, message string) {
+	w.note("FAILED: %s: %s", kind, message)
+	if !slices.Contains(w.failures, kind) {
+		w.failures = append(w.failures, kind)
+		w.t.Errorf("%s: %s, after:\n%s", kind, message, w.lastLines(30))
+	}
+}
+
+func (w *world) lastLines(n int) string { return strings.Join(w.trace[max(0, len(w.trace)-n):], "\n") }
 
 // deliver takes some rounds of the steps that are due, in any order. While there are faults, it loses some events.
 func (w *world) deliver(rounds int) (moved bool) {
@@ -104,8 +133,8 @@ func (w *world) step(e functiontest.Event) bool {
 	if !w.faulty {
 		require.NoError(w.t, out.Err)
 	}
-	if w.t.Failed() {
-		w.t.FailNow()
+	if len(out.Taken) > 0 && (e.Function == "drain" || e.Function == "finish") {
+		w.readDrain(e.Subject)
 	}
 	// The renewal of a proof goes on for as long as its machine is off, and that of a query's answer for ever.
 	return len(out.Did()) > 0 || (len(out.Taken) > 0 && e.Function != "remedy" && e.Function != "query")
@@ -121,13 +150,16 @@ func (w *world) intercept(req *http.Request, send func() (*http.Response, error)
 	if w.writesLeft == 0 || strings.HasSuffix(req.URL.Path, "/events") {
 		return nil, errKilled
 	}
+	judgeEffect := func() {}
 	if req.Method != http.MethodGet {
 		w.check(req)
+		judgeEffect = w.watch(req)
 	}
 	if !strings.HasPrefix(req.URL.Path, "/api") {
 		send = w.throughCloud(req, send)
 	}
 	resp, err := send()
+	judgeEffect()
 	if req.Method != http.MethodGet {
 		w.writesLeft--
 	}
@@ -144,8 +176,7 @@ func (w *world) throughCloud(req *http.Request, send func() (*http.Response, err
 		switch isPool := req.Method == http.MethodGet && strings.HasPrefix(req.URL.Path, "/pools/"); {
 		case w.providerDown, w.poolsDown && isPool:
 			return nil, errors.New("the cloud is down")
-		case req.Method == http.MethodGet && m != nil && m.wrongOnce:
-			m.wrongOnce = false
+		case req.Method == http.MethodGet && m != nil && w.providerErrs(m):
 			w.note("the provider wrongly says that %s is Stopped", m.name)
 			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"state": "Stopped"}`))}, nil
 		}
@@ -159,72 +190,10 @@ func (w *world) throughCloud(req *http.Request, send func() (*http.Response, err
 	}
 }
 
-// converge ends the faults, and plays a person who deals with whatever waits for one. All else must finish by itself.
-func (w *world) converge() {
-	w.note("the faults stop")
-	w.faulty, w.providerDown, w.poolsDown = false, false, false
-	w.Remove(w.t, build.Node(staleNode))
-	w.endFaults()
-	for _, m := range w.sortedMachines() {
-		m.wrongOnce, m.diesOnReboot = false, false
+// providerErrs reports whether a look-up falls into the one second in which the provider says Stopped of a running machine.
+func (w *world) providerErrs(m *machine) bool {
+	if m.aboutToErr && m.errsUntil.IsZero() {
+		m.errsUntil = w.Now().Add(time.Second)
 	}
-	for round, idle := 0, 0; idle < w.quietRounds(); round++ {
-		require.Less(w.t, round, 100, "promise 9: it does not converge")
-		for _, m := range w.sortedMachines() {
-			w.heal(m)
-		}
-		w.deleteTheLastNodes()
-		if idle++; w.deliver(20) || w.actAsPerson() {
-			idle = 0
-		}
-		w.pass(6 * time.Minute)
-	}
-	w.checkConverged()
-}
-
-// deleteTheLastNodes plays the person who must step in once every machine has gone, since that looks like the wrong account.
-func (w *world) deleteTheLastNodes() {
-	if left := w.nodes(); len(left) > 1 && !slices.ContainsFunc(left, func(n corev1.Node) bool { return !w.machines[n.Name].gone }) {
-		w.note("a person deletes the last Nodes")
-		for _, node := range left {
-			w.Remove(w.t, &node)
-		}
-	}
-}
-
-// quietRounds is how many rounds of six minutes must pass with no step. An action in flight, or a surge with
-// no node for its replacement, may end only at its deadline.
-func (w *world) quietRounds() int {
-	if len(w.Pods(w.t, client.HasLabels{v1alpha1.LabelSurged})) > 0 {
-		return 2 + int(time.Hour/(6*time.Minute))
-	}
-	if slices.ContainsFunc(w.drains(), func(d v1alpha1.NodeDrain) bool { return d.Status.Phase == "Finishing" }) {
-		return 2 + int(w.Settings.FinishTimeout/(6*time.Minute))
-	}
-	return 2
-}
-
-// actAsPerson deletes the drains that have finished or wait for a person, and reports whether there were any.
-func (w *world) actAsPerson() (acted bool) {
-	for _, d := range w.drains() {
-		reason := ""
-		if len(d.Status.Blockers) > 0 {
-			reason = d.Status.Blockers[0].Reason
-		}
-		finished := slices.Contains([]v1alpha1.Phase{"Completed", "Failed", "TimedOut"}, d.Status.Phase) ||
-			(d.Status.Phase == "Drained" && (d.Spec.Then == "Hold" || w.node(d.Spec.NodeName) == nil))
-		orphaned := reason == "Withdrawn" && d.Labels[v1alpha1.LabelHealthPolicy] != ""
-		if finished || orphaned || slices.Contains([]string{"SkippedPods", "ControlPlaneMajority", "StatefulPods"}, reason) {
-			if acted = true; d.Labels[v1alpha1.LabelGroup] != "" && !finished {
-				w.Remove(w.t, &w.pods(d.Spec.NodeName)[0])
-				continue
-			}
-			w.deleteDrain(&d)
-			// A surge off the last node in service times out as often as it is tried, until its pod is given up.
-			if pods := w.pods(d.Spec.NodeName); d.Status.Phase == "TimedOut" && len(w.schedulable()) == 0 && len(pods) > 0 {
-				w.Remove(w.t, &pods[0])
-			}
-		}
-	}
-	return acted
+	return w.Now().Before(m.errsUntil)
 }
