@@ -162,14 +162,14 @@ func (w *world) playHold(present []*machine) {
 		w.note("the detector finds a fault (%s)", m.name)
 		w.SetFault(true, m.name)
 	}
-	w.work(3, 20*time.Second)
+	w.work(5, 20*time.Second)
 }
 
 // playRestore restores a backup when one node has been rebooted and another handed over, or on the way there.
 func (w *world) playRestore(present []*machine) {
 	workers := workersOf(present)
 	w.ask(workers[0].name, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot})
-	w.work(pick(w, 1, 2, 3, 3), 5*time.Second)
+	w.work(pick(w, 2, 3, 4, 4), 5*time.Second)
 	// The last of these drains is likely to queue, and after a restore it is as old as the others.
 	for _, m := range w.still(workers[1:min(3, len(workers))]...) {
 		w.ask(m.name, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold})

@@ -9,10 +9,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
-	"net/http"
 	"os"
 	"reflect"
 	"slices"
@@ -73,7 +71,7 @@ func TestRandomRuns(t *testing.T) {
 
 // run begins with an incident, while the cluster is still well. Single changes follow, with another incident among them.
 func (w *world) run() {
-	const changes = 12
+	const changes = 10
 	w.play(w.opening)
 	second := w.rand.IntN(changes)
 	for i := range changes {
@@ -119,7 +117,7 @@ func (w *world) deliver(rounds int) (moved bool) {
 }
 
 func (w *world) step(e functiontest.Event) bool {
-	w.event, w.writesLeft = e, math.MaxInt
+	w.event, w.writesLeft, w.dying = e, math.MaxInt, false
 	if w.faulty && w.oneIn(12) {
 		w.writesLeft = 1 + w.rand.IntN(3)
 	}
@@ -127,7 +125,7 @@ func (w *world) step(e functiontest.Event) bool {
 	if did := out.Did(); len(did) > 0 || out.Err != nil {
 		w.note("  %s %s: %.160s", e.Function, e.Subject, strings.TrimSuffix(fmt.Sprint(did, " ", out.Err), " <nil>"))
 	}
-	if (e.Function == "scale" || e.Function == "health") && len(out.Taken) > 0 {
+	if e.Function == "scale" || e.Function == "health" {
 		w.redateDrains()
 	}
 	if !w.faulty {
@@ -138,62 +136,4 @@ func (w *world) step(e functiontest.Event) bool {
 	}
 	// The renewal of a proof goes on for as long as its machine is off, and that of a query's answer for ever.
 	return len(out.Did()) > 0 || (len(out.Taken) > 0 && e.Function != "remedy" && e.Function != "query")
-}
-
-var errKilled = errors.New("the process was killed")
-
-// intercept comes between the functions and both the API server and the cloud.
-func (w *world) intercept(req *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	// Kubernetes Events are only for people, and not storing them saves a third of the time.
-	if w.writesLeft == 0 || strings.HasSuffix(req.URL.Path, "/events") {
-		return nil, errKilled
-	}
-	judgeEffect := func() {}
-	if req.Method != http.MethodGet {
-		w.check(req)
-		judgeEffect = w.watch(req)
-	}
-	if !strings.HasPrefix(req.URL.Path, "/api") {
-		send = w.throughCloud(req, send)
-	}
-	resp, err := send()
-	judgeEffect()
-	if req.Method != http.MethodGet {
-		w.writesLeft--
-	}
-	if w.writesLeft == 0 && err == nil {
-		return nil, errors.Join(errKilled, resp.Body.Close())
-	}
-	return resp, err
-}
-
-// throughCloud makes the provider fail, err or be so slow that the cluster changes before its answer arrives.
-func (w *world) throughCloud(req *http.Request, send func() (*http.Response, error)) func() (*http.Response, error) {
-	return func() (*http.Response, error) {
-		m := w.machines[strings.TrimPrefix(req.URL.Query().Get("providerID"), "sim://")]
-		switch isPool := req.Method == http.MethodGet && strings.HasPrefix(req.URL.Path, "/pools/"); {
-		case w.providerDown, w.poolsDown && isPool:
-			return nil, errors.New("the cloud is down")
-		case req.Method == http.MethodGet && m != nil && w.providerErrs(m):
-			w.note("the provider wrongly says that %s is Stopped", m.name)
-			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"state": "Stopped"}`))}, nil
-		}
-		resp, err := send()
-		w.applyOperations()
-		if w.faulty && w.oneIn(25) {
-			w.note("while the provider answers:")
-			w.change()
-		}
-		return resp, err
-	}
-}
-
-// providerErrs reports whether a look-up falls into the one second in which the provider says Stopped of a running machine.
-func (w *world) providerErrs(m *machine) bool {
-	if m.aboutToErr && m.errsUntil.IsZero() {
-		m.errsUntil = w.Now().Add(time.Second)
-	}
-	return w.Now().Before(m.errsUntil)
 }

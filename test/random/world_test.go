@@ -58,6 +58,8 @@ type world struct {
 	// event is the one being handled. Its process is killed after writesLeft more writes.
 	event      functiontest.Event
 	writesLeft int
+	// dying says that the process is killed during the writes that it is now making in parallel.
+	dying bool
 }
 
 // setup is what a run starts with, besides the settings.
