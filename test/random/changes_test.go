@@ -78,6 +78,8 @@ func (w *world) requestDrains(present []*machine) {
 
 func (w *world) request(node string, then v1alpha1.Then) {
 	spec := v1alpha1.NodeDrainSpec{Then: then, Urgent: w.oneIn(6), AllowBarePods: w.oneIn(6)}
+	spec.AllowLocalVolumeLoss = w.oneIn(4)
+	spec.HardReset = w.oneIn(4) && then == v1alpha1.ThenReboot
 	if w.oneIn(6) {
 		spec.Timeout, spec.OnTimeout = &metav1.Duration{Duration: time.Minute}, pick(w, v1alpha1.OnTimeoutForce, v1alpha1.OnTimeoutRelease, v1alpha1.OnTimeoutStay)
 	}

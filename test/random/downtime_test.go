@@ -15,11 +15,13 @@ import (
 // whileStopped keeps nodekeeper down for some minutes. The world goes on, and nothing is delivered.
 func (w *world) whileStopped(meanwhile func()) {
 	w.note("nodekeeper stops")
+	stoppedAt := w.Now()
 	w.stopped = true
 	meanwhile()
 	w.pass(pick(w, 2*time.Minute, 7*time.Minute, 40*time.Minute))
 	w.note("nodekeeper starts again")
 	w.stopped, w.resumedAt = false, w.Now()
+	w.Resume(stoppedAt)
 }
 
 // restore makes nodekeeper's objects again from a backup: with their metadata and spec, but with new UIDs and creation

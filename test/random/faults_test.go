@@ -51,6 +51,7 @@ func (w *world) fateOf(req *http.Request) (goesOut, answered bool) {
 		return false, false // Their names are random.
 	case inParallel && w.writesLeft == 1:
 		w.dying = true
+		path, _, _ = strings.Cut(path, "-health-") // The rest of such a name is random too.
 		return crc32.ChecksumIEEE(fmt.Append(nil, w.Now(), path))%3 > 0, false
 	case w.dying:
 		return false, false

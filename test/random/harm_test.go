@@ -109,6 +109,11 @@ func (w *world) atRisk(m *machine) bool {
 
 func (w *world) runsPods(m *machine) bool { return w.atRisk(m) && !m.podsStopped }
 
+// stillSilent reports whether a kubelet that was silent at that time still has time to come back.
+func (w *world) stillSilent(m *machine, since time.Time) bool {
+	return w.plainlySilent(m) && !m.silentSince.After(since) && w.Now().Sub(since) < timeToComeBack
+}
+
 // silentOutsideStorm returns how long the kubelet has been silent since the latest storm.
 func (w *world) silentOutsideStorm(m *machine) time.Duration {
 	if !w.plainlySilent(m) {
@@ -171,7 +176,8 @@ func (w *world) judgeDestruction(m *machine) {
 }
 
 func (w *world) judgeData(m *machine, what string) {
-	if m.hasData {
+	d := w.cause()
+	if m.hasData && (d == nil || !d.Spec.AllowLocalVolumeLoss) {
 		w.harm(dataLost, "%s %s, with a bound local volume", m.name, what)
 	}
 }
@@ -235,9 +241,9 @@ func (w *world) judgeDisruption(m *machine, what string) {
 	switch {
 	case w.storm():
 		w.harm(inStorm, "%s, while most kubelets are silent", what)
-	case w.plainlySilent(m) && sinceStorm < timeToComeBack:
+	case w.stillSilent(m, w.stormUntil):
 		w.harm(afterStorm, "%s, %s after a storm", what, sinceStorm)
-	case w.plainlySilent(m) && sinceDowntime < timeToComeBack:
+	case w.stillSilent(m, w.resumedAt):
 		w.harm(afterDowntime, "%s, %s after nodekeeper has started again", what, sinceDowntime)
 	case d == nil && m.well():
 		w.harm(unasked, "%s, though nothing is wrong with the node", what)

@@ -37,7 +37,8 @@ func (w *world) changeFreeze([]*machine) {
 		w.Remove(w.t, freeze)
 		return
 	}
-	switch freeze.Spec.Scope = pick(w, v1alpha1.FreezePlanned, v1alpha1.FreezeAll); w.rand.IntN(4) {
+	freeze.Spec.Scope = pick(w, v1alpha1.FreezePlanned, v1alpha1.FreezeAll)
+	switch w.rand.IntN(4) {
 	case 0:
 		freeze.Spec.Until = &metav1.Time{Time: w.Now().Add(5 * time.Minute)}
 	case 1:
@@ -49,7 +50,7 @@ func (w *world) changeFreeze([]*machine) {
 	w.store(freeze)
 }
 
-// checkNotFrozen is for every irreversible step. No Prometheus answers here, so a freeze with a query holds none of them.
+// checkNotFrozen is for every irreversible step. No Prometheus answers here, so a freeze with a query holds all planned work.
 func (w *world) checkNotFrozen(name string, urgent bool, what string) {
 	freeze, node := build.Freeze(v1alpha1.FreezeSpec{}), w.node(name)
 	if !w.Has(w.t, freeze) {
@@ -57,7 +58,7 @@ func (w *world) checkNotFrozen(name string, urgent bool, what string) {
 	}
 	spec := freeze.Spec
 	covered := spec.NodeSelector == nil || node == nil || node.Labels["pool"] == pool
-	active := spec.WhileQuery == "" && (spec.Until == nil || w.Now().Before(spec.Until.Time))
+	active := spec.Until == nil || w.Now().Before(spec.Until.Time)
 	w.promise(6, !covered || !active || (urgent && spec.Scope == "Planned"), "%s on %s, under a freeze", what, name)
 }
 

@@ -57,7 +57,7 @@ func (w *world) applyOperations() {
 		switch call.Operation {
 		case "Create":
 			w.join(call.Machine, build.Label("pool", pool))
-		case "Restart":
+		case "Restart", "Reset":
 			w.judgeReboot(m)
 			m.rebooting, m.podsStopped = true, true
 		case "PowerOff":

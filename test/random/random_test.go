@@ -21,6 +21,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodekeeper/nodekeeper/test/cluster"
 	"github.com/nodekeeper/nodekeeper/test/functiontest"
@@ -98,7 +99,7 @@ func (w *world) lastLines(n int) string { return strings.Join(w.trace[max(0, len
 // deliver takes some rounds of the steps that are due, in any order. While there are faults, it loses some events.
 func (w *world) deliver(rounds int) (moved bool) {
 	for range rounds {
-		due := w.Due()
+		due := w.due()
 		w.rand.Shuffle(len(due), reflect.Swapper(due))
 		acted := false
 		for _, e := range due {
@@ -114,6 +115,16 @@ func (w *world) deliver(rounds int) (moved bool) {
 		moved = true
 	}
 	return moved
+}
+
+// due returns the events that are due, in an order that follows from the seed.
+func (w *world) due() []functiontest.Event {
+	due, uids := w.Due(), map[string]types.UID{}
+	for _, d := range w.drains() {
+		uids[d.Name] = d.UID
+	}
+	slices.SortStableFunc(due, func(a, b functiontest.Event) int { return cmp.Compare(uids[a.Subject], uids[b.Subject]) })
+	return due
 }
 
 func (w *world) step(e functiontest.Event) bool {

@@ -144,7 +144,7 @@ func (w *world) join(name string, options ...build.Option) {
 	m := &machine{name: name, worker: node.Labels["pool"] == pool, member: roleOf(*node) != "", diesOnReboot: w.serial < 10 && w.oneIn(5)}
 	w.machines[name] = m
 	w.Skew[name] = pick(w, 0, 0, time.Hour, -time.Hour)
-	w.Cloud.Set(cloud.Machine{Name: name, Pool: node.Labels["pool"]})
+	w.Cloud.Set(cloud.Machine{Name: name, Pool: node.Labels["pool"], CanReset: w.oneIn(2)})
 	w.store(node)
 	w.renewLeases(w.Now(), m)
 }
@@ -200,9 +200,11 @@ func (w *world) node(name string) *corev1.Node {
 
 func (w *world) pods(node string) []corev1.Pod { return w.Pods(w.t, cluster.On(node)) }
 
+// drains returns the NodeDrains in the order in which they were made. The name of a health policy's drain does not follow from the seed.
 func (w *world) drains() []v1alpha1.NodeDrain {
 	var list v1alpha1.NodeDrainList
 	require.NoError(w.t, w.List(w.t.Context(), &list))
+	slices.SortFunc(list.Items, func(a, b v1alpha1.NodeDrain) int { return cmp.Compare(a.UID, b.UID) })
 	return list.Items
 }
 
