@@ -34,7 +34,8 @@ func ready(node corev1.Node) bool { return node.Status.Conditions[0].Status == c
 
 func roleOf(node corev1.Node) string {
 	for label := range node.Labels {
-		if role, ok := strings.CutPrefix(label, "node-role.kubernetes.io/"); ok {
+		role, ok := strings.CutPrefix(label, "node-role.kubernetes.io/")
+		if ok {
 			return role
 		}
 	}
@@ -58,7 +59,8 @@ func (w *world) check(req *http.Request) {
 		body, _ = io.ReadAll(reader)
 	}
 	isNode := strings.HasPrefix(req.URL.Path, "/api/v1/nodes/")
-	switch step := w.event.Function + " " + last; {
+	step := w.event.Function + " " + last
+	switch {
 	case w.event.Function == "release" && strings.Contains(req.URL.Path, "/pods/"):
 		w.checked["end of a surge"]++
 		w.promise(10, req.Method == http.MethodPatch || !w.wanted(last), "release removes a pod that its ReplicaSet could adopt")
@@ -78,6 +80,9 @@ func (w *world) check(req *http.Request) {
 		}
 	case isNode && w.event.Function == "fence" && bytes.Contains(body, []byte("out-of-service")):
 		w.checked["fence"]++
+		if ready(*w.Node(last)) {
+			w.checked["early fence"]++
+		}
 		w.checkNotFrozen(last, true, "a fence")
 		w.checkOff(last, "it is fenced")
 	case isNode && w.event.Function == "conform" && bytes.Contains(body, []byte(`"taints":[{`)):
@@ -224,7 +229,8 @@ func (w *world) checkPostDrainAction(node corev1.Node) {
 		mayStay := pod.Labels["cluster.x-k8s.io/drain"] == "skip" && (!removal || d.Spec.AllowBarePods)
 		w.promise(4, left || mayStay, "%s of %s, with the pod %s still there", d.Spec.Then, node.Name, pod.Name)
 	}
-	if cause := d.Labels["nodekeeper.io/cause"]; cause == "health" {
+	cause := d.Labels["nodekeeper.io/cause"]
+	if cause == "health" {
 		w.checkHealthStep(d)
 	} else if cause != "" {
 		w.checkStillWanted(d, node, cause)

@@ -66,7 +66,8 @@ func (w *world) fateOf(req *http.Request) (goesOut, answered bool) {
 func (w *world) throughCloud(req *http.Request, send func() (*http.Response, error)) func() (*http.Response, error) {
 	return func() (*http.Response, error) {
 		m := w.machines[strings.TrimPrefix(req.URL.Query().Get("providerID"), "sim://")]
-		switch isPool := req.Method == http.MethodGet && strings.HasPrefix(req.URL.Path, "/pools/"); {
+		isPool := req.Method == http.MethodGet && strings.HasPrefix(req.URL.Path, "/pools/")
+		switch {
 		case w.providerDown, w.poolsDown && isPool:
 			return nil, errors.New("the cloud is down")
 		case req.Method == http.MethodGet && m != nil && w.providerErrs(m):

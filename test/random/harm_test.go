@@ -20,6 +20,8 @@ type harm string
 const (
 	// inStorm is anything that is not urgent, on a running machine, while most kubelets are silent.
 	inStorm harm = "InStorm"
+	// earlyInStorm is the same, when their Leases have run out but Kubernetes has yet to mark most of their Nodes.
+	earlyInStorm harm = "EarlyInStorm"
 	// afterStorm and afterDowntime disrupt a silent node that has had no time to come back.
 	afterStorm    harm = "AfterStorm"
 	afterDowntime harm = "AfterDowntime"
@@ -91,14 +93,16 @@ func (w *world) members() []*machine {
 
 // plainlySilent is false for the first seconds of a silence, which nobody can tell from a late heartbeat.
 func (w *world) plainlySilent(m *machine) bool {
-	return m.silent() && !m.silentSince.IsZero() && (m.markAt.IsZero() || w.Now().Sub(m.silentSince) >= gracePeriod)
+	return m.markedSilent() || (m.silent() && !m.silentSince.IsZero() && w.Now().Sub(m.silentSince) >= gracePeriod)
 }
 
 // storm reports whether most kubelets are silent, and more than one.
-func (w *world) storm() bool {
+func (w *world) storm() bool { return w.most(w.plainlySilent) }
+
+func (w *world) most(are func(*machine) bool) bool {
 	all := w.inCluster()
-	silent := len(only(all, w.plainlySilent))
-	return silent > 1 && 2*silent > len(all)
+	count := len(only(all, are))
+	return count > 1 && 2*count > len(all)
 }
 
 // atRisk reports whether the machine runs, and nodekeeper has no excuse to think otherwise.
@@ -239,8 +243,10 @@ func (w *world) judgeDisruption(m *machine, what string) {
 	}
 	sinceStorm, sinceDowntime := w.Now().Sub(w.stormUntil), w.Now().Sub(w.resumedAt)
 	switch {
-	case w.storm():
+	case w.most((*machine).markedSilent):
 		w.harm(inStorm, "%s, while most kubelets are silent", what)
+	case w.storm():
+		w.harm(earlyInStorm, "%s, while most kubelets are silent and their Leases have run out", what)
 	case w.stillSilent(m, w.stormUntil):
 		w.harm(afterStorm, "%s, %s after a storm", what, sinceStorm)
 	case w.stillSilent(m, w.resumedAt):

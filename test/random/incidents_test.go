@@ -28,7 +28,9 @@ var incidents = []incident{
 	{name: "a restore", play: (*world).playRestore},
 	{name: "a broken rollout", play: (*world).playBrokenRollout},
 	{name: "downtime", play: (*world).playDowntime},
-	{name: "a power cut", play: (*world).playPowerCut, prepare: func(w *world, _ *setup) { w.Settings.SuspectAfter = 15 * time.Second }},
+	{name: "a power cut", play: (*world).playPowerCut, prepare: func(w *world, _ *setup) {
+		w.Settings.SuspectAfter, w.Settings.AutoFence = 15*time.Second, true
+	}},
 	{name: "rollouts", play: (*world).playRollouts, prepare: func(w *world, _ *setup) { w.Settings.Surge = true }},
 }
 

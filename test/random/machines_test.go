@@ -47,6 +47,11 @@ func (m *machine) running() bool { return !m.off && !m.rebooting }
 
 func (m *machine) silent() bool { return m.cut || !m.running() }
 
+// markedSilent reports whether Kubernetes has noticed the silence.
+func (m *machine) markedSilent() bool {
+	return m.silent() && !m.silentSince.IsZero() && m.markAt.IsZero()
+}
+
 func (m *machine) well() bool { return !m.silent() && !m.notReady }
 
 // applyOperations does to the machines what the cloud has just been asked to.

@@ -81,6 +81,11 @@ func (w *world) run() {
 		}
 		w.change()
 		w.deliver(1 + w.rand.IntN(5))
+		// A proof of power-off takes two answers, some seconds apart.
+		if w.oneIn(2) && slices.ContainsFunc(w.inCluster(), func(m *machine) bool { return m.off }) {
+			w.pass(3 * time.Second)
+			w.deliver(3)
+		}
 		w.pass(pick(w, time.Second, 5*time.Second, 20*time.Second, 70*time.Second, 6*time.Minute, 31*time.Minute))
 	}
 }
@@ -133,7 +138,8 @@ func (w *world) step(e functiontest.Event) bool {
 		w.writesLeft = 1 + w.rand.IntN(3)
 	}
 	out := w.Try(e.Function, e.Subject)
-	if did := out.Did(); len(did) > 0 || out.Err != nil {
+	did := out.Did()
+	if len(did) > 0 || out.Err != nil {
 		w.note("  %s %s: %.160s", e.Function, e.Subject, strings.TrimSuffix(fmt.Sprint(did, " ", out.Err), " <nil>"))
 	}
 	if e.Function == "scale" || e.Function == "health" {
