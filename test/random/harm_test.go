@@ -190,12 +190,24 @@ func (w *world) judgeReboot(m *machine) {
 	w.judgeShutdown(m, "is rebooted")
 	d := w.cause()
 	if d == nil {
+		w.judgeRepair(m)
 		return
 	}
-	if w.rebootDone.Has(d.Name) {
+	// No health policy here has more than one reboot among its steps.
+	forFault := d.Labels[v1alpha1.LabelHealthPolicy] != ""
+	if w.rebootDone.Has(d.Name) || (forFault && m.rebootedForFault) {
 		w.harm(rebootRepeated, "%s is rebooted a second time", m.name)
 	}
 	w.rebootDone.Insert(d.Name)
+	m.rebootedForFault = m.rebootedForFault || (forFault && m.hasFault)
+}
+
+// judgeRepair allows a second restart if the process was killed during the first, since it could not learn the answer.
+func (w *world) judgeRepair(m *machine) {
+	if m.rebootedForOutage {
+		w.harm(rebootRepeated, "%s is restarted a second time in one outage", m.name)
+	}
+	m.rebootedForOutage = !w.doomed
 }
 
 // judgeShutdown is for every way to take a machine down.

@@ -22,12 +22,30 @@ func (w *world) changeFaults(present []*machine) {
 	w.note("the detector %s (%s)", what, present[0].name)
 	for i, m := range present {
 		if what == "finds none" || what == "finds faults everywhere" || (what == "finds a fault" && i == 0) {
-			w.SetFault(what != "finds none", m.name)
+			w.setFault(m, what != "finds none")
 		}
 	}
 	if what == "loses its policy" {
 		w.Remove(w.t, policy)
+		for _, m := range w.machines {
+			m.rebootedForFault = false
+		}
 	}
+}
+
+func (w *world) setFault(m *machine, broken bool) {
+	m.hasFault, m.rebootedForFault = broken, m.rebootedForFault && broken
+	w.SetFault(broken, m.name)
+}
+
+// findFault gives a machine a fault that no reboot cures, and makes sure that a policy acts on it.
+func (w *world) findFault(m *machine) {
+	policy := build.HealthPolicy(0, pick(w, []v1alpha1.Then{"Reboot"}, []v1alpha1.Then{"Reboot", "Destroy"})...)
+	if !w.Has(w.t, policy) {
+		w.store(policy)
+	}
+	w.note("the detector finds a fault (%s)", m.name)
+	w.setFault(m, true)
 }
 
 func (w *world) changeFreeze([]*machine) {
@@ -86,9 +104,9 @@ func (w *world) checkHealthStep(d *v1alpha1.NodeDrain) {
 // endFaults lifts the freeze, and has the detector find nothing.
 func (w *world) endFaults() {
 	w.Remove(w.t, build.Freeze(v1alpha1.FreezeSpec{}))
-	for _, node := range w.nodes() {
-		if len(node.Status.Conditions) > 1 {
-			w.SetFault(false, node.Name)
+	for _, m := range w.inCluster() {
+		if m.hasFault {
+			w.setFault(m, false)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
-	"github.com/nodekeeper/nodekeeper/test/build"
 )
 
 // incident is a series of changes that single random ones would seldom line up. Its details are still random.
@@ -111,7 +110,11 @@ func (w *world) playSilentMembers(present []*machine) {
 		}
 	}
 	w.pass(gracePeriod)
-	w.work(6, 6*time.Minute)
+	w.work(2, 6*time.Minute)
+	if w.oneIn(3) {
+		w.whileStopped(w.restore)
+	}
+	w.work(4, 6*time.Minute)
 	for _, m := range silent {
 		w.heal(m)
 	}
@@ -155,14 +158,9 @@ func (w *world) playHold(present []*machine) {
 	for _, m := range w.still(held...) {
 		if w.oneIn(2) {
 			w.editGroupSo(held, pick(w, "asks for reboots", "asks for reboots", "flags a machine"))
-			continue
+		} else {
+			w.findFault(m)
 		}
-		policy := build.HealthPolicy(0, v1alpha1.ThenReboot, v1alpha1.ThenDestroy)
-		if !w.Has(w.t, policy) {
-			w.store(policy)
-		}
-		w.note("the detector finds a fault (%s)", m.name)
-		w.SetFault(true, m.name)
 	}
 	w.work(5, 20*time.Second)
 }
@@ -170,7 +168,11 @@ func (w *world) playHold(present []*machine) {
 // playRestore restores a backup when one node has been rebooted and another handed over, or on the way there.
 func (w *world) playRestore(present []*machine) {
 	workers := workersOf(present)
-	w.ask(workers[0].name, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot})
+	if w.oneIn(2) {
+		w.findFault(workers[0])
+	} else {
+		w.ask(workers[0].name, v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot})
+	}
 	w.work(pick(w, 2, 3, 4, 4), 5*time.Second)
 	// The last of these drains is likely to queue, and after a restore it is as old as the others.
 	for _, m := range w.still(workers[1:min(3, len(workers))]...) {

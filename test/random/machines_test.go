@@ -36,6 +36,8 @@ type machine struct {
 	lastOff, downSince time.Time
 	// The kubelet has been silent since silentSince. Kubernetes marks its Node at markAt, or at once if that is zero.
 	silentSince, markAt, renewedAt time.Time
+	// These say that a health policy has rebooted the machine for its present fault, and a repair for its present outage.
+	hasFault, rebootedForFault, rebootedForOutage bool
 	// hasData says that a bound PersistentVolume is on the machine's own disk.
 	hasData bool
 	// emptiedBy is the drain that last took pods off the machine, or rebooted it, since its Node was cordoned.
@@ -79,6 +81,7 @@ func (w *world) applyOperations() {
 
 func (w *world) losePower(m *machine, forGood bool) {
 	m.off, m.gone, m.podsStopped, m.lastOff = true, forGood, true, w.Now()
+	m.rebootedForOutage = false
 	if forGood {
 		w.Machine(m.name, provider.Gone)
 		return
@@ -134,7 +137,7 @@ func (w *world) mark(m *machine) {
 		w.setReady(m, corev1.ConditionFalse)
 		return
 	}
-	m.downSince, m.declaredOff = time.Time{}, false
+	m.downSince, m.declaredOff, m.rebootedForOutage = time.Time{}, false, false
 	w.setReady(m, corev1.ConditionTrue)
 }
 

@@ -71,6 +71,9 @@ func (w *world) deleteDrain(d *v1alpha1.NodeDrain) {
 	if m != nil && m.handedOverBy == d.Name {
 		m.handedOverBy = ""
 	}
+	if m != nil && d.Labels[v1alpha1.LabelHealthPolicy] != "" {
+		m.rebootedForFault = false // That asks the policy to try again.
+	}
 	w.Remove(w.t, d)
 }
 

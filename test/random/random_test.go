@@ -134,7 +134,8 @@ func (w *world) due() []functiontest.Event {
 
 func (w *world) step(e functiontest.Event) bool {
 	w.event, w.writesLeft, w.dying = e, math.MaxInt, false
-	if w.faulty && w.oneIn(12) {
+	w.doomed = w.faulty && w.oneIn(12)
+	if w.doomed {
 		w.writesLeft = 1 + w.rand.IntN(3)
 	}
 	out := w.Try(e.Function, e.Subject)

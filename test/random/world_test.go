@@ -55,8 +55,9 @@ type world struct {
 	stopped bool
 	// replicaSet is the single replica's. During a rollout, oldReplicaSet is the one that it replaces.
 	replicaSet, oldReplicaSet string
-	// event is the one being handled. Its process is killed after writesLeft more writes.
+	// event is the one being handled. If its process is doomed, that is killed after writesLeft more writes.
 	event      functiontest.Event
+	doomed     bool
 	writesLeft int
 	// dying says that the process is killed during the writes that it is now making in parallel.
 	dying bool
