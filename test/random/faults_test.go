@@ -76,7 +76,7 @@ func (w *world) throughCloud(req *http.Request, send func() (*http.Response, err
 		}
 		resp, err := send()
 		w.applyOperations()
-		if w.faulty && w.oneIn(25) {
+		if w.faulty && w.slowProvider && w.oneIn(25) {
 			w.note("while the provider answers:")
 			w.change()
 		}

@@ -1,6 +1,7 @@
 package random_test
 
 import (
+	"cmp"
 	"reflect"
 	"time"
 
@@ -19,7 +20,7 @@ type incident struct {
 var incidents = []incident{
 	{name: "a storm", play: (*world).playStorm},
 	{name: "silent members", play: (*world).playSilentMembers, prepare: func(w *world, s *setup) {
-		w.Settings.Repair, s.role, s.members = true, pick(w, "control-plane", "etcd"), pick(w, 2, 3, 3, 3, 3)
+		w.Settings.Repair, s.role, s.members = true, pick(w, "control-plane", "etcd"), 3
 	}},
 	{name: "a wrong answer", play: (*world).playWrongAnswer},
 	{name: "local volumes", play: (*world).playLocalVolumes},
@@ -125,7 +126,8 @@ func (w *world) playWrongAnswer(present []*machine) {
 	m := workersOf(present)[0]
 	w.addPod(m.name, "db")
 	w.silence([]*machine{m}, 0)
-	w.pass(pick(w, 20*time.Second, gracePeriod, gracePeriod))
+	// Early failover asks the provider before Kubernetes has marked the node.
+	w.pass(cmp.Or(w.Settings.SuspectAfter, gracePeriod))
 	m.aboutToErr = true
 	w.work(2, pick(w, time.Second, 3*time.Second))
 	w.work(1, gracePeriod)

@@ -74,6 +74,7 @@ func TestRandomRuns(t *testing.T) {
 func (w *world) run() {
 	const changes = 10
 	w.play(w.opening)
+	w.slowProvider = true
 	second := w.rand.IntN(changes)
 	for i := range changes {
 		if i == second {

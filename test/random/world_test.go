@@ -51,6 +51,8 @@ type world struct {
 	machines                        map[string]*machine
 	serial, operations              int
 	faulty, providerDown, poolsDown bool
+	// slowProvider lets the world change during a call to the provider. That would too often spoil the opening incident.
+	slowProvider bool
 	// stopped says that nodekeeper is not running.
 	stopped bool
 	// replicaSet is the single replica's. During a rollout, oldReplicaSet is the one that it replaces.
