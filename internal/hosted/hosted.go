@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/transport"
 
 	"github.com/nodekeeper/nodekeeper/internal/app"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/aws"
 	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/azure"
 	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/gce"
@@ -42,7 +43,11 @@ func Handler(ctx context.Context, login Login) (http.Handler, error) {
 
 func cluster(ctx context.Context, login Login) (*rest.Config, error) {
 	if path := os.Getenv("KUBECONFIG"); path != "" {
-		return clientcmd.BuildConfigFromFlags("", path)
+		cfg, err := clientcmd.BuildConfigFromFlags("", path)
+		if err != nil {
+			return nil, errors.New("KUBECONFIG: " + text.Redact(err.Error(), path))
+		}
+		return cfg, nil
 	}
 	server := strings.TrimSpace(os.Getenv("NODEKEEPER_KUBE_SERVER"))
 	if !strings.HasPrefix(server, "https://") {

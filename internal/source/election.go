@@ -68,9 +68,9 @@ func Identity(host string, settings function.Settings) string {
 	return strings.Join([]string{host, string(uuid.NewUUID()), fingerprint(settings), version.Get()}, "_")
 }
 
-// fingerprint leaves out the one setting that comes from a Secret.
+// fingerprint leaves out the settings that may come from a Secret.
 func fingerprint(settings function.Settings) string {
-	settings.NotifyURL = ""
+	settings.NotifyURL, settings.PrometheusURL = "", ""
 	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%+v", settings)))
 }
 

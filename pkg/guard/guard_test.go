@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/internal/kube"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/guard"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -146,18 +147,34 @@ func TestADoubtfulAnswerThatTheMachineIsOffGetsAWarning(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: "n1"},
 		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(40))},
 	}
+	disputed := &v1alpha1.NodeMachine{
+		ObjectMeta: metav1.ObjectMeta{Name: "n1"},
+		Spec:       v1alpha1.NodeMachineSpec{NodeUID: node.UID},
+		Status:     v1alpha1.NodeMachineStatus{Disputed: true},
+	}
 	for name, c := range map[string]struct {
-		state provider.State
-		other client.Object
+		provider provider.Provider
+		other    client.Object
 	}{
-		"every machine is said to be gone": {provider.Gone, build.Node("n2")},
-		"the kubelet renews its Lease":     {provider.Stopped, lease},
+		"every machine is said to be gone":       {answer{state: provider.Gone}, build.Node("n2")},
+		"the kubelet renews its Lease":           {answer{state: provider.Stopped}, lease},
+		"it was called off while it was running": {answer{state: provider.Stopped}, disputed},
+		"the second answer differs":              {&answers{provider.Stopped, provider.Changing}, build.Node("n2")},
 	} {
-		reader := fake.NewClientBuilder().WithObjects(node, pod, c.other).
+		reader := fake.NewClientBuilder().WithScheme(kube.Scheme()).WithObjects(node, pod, c.other).
 			WithIndex(pod, "spec.nodeName", func(client.Object) []string { return []string{"n1"} }).Build()
-		verdict := describe(guard.Guard{Reader: reader, Provider: answer{state: c.state}}.Handle(t.Context(), deletion(t, node)))
+		verdict := describe(guard.Guard{Reader: reader, Provider: c.provider}.Handle(t.Context(), deletion(t, node)))
 		assert.Contains(t, verdict, "warn: Node n1 is not Ready, but default/db-0 may still be running there", name)
 	}
+}
+
+// answers is a provider that gives each of its states once.
+type answers []provider.State
+
+func (a *answers) Lookup(context.Context, provider.Node) (provider.Machine, error) {
+	state := (*a)[0]
+	*a = (*a)[1:]
+	return provider.Machine{State: state}, nil
 }
 
 type hanging struct{}
