@@ -32,7 +32,7 @@ linters:
       require-explanation: true
       require-specific: true
     # A package imports only from the layers before its own:
-    #   internal/text < pkg/apis < pkg/event < pkg/provider, internal/workers < pkg/function < internal/... < pkg/guard
+    #   internal/text < pkg/apis < pkg/event < pkg/provider, internal/engine/workers < pkg/function < internal/... < internal/webhooks/guard
     #   < functions/NAME < functions < internal/{app,cli,hosted} < pkg/nodekeeper, cmd, deploy, hack < test
     depguard:
       rules:
@@ -51,7 +51,7 @@ linters:
           deny: &ours
             - {pkg: github.com/nodekeeper/nodekeeper, desc: that is a later layer or a sibling}
         provider:
-          files: ["!$test", "**/pkg/provider/**", "**/internal/workers/*.go"]
+          files: ["!$test", "**/pkg/provider/**", "**/internal/engine/workers/*.go"]
           list-mode: lax
           allow:
             - github.com/nodekeeper/nodekeeper/pkg/apis
@@ -63,21 +63,21 @@ linters:
           list-mode: lax
           allow:
             - github.com/nodekeeper/nodekeeper/internal/text
-            - github.com/nodekeeper/nodekeeper/internal/workers
+            - github.com/nodekeeper/nodekeeper/internal/engine/workers
             - github.com/nodekeeper/nodekeeper/pkg/apis
             - github.com/nodekeeper/nodekeeper/pkg/event
             - github.com/nodekeeper/nodekeeper/pkg/provider
           deny: *ours
         internal:
-          files: ["!$test", "**/internal/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/hosted/**", "!**/pkg/nodekeeper/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/app/hosted/**", "!**/pkg/nodekeeper/**"]
           deny:
-            - {pkg: github.com/nodekeeper/nodekeeper/pkg/guard, desc: that is a later layer}
+            - {pkg: github.com/nodekeeper/nodekeeper/internal/webhooks/guard, desc: that is a later layer}
         below-the-table:
-          files: ["!$test", "**/internal/**", "**/pkg/**", "**/functions/*/*.go", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/hosted/**", "!**/pkg/nodekeeper/**"]
+          files: ["!$test", "**/internal/**", "**/pkg/**", "**/functions/*/*.go", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/app/hosted/**", "!**/pkg/nodekeeper/**"]
           deny:
             - {pkg: github.com/nodekeeper/nodekeeper/functions, desc: that is a later layer or a sibling}
         below-the-wiring:
-          files: ["!$test", "**/internal/**", "**/pkg/**", "**/functions/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/hosted/**", "!**/pkg/nodekeeper/**"]
+          files: ["!$test", "**/internal/**", "**/pkg/**", "**/functions/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/app/hosted/**", "!**/pkg/nodekeeper/**"]
           deny:
             - {pkg: github.com/nodekeeper/nodekeeper/internal/app, desc: that is a later layer}
             - {pkg: github.com/nodekeeper/nodekeeper/internal/cli, desc: that is a later layer}

@@ -111,7 +111,7 @@ test-random: $(CONTROL_PLANE) ## Hold the safety promises against the random run
 
 CLUSTERS ?= 200
 test-forecast: $(CONTROL_PLANE) ## Check `nodekeeper plan` against the real scheduler, on CLUSTERS random clusters
-	cd internal/forecast && TEST_CLUSTERS=$(CLUSTERS) go test -count=1 -timeout 0 -run AgreesWithTheScheduler
+	cd internal/cli/forecast && TEST_CLUSTERS=$(CLUSTERS) go test -count=1 -timeout 0 -run AgreesWithTheScheduler
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each parser for FUZZTIME
@@ -197,4 +197,4 @@ $(TOOLS)/golangci-lint:
 	@echo "==> building golangci-lint (two minutes, the first time)"
 	@GOBIN=$(TOOLS) go install $(GOLANGCI_LINT)
 
--include deploy/deploy.mk
+-include hack/deploy.mk

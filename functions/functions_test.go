@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/functions"
-	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -27,7 +27,7 @@ func TestEachFunctionTakesItsEventOverHTTP(t *testing.T) {
 		f.Plan = func(context.Context, client.Reader, function.Request, time.Time) (function.Plan, error) {
 			return function.Idle("it was asked"), nil
 		}
-		data, err := json.Marshal(source.About(f, "x"))
+		data, err := json.Marshal(engine.About(f, "x"))
 		require.NoError(t, err)
 		req := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(string(data)))
 		req.Header = http.Header{

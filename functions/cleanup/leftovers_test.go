@@ -10,8 +10,8 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/functiontest"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
 )
 
 // deletedTooSoon returns a cluster whose Node n1 has failed and was deleted, with a stateful pod and its volume still on it.

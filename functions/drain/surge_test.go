@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
-	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
 )
 
 const surgeWeb, evictWeb, endSurge = "surge Pod default/web-h-1", "evict Pod default/web-h-1", "end the surge of Pod default/web-h-1"

@@ -9,12 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/history"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/history"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -106,7 +106,7 @@ func (s state) explain(plan *function.Plan, unproven []*corev1.Pod, now time.Tim
 		call = []function.Action{history.NeedsPerson(s.node, "Fence", outage(s.node), message, now)}
 		reasons = slices.Insert(reasons, 0, "it needs a person")
 	}
-	if note := step.Explain(s.node, name, reasons); len(note) > 0 {
+	if note := writes.Explain(s.node, name, reasons); len(note) > 0 {
 		plan.Actions = slices.Concat(plan.Actions, call, note)
 	}
 }

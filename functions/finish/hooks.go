@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/machines"
-	"github.com/nodekeeper/nodekeeper/internal/notices"
-	"github.com/nodekeeper/nodekeeper/internal/step"
+	"github.com/nodekeeper/nodekeeper/internal/model/machines"
+	"github.com/nodekeeper/nodekeeper/internal/model/notices"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -82,7 +82,7 @@ func (d *decision) checkHooks(ctx context.Context, c client.Client) error {
 	}
 	if d.status.Finish.Deadline.Sub(d.now) < d.FinishTimeout/2 {
 		later := v1alpha1.Finish{Deadline: metav1.NewTime(d.now.Add(d.FinishTimeout)).Rfc3339Copy()}
-		err = step.MergeStatus(ctx, c, d.writer.Drain, v1alpha1.NodeDrainStatus{Finish: &later})
+		err = writes.MergeStatus(ctx, c, d.writer.Drain, v1alpha1.NodeDrainStatus{Finish: &later})
 	}
 	for _, hook := range hooks {
 		if slices.Contains(d.LifecycleHooks, hook.Name) {

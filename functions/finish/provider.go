@@ -11,11 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/groups"
-	"github.com/nodekeeper/nodekeeper/internal/machines"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/step"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/groups"
+	"github.com/nodekeeper/nodekeeper/internal/model/machines"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -139,7 +139,7 @@ func (d *decision) accepted(ctx context.Context, c client.Client) error {
 
 func (d *decision) mergeFinish(ctx context.Context, c client.Client, update v1alpha1.Finish) error {
 	update.Deadline = d.status.Finish.Deadline
-	return step.MergeStatus(ctx, c, d.writer.Drain, v1alpha1.NodeDrainStatus{Finish: &update})
+	return writes.MergeStatus(ctx, c, d.writer.Drain, v1alpha1.NodeDrainStatus{Finish: &update})
 }
 
 func (d *decision) refused(ctx context.Context, c client.Client, refusal error) error {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/cloud"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cloud"
 )
 
 const rebooting = "a restart was requested, and the boot ID has not changed yet"

@@ -11,12 +11,12 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/freezes"
-	"github.com/nodekeeper/nodekeeper/internal/health"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/step"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/model/health"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -132,7 +132,7 @@ func (f healer) decide(s state, now time.Time) function.Plan {
 	plan := function.Idle("no NodeHealthPolicy has a step to take")
 	for _, p := range s.policies {
 		if kube.JustRestored(p.NodeHealthPolicy) && !f.DryRun {
-			plan.Actions = append(plan.Actions, step.Restore(p.DeepCopy(), lasting(p.Status))...)
+			plan.Actions = append(plan.Actions, writes.Restore(p.DeepCopy(), lasting(p.Status))...)
 			continue
 		}
 		d := &decision{state: s, policyState: p, dryRun: f.DryRun, now: now.Truncate(time.Second), status: p.Status.DeepCopy()}

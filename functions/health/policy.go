@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/health"
-	"github.com/nodekeeper/nodekeeper/internal/step"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/health"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -118,7 +118,7 @@ func (d *decision) removeUnwanted() {
 		drain := d.drains[name]
 		state, isStep := drains.StateOf(drain), drain.Spec.Then != v1alpha1.ThenHold
 		if state == drains.Queued || state == drains.Completed || (isStep && (state == drains.Draining || state == drains.ActionDue)) {
-			d.actions = append(d.actions, step.DeleteUnchanged("remove", drain, "the policy is done with it"))
+			d.actions = append(d.actions, writes.DeleteUnchanged("remove", drain, "the policy is done with it"))
 		}
 	}
 }
@@ -129,7 +129,7 @@ func (d *decision) report() []function.Action {
 		if d.dryRun || d.invalid != nil {
 			return nil
 		}
-		return step.Checkpoint(d.DeepCopy(), lasting(d.Status))
+		return writes.Checkpoint(d.DeepCopy(), lasting(d.Status))
 	}
 	after := d.DeepCopy()
 	after.Status = *d.status

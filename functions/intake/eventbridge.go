@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodekeeper/nodekeeper/internal/notices"
+	"github.com/nodekeeper/nodekeeper/internal/model/notices"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )

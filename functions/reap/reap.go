@@ -11,14 +11,14 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/machines"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/machines"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -105,7 +105,7 @@ func (f reaper) decide(s state, now time.Time) function.Plan {
 	if len(plan.Actions) > 0 {
 		return f.limiter.Confirm(plan, f.Provider, s.Node, provider.Gone)
 	}
-	plan.Actions = step.Explain(s.Node, name, plan.Waiting)
+	plan.Actions = writes.Explain(s.Node, name, plan.Waiting)
 	return plan
 }
 
@@ -151,7 +151,7 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	// The resourceVersion is what makes "never while it is Ready" hold to the last moment.
 	evidence := fmt.Sprintf("it has not been Ready, and its machine has been gone, since %s", text.Time(since))
 	check := safety.Request{Env: f.Env, Step: safety.Reap, Node: s.Node, Now: now}
-	remove := check.Guard(metrics.Count(metrics.Reaps, step.DeleteUnchanged("reap", s.Node, evidence)), nil)
+	remove := check.Guard(metrics.Count(metrics.Reaps, writes.DeleteUnchanged("reap", s.Node, evidence)), nil)
 	remove.Disruption = "Reap"
 	return function.Plan{Actions: []function.Action{remove}}
 }

@@ -12,11 +12,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/controlplane"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/ledger"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/step"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/controlplane"
+	"github.com/nodekeeper/nodekeeper/internal/model/ledger"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -112,7 +112,7 @@ func decide(s state, now time.Time) function.Plan {
 		plan.Actions[0].Report = true
 	}
 	if len(plan.Actions)+len(plan.Waiting) == 0 && !kube.JustRestored(s.record) && kube.DecodeError(s.record) == nil {
-		plan.Actions = step.Checkpoint(s.record.DeepCopy(), nodes.Lasting(s.record.Status))
+		plan.Actions = writes.Checkpoint(s.record.DeepCopy(), nodes.Lasting(s.record.Status))
 	}
 	for i := range plan.Actions {
 		plan.Actions[i].InDryRun = true

@@ -11,14 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/history"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/machines"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/history"
+	"github.com/nodekeeper/nodekeeper/internal/model/machines"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -295,7 +295,7 @@ func (d *decision) operate(verb string, op provider.Operation, evidence string, 
 		if note(answer); equality.Semantic.DeepEqual(before, d.status) {
 			return answer
 		}
-		return errors.Join(answer, step.MergeStatus(ctx, c, d.after, v1alpha1.NodeMachineStatus{
+		return errors.Join(answer, writes.MergeStatus(ctx, c, d.after, v1alpha1.NodeMachineStatus{
 			FailedOperations: d.status.FailedOperations, Repair: d.status.Repair,
 		}))
 	})

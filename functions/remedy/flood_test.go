@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 )
 
 func TestAFloodOfLookUpsThatAreNotDueLeavesRoomForOneThatIs(t *testing.T) {

@@ -12,14 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/controlplane"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/ledger"
-	"github.com/nodekeeper/nodekeeper/internal/machines"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/controlplane"
+	"github.com/nodekeeper/nodekeeper/internal/model/ledger"
+	"github.com/nodekeeper/nodekeeper/internal/model/machines"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -146,7 +146,7 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 	case s.record == nil:
 		return function.Wait(time.Time{}, "the Node has no NodeMachine yet"), nil
 	case kube.JustRestored(s.record) && !rp.DryRun:
-		return function.Plan{About: nodes.About(s.node), Actions: step.Restore(s.record.DeepCopy(), nodes.Lasting(s.record.Status))}, nil
+		return function.Plan{About: nodes.About(s.node), Actions: writes.Restore(s.record.DeepCopy(), nodes.Lasting(s.record.Status))}, nil
 	}
 	if s.suspicion, err = rp.readSuspicion(ctx, r, s, now); err != nil {
 		return function.Plan{}, err

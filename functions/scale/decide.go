@@ -10,15 +10,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/groups"
-	"github.com/nodekeeper/nodekeeper/internal/history"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/machines"
-	"github.com/nodekeeper/nodekeeper/internal/members"
-	"github.com/nodekeeper/nodekeeper/internal/pods"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/groups"
+	"github.com/nodekeeper/nodekeeper/internal/model/history"
+	"github.com/nodekeeper/nodekeeper/internal/model/machines"
+	"github.com/nodekeeper/nodekeeper/internal/model/members"
+	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -36,7 +36,7 @@ func (f scaler) decide(s state, now time.Time) function.Plan {
 	case s.group == nil:
 		return function.Idle("there is no such NodeGroup")
 	case kube.JustRestored(s.group) && !f.DryRun:
-		return function.Plan{Object: s.group, About: event.Data{Group: s.group.Name}, Actions: step.Restore(s.group.DeepCopy(), lasting(s.group.Status))}
+		return function.Plan{Object: s.group, About: event.Data{Group: s.group.Name}, Actions: writes.Restore(s.group.DeepCopy(), lasting(s.group.Status))}
 	case s.group.Spec.Size == nil:
 		return f.plan(s, answer{}, now)
 	case !f.HasProvider():

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/groups"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/groups"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
-	"github.com/nodekeeper/nodekeeper/internal/step"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -157,7 +157,7 @@ func (p *decision) withdraw() (keepsMachine bool) {
 			why = "its node has local volumes"
 		}
 		if why != "" {
-			p.plan.Actions = append(p.plan.Actions, step.DeleteUnchanged("withdraw", d, why))
+			p.plan.Actions = append(p.plan.Actions, writes.DeleteUnchanged("withdraw", d, why))
 			p.withdrawn[d], keepsMachine = true, keepsMachine || destroys
 		}
 	}

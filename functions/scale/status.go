@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/members"
-	"github.com/nodekeeper/nodekeeper/internal/step"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/members"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -59,7 +59,7 @@ func (p *decision) report() {
 	p.status.Waiting = text.Cap(p.plan.Waiting, maxReasons)
 	if equality.Semantic.DeepEqual(p.status, p.group.Status) {
 		if !p.DryRun && kube.DecodeError(p.group) == nil {
-			p.plan.Actions = append(p.plan.Actions, step.Checkpoint(p.stored, lasting(p.status))...)
+			p.plan.Actions = append(p.plan.Actions, writes.Checkpoint(p.stored, lasting(p.status))...)
 		}
 		return
 	}

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps
@@ -59,7 +59,7 @@ func tightenCRDs() error {
 			return err
 		}
 	}
-	return os.WriteFile("internal/kube/zz_generated.schema.go", fmt.Appendf(nil, schemaFile, version), 0o644)
+	return os.WriteFile("internal/engine/kube/zz_generated.schema.go", fmt.Appendf(nil, schemaFile, version), 0o644)
 }
 
 const (

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodekeeper/nodekeeper/functions"
-	"github.com/nodekeeper/nodekeeper/internal/access"
-	"github.com/nodekeeper/nodekeeper/internal/settings"
+	"github.com/nodekeeper/nodekeeper/internal/app/access"
+	"github.com/nodekeeper/nodekeeper/internal/app/settings"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 

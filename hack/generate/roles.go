@@ -10,13 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodekeeper/nodekeeper/functions"
-	"github.com/nodekeeper/nodekeeper/internal/access"
-	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/settings"
-	"github.com/nodekeeper/nodekeeper/internal/source"
-	"github.com/nodekeeper/nodekeeper/internal/surge"
-	"github.com/nodekeeper/nodekeeper/internal/uninstall"
+	"github.com/nodekeeper/nodekeeper/internal/app/access"
+	"github.com/nodekeeper/nodekeeper/internal/app/settings"
+	"github.com/nodekeeper/nodekeeper/internal/app/uninstall"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -57,7 +57,7 @@ func roles() ([]byte, error) {
 
 // viewerRules allow all that the functions read, because `nodekeeper why` runs their plans.
 func viewerRules(all []function.Function) []rbacv1.PolicyRule {
-	rules, _ := source.Rules(all)
+	rules, _ := engine.Rules(all)
 	configMaps := sets.New(settings.ConfigMap)
 	for _, f := range all {
 		for _, rule := range f.NamespaceRules {

@@ -17,10 +17,10 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nodekeeper/nodekeeper/functions/notify"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/app/settings"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
-	"github.com/nodekeeper/nodekeeper/internal/settings"
-	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -91,7 +91,7 @@ func (a *App) runner() *function.Runner {
 	return &function.Runner{
 		Client: a.client, Rate: a.settings.APIRate, DryRun: a.settings.DryRun, Log: a.log, Observe: metrics.Step,
 		// A dry run beside an instance that acts may have other settings, so it must leave that one's records alone.
-		ReadOnly: func(ctx context.Context) bool { return source.IsActing(ctx, a.client.Client, a.settings.Settings) },
+		ReadOnly: func(ctx context.Context) bool { return engine.IsActing(ctx, a.client.Client, a.settings.Settings) },
 	}
 }
 

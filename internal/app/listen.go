@@ -11,15 +11,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
-	"github.com/nodekeeper/nodekeeper/internal/source"
 )
 
 // shutdownLimit outlasts a step that is running and one that waits behind it.
 const shutdownLimit = 45 * time.Second
 
 // listen serves events, probes and metrics until ctx ends, and then finishes the requests in flight. The source may be nil.
-func (a *App) listen(ctx context.Context, events http.Handler, src *source.Source) error {
+func (a *App) listen(ctx context.Context, events http.Handler, src *engine.Source) error {
 	mux := http.NewServeMux()
 	mux.Handle("/{$}", events)
 	mux.Handle("/alertmanager", events)

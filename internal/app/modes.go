@@ -15,12 +15,12 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/sentinel"
-	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/internal/app/sentinel"
+	"github.com/nodekeeper/nodekeeper/internal/app/uninstall"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
-	"github.com/nodekeeper/nodekeeper/internal/uninstall"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -40,16 +40,16 @@ func (a *App) Run(ctx context.Context) error { return a.Source(ctx, []string{"al
 // It also takes those of the functions named in fallback, while delivery fails.
 func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err error) {
 	runner := a.runner()
-	delivery := &source.Delivery{Runner: runner}
+	delivery := &engine.Delivery{Runner: runner}
 	if delivery.InProcess, err = a.local(ctx, inProcess); err != nil {
 		return err
 	}
 	if delivery.Fallback, err = a.local(ctx, fallback); err != nil {
 		return fmt.Errorf("--fallback: %w", err)
 	}
-	src := &source.Source{Functions: a.functions(nil), Delivery: delivery, Log: a.log}
+	src := &engine.Source{Functions: a.functions(nil), Delivery: delivery, Log: a.log}
 	if a.settings.Sink != "" || len(delivery.InProcess) < len(src.Functions) {
-		sink, err := source.NewSink(a.settings, a.log)
+		sink, err := engine.NewSink(a.settings, a.log)
 		if err != nil {
 			return err
 		}
@@ -90,8 +90,8 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 
 // Classify turns the events of Knative's own sources into nodekeeper's.
 func (a *App) Classify(ctx context.Context) error {
-	sink, err := source.NewSink(a.settings, a.log)
-	if errors.Is(err, source.ErrNoSink) {
+	sink, err := engine.NewSink(a.settings, a.log)
+	if errors.Is(err, engine.ErrNoSink) {
 		// A SinkBinding sets K_SINK only once the Broker is Ready. Knative would keep restarting a Revision that exits before then.
 		a.log.WarnContext(ctx, "refusing every event", "error", err)
 		return a.listen(ctx, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -104,7 +104,7 @@ func (a *App) Classify(ctx context.Context) error {
 	runner.DryRun = false // its only action is to send; the functions are what hold back
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		return a.listen(ctx, function.NewHandler(runner, source.Classify(a.functions(nil), a.settings.Cluster, sink.Deliver)), nil)
+		return a.listen(ctx, function.NewHandler(runner, engine.Classify(a.functions(nil), a.settings.Cluster, sink.Deliver)), nil)
 	})
 	// It works with or without the Lease, which it holds only to show that nodekeeper is running.
 	group.Go(func() error { return a.elect(ctx, func(context.Context) {}) })
@@ -112,7 +112,7 @@ func (a *App) Classify(ctx context.Context) error {
 }
 
 func (a *App) elect(ctx context.Context, lead func(context.Context)) error {
-	return source.RunElection(ctx, a.client.Home, a.settings.Settings, a.settings.LeaseDuration, func(ctx context.Context, leaderless time.Time) {
+	return engine.RunElection(ctx, a.client.Home, a.settings.Settings, a.settings.LeaseDuration, func(ctx context.Context, leaderless time.Time) {
 		a.log.InfoContext(ctx, "leading")
 		// A dry run's own absence has interrupted nothing.
 		if !a.settings.DryRun {

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/nodekeeper/nodekeeper/functions/intake"
-	"github.com/nodekeeper/nodekeeper/internal/messages"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/messages"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
-	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -27,7 +27,7 @@ type queueReader interface {
 
 // queueLoop returns what gives the messages of NODEKEEPER_SQS_URL to intake until ctx ends. Every replica
 // reads, so that a notice about the leader's own machine does not wait for an election.
-func (a *App) queueLoop(ctx context.Context, delivery *source.Delivery) (func(context.Context), error) {
+func (a *App) queueLoop(ctx context.Context, delivery *engine.Delivery) (func(context.Context), error) {
 	switch {
 	case a.settings.SQSURL == "":
 		return func(context.Context) {}, nil

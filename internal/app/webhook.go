@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/nodekeeper/nodekeeper/internal/certs"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
-	"github.com/nodekeeper/nodekeeper/pkg/guard"
+	"github.com/nodekeeper/nodekeeper/internal/webhooks/certs"
+	"github.com/nodekeeper/nodekeeper/internal/webhooks/guard"
 )
 
 // Webhook serves the guard over TLS until ctx ends.

@@ -16,14 +16,14 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/settings"
-	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/internal/app/settings"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/functiontest"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
 )
 
 // leading is the Lease of a leader of another build, which lasts an hour.
@@ -116,7 +116,7 @@ func TestCheckFindsEachFault(t *testing.T) {
 			values, lease := map[string]string{"NODEKEEPER_PROVIDER": "http", "NODEKEEPER_HTTP_URL": "https://cloud.invalid"}, leading()
 			loaded, err := settings.Load(values)
 			require.NoError(t, err)
-			lease.Spec.HolderIdentity = new(source.Identity("pod-1", loaded.Settings))
+			lease.Spec.HolderIdentity = new(engine.Identity("pod-1", loaded.Settings))
 			r.Put(lease, build.ConfigMap(settings.ConfigMap, values))
 			r.Settle()
 			// No guard runs here. The runbook's test has one, and requires that every check passes.

@@ -14,12 +14,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/access"
-	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/settings"
-	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/internal/app/access"
+	"github.com/nodekeeper/nodekeeper/internal/app/settings"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/internal/version"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -36,7 +36,7 @@ type installation struct {
 	config settings.Settings
 	// caveat is set if config may not be what the ConfigMap says.
 	caveat    string
-	leader    *source.Leader
+	leader    *engine.Leader
 	leaderErr error
 	// machines leaves out the virtual Nodes, which no provider is expected to know.
 	machines corev1.NodeList
@@ -50,7 +50,7 @@ type installation struct {
 func (o *operator) readInstallation(ctx context.Context) *installation {
 	i, snapshot := &installation{operator: o, records: map[string]*v1alpha1.NodeMachine{}}, kube.NewSnapshot(o.client)
 	i.config, i.caveat = o.settings(ctx)
-	i.leader, i.leaderErr = source.FindLeader(ctx, o.client, i.config.Settings, clock())
+	i.leader, i.leaderErr = engine.FindLeader(ctx, o.client, i.config.Settings, clock())
 	i.nodesErr = kube.List(ctx, snapshot, &i.machines)
 	i.machines.Items = slices.DeleteFunc(i.machines.Items, func(n corev1.Node) bool { return kube.IsVirtual(&n) })
 	i.recordsErr = i.nodesErr
@@ -154,7 +154,7 @@ func (i *installation) mayPassTheGuard(ctx context.Context) bool {
 
 // checkDelivery looks for work that should have been picked up, since an idle source sends nothing that could fail.
 func (i *installation) checkDelivery(ctx context.Context) finding {
-	problem, err := source.DeliveryProblem(ctx, i.client, i.config.Settings, clock())
+	problem, err := engine.DeliveryProblem(ctx, i.client, i.config.Settings, clock())
 	all, drainsErr := drains.List(ctx, i.client, "")
 	if err = cmp.Or(err, drainsErr, i.recordsErr); err != nil {
 		return cannotTell(err)

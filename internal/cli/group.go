@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/groups"
-	"github.com/nodekeeper/nodekeeper/internal/members"
-	"github.com/nodekeeper/nodekeeper/internal/screen"
-	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/groups"
+	"github.com/nodekeeper/nodekeeper/internal/model/members"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -75,7 +75,7 @@ func (o *operator) groupStatus(ctx context.Context, name string) error {
 	for _, joining := range g.Status.Joining {
 		detail.Members = append(detail.Members, groupMachine{Name: joining.ProviderID, State: members.StateWithoutNode(joining, settings.JoinTimeout, clock())})
 	}
-	leader, err := source.FindLeader(ctx, o.client, settings.Settings, clock())
+	leader, err := engine.FindLeader(ctx, o.client, settings.Settings, clock())
 	describeNotRunning(o.notes, leader == nil && err == nil)
 	return show(o, detail, describeGroup)
 }

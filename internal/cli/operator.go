@@ -23,11 +23,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodekeeper/nodekeeper/internal/access"
 	"github.com/nodekeeper/nodekeeper/internal/app"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/screen"
-	"github.com/nodekeeper/nodekeeper/internal/settings"
+	"github.com/nodekeeper/nodekeeper/internal/app/access"
+	"github.com/nodekeeper/nodekeeper/internal/app/settings"
+	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodekeeper/nodekeeper/internal/forecast"
-	"github.com/nodekeeper/nodekeeper/internal/screen"
-	"github.com/nodekeeper/nodekeeper/internal/surge"
+	"github.com/nodekeeper/nodekeeper/internal/cli/forecast"
+	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
+	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )

@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodekeeper/nodekeeper/internal/settings"
-	"github.com/nodekeeper/nodekeeper/internal/source"
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/functiontest"
+	"github.com/nodekeeper/nodekeeper/internal/app/settings"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
 )
 
 const secret = "hunter2hunter2"
@@ -74,7 +74,7 @@ func TestTheSinksErrorsHoldNoSecret(t *testing.T) {
 	e.SetType("test")
 	for _, url := range []string{echo.URL + "/" + secret, echo.URL + "?key=" + secret, "http://" + secret + "@127.0.0.1:1/" + secret} {
 		var log bytes.Buffer
-		sink, err := source.NewSink(settings.Settings{Sink: url, SinkTokenFile: tokenFile}, slog.New(slog.NewTextHandler(&log, nil)))
+		sink, err := engine.NewSink(settings.Settings{Sink: url, SinkTokenFile: tokenFile}, slog.New(slog.NewTextHandler(&log, nil)))
 		require.NoError(t, err)
 		err = sink.Send(t.Context(), &e)
 		require.Error(t, err)

@@ -14,15 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/budget"
-	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/freezes"
-	"github.com/nodekeeper/nodekeeper/internal/health"
-	"github.com/nodekeeper/nodekeeper/internal/invalid"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/screen"
-	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/budget"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/model/health"
+	"github.com/nodekeeper/nodekeeper/internal/model/invalid"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -121,7 +121,7 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		Failed: []failedNode{}, ReadyOrphans: []string{}, Unanswered: map[string][]string{}, Drains: []drainSummary{}, Groups: []groupSummary{},
 	}
 	v.Brake = nodes.ReadBrake(ctx, o.client, settings.Settings).Reason
-	leader, err := source.FindLeader(ctx, o.client, settings.Settings, v.now)
+	leader, err := engine.FindLeader(ctx, o.client, settings.Settings, v.now)
 	if v.NotRunning = leader == nil && err == nil; leader != nil {
 		if v.DryRun = leader.DryRun; caveat == "" && !leader.RunsWith(settings.Settings) {
 			v.Caveat = staleSettings + ", which this shows: restart it."
@@ -129,7 +129,7 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 	} else if err != nil {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Whether nodekeeper is running is not known: " + text.Cause(err))
 	}
-	if v.Delivery, err = source.DeliveryProblem(ctx, o.client, settings.Settings, v.now); err != nil {
+	if v.Delivery, err = engine.DeliveryProblem(ctx, o.client, settings.Settings, v.now); err != nil {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Whether events get through is not known: " + text.Cause(err))
 	}
 	for _, d := range state.Drains {

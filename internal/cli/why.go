@@ -16,18 +16,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/nodekeeper/nodekeeper/internal/drains"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/app/settings"
+	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
-	"github.com/nodekeeper/nodekeeper/internal/screen"
-	"github.com/nodekeeper/nodekeeper/internal/settings"
-	"github.com/nodekeeper/nodekeeper/internal/source"
 	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/internal/webhooks/guard"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
-	"github.com/nodekeeper/nodekeeper/pkg/guard"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
@@ -132,7 +132,7 @@ func (o *operator) explain(ctx context.Context, name string) (e explanation, err
 }
 
 func (o *operator) functionPlan(ctx context.Context, f function.Function, subject string, now time.Time) functionPlan {
-	plan, err := f.Plan(ctx, o.client, function.Request{Data: source.About(f, subject)}, now)
+	plan, err := f.Plan(ctx, o.client, function.Request{Data: engine.About(f, subject)}, now)
 	i := functionPlan{Function: f.Name, Subject: subject, Waiting: plan.Waiting}
 	if plan.Due() {
 		for _, a := range plan.Actions {

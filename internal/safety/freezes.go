@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/freezes"
-	"github.com/nodekeeper/nodekeeper/internal/step"
+	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -63,7 +63,7 @@ func UnlessFrozen(s Step, explainAs string, planner function.Planner) function.P
 		}
 		held := function.Plan{Object: node, About: plan.About, Waiting: []string{hold.String()}, Again: hold.Again}
 		if explainAs != "" {
-			held.Actions = step.Explain(node, explainAs, held.Waiting)
+			held.Actions = writes.Explain(node, explainAs, held.Waiting)
 		}
 		return held, nil
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nodekeeper/nodekeeper/internal/fact"
-	"github.com/nodekeeper/nodekeeper/internal/health"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/fact"
+	"github.com/nodekeeper/nodekeeper/internal/model/health"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/nodekeeper/nodekeeper/internal/fact"
-	"github.com/nodekeeper/nodekeeper/internal/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/fact"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 )
 
 // gatherRecheck is how soon a step that waits on late Leases looks again. The source may not be watching those.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
-	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
 )
 
 var six = []string{"n1", "n2", "n3", "n4", "n5", "n6"}

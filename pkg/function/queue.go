@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/nodekeeper/nodekeeper/internal/workers"
+	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
 

@@ -18,10 +18,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/forecast"
+	"github.com/nodekeeper/nodekeeper/internal/cli/forecast"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 )
 
 var onlyOnOld = build.Spec(func(s *corev1.PodSpec) { s.NodeSelector = map[string]string{corev1.LabelHostname: "old"} })

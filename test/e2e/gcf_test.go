@@ -21,9 +21,9 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/nodekeeper/nodekeeper/pkg/event"
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/simulation"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
 // googleAccount returns a service account's key file. Its token endpoint is on loopback, and grants only the scopes that GKE wants.

@@ -20,10 +20,10 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/simulation"
-	"github.com/nodekeeper/nodekeeper/test/walkthrough"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
+	"github.com/nodekeeper/nodekeeper/test/harness/walkthrough"
 )
 
 // shippedQueries returns the query of each alert by its name, and those of the dashboard by their panel.

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodekeeper/nodekeeper/internal/source"
-	"github.com/nodekeeper/nodekeeper/test/simulation"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
 // Knative's ApiServerSource drops events, so its PingSource alone must be enough.
@@ -22,7 +22,7 @@ func TestWalkthroughWithOnlyPings(t *testing.T) {
 		t.Cleanup(pinging.Wait)
 		pinging.Go(func() {
 			for pings := time.Tick(200 * time.Millisecond); t.Context().Err() == nil; <-pings {
-				_, _ = simulation.Post(classify.URL, source.Ping, "") // as for a PingSource, a lost ping is followed by another
+				_, _ = simulation.Post(classify.URL, engine.Ping, "") // as for a PingSource, a lost ping is followed by another
 			}
 		})
 	})
@@ -31,7 +31,7 @@ func TestWalkthroughWithOnlyPings(t *testing.T) {
 // A SinkBinding leaves K_SINK unset until its Broker is Ready, and Knative restarts a Revision that exits for ten minutes.
 func TestClassifyStaysUpWithoutASink(t *testing.T) {
 	classify := withoutControllers(t).Start("nodekeeper-source", nil, "classify")
-	answer, err := simulation.Post(classify.URL, source.Ping, "")
+	answer, err := simulation.Post(classify.URL, engine.Ping, "")
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusServiceUnavailable, answer.Status)
 	assert.Contains(t, answer.Body, "K_SINK is not set")

@@ -19,10 +19,10 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/simulation"
-	"github.com/nodekeeper/nodekeeper/test/walkthrough"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
+	"github.com/nodekeeper/nodekeeper/test/harness/walkthrough"
 )
 
 // markFailed does to a node of an inert cluster what Kubernetes does when its kubelet goes quiet.

@@ -15,11 +15,11 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/cloud"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/simulation"
-	"github.com/nodekeeper/nodekeeper/test/walkthrough"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cloud"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
+	"github.com/nodekeeper/nodekeeper/test/harness/walkthrough"
 )
 
 // runbookCommands returns the shell blocks of the runbook, by the heading above each.

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/simulation"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
 // The other tests are only as good as the simulation's kubelets, and the watcher that judges by them.

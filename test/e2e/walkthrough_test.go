@@ -4,9 +4,9 @@ package e2e
 import (
 	"testing"
 
-	"github.com/nodekeeper/nodekeeper/test/cluster"
-	"github.com/nodekeeper/nodekeeper/test/simulation"
-	"github.com/nodekeeper/nodekeeper/test/walkthrough"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
+	"github.com/nodekeeper/nodekeeper/test/harness/walkthrough"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }

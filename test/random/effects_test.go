@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodekeeper/nodekeeper/test/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
 )
 
 // watch comes before a write, and returns what to call after it. That gives the checker of harm what the write has

@@ -19,7 +19,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/pkg/provider/providertest"
-	"github.com/nodekeeper/nodekeeper/test/cloud"
+	"github.com/nodekeeper/nodekeeper/test/harness/cloud"
 )
 
 func TestConformance(t *testing.T) {

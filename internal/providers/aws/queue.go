@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/nodekeeper/nodekeeper/internal/messages"
+	"github.com/nodekeeper/nodekeeper/internal/engine/messages"
 )
 
 const (

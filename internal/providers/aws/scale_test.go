@@ -9,12 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodekeeper/nodekeeper/functions"
-	"github.com/nodekeeper/nodekeeper/internal/kube"
-	"github.com/nodekeeper/nodekeeper/internal/source"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
-	"github.com/nodekeeper/nodekeeper/test/build"
-	"github.com/nodekeeper/nodekeeper/test/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 )
 
 func TestANodeGroupSizesAnAutoScalingGroup(t *testing.T) {
@@ -27,12 +27,12 @@ func TestANodeGroupSizesAnAutoScalingGroup(t *testing.T) {
 	// settle takes every function's steps until none does anything, and returns the group's instances.
 	settle := func() []string {
 		cluster.Eventually(t, "the functions to settle", func() bool {
-			subjects, err := source.Subjects(t.Context(), live)
+			subjects, err := engine.Subjects(t.Context(), live)
 			require.NoError(t, err)
 			taken := 0
 			for _, f := range functions.All(function.Env{Settings: function.DefaultSettings(), Provider: p}) {
 				for _, subject := range subjects[f.About] {
-					out := runner.Step(t.Context(), f, function.Request{Data: source.About(f, subject)})
+					out := runner.Step(t.Context(), f, function.Request{Data: engine.About(f, subject)})
 					require.NoError(t, out.Err)
 					taken += len(out.Taken)
 				}

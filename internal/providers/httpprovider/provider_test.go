@@ -17,7 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/providers/httpprovider"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/pkg/provider/providertest"
-	"github.com/nodekeeper/nodekeeper/test/cloud"
+	"github.com/nodekeeper/nodekeeper/test/harness/cloud"
 )
 
 var node = provider.Node{Name: "a"}

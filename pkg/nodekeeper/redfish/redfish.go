@@ -6,8 +6,8 @@ import (
 	"errors"
 	"os"
 
+	"github.com/nodekeeper/nodekeeper/internal/app/settings"
 	"github.com/nodekeeper/nodekeeper/internal/providers/redfish"
-	"github.com/nodekeeper/nodekeeper/internal/settings"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 

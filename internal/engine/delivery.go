@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	cloudevent "github.com/cloudevents/sdk-go/v2/event"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/metrics"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+const (
+	// fallbackAfter is how long a function behind the sink has to take its step, a cold start included.
+	fallbackAfter = 15 * time.Second
+	// retryEvery spaces out the attempts to find out whether a failing sink works again.
+	retryEvery = 10 * time.Second
+	// failingFor is how long a sink counts as failing after it has accepted an event and lost it.
+	failingFor = 2 * time.Minute
+
+	drainFunction = "drain"
+)
+
+// Delivery gets each event to its function, and knows whether the sink is failing.
+type Delivery struct {
+	Runner *function.Runner
+	// InProcess functions always run in this process. Fallback functions do while the sink fails.
+	InProcess, Fallback []function.Function
+	// Send posts an event to the sink. It is nil if there is none.
+	Send func(context.Context, *cloudevent.Event) error
+
+	mu sync.Mutex
+	// unsent is the last event, if its send failed. lostUntil is set when an accepted event had no effect.
+	unsent    *cloudevent.Event
+	lostUntil time.Time
+	cause     string
+	// unread is why the queue of a cloud's notices could not be read, the last time.
+	unread string
+	// failed is told when delivery starts to fail.
+	failed chan struct{}
+}
+
+func named(functions []function.Function, name string) (function.Function, bool) {
+	i := slices.IndexFunc(functions, func(f function.Function) bool { return f.Name == name })
+	if i < 0 {
+		return function.Function{}, false
+	}
+	return functions[i], true
+}
+
+// deliver gets the event to the named function. Its plan has been due, unchanged, since the given time.
+func (d *Delivery) deliver(ctx context.Context, name string, plan function.Plan, req function.Request, since time.Time) error {
+	if f, ok := named(d.InProcess, name); ok {
+		// Progress is not worth live reads: it starts nothing, and its write conflicts if the cache's NodeDrain is behind.
+		if name == drainFunction && isDraining(plan) && onlyReports(plan) {
+			f.Plan = startingWith(plan, f.Plan)
+		}
+		return d.Runner.Step(ctx, f, req).Err
+	}
+	f, hasFallback := named(d.Fallback, name)
+	if !hasFallback {
+		return d.send(ctx, req.Event)
+	}
+	deadline := since.Add(fallbackAfter)
+	overdue := !time.Now().Before(deadline)
+	if !overdue && d.problem() == "" {
+		limited, cancel := context.WithDeadlineCause(ctx, deadline, errors.New("no answer within "+text.Duration(fallbackAfter)))
+		defer cancel()
+		if err := d.send(limited, req.Event); err == nil || ctx.Err() != nil {
+			return err
+		}
+	}
+	metrics.Fallback(name)
+	out := d.Runner.Step(ctx, f, req)
+	// If this step can do nothing either, the sink was not to blame. A dry run leaves every plan due, and
+	// a function that asks the provider may have been waiting for that.
+	if overdue && len(out.Taken) > 0 && !out.DryRun && !f.UsesProvider {
+		d.update(func() {
+			d.lostUntil, d.cause = time.Now().Add(failingFor), "the sink accepted an event, but "+name+" did not act within "+text.Duration(fallbackAfter)
+		})
+	}
+	return out.Err
+}
+
+// isDraining reports whether a plan is for a drain that is moving pods in this cluster. Whether a remote cluster
+// answers is also in a drain's status, and only a live read can tell that.
+func isDraining(plan function.Plan) bool {
+	d, ok := plan.Object.(*v1alpha1.NodeDrain)
+	return ok && d.Status.Phase == v1alpha1.PhaseDraining && d.Spec.Cluster == ""
+}
+
+// startingWith returns a planner for one step, which asks live only after the first plan has met a conflict.
+func startingWith(first function.Plan, live function.Planner) function.Planner {
+	tried := false
+	return func(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+		if tried {
+			return live(ctx, r, req, now)
+		}
+		tried = true
+		return first, nil
+	}
+}
+
+func (d *Delivery) send(ctx context.Context, e *cloudevent.Event) error {
+	err := d.Send(ctx, e)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return err
+	}
+	d.update(func() {
+		if d.unsent = nil; err != nil {
+			d.unsent, d.cause = e, text.Cause(err)
+		}
+	})
+	return err
+}
+
+func (d *Delivery) update(change func()) {
+	wasWorking := d.problem() == ""
+	d.mu.Lock()
+	change()
+	d.mu.Unlock()
+	if wasWorking && d.problem() != "" {
+		select {
+		case d.failed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// problem says why delivery is failing, or is "" if it is not.
+func (d *Delivery) problem() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.unsent == nil && !time.Now().Before(d.lostUntil) {
+		return ""
+	}
+	return d.cause
+}
+
+// NoteQueue keeps the outcome of reading the queue of notices, which is "" if that worked.
+func (d *Delivery) NoteQueue(problem string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unread = problem
+}
+
+// anyProblem returns why events do not get out, or else why notices do not get in.
+func (d *Delivery) anyProblem() string {
+	sending := d.problem()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return cmp.Or(sending, d.unread)
+}
+
+// retry sends the last event again if it failed. Nothing else may be due for hours, and the reported error must clear when the sink recovers.
+func (d *Delivery) retry(ctx context.Context) {
+	d.mu.Lock()
+	e := d.unsent
+	d.mu.Unlock()
+	if e != nil {
+		ctx, cancel := context.WithTimeoutCause(ctx, fallbackAfter, errors.New("no answer within "+text.Duration(fallbackAfter)))
+		defer cancel()
+		_ = d.send(ctx, e)
+	}
+}

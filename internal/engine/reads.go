@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+)
+
+// read is something that a plan has looked at: one object, a namespace's, a node's, or all of a kind.
+// A plan is made again when any of its reads changes, so no function has to say what it watches.
+type read struct {
+	kind, namespace, name, node string
+	// label narrows a node's objects to those that have it.
+	label string
+}
+
+// allStates stands for the readiness, cordon and role of all nodes.
+var allStates = read{kind: "NodeStates"}
+
+// touches returns the reads that a change to an object makes stale.
+func touches(before, after client.Object) []read {
+	var stale []read
+	for _, obj := range []client.Object{before, after} {
+		if obj != nil {
+			kind, namespace, node := kube.KindOf(obj).Kind, obj.GetNamespace(), kube.NodeNameOf(obj)
+			stale = append(stale, read{kind: kind}, read{kind: kind, namespace: namespace},
+				read{kind: kind, namespace: namespace, name: obj.GetName()}, read{kind: kind, node: node})
+			if _, surged := obj.GetLabels()[v1alpha1.LabelSurged]; surged {
+				stale = append(stale, read{kind: kind, node: node, label: v1alpha1.LabelSurged})
+			}
+		}
+	}
+	was, wasNode := before.(*corev1.Node)
+	is, isNode := after.(*corev1.Node)
+	if wasNode != isNode || (isNode && kube.StateOf(was) != kube.StateOf(is)) {
+		stale = append(stale, allStates)
+	}
+	return stale
+}
+
+// readers knows, for one function, which subjects' plans depend on which reads.
+type readers struct {
+	mu        sync.Mutex
+	byRead    map[read]sets.Set[string]
+	bySubject map[string][]read
+}
+
+func newReaders() *readers {
+	return &readers{byRead: map[read]sets.Set[string]{}, bySubject: map[string][]read{}}
+}
+
+func (r *readers) add(subject string, what read) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byRead[what] == nil {
+		r.byRead[what] = sets.New[string]()
+	}
+	if !r.byRead[what].Has(subject) {
+		r.byRead[what].Insert(subject)
+		r.bySubject[subject] = append(r.bySubject[subject], what)
+	}
+}
+
+func (r *readers) forget(subject string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, what := range r.bySubject[subject] {
+		if r.byRead[what].Delete(subject).Len() == 0 {
+			delete(r.byRead, what)
+		}
+	}
+	delete(r.bySubject, subject)
+}
+
+func (r *readers) each(stale []read, visit func(subject string)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, what := range stale {
+		for subject := range r.byRead[what] {
+			visit(subject)
+		}
+	}
+}
+
+// tracker is the reader of one plan. It notes each read before making it, so no change can slip between.
+type tracker struct {
+	cache *clusterCache
+	memos *memos
+	note  func(read)
+}
+
+func (t tracker) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	t.note(read{kind: kube.KindOf(obj).Kind, namespace: key.Namespace, name: key.Name})
+	return t.cache.Get(ctx, key, obj, opts...)
+}
+
+func (t tracker) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	o := (&client.ListOptions{}).ApplyOptions(opts)
+	what := read{kind: kube.KindOf(list).Kind, namespace: o.Namespace}
+	if node, ok := kube.NodeNameIn(o); ok {
+		what = read{kind: what.kind, node: node}
+		// Every node is searched for surged pods, and would be again after each change to any of its pods.
+		if o.LabelSelector != nil && o.LabelSelector.String() == v1alpha1.LabelSurged {
+			what.label = v1alpha1.LabelSurged
+		}
+	}
+	t.note(what)
+	return t.cache.List(ctx, list, opts...)
+}
+
+func (t tracker) ReadNodeStates(ctx context.Context, selector labels.Selector, maxAge time.Duration) (kube.NodeStates, error) {
+	if t.note(allStates); !selector.Empty() {
+		t.note(read{kind: "Node"})
+	}
+	return t.cache.ReadNodeStates(ctx, selector, maxAge)
+}

@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/ledger"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// watch is a kind that some function reads.
+type watch struct {
+	kube.Kind
+	// namespace is set if no function reads it anywhere else.
+	namespace string
+}
+
+// watched derives what to cache from what the functions may read. Two kinds are read live instead, because that is rare:
+// DaemonSets only when a drain is about to end, and a Lease, without early failover, only when a machine is said to be off.
+func watched(functions []function.Function, settings function.Settings) []watch {
+	var watches []watch
+	for _, k := range kube.Kinds {
+		reads := func(r rbacv1.PolicyRule) bool {
+			return slices.Contains(r.Resources, k.Resource) && (slices.Contains(r.Verbs, "get") || slices.Contains(r.Verbs, "list"))
+		}
+		var everywhere, here bool
+		for _, f := range functions {
+			everywhere = everywhere || slices.ContainsFunc(f.ClusterRules, reads)
+			here = here || slices.ContainsFunc(f.NamespaceRules, reads)
+		}
+		switch {
+		case k.Resource == "leases" && settings.SuspectAfter > 0 && settings.Cluster == "":
+			watches = append(watches, watch{k, corev1.NamespaceNodeLease})
+		case k.Resource == "leases", k.Resource == "daemonsets":
+		case everywhere:
+			watches = append(watches, watch{Kind: k})
+		case here:
+			watches = append(watches, watch{k, settings.Namespace})
+		}
+	}
+	return watches
+}
+
+// Rules returns the access that a source for the functions needs: across the cluster, and in its own namespace.
+func Rules(functions []function.Function) (cluster, namespace []rbacv1.PolicyRule) {
+	cluster = []rbacv1.PolicyRule{kube.Allow("get list watch", "leases"), kube.Allow("list", "daemonsets")}
+	namespace = []rbacv1.PolicyRule{kube.Allow("get create update", "leases"), ledger.Rule(nodes.InterruptionLedger)}
+	for _, w := range watched(functions, function.DefaultSettings()) {
+		if rule := kube.Allow("get list watch", w.Resource); w.namespace != "" {
+			namespace = append(namespace, rule)
+		} else {
+			cluster = append(cluster, rule)
+		}
+	}
+	return cluster, namespace
+}

@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/event"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// subjectOf returns the name of the subject of that kind which an object is about. A NodeMachine or a NodeDrain is about its
+// node, so a Node whose deletion was missed is still cleaned up.
+func subjectOf(kind function.Subject, obj client.Object) string {
+	switch obj := obj.(type) {
+	case *corev1.Node, *v1alpha1.NodeMachine:
+		if kind == function.Node {
+			return obj.GetName()
+		}
+	case *v1alpha1.NodeDrain:
+		return map[function.Subject]string{function.Drain: obj.Name, function.Node: obj.Spec.NodeName}[kind]
+	case *v1alpha1.NodeGroup:
+		if kind == function.Group {
+			return obj.Name
+		}
+	}
+	return ""
+}
+
+// Subjects lists the names of everything that a function may have work for. With an error, it has listed what it could.
+func Subjects(ctx context.Context, r client.Reader) (map[function.Subject][]string, error) {
+	all, err := subjectsIn(ctx, r, &corev1.NodeList{}, &v1alpha1.NodeMachineList{}, &v1alpha1.NodeDrainList{}, &v1alpha1.NodeGroupList{})
+	all[function.Cluster] = []string{"cluster"}
+	return all, err
+}
+
+func subjectsIn(ctx context.Context, r client.Reader, lists ...client.ObjectList) (map[function.Subject][]string, error) {
+	var errs []error
+	for _, list := range lists {
+		errs = append(errs, kube.List(ctx, r, list))
+	}
+	all := map[function.Subject][]string{}
+	for _, kind := range []function.Subject{function.Node, function.Drain, function.Group} {
+		names := sets.New[string]()
+		for _, list := range lists {
+			errs = append(errs, meta.EachListItem(list, func(item runtime.Object) error {
+				names.Insert(subjectOf(kind, objectOf(item)))
+				return nil
+			}))
+		}
+		all[kind] = sets.List(names.Delete(""))
+	}
+	return all, errors.Join(errs...)
+}
+
+// About returns the payload that names a function's subject.
+func About(f function.Function, name string) event.Data {
+	switch f.About {
+	case function.Drain:
+		return event.Data{Drain: name}
+	case function.Group:
+		return event.Data{Group: name}
+	case function.Cluster:
+		return event.Data{}
+	default:
+		return event.Data{Node: name}
+	}
+}

@@ -1,0 +1,166 @@
+// Package budget keeps the node budget: the limits on how many nodes may be unavailable at once.
+package budget
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/groups"
+	"github.com/nodekeeper/nodekeeper/internal/model/ledger"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// Entry is one drain's slot in the ledger.
+type Entry struct {
+	Drain string    `json:"drain"`
+	UID   types.UID `json:"uid"`
+	Node  string    `json:"node"`
+	// Provisional marks a drain that entered without needing room, as on a node that was not Ready.
+	Provisional bool `json:"provisional,omitempty"`
+}
+
+// State is all that the budget is decided from.
+type State struct {
+	Settings function.Settings
+	Ledger   ledger.Ledger[Entry]
+	Drains   []*v1alpha1.NodeDrain
+	Nodes    kube.NodeStates
+	Groups   []Group
+
+	// noSlot has the answer for each queued drain that must wait for a slot, and hasSlot those that the ledger has already
+	// given one. Only ReadQueue fills them.
+	noSlot  map[types.UID]*v1alpha1.Blocker
+	hasSlot map[types.UID]bool
+}
+
+// Group is a NodeGroup and the nodes that it has.
+type Group struct {
+	*v1alpha1.NodeGroup
+	Nodes kube.NodeStates
+}
+
+// The ConfigMaps that hold the slots. Remote clusters share one, with a key each, so that a role can name it.
+const (
+	Ledger        = "nodekeeper-ledger"
+	RemoteLedgers = "nodekeeper-remote-ledgers"
+)
+
+// longQueue is how many drains must be waiting before a new one's step may go by an earlier step's reads.
+const longQueue = 20
+
+// readLedger returns an empty ledger in place of a damaged one. Drains that have started keep their slots without it.
+func readLedger(ctx context.Context, r client.Reader, settings function.Settings) (ledger.Ledger[Entry], error) {
+	if settings.Cluster != "" {
+		return ledger.ReadKey[Entry](ctx, r, settings.Namespace, RemoteLedgers, settings.Cluster)
+	}
+	return ledger.Read[Entry](ctx, r, settings.Namespace, Ledger)
+}
+
+// Read reads the ledger, then the drains, then the nodes. In that order, a drain that the ledger
+// lists is missing only if it was deleted, and a drain that has started shows as a cordon.
+func Read(ctx context.Context, r client.Reader, settings function.Settings) (s State, err error) {
+	s.Settings = settings
+	if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
+		return s, err
+	}
+	return s.readRest(ctx, r)
+}
+
+// readRest reads what follows the ledger.
+func (s State) readRest(ctx context.Context, r client.Reader) (_ State, err error) {
+	if s.Drains, err = drains.List(ctx, r, s.Settings.Cluster); err != nil {
+		return s, err
+	}
+	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), 0); err != nil || s.Settings.Cluster != "" {
+		return s, err
+	}
+	s.Groups, err = readGroups(ctx, r)
+	return s, err
+}
+
+// ReadQueue is Read for a queued drain. It works through the queue once for all who ask. The result must not be changed.
+func ReadQueue(ctx context.Context, r client.Reader, settings function.Settings, self *v1alpha1.NodeDrain, now time.Time) (State, error) {
+	return kube.Memo[State]{
+		Key: "queue",
+		Compute: func(ctx context.Context, r client.Reader) (State, error) {
+			s, err := Read(ctx, r, settings)
+			if err == nil {
+				a := s.allocate()
+				s.hasSlot = maps.Clone(a.entered)
+				s.noSlot = a.admit(nil, now)
+			}
+			return s, err
+		},
+		// Thousands of new drains would each list all the others, only to say that they wait. Waiting is always safe, and
+		// the drain's next step reads afresh. An urgent drain needs no free slot, only its entry in the ledger.
+		MayBeOld: func(s State) bool {
+			waits := self.Status.NodeUID == "" && len(s.noSlot) >= longQueue && s.noSlot[self.UID] != nil
+			return waits || (self.Spec.Urgent && s.hasSlot[self.UID])
+		},
+	}.Read(ctx, r)
+}
+
+// ReadStarted is Read for Recheck. While the drain's node is the only one out, no other drain or group can matter, so a long queue costs it nothing.
+// It reads the ledger only if slot is zero.
+func ReadStarted(ctx context.Context, r client.Reader, settings function.Settings, self *v1alpha1.NodeDrain, slot Slot) (s State, err error) {
+	s.Settings, s.Drains = settings, []*v1alpha1.NodeDrain{self}
+	if slot.ledger != nil {
+		s.Ledger = *slot.ledger
+	} else if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
+		return s, err
+	}
+	if entries := s.Ledger.Entries; len(entries) != 1 || entries[0].UID != self.UID {
+		return s.readRest(ctx, r)
+	}
+	if s.Nodes, err = kube.ReadAvailability(ctx, r); err != nil {
+		return s, err
+	}
+	for name, n := range s.Nodes {
+		if name != self.Spec.NodeName && (n.Cordoned || !n.Ready) {
+			return s.readRest(ctx, r)
+		}
+	}
+	return s, nil
+}
+
+// readGroups goes by the label that conform has given, and by the selectors for a node that has none yet.
+func readGroups(ctx context.Context, r client.Reader) ([]Group, error) {
+	all, err := groups.List(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	unlabelled, _ := labels.NewRequirement(v1alpha1.LabelGroup, selection.DoesNotExist, nil)
+	var found []Group
+	taken := map[string]bool{}
+	for _, g := range all {
+		selectors := []labels.Selector{labels.SelectorFromSet(labels.Set{v1alpha1.LabelGroup: g.Name})}
+		if selector, valid := groups.Selector(g); valid {
+			selectors = append(selectors, selector.Add(*unlabelled))
+		}
+		group := Group{NodeGroup: g, Nodes: kube.NodeStates{}}
+		// A node that is labelled between the two reads must be in the second.
+		for _, selector := range slices.Backward(selectors) {
+			selected, err := kube.ReadNodeStates(ctx, r, selector, 0)
+			if err != nil {
+				return nil, err
+			}
+			for name, n := range selected {
+				if !taken[name] {
+					taken[name], group.Nodes[name] = true, n
+				}
+			}
+		}
+		found = append(found, group)
+	}
+	return found, nil
+}

@@ -1,0 +1,57 @@
+// Package writes has the writes that only the built-in functions share. pkg/function has the common ones.
+package writes
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// DeleteUnchanged deletes obj only if it is still just as it was read.
+func DeleteUnchanged(verb string, obj client.Object, evidence string) function.Action {
+	return function.NewAction(verb, obj, evidence, func(ctx context.Context, c client.Client) error {
+		return c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())})
+	})
+}
+
+// MergeStatus lays the fields that are set in status over obj's, whatever else has changed there.
+// It records what a provider answered, which a lost compare-and-swap must not forget.
+func MergeStatus[S any](ctx context.Context, c client.Client, obj client.Object, status S) error {
+	patch, err := json.Marshal(struct {
+		Metadata map[string]types.UID `json:"metadata"`
+		Status   S                    `json:"status"`
+	}{map[string]types.UID{"uid": obj.GetUID()}, status})
+	if err != nil {
+		return err
+	}
+	return c.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch))
+}
+
+// Explain keeps, on a failed node, the reasons for which a function waits there. A Node has no
+// status of nodekeeper's, so they go in an annotation, and in a Warning each time that they change.
+func Explain(node *corev1.Node, functionName string, reasons []string) []function.Action {
+	key, note := v1alpha1.AnnotationPrefixWaiting+functionName, strings.Join(text.Cap(reasons, 5), "; ")
+	if node.Annotations[key] == note {
+		return nil
+	}
+	after := node.DeepCopy()
+	delete(after.Annotations, key)
+	if note != "" {
+		metav1.SetMetaDataAnnotation(&after.ObjectMeta, key, note)
+	}
+	actions := function.Patch("explain", node, after, note)
+	actions[0].Report = true
+	if note != "" {
+		actions[0].Warning = "Waiting"
+	}
+	return actions
+}
