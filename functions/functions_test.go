@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/functions"
-	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -27,7 +26,7 @@ func TestEachFunctionTakesItsEventOverHTTP(t *testing.T) {
 		f.Plan = func(context.Context, client.Reader, function.Request, time.Time) (function.Plan, error) {
 			return function.Idle("it was asked"), nil
 		}
-		data, err := json.Marshal(engine.About(f, "x"))
+		data, err := json.Marshal(f.RequestFor("x").Data)
 		require.NoError(t, err)
 		req := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(string(data)))
 		req.Header = http.Header{

@@ -2,20 +2,8 @@
 package main
 
 import (
-	"context"
-
+	"github.com/nodekeeper/nodekeeper/internal/app/shipped"
 	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper"
-	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/aws"
-	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/azure"
-	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/gce"
-	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/redfish"
-	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
-func main() {
-	nodekeeper.Main(nodekeeper.Options{
-		Providers: map[string]func(context.Context) (provider.Provider, error){
-			"aws": aws.New, "azure": azure.New, "gce": gce.New, "redfish": redfish.New,
-		},
-	})
-}
+func main() { nodekeeper.Main(nodekeeper.Options{Providers: shipped.Providers}) }

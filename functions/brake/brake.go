@@ -6,6 +6,7 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
@@ -41,7 +42,7 @@ func (f recorder) read(ctx context.Context, r client.Reader, _ event.Data) (s st
 	if err != nil {
 		return s, err
 	}
-	states, err := nodes.RecentStates(ctx, r)
+	states, err := kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live)
 	s.storm = nodes.BrakeOf(states) != ""
 	return s, err
 }

@@ -103,7 +103,8 @@ func decide(s state, now time.Time) function.Plan {
 
 // whyWithheld says why the node does not get its NoExecute taints yet, or is "". The time is when that ends by itself.
 func (s state) whyWithheld(group *v1alpha1.NodeGroup, now time.Time) (why string, again time.Time) {
-	switch frozen := safety.Frozen(s.freezes, s.node, freezes.Planned, now); {
+	frozen := safety.Request{Step: safety.Other, Node: s.node, Now: now}.Frozen(s.freezes)
+	switch {
 	case len(s.evicting) == 0:
 	case frozen != nil:
 		return frozen.String(), frozen.Again

@@ -9,7 +9,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
-	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -40,7 +39,7 @@ func (f drainer) decide(s state, now time.Time) function.Plan {
 	d.drain = drains.Resumed(s.drain, s.interruptions, now)
 	d.status = d.drain.Status.DeepCopy()
 	d.status.Phase, d.status.WaitingFor, d.status.RefusedEvictions = drains.Phase(s.drain), "", nil
-	plan := d.byPhase()
+	plan := d.byState()
 	if s.rechecked.Entries != nil {
 		plan.Actions = append(plan.Actions, s.budget.Ledger.Swap(s.rechecked.Entries, "there is room for "+s.node.Name+", now that it is Ready"))
 	}
@@ -49,6 +48,10 @@ func (f drainer) decide(s state, now time.Time) function.Plan {
 		plan.Actions = append(noteDryRun(s.drain), plan.Actions...)
 	case len(plan.Actions) == 0:
 		plan.Actions = drains.Checkpoint(d.writer.Drain)
+	}
+	// Each pod that leaves changes the status, which is not worth a step of its own.
+	if d.writer.OnlyProgress(plan) {
+		plan.Urgency = function.Soon
 	}
 	plan.Object, plan.About = s.drain, drains.About(s.drain)
 	return plan
@@ -68,23 +71,23 @@ func noteDryRun(drain *v1alpha1.NodeDrain) []function.Action {
 	return actions
 }
 
-func (d *decision) byPhase() function.Plan {
-	switch phase := d.status.Phase; {
+func (d *decision) byState() function.Plan {
+	switch state := drains.StateOf(d.drain); {
 	case drains.Extended(d.drain, d.now):
 		return d.extend()
 	case d.rechecked.Displaced:
 		return d.requeue()
-	case d.node != nil && drains.StateOf(d.drain) == drains.ActionDue && d.node.Spec.Unschedulable && len(d.pods.Late(d.now)) > 0:
+	case d.node != nil && state == drains.ActionDue && d.node.Spec.Unschedulable && len(d.pods.Late(d.now)) > 0:
 		d.status.Blockers = nil
 		d.setDraining()
 		return function.Plan{Actions: d.writer.Set(d.status, "the node has pods again")}
-	case phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining:
-		return function.Idle("the drain is %s", phase)
+	case !state.In(drains.Queued, drains.Draining):
+		return function.Idle("the drain is %s", d.status.Phase)
 	case d.unreachable != nil:
 		return d.waitFor(v1alpha1.WaitingForCluster, unreachable(d.drain.Spec.Cluster, d.unreachable))
 	case d.node == nil:
 		return d.nodeGone()
-	case phase == v1alpha1.PhaseQueued:
+	case state == drains.Queued:
 		return d.start()
 	}
 	return d.draining()
@@ -120,7 +123,7 @@ func (d *decision) nodeGone() function.Plan {
 		return d.misnamed(message)
 	}
 	message += " with the UID " + string(uid)
-	if d.drain.Spec.NodeUID == "" || d.drain.Spec.Then == v1alpha1.ThenHold {
+	if d.drain.Spec.NodeUID == "" || !drains.ActionOf(d.drain.Spec.Then).Acts() {
 		return d.drained(drains.ReasonNodeNotFound, message)
 	}
 	// The request has been made again, as by a GitOps tool, after its Node went.
@@ -147,7 +150,7 @@ func (d *decision) setDrained(reason, message string) {
 	d.status.Phase, d.status.Blockers, d.status.PodsLeft = v1alpha1.PhaseDrained, nil, new(int32(0))
 	d.status.Progress, d.status.Claims = nil, nil
 	// Before a post-drain action, the snapshot in status.roll tells a late pod from one that keeps coming back.
-	if d.drain.Spec.Then == v1alpha1.ThenHold {
+	if !drains.ActionOf(d.drain.Spec.Then).Acts() {
 		d.status.Roll = nil
 	}
 	drains.SetCondition(d.status, v1alpha1.ConditionDrained, true, reason, message, d.now)
@@ -161,7 +164,7 @@ func (d *decision) start() function.Plan {
 		feasibility.Refused = text.Cause(err)
 	}
 	d.status.NodeUID, d.status.KubeletVersion = d.node.UID, feasibility.Version
-	if d.drain.Spec.Then == v1alpha1.ThenReboot {
+	if drains.ActionOf(d.drain.Spec.Then).Reboots {
 		d.status.BootID = d.node.Status.NodeInfo.BootID
 	}
 	if feasibility.Settle(d.status, d.now) {
@@ -218,7 +221,7 @@ func (d *decision) requeue() function.Plan {
 	why := safety.Cite(1, "the node is Ready, and older drains fill the node budget")
 	drains.SetCondition(d.status, v1alpha1.ConditionDrained, false, "Queued", why, d.now)
 	actions := d.writer.Set(d.status, why)
-	actions[0].Report, actions[0].Verb, actions[0].Warning = false, "requeue", "Requeued"
+	actions[0].Quiet, actions[0].Verb, actions[0].Warning = false, "requeue", "Requeued"
 	return function.Plan{Actions: append(actions, d.uncordon()...)}
 }
 
@@ -239,7 +242,7 @@ func (d *decision) cordon() ([]function.Action, *v1alpha1.Blocker) {
 	}
 	cordon := function.Patch("cordon", d.node, after, "NodeDrain "+d.drain.Name+" asks for it")
 	for i := range cordon {
-		cordon[i].Disruption = history.What(d.drain)
+		cordon[i].Disruption = drains.ActionOf(d.drain.Spec.Then).Disruption
 	}
 	return d.reportRefusal(v1alpha1.WaitingForNodeWrite, cordon...), nil
 }

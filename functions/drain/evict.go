@@ -74,7 +74,7 @@ func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker
 		d.status.Roll, d.status.RefusedEvictions = snapshot, d.pods.Refused
 		before = d.writer.Set(d.status, text.Count(int(*d.status.PodsLeft), "pod")+" to move")
 	}
-	report := function.NewAction("report on", d.drain, text.Count(int(*d.status.PodsLeft), "pod")+" left", func(ctx context.Context, c client.Client) error {
+	report := function.NewAction("report on", d.drain, "its evictions have been answered", func(ctx context.Context, c client.Client) error {
 		if b.cancelled {
 			return function.DeclinedError("")
 		}
@@ -88,7 +88,7 @@ func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker
 		d.status.Blockers, d.status.RefusedEvictions = eviction.Sort(blockers), refused[:min(len(refused), eviction.MaxListed)]
 		return d.writer.Write(ctx, c, d.status)
 	})
-	report.Report = true
+	report.Quiet = true
 	return function.Plan{
 		Actions: slices.Concat(before, fresh, again, []function.Action{report}),
 		Waiting: drains.Reasons(eviction.Sort(slices.Clone(blockers))),

@@ -72,6 +72,7 @@ func TestALongQueueIsReadOnceToWaitAndAgainToStart(t *testing.T) {
 	for _, name := range names {
 		w.Put(build.Drain(name, name, spec{}))
 	}
+	w.Epoch = time.Now()
 	step := w.Process("drain")
 	assert.Less(t, w.listsOfDrains(func() {
 		for _, name := range names[1:] {

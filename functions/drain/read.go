@@ -59,23 +59,23 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 		s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
 		return s, err
 	}
-	phase := drains.Phase(s.drain)
+	current := drains.StateOf(s.drain)
 	var slot budget.Slot
-	if phase == v1alpha1.PhaseDraining || phase == v1alpha1.PhaseDrained {
+	if current.In(drains.Draining, drains.ActionDue, drains.Drained) {
 		if slot, err = budget.ReadSlot(ctx, r, f.Settings, s.drain); err != nil {
 			return s, err
 		}
 	}
-	if phase != v1alpha1.PhaseQueued && phase != v1alpha1.PhaseDraining && drains.StateOf(s.drain) != drains.ActionDue && !slot.Provisional {
+	if !current.In(drains.Queued, drains.Draining, drains.ActionDue) && !slot.Provisional {
 		return s, nil
 	}
 	s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
 	switch {
 	case s.node == nil && err == nil && drains.About(s.drain).NodeUID == "":
-		states, _ := kube.ReadNodeStates(ctx, r, labels.Everything(), time.Minute) // they only serve a suggestion
+		states, _ := kube.ReadNodeStates(ctx, r, labels.Everything(), kube.MaxAge) // They only serve a suggestion.
 		s.nodeNames = slices.Sorted(maps.Keys(states))
 	case s.node == nil:
-	case phase == v1alpha1.PhaseQueued:
+	case current == drains.Queued:
 		err = f.readQueued(ctx, r, &s, now)
 	default:
 		s.check = safety.Request{Env: f.Env, Step: safety.Evict, Node: s.node, Drain: s.drain, Slot: slot, Now: now}
@@ -110,7 +110,7 @@ func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state) (er
 	if s.pods, err = eviction.Read(ctx, r, f.Settings, drains.Resumed(s.drain, s.interruptions, s.check.Now), s.node); err != nil {
 		return err
 	}
-	if s.drain.Status.Phase == v1alpha1.PhaseDraining {
+	if drains.StateOf(s.drain) == drains.Draining {
 		if err = f.readEvictions(ctx, r, s); err != nil {
 			return err
 		}
@@ -140,9 +140,11 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 		return nil
 	}
 	if s.pods.Snapshot == nil {
-		if s.peersStarting, err = f.readPeers(ctx, r, s.drain); err != nil {
+		peers, err := drains.List(ctx, r, f.Cluster)
+		if err != nil {
 			return err
 		}
+		s.peersStarting = slices.ContainsFunc(peers, isAboutToCordon)
 	}
 	if s.pods.PDBs, err = eviction.ReadPDBs(ctx, r, moving); err != nil {
 		return err
@@ -155,21 +157,6 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 		s.hold, err = s.check.Check(ctx, r)
 	}
 	return err
-}
-
-// readPeers reports whether any drain is about to cordon its node. Drains that started together share the first list in which all have.
-func (f drainer) readPeers(ctx context.Context, r client.Reader, self *v1alpha1.NodeDrain) (bool, error) {
-	all, err := kube.Memo[[]*v1alpha1.NodeDrain]{
-		Key: "drains",
-		Compute: func(ctx context.Context, r client.Reader) ([]*v1alpha1.NodeDrain, error) {
-			return drains.List(ctx, r, f.Cluster)
-		},
-		MayBeOld: func(all []*v1alpha1.NodeDrain) bool {
-			isSelf := func(d *v1alpha1.NodeDrain) bool { return d.UID == self.UID && d.Status.Phase == v1alpha1.PhaseDraining }
-			return slices.ContainsFunc(all, isSelf) && !slices.ContainsFunc(all, isAboutToCordon)
-		},
-	}.Read(ctx, r)
-	return slices.ContainsFunc(all, isAboutToCordon), err
 }
 
 func isAboutToCordon(d *v1alpha1.NodeDrain) bool {

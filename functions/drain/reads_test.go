@@ -42,8 +42,9 @@ func TestAnEvictionsStepReadsEachThingOnce(t *testing.T) {
 	w := newWorld(t, pod("web-1"))
 	w.start()
 	// A long write before the eviction would make it repeat the safety check, so this only plans.
-	// The storm brake's count of nodes takes four requests, which the steps of one second share.
-	assert.Equal(t, []string{"d", ledgerName, "n1", nodes.InterruptionLedger, "pods", "nodedrains", "poddisruptionbudgets", "freezes", "nodes", "nodes", "nodes", "nodes", "nodes"},
+	// A count of the nodes takes four requests. The steps of one second share the storm brake's, and the node budget's is live.
+	assert.Equal(t, []string{"d", ledgerName, "n1", nodes.InterruptionLedger, "pods", "nodedrains", "poddisruptionbudgets", "freezes",
+		"nodes", "nodes", "nodes", "nodes", "nodes", "nodes", "nodes", "nodes"},
 		w.reads(func() { w.NextLook("drain", "d") }))
 }
 
@@ -59,30 +60,4 @@ func TestARepeatedSafetyCheckReadsTheLedgerAgain(t *testing.T) {
 		_, err = check.Recheck(t.Context(), c)
 		require.NoError(t, err)
 	}), ledgerName)
-}
-
-func TestUrgentDrainsThatStartTogetherShareTheirLists(t *testing.T) {
-	w, names := newWorld(t), []string{"a", "b", "c", "d"}
-	w.Nodes(names...)
-	for _, name := range names {
-		w.Put(build.Pod("web-"+name, name), build.Drain(name, name, spec{Urgent: true}))
-	}
-	step := w.Process("drain")
-	each := func(action string) func() {
-		return func() {
-			for _, name := range names {
-				assert.Contains(t, step(name).Did(), action+name)
-			}
-		}
-	}
-	assert.Less(t, w.listsOfDrains(each("cordon Node ")), len(names))
-	assert.Less(t, w.listsOfDrains(each("evict Pod default/web-")), len(names))
-
-	// Those lists do not speak for drains that come later.
-	w.Nodes("e", "f")
-	w.Put(build.Pod("web-e", "e"), build.Drain("e", "e", spec{Urgent: true}), build.Drain("f", "f", spec{Urgent: true}))
-	assert.Contains(t, step("e").Did(), "cordon Node e")
-	assert.Contains(t, step("e").Reason, "other drains are about to cordon their nodes")
-	assert.Contains(t, step("f").Did(), "cordon Node f")
-	assert.Contains(t, step("e").Did(), "evict Pod default/web-e")
 }

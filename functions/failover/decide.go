@@ -150,7 +150,7 @@ func (s state) storeSnapshot() []function.Action {
 	after := s.node.DeepCopy()
 	nodes.Annotate(after, v1alpha1.AnnotationFailoverRoll, storedSnapshot{Roll: *pods.TakeSnapshot(nil, s.pods), Outage: outage(s.node)})
 	actions := function.Patch("note the pods of", s.node, after, "some may come back")
-	actions[0].Report = true
+	actions[0].Quiet = true
 	return actions
 }
 

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -93,7 +94,7 @@ func (f mover) read(ctx context.Context, r client.Reader, about event.Data, now 
 		return s, err
 	}
 	s.evidence.Node = s.node
-	if s.plannedUntil, err = nodes.PlannedOutage(ctx, r, s.node); err != nil {
+	if s.plannedUntil, err = drains.PlannedOutage(ctx, r, s.node); err != nil {
 		return s, err
 	}
 	onNode, err := pods.OnNode(ctx, r, s.node.Name)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/machines"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
@@ -39,7 +40,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{kube.Allow("get", "configmaps", static.ConfigMap)},
-		Plan:           safety.UnlessFrozen(safety.Fence, "", fencer{env, machines.NewLimiter(env.Settings, machines.Fence)}.plan),
+		Plan:           safety.UnlessFrozen(safety.Fence, "", fencer{env, machines.NewLimiter(env, machines.Fence)}.plan),
 	}
 }
 
@@ -79,7 +80,7 @@ func (f fencer) read(ctx context.Context, r client.Reader, about event.Data, now
 			return s, err
 		}
 	}
-	s.plannedUntil, err = nodes.PlannedOutage(ctx, r, s.Node)
+	s.plannedUntil, err = drains.PlannedOutage(ctx, r, s.Node)
 	return s, err
 }
 

@@ -14,9 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
-	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -74,10 +72,10 @@ func (d *decision) wait(reason, message, fix string) function.Plan {
 
 func (d *decision) nodeGone() function.Plan {
 	then, finish := d.drain.Spec.Then, d.status.Finish
-	switch asked := then == v1alpha1.ThenDestroy && finish != nil && finish.AttemptedAt != nil; {
+	switch asked := d.action().Destroys() && finish != nil && finish.AttemptedAt != nil; {
 	case asked && !finish.Accepted && finish.LastError != "":
 		return d.fail("NodeGone", "the Node was deleted, but its machine may still exist, because the provider failed: "+finish.LastError)
-	case asked, then == v1alpha1.ThenDeleteNode:
+	case asked, d.action().Removes() && !d.action().OnMachine:
 		plan := d.complete("NodeGone", "the Node is gone")
 		if finish != nil {
 			plan.Actions = append(d.members.Forget(d.drain.Spec.NodeName, "NodeDrain "+d.drain.Name+" has removed it"), plan.Actions...)
@@ -102,7 +100,7 @@ func (d *decision) begin() function.Plan {
 	}
 	deadline := metav1.NewTime(d.now.Add(d.FinishTimeout)).Rfc3339Copy()
 	marks := []nodes.Mark{nodes.NoRemediation}
-	if then := d.drain.Spec.Then; then == v1alpha1.ThenReboot || then == v1alpha1.ThenUpdate {
+	if d.action().Restarts() {
 		marks = append(marks, nodes.NoScaleDown)
 	}
 	marked, err := nodes.Hold(d.node, drains.Holder(d.drain), deadline.Time, marks...)
@@ -113,12 +111,12 @@ func (d *decision) begin() function.Plan {
 	d.status.Phase, d.status.Blockers = v1alpha1.PhaseFinishing, nil
 	d.status.Finish = &v1alpha1.Finish{Deadline: deadline, BootID: d.node.Status.NodeInfo.BootID}
 	d.takeWay(feasibility.Way)
-	if d.drain.Spec.Then == v1alpha1.ThenDestroy {
+	if d.action().Destroys() {
 		d.status.Finish.MachineID = d.machineID()
 	}
 	if d.prerequisites.Group != nil {
 		d.status.Finish.RebootRequest = new(groups.ConditionRequest(d.prerequisites.Group, d.node))
-		if d.drain.Spec.Then == v1alpha1.ThenReboot {
+		if d.action().Reboots {
 			groups.NoteReboot(d.prerequisites.Group, marked)
 		}
 	}
@@ -129,8 +127,8 @@ func (d *decision) begin() function.Plan {
 	)}
 }
 
-func (d *decision) takeWay(way history.Way) {
-	d.status.Finish.ByPod, d.status.Finish.HardReset = way == history.ByPod, way == history.ByReset
+func (d *decision) takeWay(way drains.Way) {
+	d.status.Finish.ByPod, d.status.Finish.HardReset = way == drains.ByPod, way == drains.ByReset
 }
 
 // chooseAgain returns the plan of a reboot whose way no longer suits its node, as when that has just come back.
@@ -143,7 +141,7 @@ func (d *decision) chooseAgain() function.Plan {
 // wayHasChanged reports whether a reboot would now go another way than it was begun for.
 func (d *decision) wayHasChanged() bool {
 	way := d.prerequisites.Feasibility(d.drain, d.node).Way
-	return d.drain.Spec.Then == v1alpha1.ThenReboot && way != history.WayOf(d.status.Finish) && (way != "" || d.status.Finish.HardReset)
+	return d.action().Reboots && way != drains.WayOf(d.status.Finish) && (way != "" || d.status.Finish.HardReset)
 }
 
 // held waits on the safety check. If nothing has been sent, the drain goes back to Drained, where it can still be
@@ -168,7 +166,7 @@ func (d *decision) held() function.Plan {
 // announceOutage returns the action that starts the planned outage. It goes just before a reboot or update is sent.
 func (d *decision) announceOutage() ([]function.Action, error) {
 	marked, err := nodes.Hold(d.node, drains.Holder(d.drain), d.status.Finish.Deadline.Time, nodes.Outage)
-	if err != nil || d.drain.Spec.Then == v1alpha1.ThenDestroy {
+	if err != nil || d.action().Destroys() {
 		return nil, err
 	}
 	return function.Patch("mark", d.node, marked, "it is about to go down as planned"), nil
@@ -181,8 +179,12 @@ func (d *decision) uncordoned() function.Plan {
 // follow checks on an action that has begun. It looks for proof first, so that one which ends just at its deadline still counts.
 func (d *decision) follow() function.Plan {
 	finish := d.status.Finish
+	code, known := actions[d.drain.Spec.Then]
+	if !known {
+		return d.fail("CannotBeDone", d.prerequisites.Feasibility(d.drain, d.node).Refused)
+	}
 	started := drains.Sent(d.drain) || d.underWay()
-	happened, lacking := d.happened(), groups.MissingConditions(d.prerequisites.Group, d.node)
+	happened, lacking := code.proof(d), groups.MissingConditions(d.prerequisites.Group, d.node)
 	switch {
 	case happened != "" && len(lacking) == 0:
 		return d.complete("Proven", happened+", and the node is Ready")
@@ -205,33 +207,15 @@ func (d *decision) follow() function.Plan {
 		return d.chooseAgain()
 	}
 	var plan function.Plan
-	switch {
-	case happened != "":
+	if happened != "" {
 		plan = d.wait("NotInService", happened+", but these conditions are not yet True: "+text.List(lacking), "")
-	case d.drain.Spec.Then == v1alpha1.ThenDeleteNode:
-		plan = d.deleteNode()
-	case finish.ByPod:
-		plan = d.byPod()
-	default:
-		plan = d.byProvider()
+	} else {
+		plan = code.carryOut(d)
 	}
 	if d.status.HeldSince == nil {
 		plan.LookAgain(finish.Deadline.Time)
 	}
 	return plan
-}
-
-// happened returns the proof of an action that leaves the Node in place, or "".
-func (d *decision) happened() string {
-	switch info := d.node.Status.NodeInfo; {
-	case d.drain.Spec.Then == v1alpha1.ThenReboot && info.BootID != "" && info.BootID != d.status.Finish.BootID:
-		return "the boot ID has changed"
-	case d.drain.Spec.Then == v1alpha1.ThenUpdate && nodes.AtVersion(info.KubeletVersion, d.status.KubeletVersion):
-		return "the kubelet reports " + info.KubeletVersion
-	case d.status.Finish.MachineID != "" && d.machineID() != "" && d.machineID() != d.status.Finish.MachineID && info.BootID != d.status.Finish.BootID:
-		return "the cloud has made another machine under the same name"
-	}
-	return ""
 }
 
 func (d *decision) machineID() string {
@@ -246,23 +230,11 @@ func (d *decision) overdue() function.Plan {
 	return d.fail("DeadlineExceeded", cause)
 }
 
-func (d *decision) deleteNode() function.Plan {
-	if d.deleting() {
-		return d.wait("NodeTerminating", "the Node is being deleted", "check its finalizers: "+text.List(d.node.Finalizers))
-	}
-	allowed, err := nodes.Hold(d.node, drains.Holder(d.drain), d.now, nodes.AllowDelete)
-	if err != nil {
-		return d.wait("MarksDamaged", text.Cause(err), "")
-	}
-	remove := writes.DeleteUnchanged("delete", allowed, "it is drained")
-	return function.Plan{Actions: append(function.Patch("exempt", d.node, allowed, "the guard must let it be deleted"), d.check.Guard(d.failIfForbidden(remove), nil))}
-}
-
 // cleanUp removes the one-shot pod and the finalizer of a drain that has no action in flight, and completes its lifecycle hook.
 func (d *decision) cleanUp() function.Plan {
 	plan := function.Idle("the drain is %s, with nothing to finish", drains.Phase(d.drain))
 	// A pod that has failed is kept for its log, and goes with the NodeDrain. Any other could still act.
-	if pod := d.oneShot; pod != nil && pod.DeletionTimestamp == nil && (d.status.Phase == v1alpha1.PhaseCompleted || pod.Status.Phase != corev1.PodFailed) {
+	if pod := d.oneShot; pod != nil && pod.DeletionTimestamp == nil && (drains.Reached(d.drain) == drains.Completed || pod.Status.Phase != corev1.PodFailed) {
 		plan.Actions = append(plan.Actions, function.Delete("remove", pod, "its NodeDrain is "+string(d.status.Phase)))
 	}
 	after := d.writer.Drain

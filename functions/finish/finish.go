@@ -53,7 +53,7 @@ func New(env function.Env) function.Function {
 			// The component deploy/maintenance adds the right to create and delete one-shot pods.
 			kube.Allow("get", "pods"),
 		},
-		Plan: finisher{env, machines.NewLimiter(env.Settings, machines.Hooks)}.plan,
+		Plan: finisher{env, machines.NewLimiter(env, machines.Hooks)}.plan,
 	}
 }
 
@@ -96,7 +96,11 @@ func (s state) underWay() bool {
 }
 
 func (s state) deleting() bool {
-	return s.drain.Spec.Then == v1alpha1.ThenDeleteNode && s.node.DeletionTimestamp != nil
+	return s.action().Removes() && !s.action().OnMachine && s.node.DeletionTimestamp != nil
+}
+
+func (s state) action() drains.Action {
+	return drains.ActionOf(s.drain.Spec.Then)
 }
 
 func (f finisher) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
@@ -125,6 +129,5 @@ func (f finisher) read(ctx context.Context, r client.Reader, about event.Data) (
 
 // hasAction reports whether the drain's post-drain action is due or in flight.
 func hasAction(d *v1alpha1.NodeDrain) bool {
-	state := drains.StateOf(d)
-	return state == drains.ActionDue || state == drains.Finishing
+	return drains.StateOf(d).In(drains.ActionDue, drains.Finishing)
 }

@@ -58,7 +58,7 @@ func (d *decision) destroying() function.Plan {
 	plan := d.wait("Destroying", "the machine is being destroyed, and the Node has yet to be reaped", fix)
 	if mayPause {
 		check := function.NewAction("check the lifecycle hooks of", d.node, "its machine still runs", d.checkHooks)
-		check.Report = true
+		check.Quiet = true
 		timing := machines.Every(notices.HookPeriod, d.drain.UID, d.now)
 		plan.Actions, plan.Tick, plan.Again = append(plan.Actions, check), timing.Tick, timing.Again
 	}

@@ -48,7 +48,7 @@ func (d *decision) byPod() function.Plan {
 		return function.Plan{Actions: slices.Concat(outage, d.writer.Set(d.status, "it is no longer held"), []function.Action{d.check.Guard(andThen(d.failIfForbidden(create), accept), nil)})}
 	case !d.status.Finish.Accepted:
 		return function.Plan{Actions: []function.Action{accept}}
-	case pod.Status.Phase == corev1.PodFailed && then == v1alpha1.ThenUpdate:
+	case pod.Status.Phase == corev1.PodFailed && !d.action().Reboots:
 		return d.fail("PodFailed", describe(pod)+": "+logs)
 	case pod.Status.Phase == corev1.PodFailed:
 		return d.rebootPodFailed(logs)

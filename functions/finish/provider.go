@@ -29,24 +29,34 @@ const (
 	destroyBackoff = 10 * time.Second
 )
 
-// byProvider asks for a restart or a deletion, once it has recorded that it is about to.
-func (d *decision) byProvider() function.Plan {
-	finish, reboot := d.status.Finish, d.drain.Spec.Then == v1alpha1.ThenReboot
-	attempted := finish.AttemptedAt != nil
-	verb, backoff, call := "destroy", destroyBackoff, d.destroy
-	if reboot {
-		verb, backoff, call = "reboot", restartBackoff, d.restart
-	}
-	switch {
-	case finish.Accepted && !reboot:
-		return d.destroying()
+func (d *decision) reboot() function.Plan {
+	switch finish := d.status.Finish; {
+	case finish.ByPod:
+		return d.byPod()
 	case finish.Accepted:
 		return d.wait("Rebooting", "a restart was requested, and the boot ID has not changed yet", "")
-	case attempted && !reboot && d.prerequisites.Record != nil && d.prerequisites.Record.Status.State == v1alpha1.MachineGone:
-		return function.Plan{Actions: []function.Action{d.accept("its machine is gone")}}
 	// Only a node that is Ready on its old boot shows that a restart did not get through.
-	case attempted && reboot && !nodes.Ready(d.node):
+	case finish.AttemptedAt != nil && !nodes.Ready(d.node):
 		return d.writer.Wait(d.status, d.unanswered("it is not asked again while the node is not Ready, because it may be restarting"))
+	}
+	return d.byProvider("reboot", restartBackoff, d.restart)
+}
+
+func (d *decision) destroy() function.Plan {
+	switch finish, record := d.status.Finish, d.prerequisites.Record; {
+	case finish.Accepted:
+		return d.destroying()
+	case finish.AttemptedAt != nil && record != nil && record.Status.State == v1alpha1.MachineGone:
+		return function.Plan{Actions: []function.Action{d.accept("its machine is gone")}}
+	}
+	return d.byProvider("destroy", destroyBackoff, d.deleteMachine)
+}
+
+// byProvider makes the call, once it has recorded that it is about to.
+func (d *decision) byProvider(verb string, backoff time.Duration, call func(context.Context) error) function.Plan {
+	finish := d.status.Finish
+	attempted := finish.AttemptedAt != nil
+	switch {
 	case attempted && d.now.Before(finish.AttemptedAt.Add(backoff)):
 		plan := d.writer.Wait(d.status, d.askedAgain(backoff))
 		plan.Again = finish.AttemptedAt.Add(backoff)
@@ -55,7 +65,7 @@ func (d *decision) byProvider() function.Plan {
 		return d.fail("Cancelled", "the NodeDrain was deleted before the provider took the request")
 	case !d.node.Spec.Unschedulable:
 		return d.uncordoned()
-	case reboot && nodes.HasTaint(d.node, v1alpha1.TaintOutOfService):
+	case d.action().Restarts() && nodes.HasTaint(d.node, v1alpha1.TaintOutOfService):
 		return d.fail("Fenced", "the node is fenced, and a restart could power it on")
 	case d.hold != nil:
 		return d.held()
@@ -98,8 +108,8 @@ func (d *decision) restart(ctx context.Context) error {
 	return machines.Do(ctx, d.Provider, provider.Restart, d.node)
 }
 
-// destroy goes through the pool of a group that nodekeeper sizes, or the provider would replace the machine by itself.
-func (d *decision) destroy(ctx context.Context) error {
+// deleteMachine goes through the pool of a group that nodekeeper sizes, or the provider would replace the machine by itself.
+func (d *decision) deleteMachine(ctx context.Context) error {
 	if scaler, ok := d.Provider.(provider.Scaler); ok && d.prerequisites.Group != nil && d.prerequisites.Group.Spec.Size != nil {
 		err := machines.Call(ctx, "Remove", func(ctx context.Context) error {
 			return scaler.Remove(ctx, groups.Pool(d.prerequisites.Group), machines.Ref(d.node))
@@ -129,7 +139,7 @@ func (d *decision) recordAnswer(ctx context.Context, c client.Client, answer err
 // accept records, on other evidence than an answer, that the request was taken.
 func (d *decision) accept(evidence string) function.Action {
 	action := function.NewAction("report on", d.drain, evidence, d.accepted)
-	action.Report = true
+	action.Quiet = true
 	return action
 }
 

@@ -143,10 +143,7 @@ func (f healer) decide(s state, now time.Time) function.Plan {
 		}
 		actions := slices.Concat(d.actions, d.report())
 		for i := range actions {
-			actions[i].Independent = true
-		}
-		if plan.Object == nil && slices.ContainsFunc(actions, func(a function.Action) bool { return !a.Report || a.Warning != "" }) {
-			plan.Object = p.NodeHealthPolicy
+			actions[i].Independent, actions[i].EventOn = true, p.NodeHealthPolicy
 		}
 		plan.Actions, plan.Waiting = append(plan.Actions, actions...), append(plan.Waiting, d.waiting...)
 		plan.LookAgain(d.timer.Again)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/fact"
-	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
@@ -160,7 +159,8 @@ func (n nodeDecision) dueFault(notBefore time.Time) *v1alpha1.Fault {
 // obstacle says why no drain may be made for the node now, or is "".
 func (n nodeDecision) obstacle() string {
 	held := drains.HeldByPerson(n.node, n.drainsOf[n.node.Name])
-	switch frozen, tool := safety.Frozen(n.freezes, n.node, freezes.Start, n.now), nodes.OtherTool(n.node); {
+	frozen := safety.Request{Step: safety.Ask, Node: n.node, Now: n.now}.Frozen(n.freezes)
+	switch tool := nodes.OtherTool(n.node); {
 	case frozen != nil:
 		n.timer.LookAgain(frozen.Again)
 		return frozen.String()
@@ -208,14 +208,14 @@ func (n nodeDecision) chooseStep(fault *v1alpha1.Fault) {
 	steps := n.Rule(fault.Rule).Steps
 	if int(fault.Steps) < len(steps) {
 		n.Step = &v1alpha1.HealthDrain{Name: n.Hold.Name, Rule: fault.Rule, Then: steps[fault.Steps]}
-		if n.Message = "the next step is " + string(n.Step.Then); n.Step.Then != v1alpha1.ThenHold {
+		if n.Message = "the next step is " + string(n.Step.Then); drains.ActionOf(n.Step.Then).Acts() {
 			n.Step.Name = drains.Name(n.node, cause, fmt.Sprint(n.NodeHealthPolicy.UID, n.ResourceVersion, n.Step.Then))
 		}
 		return
 	}
 	last := steps[len(steps)-1]
 	// Waiting is all that Hold does, so a fault that has yet to clear has not come back.
-	if last == v1alpha1.ThenHold && n.StepEndedAt != nil && !fault.Since.After(n.StepEndedAt.Time) {
+	if !drains.ActionOf(last).Acts() && n.StepEndedAt != nil && !fault.Since.After(n.StepEndedAt.Time) {
 		n.State, n.Message = v1alpha1.HealthHeld, "rule "+fault.Rule+" still matches, and has no step left: fix the node, and it is released once it is healthy"
 		return
 	}
@@ -245,7 +245,7 @@ func (n nodeDecision) whileOut() {
 	case !drains.HoldsNode(hold, n.node.Spec.Unschedulable):
 		n.release(hold, "it no longer holds its node")
 	case n.State == v1alpha1.HealthNeedsPerson:
-	case n.hasFault() && (hold.Status.Phase == v1alpha1.PhaseTimedOut || hold.Status.Phase == v1alpha1.PhaseFailed):
+	case n.hasFault() && drains.WentWrong(hold):
 		n.giveUp(fmt.Sprintf("its drain is %s (see NodeDrain %s)", hold.Status.Phase, hold.Name))
 	case n.Step != nil:
 		n.takeStep(hold)
@@ -291,26 +291,26 @@ func (n nodeDecision) backInService() {
 func (n nodeDecision) takeStep(hold *v1alpha1.NodeDrain) {
 	drain := n.drains[n.Step.Name]
 	n.Step.Created = n.Step.Created || drain != nil
-	var phase v1alpha1.Phase
+	var reached drains.State
 	if drain != nil {
-		phase = drains.Phase(drain)
+		reached = drains.Reached(drain)
 	}
 	n.Message = fmt.Sprintf("the step %s waits for NodeDrain %s", n.Step.Then, cmp.Or(drain, hold).Name)
 	switch {
-	case phase == v1alpha1.PhaseCompleted, drain == hold && hold.Status.StartedAt != nil:
+	case reached == drains.Completed, drain == hold && hold.Status.StartedAt != nil:
 		n.countStep()
 		n.Step, n.StepEndedAt, n.Message = nil, n.time(), ""
-	case phase == v1alpha1.PhaseFailed, phase == v1alpha1.PhaseTimedOut:
+	case drain != nil && drains.WentWrong(drain):
 		// The next step is usually harsher, and a step that was not taken is no reason for that.
-		n.giveUp(fmt.Sprintf("the step %s is %s (see NodeDrain %s)", n.Step.Then, phase, drain.Name))
-	case phase == v1alpha1.PhaseFinishing:
+		n.giveUp(fmt.Sprintf("the step %s is %s (see NodeDrain %s)", n.Step.Then, drain.Status.Phase, drain.Name))
+	case reached == drains.Finishing:
 	case drain == nil && n.Step.Created:
 		n.Step, n.StepEndedAt, n.Message = nil, n.time(), ""
 	case n.Withdrawn(*n.NodeHealth, n.node) != "":
 		n.Step, n.Message = nil, ""
 	case n.HealthySince != nil && !n.before(n.releaseAt()):
 		// A fault that clears whenever its node is drained is never removed, and must still come to need a person.
-		if drains.Removes(n.Step.Then) && hold.Status.StartedAt != nil {
+		if drains.ActionOf(n.Step.Then).Removes() && hold.Status.StartedAt != nil {
 			n.countStep()
 		}
 		n.Step, n.Message = nil, ""
@@ -337,7 +337,7 @@ func (n nodeDecision) create(wanted *v1alpha1.HealthDrain) {
 		reason = text.Cut(fmt.Sprintf("rule %s: %s is %s (%s) %s", rule.Name, rule.Condition.Type, rule.Condition.Status, c.Reason, health.Message(c)), 256)
 	}
 	spec := v1alpha1.NodeDrainSpec{Then: wanted.Then, Reason: reason}
-	if wanted.Then == v1alpha1.ThenReboot {
+	if drains.ActionOf(wanted.Then).Reboots {
 		spec.BootID = n.node.Status.NodeInfo.BootID
 	}
 	drain := drains.New(n.node, cause, "", drains.WithTemplate(spec, n.Spec.Drain))

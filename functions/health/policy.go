@@ -116,7 +116,7 @@ func (d *decision) removeUnwanted() {
 	}
 	for _, name := range sets.List(sets.KeySet(d.drains).Difference(wanted)) {
 		drain := d.drains[name]
-		state, isStep := drains.StateOf(drain), drain.Spec.Then != v1alpha1.ThenHold
+		state, isStep := drains.StateOf(drain), drains.ActionOf(drain.Spec.Then).Acts()
 		if state == drains.Queued || state == drains.Completed || (isStep && (state == drains.Draining || state == drains.ActionDue)) {
 			d.actions = append(d.actions, writes.DeleteUnchanged("remove", drain, "the policy is done with it"))
 		}
@@ -136,9 +136,9 @@ func (d *decision) report() []function.Action {
 	write := function.NewAction("report on", after, text.Count(int(d.status.Unhealthy), "node")+" unhealthy", func(ctx context.Context, c client.Client) error {
 		return c.Status().Update(ctx, after)
 	})
-	write.Basis, write.Report, write.InDryRun = write.Basis+after.ResourceVersion, true, true
+	write.Basis, write.Quiet, write.InDryRun = write.Basis+after.ResourceVersion, true, true
 	if len(d.news) > 0 {
-		write.Verb, write.Evidence, write.Report, write.Warning = "update", text.List(d.news), false, d.warning
+		write.Verb, write.Evidence, write.Quiet, write.Warning = "update", text.List(d.news), false, d.warning
 	}
 	return []function.Action{write}
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
@@ -93,7 +94,7 @@ func awaitsNode(e v1alpha1.NodeDisruption) bool {
 
 func (s *state) readNodes(ctx context.Context, r client.Reader) (err error) {
 	s.fencedEarly = sets.New[string]()
-	if s.nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), 0); err != nil {
+	if s.nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live); err != nil {
 		return err
 	}
 	for _, e := range s.entries {
@@ -119,7 +120,7 @@ func decide(s state, now time.Time) function.Plan {
 	current := sets.New[string]()
 	for i := range s.drains.Items {
 		d := &s.drains.Items[i]
-		current.Insert(history.Name(d))
+		current.Insert(drains.EntryName(d))
 		if entry := s.entryOf(d, &plan, now); entry != nil {
 			plan.Actions = append(plan.Actions, update(stored[entry.Name], entry)...)
 		}
@@ -139,16 +140,16 @@ func decide(s state, now time.Time) function.Plan {
 		plan.LookAgain(expires)
 		plan.Actions = append(plan.Actions, update(&e, s.ended(e, now))...)
 	}
-	plan.Actions = plan.Actions[:min(len(plan.Actions), maxWrites)]
+	plan.Actions, plan.Urgency = plan.Actions[:min(len(plan.Actions), maxWrites)], function.Soon
 	for i := range plan.Actions {
-		plan.Actions[i].Independent, plan.Actions[i].Report, plan.Actions[i].InDryRun = true, true, true
+		plan.Actions[i].Independent, plan.Actions[i].Quiet, plan.Actions[i].InDryRun = true, true, true
 	}
 	return plan
 }
 
 // entryOf adds what the drain's phase does not say: that it is stuck, or that its node needs a person.
 func (s state) entryOf(d *v1alpha1.NodeDrain, plan *function.Plan, now time.Time) *v1alpha1.NodeDisruption {
-	entry, status := history.Of(d, now), d.Status
+	entry, status := drains.Entry(d, now), d.Status
 	since := status.HeldSince
 	if status.Progress != nil {
 		since = cmp.Or(since, &status.Progress.ChangedAt)

@@ -111,7 +111,7 @@ func (c intake) create(w drainRequest, caller, source string) function.Action {
 		metav1.SetMetaDataAnnotation(&w.drain.ObjectMeta, v1alpha1.AnnotationRequestedBy, caller)
 	}
 	action := function.Create(w.drain, w.why+", by way of "+caller)
-	action.Disruption = history.What(w.drain)
+	action.Disruption = drains.ActionOf(w.drain.Spec.Then).Disruption
 	return action
 }
 
@@ -148,7 +148,7 @@ func (c intake) readRequest(ctx context.Context, r client.Reader, req function.R
 	spec := v1alpha1.NodeDrainSpec{Then: c.IntakeThen[i], Urgent: o.Urgent, Reason: o.Reason}
 	// Any number of requests to hold a node are one drain, but each request for a reboot is its own.
 	key := fmt.Sprint(spec.Then, spec.Urgent)
-	if spec.Then == v1alpha1.ThenReboot || spec.Then == v1alpha1.ThenUpdate {
+	if drains.ActionOf(spec.Then).Restarts() {
 		key += req.Event.Source() + "\n" + req.Event.ID()
 	}
 	return drainRequest{node: node, drain: drains.New(node, "request", key, spec), why: text.Cut(req.Event.Source(), 100) + " asked for it"}, nil

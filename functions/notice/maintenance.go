@@ -54,7 +54,7 @@ func (f follower) drainAhead(plan *function.Plan, s state, now time.Time) {
 			plan.LookAgain(at)
 		default:
 			create := function.Create(d, d.Spec.Reason)
-			create.Disruption = history.What(d)
+			create.Disruption = drains.ActionOf(d.Spec.Then).Disruption
 			plan.Actions, due = append(plan.Actions, create), append(due, d.Name)
 		}
 	}
@@ -67,7 +67,7 @@ func (f follower) drainAhead(plan *function.Plan, s state, now time.Time) {
 
 func report(actions []function.Action) []function.Action {
 	for i := range actions {
-		actions[i].Report = true
+		actions[i].Quiet = true
 	}
 	return actions
 }

@@ -39,7 +39,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
-		Plan: function.Steps(read, follower{env, machines.NewLimiter(env.Settings, machines.Hooks)}.decide),
+		Plan: function.Steps(read, follower{env, machines.NewLimiter(env, machines.Hooks)}.decide),
 	}
 }
 
@@ -96,7 +96,7 @@ func (f follower) extendHooks(plan *function.Plan, s state, now time.Time) {
 		beat := function.NewAction("extend the lifecycle hook of", s.node, "NodeDrain "+d.Name+" is still going on", func(ctx context.Context, _ client.Client) error {
 			return f.extend(ctx, s.node, hook)
 		})
-		beat.Report, beat.Independent = true, true
+		beat.Quiet, beat.Independent = true, true
 		timing := machines.Every(notices.HookPeriod, s.node.UID, now)
 		plan.Actions, plan.Tick = append(plan.Actions, beat), timing.Tick
 		plan.LookAgain(timing.Again)

@@ -166,7 +166,7 @@ func store(f *v1alpha1.Freeze, answer v1alpha1.FreezeStatus, now time.Time) []fu
 		return c.Status().Update(ctx, after)
 	})
 	if write.Independent, write.InDryRun = true, true; same {
-		write.Verb, write.Report = "report on", true
+		write.Verb, write.Quiet = "report on", true
 	}
 	return append([]function.Action{write}, tellOfFailure(after, now)...)
 }

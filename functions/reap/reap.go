@@ -36,7 +36,7 @@ const (
 
 // New returns the function.
 func New(env function.Env) function.Function {
-	r := reaper{env, machines.NewLimiter(env.Settings, machines.Reap)}
+	r := reaper{env, machines.NewLimiter(env, machines.Reap)}
 	return function.Function{
 		Name:         name,
 		Summary:      "Deletes a failed Node once its machine is proven gone.",

@@ -109,7 +109,7 @@ func decide(s state, now time.Time) function.Plan {
 		after.Spec = spec
 		plan.Actions = function.Patch("update", s.record, after, "the Node has changed")
 		// Kubernetes already leaves an Event when a node's readiness changes.
-		plan.Actions[0].Report = true
+		plan.Actions[0].Quiet = true
 	}
 	if len(plan.Actions)+len(plan.Waiting) == 0 && !kube.JustRestored(s.record) && kube.DecodeError(s.record) == nil {
 		plan.Actions = writes.Checkpoint(s.record.DeepCopy(), nodes.Lasting(s.record.Status))

@@ -107,7 +107,7 @@ func (d *decision) plan() function.Plan {
 		write := function.NewAction("update", d.record, cmp.Or(d.reason, d.status.Message, "the machine is "+string(d.status.State)), d.write)
 		write.Warning, write.InDryRun = d.warning, d.DryRun
 		if d.onlyRenewsProof() {
-			write.Verb, write.Report = "report on", true
+			write.Verb, write.Quiet = "report on", true
 		}
 		plan.Actions = slices.Concat(d.beforeWrite, []function.Action{write}, d.afterWrite)
 	} else if d.DryRun {

@@ -30,7 +30,7 @@ import (
 func New(env function.Env) function.Function {
 	m := repairer{
 		Env: env, inventory: &static.Inventory{Namespace: env.Namespace},
-		failedNodes: machines.NewLimiter(env.Settings, machines.FailedNodes), routine: machines.NewLimiter(env.Settings, machines.Routine),
+		failedNodes: machines.NewLimiter(env, machines.FailedNodes), routine: machines.NewLimiter(env, machines.Routine),
 	}
 	return function.Function{
 		Name:         "remedy",

@@ -159,7 +159,7 @@ func (p *decision) stop(d *v1alpha1.NodeDrain) {
 // unless the Node records that too.
 func (p *decision) cleanUp() {
 	for _, d := range slices.SortedFunc(slices.Values(p.drains), drains.ByName) {
-		if p.ownsDrain(d) && d.Status.Phase == v1alpha1.PhaseCompleted && d.DeletionTimestamp == nil &&
+		if p.ownsDrain(d) && drains.StateOf(d) == drains.Completed &&
 			!slices.ContainsFunc(p.members, func(m member) bool { return m.Rebooted == d && groups.RebootRequest(p.group, m.Node) != "" }) {
 			p.plan.Actions = append(p.plan.Actions, function.Delete("remove", d, "it has completed"))
 		}
@@ -176,7 +176,7 @@ func (p *decision) noteDrains() {
 		case p.ownsDrain(d) && drains.StateOf(d) == drains.Drained && len(p.inTheWayOfTaints[m.Name]) > 0:
 			p.waitForPerson(m, "Drain", fmt.Sprintf("%s is drained, but its taint would still evict %s: move or delete them",
 				m.Name, text.List(pods.Names(p.inTheWayOfTaints[m.Name]))))
-		case p.ownsDrain(d) && drains.Phase(d) == v1alpha1.PhaseQueued && len(d.Status.Blockers) > 0:
+		case p.ownsDrain(d) && !drains.Started(d) && len(d.Status.Blockers) > 0:
 			p.wait("NodeDrain %s is queued, because %s", d.Name, d.Status.Blockers[0].Message)
 		}
 	}

@@ -8,9 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
-	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
-	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -63,7 +61,7 @@ func (p *decision) heldByPerson(m member, then v1alpha1.Then) bool {
 	if held == nil || nodes.OtherTool(m.Node) != "" {
 		return false
 	}
-	p.waitForPerson(m, history.What(&v1alpha1.NodeDrain{Spec: v1alpha1.NodeDrainSpec{Then: then}}), safety.Cite(6, m.Name+" waits, because "+held.Message)+": "+held.Fix)
+	p.waitForPerson(m, drains.ActionOf(then).Disruption, safety.Cite(6, m.Name+" waits, because "+held.Message)+": "+held.Fix)
 	return true
 }
 
@@ -103,7 +101,7 @@ func (p *decision) maintain(tier []*member) {
 		switch d := p.maintenance(*m); {
 		case d != nil && p.heldByPerson(*m, d.Spec.Then), m.Drain != nil:
 		case !m.InService:
-			p.wait("%s gets its %s once it is in service", m.Name, history.What(d))
+			p.wait("%s gets its %s once it is in service", m.Name, drains.ActionOf(d.Spec.Then).Disruption)
 		default:
 			p.startDrain(m, d, "it is next in the group's rollout")
 		}
@@ -127,7 +125,8 @@ func (p *decision) checkUpdate() {
 // startDrain creates the member's drain if its turn has come, and reports whether it did.
 func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool {
 	braked, lifts := p.brake.Holds(nodes.Evidence{Node: m.Node}, p.now)
-	switch frozen := safety.Frozen(p.freezes, m.Node, freezes.Start, p.now); {
+	frozen := safety.Request{Step: safety.Ask, Node: m.Node, Now: p.now}.Frozen(p.freezes)
+	switch {
 	case p.stoppedReason != "":
 	case braked != "":
 		p.wait("%s", safety.Cite(11, braked))
@@ -159,7 +158,7 @@ func (p *decision) roomFor(m *member) bool {
 	for _, other := range p.members {
 		switch {
 		case other.Drain == nil && (!m.InService || other.Name == m.Name || !p.isReturning(other)):
-		case !nodes.Ready(m.Node) && nodes.Ready(other.Node) && drains.Phase(other.Drain) == v1alpha1.PhaseQueued:
+		case !nodes.Ready(m.Node) && nodes.Ready(other.Node) && !drains.Started(other.Drain):
 		case m.ControlPlane() && other.ControlPlane(), nodes.Ready(m.Node) && zone(other) != zone(*m):
 			return false
 		default:

@@ -28,7 +28,7 @@ import (
 
 // New returns the function.
 func New(env function.Env) function.Function {
-	s := scaler{env, machines.NewLimiter(env.Settings, machines.Pools)}
+	s := scaler{env, machines.NewLimiter(env, machines.Pools)}
 	return function.Function{
 		Name:         "scale",
 		Summary:      "Orders a group's machines, and picks its next node to update, reboot, replace or remove.",

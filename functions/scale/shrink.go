@@ -143,10 +143,10 @@ func (p *decision) groupInput() drains.GroupInput {
 // meanwhile.
 func (p *decision) withdraw() (keepsMachine bool) {
 	for _, d := range slices.SortedFunc(slices.Values(p.drains), drains.ByName) {
-		destroys := d.Spec.Then == v1alpha1.ThenDestroy
+		destroys := drains.ActionOf(d.Spec.Then).Destroys()
 		// A drain that made room for a taint ends as Drained, and holds its node until it is withdrawn.
 		ended := drains.Finished(d) && drains.StateOf(d) != drains.Drained
-		if !p.ownsDrain(d) || d.Status.Phase == v1alpha1.PhaseFinishing || ended || d.DeletionTimestamp != nil || (destroys && keepsMachine) {
+		if !p.ownsDrain(d) || drains.StateOf(d) == drains.Finishing || ended || d.DeletionTimestamp != nil || (destroys && keepsMachine) {
 			continue
 		}
 		why := p.groupInput().Withdrawn(d)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/members"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
@@ -71,7 +72,7 @@ func (p *decision) size(pool answer) {
 func stillDraining(leaving []*member) int {
 	n := 0
 	for _, m := range leaving {
-		if phase := m.Drain.Status.Phase; phase != v1alpha1.PhaseDrained && phase != v1alpha1.PhaseFinishing {
+		if !drains.Reached(m.Drain).In(drains.ActionDue, drains.Finishing) {
 			n++
 		}
 	}

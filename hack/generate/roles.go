@@ -13,8 +13,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/app/access"
 	"github.com/nodekeeper/nodekeeper/internal/app/settings"
 	"github.com/nodekeeper/nodekeeper/internal/app/uninstall"
-	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/cached"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -57,7 +57,7 @@ func roles() ([]byte, error) {
 
 // viewerRules allow all that the functions read, because `nodekeeper why` runs their plans.
 func viewerRules(all []function.Function) []rbacv1.PolicyRule {
-	rules, _ := engine.Rules(all)
+	rules, _ := cached.Rules(all)
 	configMaps := sets.New(settings.ConfigMap)
 	for _, f := range all {
 		for _, rule := range f.NamespaceRules {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/providers/httpprovider"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
@@ -31,7 +31,7 @@ type Extensions struct {
 func (e Extensions) AllFunctions(env function.Env) []function.Function {
 	all := functions.All(env)
 	for _, newFunction := range e.Functions {
-		all = append(all, newFunction(env))
+		all = append(all, safety.Freezable(newFunction(env)))
 	}
 	return all
 }
@@ -44,11 +44,19 @@ func (e Extensions) Names() (names []string) {
 	return names
 }
 
-var builtInProviders = []string{"none", "http", static.Name}
+// builtIn has the providers that need no SDK, and so are in every program.
+var builtIn = map[string]func(*App) (provider.Provider, error){
+	"none":      func(*App) (provider.Provider, error) { return nil, nil },
+	static.Name: func(a *App) (provider.Provider, error) { return static.New(a.client, a.settings.Namespace), nil },
+	"http": func(a *App) (provider.Provider, error) {
+		s := a.settings
+		return httpprovider.New(httpprovider.Config{URL: s.HTTPURL, Token: s.HTTPToken, TokenFile: s.HTTPTokenFile, CAFile: s.HTTPCAFile})
+	},
+}
 
 // CheckProvider returns an error if the settings name a provider that the program does not have.
 func (e Extensions) CheckProvider(name string) error {
-	known := sets.KeySet(e.Providers).Insert(builtInProviders...)
+	known := sets.KeySet(e.Providers).Union(sets.KeySet(builtIn))
 	if name != "" && !known.Has(name) {
 		return fmt.Errorf("NODEKEEPER_PROVIDER=%.80q: write one of %s", name, strings.Join(sets.List(known), ", "))
 	}
@@ -58,7 +66,7 @@ func (e Extensions) CheckProvider(name string) error {
 // Validate finds the mistakes that would otherwise show only once an event is due.
 func (e Extensions) Validate() error {
 	for name, newProvider := range e.Providers {
-		if len(validation.IsDNS1123Label(name)) > 0 || slices.Contains(builtInProviders, name) || newProvider == nil {
+		if len(validation.IsDNS1123Label(name)) > 0 || builtIn[name] != nil || newProvider == nil {
 			return fmt.Errorf("provider %q needs a constructor, and a lower-case name other than none, http and static", name)
 		}
 	}
@@ -80,24 +88,15 @@ func (e Extensions) Validate() error {
 	return nil
 }
 
-// providers returns the program's providers by name, with the two that need no SDK.
-func (a *App) providers() map[string]NewProvider {
-	s := a.settings
-	all := map[string]NewProvider{
-		"none":      func(context.Context) (provider.Provider, error) { return nil, nil },
-		static.Name: func(context.Context) (provider.Provider, error) { return static.New(a.client, s.Namespace), nil },
-		"http": func(context.Context) (provider.Provider, error) {
-			return httpprovider.New(httpprovider.Config{URL: s.HTTPURL, Token: s.HTTPToken, TokenFile: s.HTTPTokenFile, CAFile: s.HTTPCAFile})
-		},
+func (a *App) provider(ctx context.Context) (p provider.Provider, err error) {
+	name := cmp.Or(a.settings.ProviderName, "none")
+	if builtIn[name] != nil {
+		p, err = builtIn[name](a)
+	} else {
+		p, err = a.extensions.Providers[name](ctx)
 	}
-	maps.Copy(all, a.extensions.Providers)
-	return all
-}
-
-func (a *App) provider(ctx context.Context) (provider.Provider, error) {
-	p, err := a.providers()[cmp.Or(a.settings.ProviderName, "none")](ctx)
 	if err != nil {
-		return nil, fmt.Errorf("NODEKEEPER_PROVIDER=%s: %w", a.settings.ProviderName, err)
+		return nil, fmt.Errorf("NODEKEEPER_PROVIDER=%s: %w", name, err)
 	}
 	return p, nil
 }

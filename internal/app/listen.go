@@ -26,7 +26,7 @@ func (a *App) listen(ctx context.Context, events http.Handler, src *engine.Sourc
 	mux.Handle("/alertmanager/{$}", events)
 	mux.HandleFunc("/healthz", healthy)
 	mux.HandleFunc("/readyz", func(w http.ResponseWriter, r *http.Request) {
-		if src != nil && !src.Ready() {
+		if src != nil && !src.Cache.Ready() {
 			http.Error(w, "the cache is still filling; if this lasts, see the log", http.StatusServiceUnavailable)
 			return
 		}
@@ -34,7 +34,7 @@ func (a *App) listen(ctx context.Context, events http.Handler, src *engine.Sourc
 	})
 	var collectors []prometheus.Collector
 	if src != nil {
-		collectors = append(collectors, src.Gauges(a.settings.Cluster))
+		collectors = append(collectors, gaugesOf(src))
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return a.serve(ctx, "PORT", a.settings.Port, mux) })

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,6 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/app/uninstall"
 	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/cached"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -40,16 +38,16 @@ func (a *App) Run(ctx context.Context) error { return a.Source(ctx, []string{"al
 // It also takes those of the functions named in fallback, while delivery fails.
 func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err error) {
 	runner := a.runner()
-	delivery := &engine.Delivery{Runner: runner}
+	delivery := engine.NewDelivery(runner)
 	if delivery.InProcess, err = a.local(ctx, inProcess); err != nil {
 		return err
 	}
 	if delivery.Fallback, err = a.local(ctx, fallback); err != nil {
 		return fmt.Errorf("--fallback: %w", err)
 	}
-	src := &engine.Source{Functions: a.functions(nil), Delivery: delivery, Log: a.log}
+	src := &engine.Source{Functions: a.functions(nil), Settings: a.settings.Settings, Delivery: delivery, Log: a.log, Observe: observeTransition}
 	if a.settings.Sink != "" || len(delivery.InProcess) < len(src.Functions) {
-		sink, err := engine.NewSink(a.settings, a.log)
+		sink, err := engine.NewSink(a.settings.SinkBinding, a.log)
 		if err != nil {
 			return err
 		}
@@ -68,17 +66,14 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	if err := src.Start(ctx, a.client, a.settings.Settings); err != nil {
+	// A standby fills its cache too, to be ready to take over.
+	src.Cache, err = engine.StartCache(ctx, a.client, cached.Watches(src.Functions, src.Settings), cached.Strip, nil)
+	if err != nil {
 		return err
 	}
-	defer src.Close()
-	runner.Client = src.Client()
-	// The heap is mostly the cache, which lasts. By default Go would let it grow to twice that.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-		// A small cluster's heap would then be collected after every few steps. This counts as heap, but is never resident.
-		defer runtime.KeepAlive(make([]byte, 32<<20))
-	}
+	recorder := engine.StartRecorder(a.client, a.log)
+	defer recorder.Close()
+	runner.Recorder = recorder
 	group.Go(func() error { return a.listen(ctx, function.NewHandler(runner, delivery.InProcess...), src) })
 	group.Go(func() error { return a.elect(ctx, src.Lead) })
 	group.Go(func() error {
@@ -90,7 +85,7 @@ func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err err
 
 // Classify turns the events of Knative's own sources into nodekeeper's.
 func (a *App) Classify(ctx context.Context) error {
-	sink, err := engine.NewSink(a.settings, a.log)
+	sink, err := engine.NewSink(a.settings.SinkBinding, a.log)
 	if errors.Is(err, engine.ErrNoSink) {
 		// A SinkBinding sets K_SINK only once the Broker is Ready. Knative would keep restarting a Revision that exits before then.
 		a.log.WarnContext(ctx, "refusing every event", "error", err)
@@ -101,7 +96,7 @@ func (a *App) Classify(ctx context.Context) error {
 		return err
 	}
 	runner := a.runner()
-	runner.DryRun = false // its only action is to send; the functions are what hold back
+	runner.DryRun = false // Its only action is to send. The functions are what make it a dry run.
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return a.listen(ctx, function.NewHandler(runner, engine.Classify(a.functions(nil), a.settings.Cluster, sink.Deliver)), nil)

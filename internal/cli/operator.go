@@ -112,7 +112,7 @@ func (o *operator) settings(ctx context.Context) (s settings.Settings, caveat st
 	}
 	values["NODEKEEPER_NAMESPACE"] = o.namespace
 	// The cluster may run the standard build, even if this program leaves out the clouds.
-	if s, err = settings.Load(values); err == nil && !slices.Contains([]string{"aws", "azure", "gce", "redfish"}, s.ProviderName) {
+	if s, err = settings.Load(values); err == nil && !slices.Contains(shippedProviders, s.ProviderName) {
 		err = o.extensions.CheckProvider(s.ProviderName)
 	}
 	if err != nil {
@@ -152,7 +152,7 @@ func show[T any](o *operator, result T, describe func(*screen.Screen, T)) error 
 }
 
 func (o *operator) nodeNames(ctx context.Context) ([]string, error) {
-	states, err := kube.ReadNodeStates(ctx, o.client, labels.Everything(), 0)
+	states, err := kube.ReadNodeStates(ctx, o.client, labels.Everything(), kube.Live)
 	return slices.Sorted(maps.Keys(states)), err
 }
 

@@ -68,7 +68,7 @@ func (o *operator) follow(ctx context.Context, requested []*v1alpha1.NodeDrain, 
 			return errors.New("a dry run saw the request, so it waits\n" + askAgain)
 		}
 		return fmt.Errorf("nodekeeper is not running: nothing has picked the request up in %s\nit stays, and is acted on when nodekeeper starts", giveUpAfter)
-	case slices.ContainsFunc(p.drains, func(d *v1alpha1.NodeDrain) bool { return !p.succeeded(d) }):
+	case slices.ContainsFunc(p.drains, func(d *v1alpha1.NodeDrain) bool { return !drains.Succeeded(d) }):
 		return exitCode(1)
 	}
 	return nil
@@ -90,10 +90,6 @@ func (p *progress) ended(d *v1alpha1.NodeDrain) bool {
 
 func (p *progress) over() bool {
 	return !slices.ContainsFunc(p.drains, func(d *v1alpha1.NodeDrain) bool { return !p.ended(d) })
-}
-
-func (p *progress) succeeded(d *v1alpha1.NodeDrain) bool {
-	return drains.Finished(d) && !drains.Misnamed(d) && (d.Status.Phase == v1alpha1.PhaseDrained || d.Status.Phase == v1alpha1.PhaseCompleted)
 }
 
 // ignoredFor reports whether none of the requests that are still open has been looked at in that time.
@@ -172,7 +168,7 @@ func (p *progress) draw(s *screen.Screen) {
 func (p *progress) hint() [][]screen.Cell {
 	passing := []string{eviction.ReasonTerminating, eviction.ReasonBudget, eviction.ReasonReplacementNotReady}
 	for _, d := range p.drains {
-		if d.Status.Phase == v1alpha1.PhaseFinishing || drains.Finished(d) || p.ended(d) || len(d.Status.Blockers) == 0 {
+		if drains.StateOf(d) == drains.Finishing || drains.Finished(d) || p.ended(d) || len(d.Status.Blockers) == 0 {
 			continue
 		}
 		if b := d.Status.Blockers[0]; b.Fix != "" && !slices.Contains(passing, b.Reason) {
@@ -186,13 +182,13 @@ func (p *progress) conclude(s *screen.Screen) {
 	var held []*v1alpha1.NodeDrain
 	var timedOut bool
 	for _, d := range p.drains {
-		if p.ended(d) && !p.succeeded(d) && !p.cancelled[d.Name] {
+		if p.ended(d) && !drains.Succeeded(d) && !p.cancelled[d.Name] {
 			s.Gap()
 			s.Line(0, screen.Bold.Of("%s:", d.Spec.NodeName), screen.Bad.Of("NodeDrain %s is %s", d.Name, d.Status.Phase))
 			describeBlockers(s, screen.Bad.Of("✗"), d.Status.Blockers)
-			timedOut = timedOut || d.Status.Phase == v1alpha1.PhaseTimedOut
+			timedOut = timedOut || drains.Reached(d).In(drains.TimedOut, drains.Released)
 		}
-		if done := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionCompleted); done != nil && p.succeeded(d) {
+		if done := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionCompleted); done != nil && drains.Succeeded(d) {
 			s.Line(0, screen.Bold.Of("%s:", d.Spec.NodeName), screen.Text(done.Message))
 		}
 		if len(d.Status.LeftBehind) > 0 {

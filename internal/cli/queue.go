@@ -45,7 +45,7 @@ func (o *operator) readQueue(ctx context.Context, settings function.Settings, sp
 	if err != nil {
 		return q
 	}
-	q.slotsComeFree = slices.ContainsFunc(state.Drains, func(d *v1alpha1.NodeDrain) bool { return d.Spec.Then != v1alpha1.ThenHold && !drains.Finished(d) })
+	q.slotsComeFree = slices.ContainsFunc(state.Drains, func(d *v1alpha1.NodeDrain) bool { return drains.ActionOf(d.Spec.Then).Acts() && !drains.Finished(d) })
 	together, started, now := state, 0, time.Now()
 	for _, node := range targets {
 		d := newRequest(node, spec)
@@ -57,7 +57,7 @@ func (o *operator) readQueue(ctx context.Context, settings function.Settings, sp
 		if together.Admit(d, now).Blocker == nil {
 			started++
 		}
-		if together.Drains = append(slices.Clip(together.Drains), d); spec.Then == v1alpha1.ThenHold {
+		if together.Drains = append(slices.Clip(together.Drains), d); !drains.ActionOf(spec.Then).Acts() {
 			state.Drains = together.Drains
 		}
 	}
@@ -84,7 +84,7 @@ func (o *operator) forecastStart(ctx context.Context, q queue, forecasts []forec
 			predicted.Block(v1alpha1.Blocker{Reason: "CannotBeDone", Message: feasibility.Refused})
 		}
 		check := safety.Request{Env: env, Step: safety.Forecast, Node: node, Drain: d, Now: time.Now()}
-		if d.Spec.Then == v1alpha1.ThenHold {
+		if !drains.ActionOf(d.Spec.Then).Acts() {
 			check.Step = safety.Start
 		}
 		if hold, err := check.Check(ctx, snapshot); hold != nil && err == nil {
@@ -106,7 +106,7 @@ func (o *operator) warn(message string) {
 
 // warnOfQueue tells a script, before it waits for ever, that a drain with then: Hold keeps its slot.
 func (o *operator) warnOfQueue(ctx context.Context, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node) {
-	if spec.Then != v1alpha1.ThenHold || spec.Urgent || len(targets) < 2 {
+	if drains.ActionOf(spec.Then).Acts() || spec.Urgent || len(targets) < 2 {
 		return
 	}
 	const why = " will stay queued until you run `nodekeeper release` on a drained node, which keeps its slot in the node budget until then. " +

@@ -106,14 +106,14 @@ func (o *operator) deleteDrains(ctx context.Context, targets []*corev1.Node, aba
 		for _, d := range found {
 			r.uids = append(r.uids, d.UID)
 			// A group keeps a completed drain as its memory that a request to reboot has been served.
-			if d.Labels[v1alpha1.LabelGroup] != "" && drains.Own(d) && d.Status.Phase == v1alpha1.PhaseCompleted {
+			if drains.GroupOf(d) != "" && drains.Reached(d) == drains.Completed {
 				continue
 			}
 			r.owner = cmp.Or(r.owner, ownerOf(d))
-			if d.Status.Phase == v1alpha1.PhaseFinishing {
+			if drains.StateOf(d) == drains.Finishing {
 				r.inFlight = d.Spec.Then
 			}
-			if r.Deleted = append(r.Deleted, d.Name); drains.Phase(d) == v1alpha1.PhaseQueued {
+			if r.Deleted = append(r.Deleted, d.Name); !drains.Started(d) {
 				queued = append(queued, d)
 			} else {
 				started = append(started, d)

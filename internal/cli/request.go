@@ -84,10 +84,10 @@ func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 		return spec, fmt.Errorf("--then %w", err)
 	}
 	spec.HardReset, spec.AllowLocalVolumeLoss = f.hardReset, f.allowVolumeLoss
-	if spec.HardReset && spec.Then != v1alpha1.ThenReboot {
+	if spec.HardReset && !drains.ActionOf(spec.Then).Reboots {
 		return spec, errors.New("--hard-reset is only for --then Reboot")
 	}
-	if spec.AllowLocalVolumeLoss && spec.Then != v1alpha1.ThenDestroy && spec.Then != v1alpha1.ThenDeleteNode {
+	if spec.AllowLocalVolumeLoss && !drains.ActionOf(spec.Then).Removes() {
 		return spec, errors.New("--allow-local-volume-loss is only for --then Destroy or DeleteNode")
 	}
 	if f.kubeletVersion != "" {
@@ -107,7 +107,7 @@ func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 	if spec.OnlyPods, err = labelSelector("--pod-selector", f.podSelector); err == nil {
 		spec.SkipPods, err = labelSelector("--skip-pods", f.skipPods)
 	}
-	if err == nil && spec.OnlyPods != nil && spec.Then != v1alpha1.ThenHold && !f.force {
+	if err == nil && spec.OnlyPods != nil && drains.ActionOf(spec.Then).Acts() && !f.force {
 		err = fmt.Errorf("--then %s would also take down the pods that --pod-selector leaves: give --force if you mean that", spec.Then)
 	}
 	return spec, err

@@ -74,7 +74,7 @@ func TestTheSinksErrorsHoldNoSecret(t *testing.T) {
 	e.SetType("test")
 	for _, url := range []string{echo.URL + "/" + secret, echo.URL + "?key=" + secret, "http://" + secret + "@127.0.0.1:1/" + secret} {
 		var log bytes.Buffer
-		sink, err := engine.NewSink(settings.Settings{Sink: url, SinkTokenFile: tokenFile}, slog.New(slog.NewTextHandler(&log, nil)))
+		sink, err := engine.NewSink(engine.SinkBinding{Sink: url, SinkTokenFile: tokenFile}, slog.New(slog.NewTextHandler(&log, nil)))
 		require.NoError(t, err)
 		err = sink.Send(t.Context(), &e)
 		require.Error(t, err)

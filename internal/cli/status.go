@@ -133,7 +133,7 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Whether events get through is not known: " + text.Cause(err))
 	}
 	for _, d := range state.Drains {
-		if d.Status.Phase != v1alpha1.PhaseCompleted {
+		if drains.Reached(d) != drains.Completed {
 			v.Drains = append(v.Drains, drainSummary{d.Name, d.Spec.NodeName, d.Spec.Then, drains.Phase(d), d.Status.PodsLeft, firstBlocker(d)})
 		}
 	}
@@ -157,7 +157,7 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		if err != nil {
 			return v, err
 		}
-		plannedUntil, err := nodes.PlannedOutage(ctx, snapshot, &list.Items[i])
+		plannedUntil, err := drains.PlannedOutage(ctx, snapshot, &list.Items[i])
 		if err != nil {
 			return v, err
 		}

@@ -62,7 +62,7 @@ func (o *operator) submit(ctx context.Context, given *pflag.FlagSet, spec v1alph
 // newRequest names a drain for what it asks, so that two people who ask for the same thing at once make one.
 func newRequest(node *corev1.Node, spec v1alpha1.NodeDrainSpec) *v1alpha1.NodeDrain {
 	spec.NodeName, spec.NodeUID = node.Name, node.UID
-	if spec.Then == v1alpha1.ThenReboot {
+	if drains.ActionOf(spec.Then).Reboots {
 		spec.BootID = node.Status.NodeInfo.BootID
 	}
 	fixed, _ := json.Marshal(fixedPart(spec))
@@ -103,7 +103,7 @@ func (s submission) matches(d *v1alpha1.NodeDrain) bool {
 
 func (s submission) completedSinceBeginning(d *v1alpha1.NodeDrain) bool {
 	done := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionCompleted)
-	return s.began != nil && d.Status.Phase == v1alpha1.PhaseCompleted && done != nil && !done.LastTransitionTime.Before(s.began)
+	return s.began != nil && drains.Reached(d) == drains.Completed && done != nil && !done.LastTransitionTime.Before(s.began)
 }
 
 func (s submission) request(ctx context.Context, node *corev1.Node) (*v1alpha1.NodeDrain, error) {
@@ -116,7 +116,7 @@ func (s submission) request(ctx context.Context, node *corev1.Node) (*v1alpha1.N
 		}
 	}
 	for _, d := range existing {
-		if stillHolds(d, node) && d.Spec.Then != v1alpha1.ThenHold && s.spec.Then != v1alpha1.ThenHold {
+		if stillHolds(d, node) && drains.ActionOf(d.Spec.Then).Acts() && drains.ActionOf(s.spec.Then).Acts() {
 			return nil, fmt.Errorf("NodeDrain %s already asks for %s, in another way: wait for it, or run `nodekeeper release %s`", d.Name, d.Spec.Then, node.Name)
 		}
 		// A NodeDrain runs once, so asking again means a new one.

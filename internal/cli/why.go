@@ -18,7 +18,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/app/settings"
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
-	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
@@ -132,11 +131,11 @@ func (o *operator) explain(ctx context.Context, name string) (e explanation, err
 }
 
 func (o *operator) functionPlan(ctx context.Context, f function.Function, subject string, now time.Time) functionPlan {
-	plan, err := f.Plan(ctx, o.client, function.Request{Data: engine.About(f, subject)}, now)
+	plan, err := f.Decide(ctx, o.client, f.RequestFor(subject), now)
 	i := functionPlan{Function: f.Name, Subject: subject, Waiting: plan.Waiting}
 	if plan.Due() {
 		for _, a := range plan.Actions {
-			if !a.Report {
+			if !a.Quiet {
 				i.Actions = append(i.Actions, a.Action)
 			}
 		}

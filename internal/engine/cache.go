@@ -1,16 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"sync"
-	"time"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -22,16 +20,11 @@ import (
 
 var errNotSynced = errors.New("the cluster has not answered yet")
 
-// clusterCache is the source's cache. It hands out shared objects.
-type clusterCache struct {
-	live  *kube.Client
-	kinds map[string]cachedKind
-
-	mu sync.Mutex
-	// states is updated with each change. copied is a copy of it to hand out, or nil if it has changed since.
-	states, copied kube.NodeStates
-	nodesSynced    func() bool
-	listener       func(before, after client.Object)
+// Cache is what plans are computed from. It hands out shared objects, and reads the kinds that it does not watch live.
+type Cache struct {
+	live     *kube.Client
+	kinds    map[string]cachedKind
+	listener atomic.Pointer[func(Change)]
 }
 
 type cachedKind struct {
@@ -40,83 +33,98 @@ type cachedKind struct {
 	remote   bool
 }
 
-func startCache(ctx context.Context, c *kube.Client, watches []watch) (*clusterCache, error) {
-	m := &clusterCache{live: c, kinds: map[string]cachedKind{}, states: kube.NodeStates{}}
+// Change is one change to the cache. Before is nil for an object that is new, and After for one that has gone.
+// Of a pod they have only its name, its node and its resourceVersion.
+type Change struct {
+	Before, After client.Object
+	// ReadsTheSame says that only what the cache leaves out has changed, as with a heartbeat.
+	ReadsTheSame bool
+}
+
+// Object returns the last version of the object.
+func (c Change) Object() client.Object { return cmp.Or(c.After, c.Before) }
+
+// StartCache watches the kinds until ctx ends. Strip drops from each object what the cache need not keep. The listener may be nil.
+func StartCache(ctx context.Context, c *kube.Client, watches []kube.Watch, strip func(client.Object), listener func(Change)) (*Cache, error) {
+	cc := &Cache{live: c, kinds: map[string]cachedKind{}}
+	cc.Listen(listener)
 	caches := map[*rest.Config]cache.Cache{}
+	var starts []func()
 	for _, w := range watches {
 		cfg := c.Target
 		if w.Home {
 			cfg = c.Home
 		}
-		var err error
 		if caches[cfg] == nil {
-			if caches[cfg], err = newCache(cfg, watches); err != nil {
+			informers, err := newCache(cfg, watches, strip)
+			if err != nil {
 				return nil, err
 			}
+			caches[cfg] = informers
+			starts = append(starts, func() { _ = informers.Start(ctx) }) // It fails only if it is started twice.
 		}
-		k := cachedKind{remote: cfg != c.Home}
+		k := cachedKind{reader: caches[cfg], remote: cfg != c.Home}
+		var err error
 		if w.Resource == "pods" {
-			k.reader, k.informer, err = startPodCache(ctx, cfg)
+			var pods *podCache
+			pods, err = newPodCache(cfg, strip)
+			k.reader, k.informer = pods, pods
+			starts = append(starts, func() { pods.RunWithContext(ctx) })
 		} else {
-			k.reader, k.informer, err = informerOf(ctx, caches[cfg], w.Kind)
+			k.informer, err = informerOf(ctx, caches[cfg], w.Kind)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if err := m.add(w.Kind, k); err != nil {
+		cc.kinds[w.Kind.Kind] = k
+		_, err = k.informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+			AddFunc:    func(item any) { cc.changed(nil, item) },
+			UpdateFunc: cc.changed,
+			DeleteFunc: func(item any) { cc.changed(item, nil) },
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	for _, informers := range caches {
-		go func() { _ = informers.Start(ctx) }() // it fails only if it is started twice
+	for _, start := range starts {
+		go start()
 	}
-	return m, nil
+	return cc, nil
 }
 
-func newCache(cfg *rest.Config, watches []watch) (cache.Cache, error) {
+func newCache(cfg *rest.Config, watches []kube.Watch, strip func(client.Object)) (cache.Cache, error) {
 	byObject := map[client.Object]cache.ByObject{}
 	for _, w := range watches {
-		if w.namespace != "" {
-			byObject[w.New()] = cache.ByObject{Namespaces: map[string]cache.Config{w.namespace: {}}}
+		if w.Namespace != "" {
+			byObject[w.New()] = cache.ByObject{Namespaces: map[string]cache.Config{w.Namespace: {}}}
 		}
 	}
 	return cache.New(cfg, cache.Options{
-		Scheme: kube.Scheme(), Mapper: kube.Mapper(), ByObject: byObject,
-		DefaultTransform: stripUnread, DefaultUnsafeDisableDeepCopy: new(true), ReaderFailOnMissingInformer: true,
+		Scheme: kube.Scheme(), Mapper: kube.Mapper(), ByObject: byObject, DefaultUnsafeDisableDeepCopy: new(true), ReaderFailOnMissingInformer: true,
+		DefaultTransform: func(item any) (any, error) {
+			if obj, ok := item.(client.Object); ok {
+				strip(obj)
+			}
+			return item, nil
+		},
 	})
 }
 
-func startPodCache(ctx context.Context, cfg *rest.Config) (client.Reader, cache.Informer, error) {
-	pods, err := newPodCache(cfg)
-	if err == nil {
-		go pods.RunWithContext(ctx)
-	}
-	return pods, pods, err
-}
-
-func informerOf(ctx context.Context, c cache.Cache, k kube.Kind) (client.Reader, cache.Informer, error) {
+func informerOf(ctx context.Context, c cache.Cache, k kube.Kind) (cache.Informer, error) {
 	informer, err := c.GetInformer(ctx, k.New(), cache.BlockUntilSynced(false))
-	if err == nil && k.Kind == "NodeDrain" {
+	if err == nil && (k.Kind == "NodeDrain" || k.Kind == "NodeDisruption") {
 		err = c.IndexField(ctx, k.New(), kube.NodeNameField, func(obj client.Object) []string { return []string{kube.NodeNameOf(obj)} })
 	}
-	return c, informer, err
+	return informer, err
 }
 
-func (cc *clusterCache) add(k kube.Kind, cached cachedKind) error {
-	cc.kinds[k.Kind] = cached
-	registration, err := cached.informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc: func(obj any) { cc.changed(nil, objectOf(obj)) },
-		UpdateFunc: func(before, after any) {
-			if !readsTheSame(before, after) {
-				cc.changed(objectOf(before), objectOf(after))
-			}
-		},
-		DeleteFunc: func(obj any) { cc.changed(objectOf(obj), nil) },
-	})
-	if err == nil && k.Kind == "Node" {
-		cc.nodesSynced = registration.HasSynced
+// Listen tells the listener of every change from now on, in place of the last one. It may be nil.
+func (cc *Cache) Listen(listener func(Change)) { cc.listener.Store(&listener) }
+
+func (cc *Cache) changed(before, after any) {
+	if listener := *cc.listener.Load(); listener != nil {
+		listener(Change{objectOf(before), objectOf(after), before != nil && readsTheSame(before, after)})
 	}
-	return err
 }
 
 func objectOf(item any) client.Object {
@@ -130,25 +138,7 @@ func objectOf(item any) client.Object {
 	return obj
 }
 
-// changed updates the node states before it tells the listener, which may be about to read them.
-func (cc *clusterCache) changed(before, after client.Object) {
-	cc.mu.Lock()
-	if node, ok := after.(*corev1.Node); ok {
-		if state, known := cc.states[node.Name]; !known || state != kube.StateOf(node) {
-			cc.states[node.Name], cc.copied = kube.StateOf(node), nil
-		}
-	} else if node, ok := before.(*corev1.Node); ok {
-		delete(cc.states, node.Name)
-		cc.copied = nil
-	}
-	listener := cc.listener
-	cc.mu.Unlock()
-	if listener != nil {
-		listener(before, after)
-	}
-}
-
-// readsTheSame reports whether a Node or a pod has changed only in what the cache leaves out, as with a heartbeat.
+// readsTheSame looks only at Nodes and pods, whose kubelets write them all the time.
 func readsTheSame(before, after any) bool {
 	switch is := after.(type) {
 	case *packedPod:
@@ -161,35 +151,34 @@ func readsTheSame(before, after any) bool {
 	return false
 }
 
-// listen tells listener of every change from now on. Before is nil for an object that is new, and after for one that has gone.
-func (cc *clusterCache) listen(listener func(before, after client.Object)) {
-	cc.mu.Lock()
-	defer cc.mu.Unlock()
-	cc.listener = listener
-}
-
-func (cc *clusterCache) ready() bool {
-	for name, k := range cc.kinds {
-		if !k.remote && (!k.informer.HasSynced() || (name == "Node" && !cc.nodesSynced())) {
+// Ready reports whether the cache is full. A remote cluster's part need not be: it may be down.
+func (cc *Cache) Ready() bool {
+	for _, k := range cc.kinds {
+		if !k.remote && !k.informer.HasSynced() {
 			return false
 		}
 	}
 	return true
 }
 
-func (cc *clusterCache) readerOf(obj runtime.Object) (client.Reader, error) {
-	switch k, cached := cc.kinds[kube.KindOf(obj).Kind]; {
+func (cc *Cache) watches(kind string) bool {
+	_, cached := cc.kinds[kind]
+	return cached
+}
+
+func (cc *Cache) readerOf(obj runtime.Object) (client.Reader, error) {
+	k, cached := cc.kinds[kube.KindOf(obj).Kind]
+	switch {
 	case !cached:
 		return cc.live, nil
 	case !k.informer.HasSynced():
 		return nil, errNotSynced
-	default:
-		return k.reader, nil
 	}
+	return k.reader, nil
 }
 
 // Get implements client.Reader.
-func (cc *clusterCache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+func (cc *Cache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	r, err := cc.readerOf(obj)
 	if err != nil {
 		return err
@@ -198,7 +187,7 @@ func (cc *clusterCache) Get(ctx context.Context, key client.ObjectKey, obj clien
 }
 
 // List implements client.Reader.
-func (cc *clusterCache) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+func (cc *Cache) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	r, err := cc.readerOf(list)
 	if err != nil {
 		return err
@@ -206,17 +195,4 @@ func (cc *clusterCache) List(ctx context.Context, list client.ObjectList, opts .
 	// A cache cannot go on from a page, so it gives the whole list at once.
 	defer list.SetContinue("")
 	return r.List(ctx, list, append(slices.Clip(opts), client.Limit(0))...)
-}
-
-// ReadNodeStates implements kube.NodeStateReader.
-func (cc *clusterCache) ReadNodeStates(ctx context.Context, selector labels.Selector, _ time.Duration) (kube.NodeStates, error) {
-	if !selector.Empty() || !cc.nodesSynced() {
-		return kube.ListNodeStates(ctx, cc, selector)
-	}
-	cc.mu.Lock()
-	defer cc.mu.Unlock()
-	if cc.copied == nil {
-		cc.copied = maps.Clone(cc.states)
-	}
-	return cc.copied, nil
 }

@@ -36,22 +36,22 @@ func Classify(functions []function.Function, cluster string, deliver Deliver) fu
 			takes = append(takes, event.Type("dev.knative.apiserver."+mode+"."+change))
 		}
 	}
-	c := &classifier{functions: functions, origin: Origin(cluster), deliver: deliver}
+	c := &classifier{functions: functions, cluster: cluster, deliver: deliver}
 	return function.Function{Name: "classify", Takes: takes, About: function.Outside, Plan: c.plan}
 }
 
 type classifier struct {
-	functions   []function.Function
-	origin      string
-	deliver     Deliver
-	rateLimiter rateLimiter
+	functions []function.Function
+	cluster   string
+	deliver   Deliver
+	pacer     pacer
 }
 
 func (c *classifier) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
 	var subjects map[function.Subject][]string
 	var err error
 	if event.Type(req.Event.Type()) == Ping {
-		c.rateLimiter.forgetBefore(now.Add(-rememberFor))
+		c.pacer.forgetBefore(now.Add(-rememberFor))
 		r = kube.NewSnapshot(r)
 		subjects, err = Subjects(ctx, r)
 	} else {
@@ -63,7 +63,7 @@ func (c *classifier) plan(ctx context.Context, r client.Reader, req function.Req
 	plan := function.Idle("no event is due")
 	for _, f := range c.functions {
 		for _, subject := range subjects[f.About] {
-			due, err := f.Plan(ctx, r, function.Request{Data: About(f, subject)}, now)
+			due, err := f.Decide(ctx, r, f.RequestFor(subject), now)
 			if err != nil {
 				plan.Actions = append(plan.Actions, undecided(f, subject, err))
 				continue
@@ -114,16 +114,16 @@ func hinted(ctx context.Context, r client.Reader, req function.Request) (map[fun
 
 func (c *classifier) send(f function.Function, subject string, due function.Plan, now time.Time) []function.Action {
 	key := f.Name + "/" + subject
-	if send, _ := c.rateLimiter.next(key, due, now); !send {
+	if send, _ := c.pacer.next(key, due, now); !send {
 		return nil
 	}
 	return []function.Action{{
 		Action:      event.Action{Verb: "send", Object: string(f.Takes[0]) + " about " + subject, Evidence: f.Name + " has a step to take"},
 		Independent: true,
 		Do: func(ctx context.Context, _ client.Client) error {
-			err := c.deliver(ctx, f, newRequest(c.origin, f.Takes[0], due.About))
+			err := c.deliver(ctx, f, newRequest(c.cluster, f.Takes[0], due.About))
 			if metrics.EventSent(string(f.Takes[0]), err != nil); err == nil {
-				c.rateLimiter.delivered(key, due)
+				c.pacer.delivered(key, due)
 			}
 			return err
 		},

@@ -54,10 +54,11 @@ func pinger(functions ...function.Function) func(now time.Time) ([]string, error
 func TestOneDecisionThatFailsKeepsNoOtherEventBack(t *testing.T) {
 	sent, err := pinger(
 		alwaysPlanning("fence", function.Plan{}, errors.New("no lease")),
+		function.Function{Name: "broken", About: function.Node},
 		alwaysPlanning("failover", function.Plan{Actions: make([]function.Action, 1)}, nil),
 	)(time.Now())
 	assert.Equal(t, []string{"failover"}, sent)
-	assert.EqualError(t, err, "decide fence for n1: no lease")
+	assert.ErrorContains(t, err, "decide fence for n1: no lease\ndecide broken for n1: panicked: ")
 }
 
 func TestPingsDoNotRepeatAPeriodicCheck(t *testing.T) {

@@ -9,11 +9,9 @@ import (
 	"time"
 
 	cloudevent "github.com/cloudevents/sdk-go/v2/event"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/text"
-	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -24,8 +22,6 @@ const (
 	retryEvery = 10 * time.Second
 	// failingFor is how long a sink counts as failing after it has accepted an event and lost it.
 	failingFor = 2 * time.Minute
-
-	drainFunction = "drain"
 )
 
 // Delivery gets each event to its function, and knows whether the sink is failing.
@@ -47,6 +43,11 @@ type Delivery struct {
 	failed chan struct{}
 }
 
+// NewDelivery returns a delivery with no functions and no sink.
+func NewDelivery(runner *function.Runner) *Delivery {
+	return &Delivery{Runner: runner, failed: make(chan struct{}, 1)}
+}
+
 func named(functions []function.Function, name string) (function.Function, bool) {
 	i := slices.IndexFunc(functions, func(f function.Function) bool { return f.Name == name })
 	if i < 0 {
@@ -56,12 +57,8 @@ func named(functions []function.Function, name string) (function.Function, bool)
 }
 
 // deliver gets the event to the named function. Its plan has been due, unchanged, since the given time.
-func (d *Delivery) deliver(ctx context.Context, name string, plan function.Plan, req function.Request, since time.Time) error {
+func (d *Delivery) deliver(ctx context.Context, name string, req function.Request, since time.Time) error {
 	if f, ok := named(d.InProcess, name); ok {
-		// Progress is not worth live reads: it starts nothing, and its write conflicts if the cache's NodeDrain is behind.
-		if name == drainFunction && isDraining(plan) && onlyReports(plan) {
-			f.Plan = startingWith(plan, f.Plan)
-		}
 		return d.Runner.Step(ctx, f, req).Err
 	}
 	f, hasFallback := named(d.Fallback, name)
@@ -70,7 +67,7 @@ func (d *Delivery) deliver(ctx context.Context, name string, plan function.Plan,
 	}
 	deadline := since.Add(fallbackAfter)
 	overdue := !time.Now().Before(deadline)
-	if !overdue && d.problem() == "" {
+	if !overdue && d.sinkProblem() == "" {
 		limited, cancel := context.WithDeadlineCause(ctx, deadline, errors.New("no answer within "+text.Duration(fallbackAfter)))
 		defer cancel()
 		if err := d.send(limited, req.Event); err == nil || ctx.Err() != nil {
@@ -89,25 +86,6 @@ func (d *Delivery) deliver(ctx context.Context, name string, plan function.Plan,
 	return out.Err
 }
 
-// isDraining reports whether a plan is for a drain that is moving pods in this cluster. Whether a remote cluster
-// answers is also in a drain's status, and only a live read can tell that.
-func isDraining(plan function.Plan) bool {
-	d, ok := plan.Object.(*v1alpha1.NodeDrain)
-	return ok && d.Status.Phase == v1alpha1.PhaseDraining && d.Spec.Cluster == ""
-}
-
-// startingWith returns a planner for one step, which asks live only after the first plan has met a conflict.
-func startingWith(first function.Plan, live function.Planner) function.Planner {
-	tried := false
-	return func(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
-		if tried {
-			return live(ctx, r, req, now)
-		}
-		tried = true
-		return first, nil
-	}
-}
-
 func (d *Delivery) send(ctx context.Context, e *cloudevent.Event) error {
 	err := d.Send(ctx, e)
 	if errors.Is(ctx.Err(), context.Canceled) {
@@ -122,11 +100,11 @@ func (d *Delivery) send(ctx context.Context, e *cloudevent.Event) error {
 }
 
 func (d *Delivery) update(change func()) {
-	wasWorking := d.problem() == ""
+	wasWorking := d.sinkProblem() == ""
 	d.mu.Lock()
 	change()
 	d.mu.Unlock()
-	if wasWorking && d.problem() != "" {
+	if wasWorking && d.sinkProblem() != "" {
 		select {
 		case d.failed <- struct{}{}:
 		default:
@@ -134,8 +112,8 @@ func (d *Delivery) update(change func()) {
 	}
 }
 
-// problem says why delivery is failing, or is "" if it is not.
-func (d *Delivery) problem() string {
+// sinkProblem says why the sink is failing, or is "" if it is not.
+func (d *Delivery) sinkProblem() string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.unsent == nil && !time.Now().Before(d.lostUntil) {
@@ -151,15 +129,15 @@ func (d *Delivery) NoteQueue(problem string) {
 	d.unread = problem
 }
 
-// anyProblem returns why events do not get out, or else why notices do not get in.
-func (d *Delivery) anyProblem() string {
-	sending := d.problem()
+// Problem returns why events do not get out, or else why notices do not get in.
+func (d *Delivery) Problem() string {
+	sending := d.sinkProblem()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return cmp.Or(sending, d.unread)
 }
 
-// retry sends the last event again if it failed. Nothing else may be due for hours, and the reported error must clear when the sink recovers.
+// retry sends the last event again if it failed. Nothing else may be due for hours, and the problem must clear when the sink recovers.
 func (d *Delivery) retry(ctx context.Context) {
 	d.mu.Lock()
 	e := d.unsent

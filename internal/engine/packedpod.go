@@ -27,7 +27,6 @@ func pack(pod *corev1.Pod) (*packedPod, error) {
 		name: pod.Name, resourceVersion: pod.ResourceVersion,
 		namespace: unique.Make(pod.Namespace), node: unique.Make(pod.Spec.NodeName), labels: unique.Make(packLabels(pod.Labels)),
 	}
-	stripPod(pod)
 	pod.Name, pod.ResourceVersion, pod.Namespace, pod.Spec.NodeName, pod.Labels = "", "", "", "", nil
 	rest, err := pod.Marshal()
 	p.rest = string(rest)
@@ -45,7 +44,7 @@ func (p *packedPod) unpackInto(pod *corev1.Pod) error {
 // identity is enough of the pod to tell which plans have read it.
 func (p *packedPod) identity() *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace.Value(), Name: p.name, Labels: maps.Collect(p.labels.Value().all)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace.Value(), Name: p.name, ResourceVersion: p.resourceVersion},
 		Spec:       corev1.PodSpec{NodeName: p.node.Value()},
 	}
 }

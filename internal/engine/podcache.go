@@ -20,15 +20,16 @@ import (
 // podCache is an informer of packedPods, and reads them as pods. A cluster may have 150,000.
 type podCache struct {
 	toolscache.SharedIndexInformer
-	live corev1client.PodInterface
+	live  corev1client.PodInterface
+	strip func(client.Object)
 }
 
-func newPodCache(cfg *rest.Config) (*podCache, error) {
+func newPodCache(cfg *rest.Config, strip func(client.Object)) (*podCache, error) {
 	core, err := corev1client.NewForConfig(cfg)
 	if err != nil {
 		return nil, err
 	}
-	c := &podCache{live: core.Pods(metav1.NamespaceAll)}
+	c := &podCache{live: core.Pods(metav1.NamespaceAll), strip: strip}
 	c.SharedIndexInformer = toolscache.NewSharedIndexInformer(
 		&toolscache.ListWatch{ListWithContextFunc: c.listPage, WatchFuncWithContext: c.live.Watch}, &corev1.Pod{}, 0,
 		toolscache.Indexers{
@@ -48,6 +49,7 @@ func (c *podCache) pack(pod *corev1.Pod) (*packedPod, error) {
 	if known := c.find(client.ObjectKeyFromObject(pod)); known != nil && known.resourceVersion == pod.ResourceVersion {
 		return known, nil
 	}
+	c.strip(pod)
 	return pack(pod)
 }
 

@@ -20,6 +20,13 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 )
 
+func strip(obj client.Object) { obj.SetAnnotations(nil) }
+
+func stripped(pod *corev1.Pod) *corev1.Pod {
+	strip(pod)
+	return pod
+}
+
 func TestThePodCacheAnswersAsTheAPIServerDoes(t *testing.T) {
 	c := cluster.Start(t, cluster.Options{})
 	c.Add(t, build.Pod("db-1", "a", build.Stateful, build.Claim("data"), build.Label("empty", ""), build.Finalizer("example.com/keep")),
@@ -33,9 +40,10 @@ func TestThePodCacheAnswersAsTheAPIServerDoes(t *testing.T) {
 	for _, streams := range []bool{true, false} {
 		t.Run(fmt.Sprint("streamed ", streams), func(t *testing.T) {
 			featurestesting.SetFeatureDuringTest(t, features.WatchListClient, streams)
-			cached, informer, err := startPodCache(t.Context(), c.As(t, "nodekeeper-source"))
+			cached, err := newPodCache(c.As(t, "nodekeeper-source"), strip)
 			require.NoError(t, err)
-			cluster.Eventually(t, "the cache to fill", informer.HasSynced)
+			go cached.RunWithContext(t.Context())
+			cluster.Eventually(t, "the cache to fill", cached.HasSynced)
 			for _, opts := range [][]client.ListOption{
 				nil, {cluster.On("a")}, {cluster.On("a"), client.InNamespace("kube-system")}, {client.InNamespace("default"), client.MatchingLabels{"app": "db"}},
 				{client.HasLabels{"empty"}}, {client.MatchingLabels{"app": "d"}},
@@ -46,7 +54,7 @@ func TestThePodCacheAnswersAsTheAPIServerDoes(t *testing.T) {
 				require.NoError(t, err)
 				require.Len(t, got, len(want), opts)
 				for i := range want {
-					stripPod(want[i])
+					strip(want[i])
 					want[i].TypeMeta = metav1.TypeMeta{}
 					require.True(t, equality.Semantic.DeepEqual(want[i], got[i]), "want %v, got %v", want[i], got[i])
 				}
@@ -65,7 +73,7 @@ func TestThePodCacheAnswersAsTheAPIServerDoes(t *testing.T) {
 
 func TestOnlyAChangeThatADecisionCouldReadIsPassedOn(t *testing.T) {
 	packed := func(options ...build.Option) *packedPod {
-		p, err := pack(build.Pod("web-1", "a", options...))
+		p, err := pack(stripped(build.Pod("web-1", "a", options...)))
 		require.NoError(t, err)
 		return p
 	}

@@ -2,25 +2,20 @@ package engine
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
-	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
 // read is something that a plan has looked at: one object, a namespace's, a node's, or all of a kind.
 // A plan is made again when any of its reads changes, so no function has to say what it watches.
-type read struct {
-	kind, namespace, name, node string
-	// label narrows a node's objects to those that have it.
-	label string
-}
+type read struct{ kind, namespace, name, node string }
 
 // allStates stands for the readiness, cordon and role of all nodes.
 var allStates = read{kind: "NodeStates"}
@@ -33,9 +28,6 @@ func touches(before, after client.Object) []read {
 			kind, namespace, node := kube.KindOf(obj).Kind, obj.GetNamespace(), kube.NodeNameOf(obj)
 			stale = append(stale, read{kind: kind}, read{kind: kind, namespace: namespace},
 				read{kind: kind, namespace: namespace, name: obj.GetName()}, read{kind: kind, node: node})
-			if _, surged := obj.GetLabels()[v1alpha1.LabelSurged]; surged {
-				stale = append(stale, read{kind: kind, node: node, label: v1alpha1.LabelSurged})
-			}
 		}
 	}
 	was, wasNode := before.(*corev1.Node)
@@ -80,19 +72,19 @@ func (r *readers) forget(subject string) {
 	delete(r.bySubject, subject)
 }
 
-func (r *readers) each(stale []read, visit func(subject string)) {
+// of returns the subjects that have made any of the reads, once for each that they made.
+func (r *readers) of(stale []read) (subjects []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, what := range stale {
-		for subject := range r.byRead[what] {
-			visit(subject)
-		}
+		subjects = slices.AppendSeq(subjects, maps.Keys(r.byRead[what]))
 	}
+	return subjects
 }
 
 // tracker is the reader of one plan. It notes each read before making it, so no change can slip between.
 type tracker struct {
-	cache *clusterCache
+	cache *Cache
 	memos *memos
 	note  func(read)
 }
@@ -107,18 +99,10 @@ func (t tracker) List(ctx context.Context, list client.ObjectList, opts ...clien
 	what := read{kind: kube.KindOf(list).Kind, namespace: o.Namespace}
 	if node, ok := kube.NodeNameIn(o); ok {
 		what = read{kind: what.kind, node: node}
-		// Every node is searched for surged pods, and would be again after each change to any of its pods.
-		if o.LabelSelector != nil && o.LabelSelector.String() == v1alpha1.LabelSurged {
-			what.label = v1alpha1.LabelSurged
-		}
+	}
+	if kube.AsksOnlyForStates(opts) && o.LabelSelector.Empty() {
+		what = allStates
 	}
 	t.note(what)
 	return t.cache.List(ctx, list, opts...)
-}
-
-func (t tracker) ReadNodeStates(ctx context.Context, selector labels.Selector, maxAge time.Duration) (kube.NodeStates, error) {
-	if t.note(allStates); !selector.Empty() {
-		t.note(read{kind: "Node"})
-	}
-	return t.cache.ReadNodeStates(ctx, selector, maxAge)
 }

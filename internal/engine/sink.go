@@ -18,7 +18,6 @@ import (
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
-	"github.com/nodekeeper/nodekeeper/internal/app/settings"
 	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -28,16 +27,13 @@ import (
 // sendLimit covers a step behind a cold start, since an in-memory Broker answers only when its subscribers have.
 const sendLimit = 45 * time.Second
 
-// Origin returns the CloudEvent source of an instance's events.
-func Origin(cluster string) string { return strings.TrimSuffix("nodekeeper/source/"+cluster, "/") }
-
-// newRequest builds an event, and starts a trace for it.
-func newRequest(origin string, t event.Type, about event.Data) function.Request {
+// newRequest builds an event of the instance that looks after that cluster, and starts a trace for it.
+func newRequest(cluster string, t event.Type, about event.Data) function.Request {
 	var ids [24]byte
 	_, _ = rand.Read(ids[:])
 	e := cloudevent.New()
 	e.SetID(string(uuid.NewUUID()))
-	e.SetSource(origin)
+	e.SetSource(strings.TrimSuffix("nodekeeper/source/"+cluster, "/"))
 	e.SetType(string(t))
 	e.SetSubject(about.Subject())
 	e.SetTime(time.Now())
@@ -46,9 +42,15 @@ func newRequest(origin string, t event.Type, about event.Data) function.Request 
 	return function.Request{Data: about, Event: &e}
 }
 
+// SinkBinding is what Knative's object of that name tells a source.
+type SinkBinding struct {
+	Sink, SinkCACerts, SinkTokenFile string
+	SinkExtensions                   map[string]string
+}
+
 // Sink posts events to K_SINK, as a SinkBinding asks.
 type Sink struct {
-	settings settings.Settings
+	settings SinkBinding
 	client   *http.Client
 	log      *slog.Logger
 }
@@ -57,7 +59,7 @@ type Sink struct {
 var ErrNoSink = errors.New("K_SINK is not set: give it the URL of a Broker or of `nodekeeper serve`, or use `nodekeeper run`")
 
 // NewSink returns the sink that the settings describe.
-func NewSink(s settings.Settings, log *slog.Logger) (*Sink, error) {
+func NewSink(s SinkBinding, log *slog.Logger) (*Sink, error) {
 	if s.Sink == "" {
 		return nil, ErrNoSink
 	}

@@ -12,15 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodekeeper/nodekeeper/internal/app/settings"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
 
-func sinkFrom(t *testing.T, env map[string]string) (*Sink, error) {
-	t.Helper()
-	s, err := settings.Load(env)
-	require.NoError(t, err)
-	return NewSink(s, slog.New(slog.DiscardHandler))
+func sinkFrom(binding SinkBinding) (*Sink, error) {
+	return NewSink(binding, slog.New(slog.DiscardHandler))
 }
 
 func TestTheSinkKeepsToItsSinkBinding(t *testing.T) {
@@ -28,12 +24,12 @@ func TestTheSinkKeepsToItsSinkBinding(t *testing.T) {
 	broker := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { heard <- r.Header }))
 	defer broker.Close()
 	tokenFile := filepath.Join(t.TempDir(), "token")
-	sink, err := sinkFrom(t, map[string]string{
-		"K_SINK": broker.URL, "K_CE_OVERRIDES": `{"extensions": {"team": "sre"}}`, "NODEKEEPER_SINK_TOKEN_FILE": tokenFile,
-		"K_CA_CERTS": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: broker.Certificate().Raw})),
+	sink, err := sinkFrom(SinkBinding{
+		Sink: broker.URL, SinkExtensions: map[string]string{"team": "sre"}, SinkTokenFile: tokenFile,
+		SinkCACerts: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: broker.Certificate().Raw})),
 	})
 	require.NoError(t, err)
-	e := newRequest(Origin(""), event.NodeNotReady, event.Data{Node: "n1"}).Event
+	e := newRequest("", event.NodeNotReady, event.Data{Node: "n1"}).Event
 
 	require.NoError(t, sink.Send(t.Context(), e))
 	header := <-heard
@@ -62,15 +58,15 @@ func TestOnlyASuccessIsADelivery(t *testing.T) {
 			}
 		}))
 		t.Cleanup(broker.Close)
-		sink, err := sinkFrom(t, map[string]string{"K_SINK": broker.URL, "NODEKEEPER_SINK_TOKEN_FILE": filepath.Join(t.TempDir(), "none")})
+		sink, err := sinkFrom(SinkBinding{Sink: broker.URL, SinkTokenFile: filepath.Join(t.TempDir(), "none")})
 		require.NoError(t, err)
-		assert.EqualError(t, sink.Send(t.Context(), newRequest(Origin(""), event.NodeChanged, event.Data{Node: "n1"}).Event), want)
+		assert.EqualError(t, sink.Send(t.Context(), newRequest("", event.NodeChanged, event.Data{Node: "n1"}).Event), want)
 	}
 }
 
 func TestASinkThatCannotWorkIsRefusedAtTheStart(t *testing.T) {
-	_, err := sinkFrom(t, nil)
+	_, err := sinkFrom(SinkBinding{})
 	require.ErrorContains(t, err, "K_SINK is not set")
-	_, err = sinkFrom(t, map[string]string{"K_SINK": "https://127.0.0.1:1", "K_CA_CERTS": "not PEM"})
+	_, err = sinkFrom(SinkBinding{Sink: "https://127.0.0.1:1", SinkCACerts: "not PEM"})
 	assert.EqualError(t, err, "K_CA_CERTS holds no PEM certificate")
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
-	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -25,7 +24,12 @@ func subjectOf(kind function.Subject, obj client.Object) string {
 			return obj.GetName()
 		}
 	case *v1alpha1.NodeDrain:
-		return map[function.Subject]string{function.Drain: obj.Name, function.Node: obj.Spec.NodeName}[kind]
+		if kind == function.Drain {
+			return obj.Name
+		}
+		if kind == function.Node {
+			return obj.Spec.NodeName
+		}
 	case *v1alpha1.NodeGroup:
 		if kind == function.Group {
 			return obj.Name
@@ -58,18 +62,4 @@ func subjectsIn(ctx context.Context, r client.Reader, lists ...client.ObjectList
 		all[kind] = sets.List(names.Delete(""))
 	}
 	return all, errors.Join(errs...)
-}
-
-// About returns the payload that names a function's subject.
-func About(f function.Function, name string) event.Data {
-	switch f.About {
-	case function.Drain:
-		return event.Data{Drain: name}
-	case function.Group:
-		return event.Data{Group: name}
-	case function.Cluster:
-		return event.Data{}
-	default:
-		return event.Data{Node: name}
-	}
 }

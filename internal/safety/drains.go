@@ -95,7 +95,7 @@ func (c *check) onlyActionOnNode(ctx context.Context) (*Hold, error) {
 // notHandedOverInMidAction keeps promise 4 for a person who waits for Drained. Their node must not go down a moment later.
 func (c *check) notHandedOverInMidAction(ctx context.Context) (*Hold, error) {
 	// A node with an action in flight is cordoned, so any other costs no read.
-	if c.Drain.Spec.Then != v1alpha1.ThenHold || c.Drain.Spec.Urgent || !c.Node.Spec.Unschedulable {
+	if drains.ActionOf(c.Drain.Spec.Then).Acts() || c.Drain.Spec.Urgent || !c.Node.Spec.Unschedulable {
 		return nil, nil
 	}
 	return c.onlyActionOnNode(ctx)
@@ -106,7 +106,7 @@ func (c *check) notHandedOverInMidAction(ctx context.Context) (*Hold, error) {
 func (c *check) inFlightOn(ctx context.Context, node *corev1.Node) (*v1alpha1.NodeDrain, error) {
 	all, err := drains.OfNode(ctx, c.reader, "", node.Name)
 	all = slices.DeleteFunc(all, func(d *v1alpha1.NodeDrain) bool {
-		return d.Status.Phase != v1alpha1.PhaseFinishing || d.Status.NodeUID != node.UID || (c.Drain != nil && d.UID == c.Drain.UID)
+		return drains.StateOf(d) != drains.Finishing || d.Status.NodeUID != node.UID || (c.Drain != nil && d.UID == c.Drain.UID)
 	})
 	if len(all) == 0 {
 		return nil, err
@@ -142,7 +142,7 @@ func (c *check) noSkippedPods(ctx context.Context) (*Hold, error) {
 
 // removes reports whether the step takes the node away for good.
 func (c *check) removes() bool {
-	return c.Drain != nil && drains.Removes(c.Drain.Spec.Then)
+	return c.Drain != nil && drains.ActionOf(c.Drain.Spec.Then).Removes()
 }
 
 // groupStillWantsIt keeps promise 6 for a drain that a group made.

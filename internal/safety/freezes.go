@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -8,63 +9,92 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// notFrozen keeps promise 6 under a Freeze.
-func (c *check) notFrozen(ctx context.Context) (*Hold, error) {
-	work, node := freezes.Planned, c.Node
-	switch {
-	case c.Step == Free:
-		work, node = freezes.Urgent, nil
-	case c.Step == Fence, c.Step == ForceDelete, c.Step == Reap, c.Drain != nil && c.Drain.Spec.Urgent:
+// Frozen is the one check of the freezes, and keeps promise 6. The operation's row says which of them apply.
+// It is the first rule of [Request.Check], and all of it for an operation that has no other.
+func (req Request) Frozen(all freezes.Freezes) *Hold {
+	work, node := operations[req.Step].work, req.Node
+	if req.Drain != nil && req.Drain.Spec.Urgent {
 		work = freezes.Urgent
-	case c.Step == Start, c.Step == Forecast:
-		work = freezes.Start
 	}
+	// The labels of a deleted Node are not known.
+	if req.Step == Free {
+		node = nil
+	}
+	f := all.Holding(node, work, req.Now)
+	if f == nil {
+		return nil
+	}
+	message, fix := freezes.Describe(f, req.Now)
+	reason := ReasonFrozen
+	if freezes.Unanswered(f, req.Now) {
+		reason = ReasonUnanswered
+	}
+	return &Hold{Again: freezes.Again(f, req.Now), Blocker: v1alpha1.Blocker{Reason: reason, Object: text.Object(f), Message: Cite(6, message), Fix: fix}}
+}
+
+func (c *check) notFrozen(ctx context.Context) (*Hold, error) {
 	all, err := freezes.Read(ctx, c.reader)
 	// Someone who may not read Freezes still gets the rest of a forecast.
 	if c.Step == Forecast {
 		err = nil
 	}
-	return Frozen(all, node, work, c.Now), err
+	return c.Frozen(all), err
 }
 
-// Frozen returns the hold of the freeze that covers the work on a node, or nil.
-func Frozen(all freezes.Freezes, node *corev1.Node, work freezes.Work, now time.Time) *Hold {
-	f := all.Holding(node, work, now)
-	if f == nil {
-		return nil
-	}
-	message, fix := freezes.Describe(f, now)
-	reason := ReasonFrozen
-	if freezes.Unanswered(f, now) {
-		reason = ReasonUnanswered
-	}
-	return &Hold{Again: freezes.Again(f, now), Blocker: v1alpha1.Blocker{Reason: reason, Object: text.Object(f), Message: Cite(6, message), Fix: fix}}
-}
-
-// UnlessFrozen makes a function about failed nodes wait while a Freeze holds its disruptions. It reads the freezes last, and
-// only if there is something to hold. If explainAs names the function, the reason is also kept on the Node.
+// UnlessFrozen makes a function wait while a Freeze blocks its disruptions. It reads the freezes last, and only
+// if there is something to block. If explainAs names the function, the reason is also kept on the Node.
 func UnlessFrozen(s Step, explainAs string, planner function.Planner) function.Planner {
 	return func(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
 		plan, err := planner(ctx, r, req, now)
-		node, _ := plan.Object.(*corev1.Node)
-		if err != nil || !slices.ContainsFunc(plan.Actions, func(a function.Action) bool { return a.Disruption != "" }) {
+		if err != nil {
 			return plan, err
 		}
-		hold, err := (&check{Request: Request{Step: s, Node: node, Now: now}, reader: r}).notFrozen(ctx)
+		if !slices.ContainsFunc(plan.Actions, func(a function.Action) bool { return a.Disruption != "" }) {
+			// The plan that replaces this one may have a disruption.
+			if confirm := plan.Confirm; confirm != nil {
+				confirmed := func(ctx context.Context, r client.Reader, _ function.Request, _ time.Time) (function.Plan, error) {
+					return confirm(ctx, r)
+				}
+				plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
+					return UnlessFrozen(s, explainAs, confirmed)(ctx, r, req, now)
+				}
+			}
+			return plan, nil
+		}
+		// Without a Node, every freeze applies.
+		node, _ := plan.Object.(*corev1.Node)
+		if node == nil && plan.About.Node+req.Node != "" {
+			if node, err = nodes.Find(ctx, r, cmp.Or(plan.About, req.Data)); err != nil {
+				return function.Plan{}, err
+			}
+		}
+		all, err := freezes.Read(ctx, r)
+		hold := Request{Step: s, Node: node, Now: now}.Frozen(all)
 		if hold == nil {
 			return plan, err
 		}
-		held := function.Plan{Object: node, About: plan.About, Waiting: []string{hold.String()}, Again: hold.Again}
+		waiting := function.Plan{Object: plan.Object, About: plan.About, Waiting: []string{hold.String()}, Again: hold.Again}
 		if explainAs != "" {
-			held.Actions = writes.Explain(node, explainAs, held.Waiting)
+			waiting.Actions = writes.Explain(node, explainAs, waiting.Waiting)
 		}
-		return held, nil
+		return waiting, nil
 	}
+}
+
+// Freezable returns a function of a program's own, made to wait while a Freeze blocks its disruptions.
+func Freezable(f function.Function) function.Function {
+	if f.Plan != nil {
+		f.Plan = UnlessFrozen(Other, "", f.Plan)
+	}
+	f.ClusterRules = append(slices.Clip(f.ClusterRules), kube.Allow("list", "freezes"), kube.Allow("get", "nodes"))
+	return f
 }

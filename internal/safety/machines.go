@@ -36,7 +36,7 @@ func (c *check) allNodes(ctx context.Context) ([]corev1.Node, error) {
 
 func (c *check) machineIsNotShared(ctx context.Context) (*Hold, error) {
 	id := c.Node.Spec.ProviderID
-	if id == "" || (c.Drain != nil && c.Drain.Spec.Then == v1alpha1.ThenDeleteNode) {
+	if id == "" || (c.Drain != nil && !drains.ActionOf(c.Drain.Spec.Then).OnMachine) {
 		return nil, nil
 	}
 	all, err := c.allNodes(ctx)
@@ -214,7 +214,7 @@ func (c *check) whyDown(ctx context.Context, node *corev1.Node) (why string, con
 
 // mayBeRepaired keeps promise 6 for what is done to a machine that nobody has drained.
 func (c *check) mayBeRepaired(ctx context.Context) (*Hold, error) {
-	plannedUntil, err := nodes.PlannedOutage(ctx, c.reader, c.Node)
+	plannedUntil, err := drains.PlannedOutage(ctx, c.reader, c.Node)
 	node, disruptive, why, fix := c.Node, c.Step != Reapply, "", ""
 	fenced := nodes.HasTaint(node, v1alpha1.TaintOutOfService) || nodes.HasFenceConfirmation(node) || (nodes.HasTaint(node, nodes.TaintShutdown) && nodes.Unreachable(node))
 	switch {

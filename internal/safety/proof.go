@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
@@ -52,7 +53,7 @@ func (c *check) proves(e nodes.Evidence) bool {
 
 // noStatefulPodIsAtRisk keeps promise 5 when a Node is deleted, since Kubernetes then force-deletes its pods.
 func (c *check) noStatefulPodIsAtRisk(ctx context.Context) (*Hold, error) {
-	if c.Drain != nil && c.Drain.Spec.Then != v1alpha1.ThenDeleteNode {
+	if c.Drain != nil && drains.ActionOf(c.Drain.Spec.Then).OnMachine {
 		return nil, nil
 	}
 	onNode, err := pods.OnNode(ctx, c.reader, c.Node.Name)

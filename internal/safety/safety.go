@@ -15,6 +15,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -47,31 +48,42 @@ const (
 	PowerOff
 	// Reapply retries a machine's provisioning.
 	Reapply
+	// Ask makes a NodeDrain for a group or a policy.
+	Ask
+	// Other is any other disruption, such as a group's NoExecute taint, or one by a function that a program has added.
+	Other
 )
 
 // rule returns nil if the step may go ahead as far as it is concerned.
 type rule func(*check, context.Context) (*Hold, error)
 
-// rules lists what each step must pass, besides notFrozen. The cheap reads come first.
-var rules = map[Step][]rule{
-	Start: {
+// operations has, for each, the kind of work that it is to a Freeze, and the further rules that it must pass. The cheap reads come first.
+var operations = map[Step]struct {
+	work  freezes.Work
+	rules []rule
+}{
+	Start: {freezes.Start, []rule{
 		(*check).notFromDryRun, (*check).noStorm, (*check).policyStillWantsIt, (*check).nobodyHoldsNode, (*check).notHandedOverInMidAction, (*check).withinBudget,
-	},
-	Evict: {(*check).noStorm, (*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).withinBudget},
-	PostDrain: {
+	}},
+	Evict: {freezes.Planned, []rule{(*check).noStorm, (*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).withinBudget}},
+	PostDrain: {freezes.Planned, []rule{
 		(*check).noStorm, (*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).nobodyHoldsNode,
 		(*check).onlyActionOnNode, (*check).noStatefulPodIsAtRisk, (*check).noLatePods, (*check).noSkippedPods, (*check).noLocalVolumeIsLost,
 		(*check).withinBudget, (*check).machineIsNotShared, (*check).majoritySurvives,
-	},
-	Forecast:    {(*check).noSkippedPods, (*check).noLocalVolumeIsLost, (*check).machineIsNotShared, (*check).majoritySurvives},
-	Fence:       {(*check).provenOff, (*check).earlyProofIsOfThisNode},
-	ForceDelete: {(*check).provenOff},
-	Free:        {(*check).deletedAndProvenOff},
-	Reap:        {(*check).stillDown, (*check).noStorm, (*check).noStatefulPodIsAtRisk},
-	Restart:     {(*check).noStorm, (*check).mayBeRepaired, (*check).machineIsNotShared, (*check).majoritySurvives},
-	PowerOff:    {(*check).noStorm, (*check).mayBeRepaired, (*check).machineIsNotShared, (*check).majoritySurvives, (*check).noLocalVolumeIsLost},
-	Reapply:     {(*check).noStorm, (*check).mayBeRepaired, (*check).machineIsNotShared, (*check).majoritySurvives},
+	}},
+	Forecast:    {freezes.Start, []rule{(*check).noSkippedPods, (*check).noLocalVolumeIsLost, (*check).machineIsNotShared, (*check).majoritySurvives}},
+	Fence:       {freezes.Urgent, []rule{(*check).provenOff, (*check).earlyProofIsOfThisNode}},
+	ForceDelete: {freezes.Urgent, []rule{(*check).provenOff}},
+	Free:        {freezes.Urgent, []rule{(*check).deletedAndProvenOff}},
+	Reap:        {freezes.Urgent, []rule{(*check).stillDown, (*check).noStorm, (*check).noStatefulPodIsAtRisk}},
+	Restart:     {freezes.Planned, repairRules},
+	PowerOff:    {freezes.Planned, append(repairRules, (*check).noLocalVolumeIsLost)},
+	Reapply:     {freezes.Planned, repairRules},
+	Ask:         {work: freezes.Start},
+	Other:       {work: freezes.Planned},
 }
+
+var repairRules = []rule{(*check).noStorm, (*check).mayBeRepaired, (*check).machineIsNotShared, (*check).majoritySurvives}
 
 // Request asks whether a step may be taken on a node.
 type Request struct {
@@ -122,7 +134,7 @@ func (c *check) hold(promise int, reason, message, fix string) *Hold {
 // An error means that the answer is unknown, and the step must not be taken.
 func (req Request) Check(ctx context.Context, r client.Reader) (*Hold, error) {
 	c := &check{Request: req, reader: r}
-	for _, passes := range append([]rule{(*check).notFrozen}, rules[req.Step]...) {
+	for _, passes := range append([]rule{(*check).notFrozen}, operations[req.Step].rules...) {
 		if hold, err := passes(c, ctx); hold != nil || err != nil {
 			return hold, err
 		}

@@ -17,6 +17,8 @@ type Env struct {
 	Provider provider.Provider
 	// ServerVersion returns the API server's version, such as "v1.34.3". Without it, kubelet updates wait.
 	ServerVersion func(context.Context) (string, error)
+	// Now is the clock of the limits on calls to the provider. Nil means [time.Now].
+	Now func() time.Time
 }
 
 // HasProvider reports whether the installation has a provider, in this process or another.
@@ -46,7 +48,7 @@ type Settings struct {
 	ProviderRate int
 	// Surge is the default for NodeDrains that do not set spec.surge.
 	Surge bool
-	// DryRun tells a function that only its actions marked InDryRun are taken. The [Runner] is what holds the others back.
+	// DryRun tells a function that only its actions marked InDryRun are taken. The [Runner] is what leaves the others out.
 	DryRun        bool
 	PrometheusURL string
 	NotifyURL     string

@@ -5,7 +5,9 @@
 package function
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -64,6 +66,35 @@ func Steps[S any](
 		}
 		return decide(state, now), nil
 	}
+}
+
+// Decide returns the function's plan. Everything that needs a plan calls this, and never Plan itself. A panic is returned
+// as an error, and a plan that does not name its subject gets that of the request.
+func (f Function) Decide(ctx context.Context, r client.Reader, req Request, now time.Time) (plan Plan, err error) {
+	defer failOnPanic(&err)
+	plan, err = f.Plan(ctx, r, req, now)
+	asked := f.subjectIn(req.Data)
+	if plan.About.Node == "" {
+		plan.About.Node, plan.About.NodeUID = asked.Node, asked.NodeUID
+	}
+	plan.About.Drain = cmp.Or(plan.About.Drain, asked.Drain)
+	plan.About.Group = cmp.Or(plan.About.Group, asked.Group)
+	return plan, err
+}
+
+// failOnPanic, when deferred, keeps one function's bug from ending the process.
+func failOnPanic(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("panicked: %v", p)
+	}
+}
+
+// RequestFor returns the request about the subject of that name.
+func (f Function) RequestFor(name string) Request {
+	if f.About == Outside {
+		return Request{Data: event.Data{Node: name}}
+	}
+	return Request{Data: f.subjectIn(event.Data{Node: name, Drain: name, Group: name})}
 }
 
 // Request is an event, as a function receives it.

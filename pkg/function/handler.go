@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
@@ -102,7 +103,7 @@ func (h *handler) requests(events []cloudevent.Event, token string) ([]Request, 
 func (h *handler) dispatch(ctx context.Context, requests []Request) []Outcome {
 	outcomes := make([]Outcome, len(requests)*len(h.functions))
 	var batch errgroup.Group
-	batch.SetLimit(maxParallel)
+	batch.SetLimit(workers.Own)
 	for i := range requests {
 		batch.Go(func() error {
 			var steps sync.WaitGroup

@@ -10,14 +10,16 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
 
-// Plan is a function's decision. The same state must give the same plan, so its text holds no running clock.
+// Plan is a function's decision. The same state must give the same plan, so its text has no running clock.
 type Plan struct {
-	// Object is what the step's Kubernetes Event is about. Without it there is none.
+	// Object gets the Kubernetes Event of the actions that do not set EventOn. Without either, there is no Event.
 	Object client.Object
-	// About is the payload of the event that calls for this plan, and of the reply.
+	// About is the payload of the event that calls for this plan, and of the reply. By default it names the plan's subject.
 	About event.Data
 	// Actions are applied in order.
 	Actions []Action
+	// Urgency says how soon the source must send the event.
+	Urgency Urgency
 	// Waiting says what the function waits for, and what would free it.
 	Waiting []string
 	// Idle says why there is nothing to do or to wait for.
@@ -31,6 +33,16 @@ type Plan struct {
 	// Optional marks a check that is not due, but that an event which comes anyway carries out.
 	Optional bool
 }
+
+// Urgency says how soon a plan must be applied.
+type Urgency int
+
+const (
+	// Now is at once.
+	Now Urgency = iota
+	// Soon is within a second. It suits a plan that only keeps a status up to date, and that changes often.
+	Soon
+)
 
 // Due reports whether the plan calls for an event.
 func (p Plan) Due() bool { return len(p.Actions) > 0 && !p.Optional }
@@ -59,8 +71,10 @@ type Action struct {
 	Basis string
 	// Independent actions that follow one another run in parallel, and one's failure stops nothing.
 	Independent bool
-	// Report marks an action that only tells of progress. Alone, it can wait a moment and earns no Kubernetes Event.
-	Report bool
+	// Quiet leaves the action out of Kubernetes Events, unless it has a Warning.
+	Quiet bool
+	// EventOn gets the action's Kubernetes Event, in place of the plan's Object.
+	EventOn client.Object
 	// Warning, if set, is the reason of a Kubernetes Event of type Warning.
 	Warning string
 	// Disruption says in one word, such as "Failover", how the action disrupts its pod or node. A pod then gets a Kubernetes

@@ -36,7 +36,7 @@ type queuedStep struct {
 }
 
 func newStepQueue(f Function) *stepQueue {
-	return &stepQueue{pool: workers.New(f.Takes, f.UsesProvider), last: map[stepKey]*queuedStep{}}
+	return &stepQueue{pool: workers.New(f.UsesProvider), last: map[stepKey]*queuedStep{}}
 }
 
 func (q *stepQueue) run(key stepKey, step func() Outcome) Outcome {

@@ -9,33 +9,32 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
 
 const (
 	stepLimit = 20 * time.Second
-	// reportTime is the end of a step's time that independent actions may not use, so that the status can still be written.
-	reportTime = 3 * time.Second
+	// statusTime is the end of a step's time that independent actions may not use, so that the status can still be written.
+	statusTime = 3 * time.Second
 	// maxAttempts bounds the re-reads after lost compare-and-swaps. Each loss means that someone else made progress.
 	maxAttempts = 25
-	// A step can always run maxParallel independent actions at once. All the steps of a Runner share maxBorrowed more, so that
-	// one full node is emptied at once, and fifty do not flood the API server.
-	maxParallel, maxBorrowed = 8, 120
 )
 
 // Runner takes steps. Only Client is required.
 type Runner struct {
 	// Client must read live, not from a cache.
 	Client client.Client
-	// Rate is the Client's limit in requests a second, if it has one. A low one allows fewer actions at once.
-	Rate int
-	// DryRun reports each action once, and takes only those marked InDryRun.
+	// Recorder takes the Kubernetes Events. Without one a step writes them itself, since its process may be frozen once it has answered.
+	Recorder Recorder
+	// Spare is set by nodekeeper's own processes.
+	Spare workers.Spare
+	// DryRun logs each action once, and takes only those marked InDryRun.
 	DryRun bool
 	// ReadOnly, if set, is asked in each step of a dry run. While it is true, the step writes nothing at all.
 	ReadOnly func(context.Context) bool
@@ -44,8 +43,7 @@ type Runner struct {
 	// Observe is told of each outcome.
 	Observe func(Outcome)
 
-	reported reported
-	borrowed atomic.Int32
+	pretended pretended
 }
 
 // Outcome is how one step ended. It may have taken some actions and still have failed.
@@ -83,7 +81,7 @@ func (r *Runner) Step(ctx context.Context, f Function, req Request) Outcome {
 			out.Reason = "waiting: " + strings.Join(s.waiting, "; ")
 		}
 	}
-	s.report(ctx, f.Name)
+	s.record(ctx, f.Name)
 	out.Duration = time.Since(began)
 	r.logOutcome(ctx, req, out)
 	if r.Observe != nil {
@@ -103,7 +101,6 @@ func (r *Runner) now() time.Time {
 type step struct {
 	*Runner
 	readOnly bool
-	object   client.Object
 	about    event.Data
 	taken    []Action
 	waiting  []string
@@ -114,26 +111,28 @@ func (s *step) run(ctx context.Context, f Function, req Request) (err error) {
 	defer failOnPanic(&err)
 	for range maxAttempts {
 		var plan Plan
-		if plan, err = f.Plan(ctx, s.Client, req, s.now()); err == nil && plan.Confirm != nil {
+		plan, err = f.Decide(ctx, s.Client, req, s.now())
+		s.about = cmp.Or(s.about, plan.About)
+		if err == nil && plan.Confirm != nil {
 			plan, err = plan.Confirm(ctx, s.Client)
 		}
 		if err != nil {
 			return err
 		}
-		s.object, s.about = cmp.Or(plan.Object, s.object), cmp.Or(plan.About, s.about)
+		if len(plan.Actions) > 0 {
+			s.about = cmp.Or(plan.About, s.about)
+		}
 		s.waiting, s.idle = plan.Waiting, plan.Idle
-		if err = s.apply(ctx, plan.Actions); !isStale(err) {
+		actions := slices.Clone(plan.Actions)
+		for i := range actions {
+			actions[i].EventOn = cmp.Or(actions[i].EventOn, plan.Object)
+		}
+		err = s.apply(ctx, actions)
+		if !isStale(err) {
 			return err
 		}
 	}
 	return err
-}
-
-// failOnPanic, when deferred, keeps one step's bug from ending the steps of all the others.
-func failOnPanic(err *error) {
-	if p := recover(); p != nil {
-		*err = fmt.Errorf("panicked: %v", p)
-	}
 }
 
 func isStale(err error) bool {
@@ -165,14 +164,14 @@ func (s *step) apply(ctx context.Context, actions []Action) error {
 
 func (s *step) applyInParallel(ctx context.Context, actions []Action) error {
 	deadline, _ := ctx.Deadline()
-	ctx, cancel := context.WithDeadline(ctx, deadline.Add(-reportTime))
+	ctx, cancel := context.WithDeadline(ctx, deadline.Add(-statusTime))
 	defer cancel()
 
 	results := make([]error, len(actions))
 	var running sync.WaitGroup
-	own := make(chan struct{}, maxParallel)
+	own := make(chan struct{}, workers.Own)
 	for i, a := range actions {
-		done := s.awaitTurn(own)
+		done := s.Spare.AwaitTurn(own)
 		running.Go(func() {
 			defer done()
 			defer failOnPanic(&results[i])
@@ -184,20 +183,6 @@ func (s *step) applyInParallel(ctx context.Context, actions []Action) error {
 		results[i] = s.note(a, results[i])
 	}
 	return errors.Join(results...)
-}
-
-// awaitTurn returns once one more action may run, in one of the step's own places or in a borrowed one.
-func (s *step) awaitTurn(own chan struct{}) (done func()) {
-	if len(own) == cap(own) {
-		giveBack := func() { s.borrowed.Add(-1) }
-		// Actions that wait for the rate limit have already passed their checks, and hold up every other step's calls.
-		if n := int(s.borrowed.Add(1)); n <= maxBorrowed && (s.Rate == 0 || n <= s.Rate/8) {
-			return giveBack
-		}
-		giveBack()
-	}
-	own <- struct{}{}
-	return func() { <-own }
 }
 
 // note records an action's result, and returns it if it is a failure.

@@ -13,10 +13,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -58,7 +62,7 @@ func TestAPanicFailsOnlyItsStep(t *testing.T) {
 	}
 }
 
-func TestAnActionThatHangsLeavesTimeForTheReport(t *testing.T) {
+func TestAnActionThatHangsLeavesTimeForTheStatus(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hang := action("slow", func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() })
 		taken, err := step(t, independent(hang), action("report", context.Context.Err))
@@ -116,8 +120,8 @@ func TestStepsShareALimitOnActionsAtOnceButEachKeepsSomeOfItsOwn(t *testing.T) {
 		}}
 		runner := &function.Runner{Log: slog.New(slog.DiscardHandler)}
 		// At a low rate, actions that have passed their check would wait for seconds in the client, ahead of other steps' calls.
-		for rate, first := range map[int]int32{0: 128, 1000: 128, 100: 20, 5: 8} {
-			runner.Rate = rate
+		for rate, first := range map[int]int32{100000: 128, 1000: 128, 100: 20, 5: 8} {
+			runner.Spare = workers.NewSpare(rate)
 			var steps sync.WaitGroup
 			for _, want := range []int32{first, first + 8, first + 16} {
 				steps.Go(func() { assert.Len(t, runner.Step(t.Context(), f, function.Request{}).Taken, 200) })
@@ -127,4 +131,25 @@ func TestStepsShareALimitOnActionsAtOnceButEachKeepsSomeOfItsOwn(t *testing.T) {
 			steps.Wait()
 		}
 	})
+}
+
+type recorded []string
+
+func (r *recorded) Record(e *corev1.Event) error {
+	*r = append(*r, e.InvolvedObject.Name+" "+e.Type+" "+e.Reason+": "+e.Message)
+	return nil
+}
+
+func TestEachObjectGetsTheEventOfItsOwnActionsInOrder(t *testing.T) {
+	named := func(name string) *corev1.Node { return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}} }
+	plain, warns, quiet, again := ending("a", nil), ending("b", nil), ending("c", nil), ending("d", nil)
+	warns.EventOn, warns.Warning = named("other"), "Suspected"
+	quiet.EventOn, quiet.Quiet = named("third"), true
+	f := about(func(function.Request) (function.Plan, error) {
+		return function.Plan{Object: named("own"), Actions: []function.Action{plain, warns, quiet, again}}, nil
+	})
+	r, events := runner(), &recorded{}
+	r.Client, r.Recorder = fake.NewClientBuilder().Build(), events
+	require.NoError(t, r.Step(t.Context(), f, function.Request{}).Err)
+	assert.Equal(t, &recorded{"own Normal Fake: touch a; touch d", "other Warning Suspected: touch b"}, events)
 }

@@ -17,7 +17,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/nodekeeper/nodekeeper/functions"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
 )
@@ -31,7 +34,7 @@ func TestFaults(t *testing.T) {
 	tried, missed := map[string]int{}, 0
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
-			clean := play(t, s, fault{})
+			clean := play(t, s, fault{}, nil)
 			require.Equal(t, s.effects, clean.observer.finalEffects())
 			faults, endState := enumerate(clean), clean.observer.endState()
 			clean.checkSettled()
@@ -40,7 +43,7 @@ func TestFaults(t *testing.T) {
 			fmt.Printf("%s: trying %d faults\n", s.name, len(faults))
 			for _, f := range faults {
 				t.Run(f.String(), func(t *testing.T) {
-					r := play(t, s, f)
+					r := play(t, s, f, nil)
 					if effects := r.observer.finalEffects(); f.kind != meanwhile {
 						assert.Equal(t, s.effects, effects)
 						assert.Equal(t, endState, r.observer.endState())
@@ -63,6 +66,24 @@ func TestFaults(t *testing.T) {
 	}
 	fmt.Printf("%5d  faults in %d scenarios; %d more were at a point that their run did not reach\n", total, len(scenarios), missed)
 	assert.GreaterOrEqual(t, total, 3*missed, "most faults must have happened")
+}
+
+// The harness compares the two plans whenever it is asked what is due, as it is in most tests of the functions too.
+func TestEachFunctionPlansTheSameOnStrippedAndWholeObjects(t *testing.T) {
+	functiontest.New(t)
+	compared := sets.New[string]()
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) {
+			play(t, s, fault{}, func(r *run) {
+				for _, e := range r.Due() {
+					compared.Insert(e.Function)
+				}
+			})
+		})
+	}
+	for _, f := range functions.All(function.Env{}) {
+		assert.True(t, compared.Has(f.Name) || f.About == function.Outside, "no scenario gives %s anything to do", f.Name)
+	}
 }
 
 // checkSettled requires that no invariant was broken, and that any further event writes nothing.

@@ -43,7 +43,7 @@ func (f fault) String() string {
 	return strings.Join(strings.Fields(fmt.Sprint(f.kind, " ", f.change, " ", f.at)), " ")
 }
 
-type request struct{ function, subject string }
+type request = functiontest.Event
 
 // run is one run of a scenario.
 type run struct {
@@ -52,6 +52,9 @@ type run struct {
 	scenario scenario
 	fault    fault
 	observer *observer
+	process  *functiontest.Run
+	// eachRound, if set, is called before each round of events.
+	eachRound func(*run)
 	// outside holds events that no state makes due. Their sender repeats them until they are acknowledged.
 	outside []request
 	finally func()
@@ -67,9 +70,9 @@ type run struct {
 
 var errInjected = errors.New("an injected fault")
 
-func play(t *testing.T, s scenario, f fault) *run {
+func play(t *testing.T, s scenario, f fault, eachRound func(*run)) *run {
 	t.Helper()
-	r := &run{Harness: functiontest.New(t), t: t, scenario: s, fault: f, done: map[string]bool{}, seen: map[string]int{}}
+	r := &run{Harness: functiontest.New(t), t: t, scenario: s, fault: f, eachRound: eachRound, done: map[string]bool{}, seen: map[string]int{}}
 	r.observer = &observer{Harness: r.Harness, keepsHistory: slices.Contains(s.functions, "history")}
 	for _, name := range []string{"n1", "n2"} {
 		r.Put(build.Node(name, theirMarks...))
@@ -77,7 +80,8 @@ func play(t *testing.T, s scenario, f fault) *run {
 		r.Step("remedy", name)
 	}
 	s.begin(r)
-	r.Intercept = r.intercept
+	r.Intercept, r.process = r.intercept, r.Start(s.functions...)
+	defer r.process.Stop()
 	r.converge()
 	return r
 }
@@ -112,10 +116,12 @@ func (r *run) converge() {
 }
 
 func (r *run) deliverRound() (moved bool) {
-	due, outside, fired := slices.Clone(r.outside), len(r.outside), r.fired
-	for _, e := range r.Due(r.scenario.functions...) {
-		due = append(due, request{e.Function, e.Subject})
+	if r.eachRound != nil {
+		r.eachRound(r)
 	}
+	// Whether a second has passed must not depend on the speed of this machine.
+	r.Advance(time.Second)
+	due, outside, fired := slices.Concat(r.outside, r.process.Due()), len(r.outside), r.fired
 	if r.scenario.backwards {
 		slices.Reverse(due)
 	}
@@ -141,7 +147,7 @@ func (r *run) deliverRound() (moved bool) {
 }
 
 type result struct {
-	request
+	request       request
 	moved, failed bool
 }
 
@@ -157,7 +163,7 @@ func (r *run) reached(what string, into *[]string) bool {
 }
 
 func (r *run) deliver(e request) []result {
-	if !r.reached(e.function+" "+anonymous(e.subject), &r.events) {
+	if !r.reached(e.Function+" "+anonymous(e.Subject), &r.events) {
 		return r.together([]request{e})
 	}
 	switch r.fault.kind {
@@ -176,18 +182,21 @@ func (r *run) together(requests []request) []result {
 		steps.Go(func() { results[i] = r.step(e) })
 	}
 	steps.Wait()
-	r.crashed = false // the next event finds a new process
+	if r.crashed {
+		r.crashed = false
+		r.process.Restart()
+	}
 	return results
 }
 
 func (r *run) step(e request) result {
-	if e.function != "intake" {
-		out := r.Try(e.function, e.subject)
+	if e.Function != "intake" {
+		out := r.process.Step(e)
 		// The answer to a query is renewed for ever.
-		return result{e, len(out.Did()) > 0 || (len(out.Taken) > 0 && e.function != "query"), out.Err != nil}
+		return result{e, len(out.Did()) > 0 || (len(out.Taken) > 0 && e.Function != "query"), out.Err != nil}
 	}
 	req := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(
-		`{"specversion": "1.0", "id": "1", "source": "test", "type": "io.nodekeeper.drain-requested", "subject": "`+e.subject+`"}`))
+		`{"specversion": "1.0", "id": "1", "source": "test", "type": "io.nodekeeper.drain-requested", "subject": "`+e.Subject+`"}`))
 	req.Header.Set("Content-Type", "application/cloudevents+json")
 	req.Header.Set("Authorization", "Bearer "+r.Config.BearerToken)
 	answer := httptest.NewRecorder()

@@ -170,7 +170,7 @@ var scenarios = []scenario{
 		name: "reapply", functions: []string{"remedy"},
 		begin: func(r *run) {
 			r.Machine("n1", provider.Failed)
-			r.outside = []request{{function: "remedy", subject: "n1"}}
+			r.outside = []request{{Function: "remedy", Subject: "n1"}}
 		},
 		effects: []string{"Reapply n1"},
 	},
@@ -241,10 +241,20 @@ var scenarios = []scenario{
 		},
 	},
 	{
+		name: "a storm", functions: []string{"brake", "failover"},
+		begin: func(r *run) {
+			r.Put(build.Policy("web", 0, ""), build.Pod("web-1", "n1"))
+			r.Fail("n1", "n2")
+		},
+		world: func(r *run) bool {
+			return r.once("one comes back", true, func() { r.Recover("n2") }) || r.once("the other does", true, func() { r.Recover("n1") })
+		},
+	},
+	{
 		name: "intake", functions: []string{"drain"},
 		begin: func(r *run) {
 			r.Put(build.Pod("web-1", "n1"))
-			r.outside = []request{{function: "intake", subject: "n1"}}
+			r.outside = []request{{Function: "intake", Subject: "n1"}}
 		},
 		world:   func(r *run) bool { return len(r.ShutDown()) > 0 },
 		effects: []string{"create drain n1-request", "evict pod web-1"},

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs `make image` and `make manifest` against a registry on loopback, on an empty base image, and checks what they push.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/../.."
 
 fail() { echo "$0: $*" >&2; exit 1; }
 

@@ -22,6 +22,7 @@ func (w *world) whileStopped(meanwhile func()) {
 	w.note("nodekeeper starts again")
 	w.stopped, w.resumedAt = false, w.Now()
 	w.Resume(stoppedAt)
+	w.process.Restart()
 }
 
 // restore makes nodekeeper's objects again from a backup: with their metadata and spec, but with new UIDs and creation

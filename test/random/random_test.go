@@ -125,7 +125,7 @@ func (w *world) deliver(rounds int) (moved bool) {
 
 // due returns the events that are due, in an order that follows from the seed.
 func (w *world) due() []functiontest.Event {
-	due, uids := w.Due(), map[string]types.UID{}
+	due, uids := w.process.Due(), map[string]types.UID{}
 	for _, d := range w.drains() {
 		uids[d.Name] = d.UID
 	}
@@ -139,7 +139,10 @@ func (w *world) step(e functiontest.Event) bool {
 	if w.doomed {
 		w.writesLeft = 1 + w.rand.IntN(3)
 	}
-	out := w.Try(e.Function, e.Subject)
+	out := w.process.Step(e)
+	if w.writesLeft == 0 || w.dying {
+		w.process.Restart()
+	}
 	did := out.Did()
 	if len(did) > 0 || out.Err != nil {
 		w.note("  %s %s: %.160s", e.Function, e.Subject, strings.TrimSuffix(fmt.Sprint(did, " ", out.Err), " <nil>"))

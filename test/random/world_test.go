@@ -42,6 +42,7 @@ type world struct {
 	truth
 	t       *testing.T
 	rand    *rand.Rand
+	process *functiontest.Run
 	opening incident
 	// failures holds each kind of harm and each broken promise, once.
 	trace, failures []string
@@ -90,6 +91,7 @@ func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
 	w.populate(s)
 	w.note("node budget %s, repair %t, automatic fencing %t, surge %t, early failover %s, %+v",
 		&w.Settings.MaxUnavailable, w.Settings.Repair, w.Settings.AutoFence, w.Settings.Surge, w.Settings.SuspectAfter, s)
+	w.process = w.Start()
 	w.deliver(5)
 	w.trace, w.faulty = w.trace[:1], true
 	return w

@@ -4,8 +4,8 @@ package access
 import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/cached"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/webhooks/certs"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -32,7 +32,7 @@ func Accounts(functions []function.Function) (all []Account) {
 	for _, f := range functions {
 		all = append(all, Account{"nodekeeper-" + f.Name, f.ClusterRules, f.NamespaceRules, f.UsesProvider})
 	}
-	cluster, own := engine.Rules(functions)
+	cluster, own := cached.Rules(functions)
 	all = append(all, Account{Source, cluster, own, true})
 
 	cluster, own = certs.Rules()

@@ -16,10 +16,8 @@ import (
 	"k8s.io/client-go/transport"
 
 	"github.com/nodekeeper/nodekeeper/internal/app"
+	"github.com/nodekeeper/nodekeeper/internal/app/shipped"
 	"github.com/nodekeeper/nodekeeper/internal/text"
-	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/aws"
-	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/azure"
-	"github.com/nodekeeper/nodekeeper/pkg/nodekeeper/gce"
 )
 
 // Login returns the tokens that a cloud's own Kubernetes accepts from the function's identity.
@@ -27,10 +25,7 @@ type Login func(context.Context) (oauth2.TokenSource, error)
 
 // Handler serves the functions that NODEKEEPER_FUNCTIONS names, or else intake.
 func Handler(ctx context.Context, login Login) (http.Handler, error) {
-	// A function in one cloud may look after a cluster in another, so all three are built in.
-	a, err := app.New(ctx, func() (*rest.Config, error) { return cluster(ctx, login) }, app.Extensions{
-		Providers: map[string]app.NewProvider{"aws": aws.New, "azure": azure.New, "gce": gce.New},
-	})
+	a, err := app.New(ctx, func() (*rest.Config, error) { return cluster(ctx, login) }, app.Extensions{Providers: shipped.Providers})
 	if err != nil {
 		return nil, err
 	}

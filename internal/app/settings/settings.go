@@ -14,6 +14,7 @@ import (
 
 	"github.com/kelseyhightower/envconfig"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -38,8 +39,7 @@ type Settings struct {
 	GuardAllow  []string
 	OrphansOnly bool
 
-	Sink, SinkCACerts, SinkTokenFile string
-	SinkExtensions                   map[string]string
+	engine.SinkBinding
 }
 
 // Environ turns a list such as os.Environ returns into a map.

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -14,8 +15,8 @@ import (
 type variables struct {
 	Namespace         namespaceName   `envconfig:"NODEKEEPER_NAMESPACE" default:"nodekeeper" desc:"The namespace of the inventory, the ledgers, the Lease and the PodTemplates."`
 	NamespaceFile     filePath        `envconfig:"NODEKEEPER_NAMESPACE_FILE" desc:"A file that names that namespace, if the variable is not set. The manifests give the one in which Kubernetes tells a pod its own."`
-	DryRun            boolean         `envconfig:"NODEKEEPER_DRY_RUN" default:"false" desc:"Report each step once, and touch no Node, pod or machine. The guard warns where it would deny."`
-	Provider          providerName    `envconfig:"NODEKEEPER_PROVIDER" default:"none" desc:"The provider: 'static', 'http', 'aws', 'azure', 'gce' or 'redfish'. With 'none', nothing is reaped or repaired."`
+	DryRun            boolean         `envconfig:"NODEKEEPER_DRY_RUN" default:"false" desc:"Log each step once, and touch no Node, pod or machine. The guard warns where it would deny."`
+	Provider          providerName    `envconfig:"NODEKEEPER_PROVIDER" default:"none" desc:"One of the [providers](../providers.md), such as 'aws'. With 'none', nothing is reaped or repaired."`
 	MaxUnavailable    numberOrPercent `envconfig:"NODEKEEPER_MAX_UNAVAILABLE" default:"10%" desc:"The node budget: how many nodes may be unavailable at once. A number, or a percentage, rounded up. With '0', only urgent drains start."`
 	Surge             boolean         `envconfig:"NODEKEEPER_SURGE" default:"false" desc:"Surge in every drain that does not set 'spec.surge'. It needs the component 'deploy/surge'."`
 	ReapAfter         delay           `envconfig:"NODEKEEPER_REAP_AFTER" default:"1m" desc:"How long a Node must be not Ready, with its machine gone, before it is deleted. '0s' means at once."`
@@ -95,6 +96,6 @@ func (v variables) settings() Settings {
 		HTTPURL: string(v.HTTPURL), HTTPToken: v.HTTPToken, HTTPTokenFile: string(v.HTTPTokenFile), HTTPCAFile: string(v.HTTPCAFile),
 		SQSURL: string(v.SQSURL), RedfishMachines: v.RedfishMachines, RedfishFile: string(v.RedfishFile),
 		CertDir: string(v.CertDir), GuardAllow: v.GuardAllow, OrphansOnly: bool(v.OrphansOnly),
-		Sink: string(v.Sink), SinkCACerts: v.SinkCACerts, SinkTokenFile: string(v.SinkTokenFile), SinkExtensions: v.SinkExtensions,
+		SinkBinding: engine.SinkBinding{Sink: string(v.Sink), SinkCACerts: v.SinkCACerts, SinkTokenFile: string(v.SinkTokenFile), SinkExtensions: v.SinkExtensions},
 	}
 }

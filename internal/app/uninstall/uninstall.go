@@ -64,8 +64,8 @@ func ReleaseAll(ctx context.Context, c client.Client, patience time.Duration) er
 // endDrains ends none if it can tell that some node would not be released in time, since nodekeeper then stays.
 func endDrains(ctx context.Context, c client.Client) error {
 	var all corev1.NodeList
-	var drains v1alpha1.NodeDrainList
-	if err := errors.Join(kube.List(ctx, c, &all), kube.List(ctx, c, &drains)); err != nil {
+	var requests v1alpha1.NodeDrainList
+	if err := errors.Join(kube.List(ctx, c, &all), kube.List(ctx, c, &requests)); err != nil {
 		return err
 	}
 	var obstacles []string
@@ -75,11 +75,11 @@ func endDrains(ctx context.Context, c client.Client) error {
 		}
 	}
 	// A completed drain holds nothing, and is a group's only memory that it has served a request to reboot.
-	open := slices.DeleteFunc(drains.Items, func(d v1alpha1.NodeDrain) bool { return d.Status.Phase == v1alpha1.PhaseCompleted })
+	open := slices.DeleteFunc(requests.Items, func(d v1alpha1.NodeDrain) bool { return drains.Reached(&d) == drains.Completed })
 	for _, d := range open {
 		if d.Spec.Cluster != "" {
 			obstacles = append(obstacles, "NodeDrain "+d.Name+" is of another cluster, so release its node first")
-		} else if d.Status.Phase == v1alpha1.PhaseFinishing {
+		} else if drains.StateOf(&d) == drains.Finishing {
 			obstacles = append(obstacles, fmt.Sprintf("the %s of %s is in flight", d.Spec.Then, d.Spec.NodeName))
 		}
 	}
@@ -123,8 +123,8 @@ func freezeAll(ctx context.Context, c client.Client, lasts time.Duration) (*v1al
 func heldNodes(ctx context.Context, r client.Reader) (sets.Set[string], error) {
 	var all corev1.NodeList
 	var surged corev1.PodList
-	var drains v1alpha1.NodeDrainList
-	err := errors.Join(kube.List(ctx, r, &drains), kube.List(ctx, r, &surged, client.HasLabels{v1alpha1.LabelSurged}), kube.List(ctx, r, &all))
+	var requests v1alpha1.NodeDrainList
+	err := errors.Join(kube.List(ctx, r, &requests), kube.List(ctx, r, &surged, client.HasLabels{v1alpha1.LabelSurged}), kube.List(ctx, r, &all))
 	held := sets.New[string]()
 	for _, node := range all.Items {
 		if metav1.HasAnnotation(node.ObjectMeta, v1alpha1.AnnotationMarks) {
@@ -134,7 +134,7 @@ func heldNodes(ctx context.Context, r client.Reader) (sets.Set[string], error) {
 	for _, pod := range surged.Items {
 		held.Insert(pod.Spec.NodeName)
 	}
-	for _, d := range drains.Items {
+	for _, d := range requests.Items {
 		if len(d.Finalizers) > 0 {
 			held.Insert(d.Spec.NodeName)
 		}

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
-	"github.com/nodekeeper/nodekeeper/internal/model/history"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -29,7 +29,7 @@ type Request struct {
 }
 
 func (r Request) comesBack() bool {
-	return r.Spec.Then == v1alpha1.ThenReboot || r.Spec.Then == v1alpha1.ThenUpdate
+	return drains.ActionOf(r.Spec.Then).Restarts()
 }
 
 // Report is a forecast.
@@ -45,7 +45,7 @@ type Node struct {
 	Finishes bool               `json:"finishes"`
 	Blockers []v1alpha1.Blocker `json:"blockers,omitempty"`
 	// Way is how a reboot or an update would be done, if that is known.
-	Way history.Way `json:"way,omitempty"`
+	Way drains.Way `json:"way,omitempty"`
 	// Risks do not hold the drain, but someone would notice them.
 	Risks []v1alpha1.Blocker `json:"risks,omitempty"`
 	Pods  []Pod              `json:"pods,omitempty"`

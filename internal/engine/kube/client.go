@@ -15,8 +15,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
 // remoteReadLimit leaves a step the time to report that a remote cluster does not answer.
@@ -28,22 +26,20 @@ type Client struct {
 	client.Client
 	// Home and Target are the two clusters. They are equal unless the target is remote.
 	Home, Target *rest.Config
+	// Now is the clock by which the results of [Recent] age.
+	Now func() time.Time
 
-	target     client.Client
-	core       corev1client.CoreV1Interface
-	raw        rest.Interface
-	rawHome    rest.Interface
-	lists      sharedLists
-	nodeStates sharedRead[NodeStates]
-	versions   sharedRead[string]
-	memos      sync.Map
-	recent     sync.Map
+	target  client.Client
+	core    corev1client.CoreV1Interface
+	raw     rest.Interface
+	rawHome rest.Interface
+	shared  sync.Map
 }
 
 // Connect returns a client that makes at most qps requests a second to each cluster. A nil remote
 // means that nodekeeper looks after its own cluster. Connect itself makes no request.
 func Connect(home, remote *rest.Config, qps int) (*Client, error) {
-	c := &Client{Home: tuned(home, qps), lists: sharedLists{last: map[string]*sharedList{}}}
+	c := &Client{Home: tuned(home, qps), Now: time.Now}
 	var err error
 	if c.Client, c.rawHome, err = connect(c.Home); err != nil {
 		return nil, err
@@ -117,9 +113,8 @@ func (c *Client) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	ctx, cancel := c.readLimit(ctx)
 	defer cancel()
-	// Most steps list some of nodekeeper's own kinds, and in a storm hundreds of steps run at once.
-	if KindOf(list).Group == v1alpha1.GroupVersion.Group {
-		return c.lists.list(ctx, c.of(list), list, opts...)
+	if AsksOnlyForStates(opts) {
+		return c.listNodeStates(ctx, list.(*corev1.NodeList), (&client.ListOptions{}).ApplyOptions(opts).LabelSelector)
 	}
 	return c.of(list).List(ctx, list, opts...)
 }

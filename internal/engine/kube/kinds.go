@@ -35,6 +35,12 @@ type Kind struct {
 	Home bool
 }
 
+// Watch is a kind to keep in a cache. Namespace is set if it is read nowhere else.
+type Watch struct {
+	Kind
+	Namespace string
+}
+
 const (
 	namespaced = 1 << iota
 	home

@@ -2,11 +2,8 @@ package kube
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,129 +41,46 @@ func (states NodeStates) Machines() NodeStates {
 // microK8sControlPlane is a label that `kubectl get nodes` does not show as a role.
 const microK8sControlPlane = "node.kubernetes.io/microk8s-controlplane"
 
-// withRoles adds the roles, given which of them `kubectl get nodes` shows. RKE writes "controlplane".
-func (n NodeState) withRoles(has func(role string) bool) NodeState {
-	n.ControlPlane, n.Etcd = n.ControlPlane || has("control-plane") || has("master") || has("controlplane"), has("etcd")
-	return n
-}
+const rolePrefix = "node-role.kubernetes.io/"
 
 // StateOf returns a node's entry.
 func StateOf(node *corev1.Node) NodeState {
-	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
-	state := NodeState{Ready: ready, Cordoned: node.Spec.Unschedulable, ControlPlane: metav1.HasLabel(node.ObjectMeta, microK8sControlPlane), Virtual: IsVirtual(node)}
-	return state.withRoles(func(role string) bool {
-		return metav1.HasLabel(node.ObjectMeta, "node-role.kubernetes.io/"+role) || node.Labels["kubernetes.io/role"] == role
-	})
+	hasRole := func(role string) bool {
+		return metav1.HasLabel(node.ObjectMeta, rolePrefix+role) || node.Labels["kubernetes.io/role"] == role
+	}
+	return NodeState{
+		Ready: slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+		}),
+		Cordoned: node.Spec.Unschedulable,
+		// RKE writes "controlplane".
+		ControlPlane: hasRole("control-plane") || hasRole("master") || hasRole("controlplane") || metav1.HasLabel(node.ObjectMeta, microK8sControlPlane),
+		Etcd:         hasRole("etcd"),
+		Virtual:      IsVirtual(node),
+	}
 }
 
-// NodeStateReader is a reader that can count nodes more cheaply than by listing them.
-type NodeStateReader interface {
-	ReadNodeStates(ctx context.Context, selector labels.Selector, maxAge time.Duration) (NodeStates, error)
+// onlyStates tells a reader that a list of Nodes needs no more than [StateOf] looks at. A reader may ignore it.
+type onlyStates struct{}
+
+func (onlyStates) ApplyToList(*client.ListOptions) {}
+
+// AsksOnlyForStates reports whether a list is that of [ReadNodeStates].
+func AsksOnlyForStates(opts []client.ListOption) bool {
+	return slices.Contains(opts, client.ListOption(onlyStates{}))
 }
 
 // ReadNodeStates counts the selected nodes. The answer may be up to maxAge old.
 func ReadNodeStates(ctx context.Context, r client.Reader, selector labels.Selector, maxAge time.Duration) (NodeStates, error) {
-	if reader, ok := r.(NodeStateReader); ok {
-		return reader.ReadNodeStates(ctx, selector, maxAge)
-	}
-	return ListNodeStates(ctx, r, selector)
-}
-
-// ReadAvailability is a fresh ReadNodeStates of all nodes, for a caller that needs only Ready and Cordoned. The rest costs further requests.
-func ReadAvailability(ctx context.Context, r client.Reader) (NodeStates, error) {
-	if reader, ok := r.(interface {
-		readAvailability(context.Context) (NodeStates, error)
-	}); ok {
-		return reader.readAvailability(ctx)
-	}
-	return ReadNodeStates(ctx, r, labels.Everything(), 0)
-}
-
-// ListNodeStates counts the selected nodes by listing them whole.
-func ListNodeStates(ctx context.Context, r client.Reader, selector labels.Selector) (NodeStates, error) {
-	var list corev1.NodeList
-	if err := List(ctx, r, &list, client.MatchingLabelsSelector{Selector: selector}); err != nil {
-		return nil, err
-	}
-	states := make(NodeStates, len(list.Items))
-	for i := range list.Items {
-		states[list.Items[i].Name] = StateOf(&list.Items[i])
-	}
-	return states, nil
-}
-
-// ReadNodeStates implements NodeStateReader with the table that `kubectl get nodes` prints, a thirtieth of the size of a list.
-func (c *Client) ReadNodeStates(ctx context.Context, selector labels.Selector, maxAge time.Duration) (NodeStates, error) {
-	ctx, cancel := c.readLimit(ctx)
-	defer cancel()
-	if !selector.Empty() {
-		return c.readNodeTable(ctx, selector.String())
-	}
-	return c.nodeStates.get(ctx, maxAge, c.readAllNodeStates)
-}
-
-func (c *Client) readAvailability(ctx context.Context) (NodeStates, error) {
-	ctx, cancel := c.readLimit(ctx)
-	defer cancel()
-	return c.readNodeTable(ctx, "")
-}
-
-// readAllNodeStates asks apart for what the table does not show: the virtual nodes and, if it has no other, MicroK8s' control plane.
-func (c *Client) readAllNodeStates(ctx context.Context) (NodeStates, error) {
-	states, err := c.readNodeTable(ctx, "")
-	if err != nil {
-		return nil, err
-	}
-	mark := func(selector string, change func(*NodeState)) error {
-		selected, err := c.readNodeTable(ctx, selector)
-		for name, state := range selected {
-			change(&state)
-			states[name] = state
-		}
-		return err
-	}
-	for _, key := range slices.Sorted(maps.Keys(virtualLabels)) {
-		if err := mark(key+"="+virtualLabels[key], func(n *NodeState) { n.Virtual = true }); err != nil {
+	return Recent(ctx, r, "nodes "+selector.String(), maxAge, func(ctx context.Context, r client.Reader) (NodeStates, error) {
+		var list corev1.NodeList
+		if err := List(ctx, r, &list, client.MatchingLabelsSelector{Selector: selector}, onlyStates{}); err != nil {
 			return nil, err
 		}
-	}
-	if slices.ContainsFunc(slices.Collect(maps.Values(states)), func(n NodeState) bool { return n.ControlPlane }) {
+		states := make(NodeStates, len(list.Items))
+		for i := range list.Items {
+			states[list.Items[i].Name] = StateOf(&list.Items[i])
+		}
 		return states, nil
-	}
-	return states, mark(microK8sControlPlane, func(n *NodeState) { n.ControlPlane = true })
-}
-
-func (c *Client) readNodeTable(ctx context.Context, selector string) (NodeStates, error) {
-	req := c.raw.Get().AbsPath("/api/v1/nodes").
-		SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io").
-		Param("includeObject", "None").Param("labelSelector", selector)
-	var table metav1.Table
-	if err := getJSON(ctx, req, &table); err != nil {
-		return nil, fmt.Errorf("counting nodes: %w", err)
-	}
-	return statesOf(table)
-}
-
-func statesOf(table metav1.Table) (NodeStates, error) {
-	column := func(name string) int {
-		return slices.IndexFunc(table.ColumnDefinitions, func(c metav1.TableColumnDefinition) bool { return c.Name == name })
-	}
-	name, status, roles := column("Name"), column("Status"), column("Roles")
-	states := make(NodeStates, len(table.Rows))
-	if min(name, status, roles) < 0 {
-		return nil, errors.New("counting nodes: the API server's table lacks the column Name, Status or Roles")
-	}
-	for _, row := range table.Rows {
-		if len(row.Cells) != len(table.ColumnDefinitions) {
-			return nil, errors.New("counting nodes: the API server's table has a short row")
-		}
-		has := func(column int, word string) bool {
-			return slices.Contains(strings.Split(fmt.Sprint(row.Cells[column]), ","), word)
-		}
-		state := NodeState{Ready: has(status, "Ready"), Cordoned: has(status, "SchedulingDisabled")}
-		states[fmt.Sprint(row.Cells[name])] = state.withRoles(func(role string) bool { return has(roles, role) })
-	}
-	return states, nil
+	})
 }

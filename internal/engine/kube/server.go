@@ -19,9 +19,9 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// ServerVersion returns the target cluster's version. An answer is reused for a minute.
+// ServerVersion returns the target cluster's version.
 func (c *Client) ServerVersion(ctx context.Context) (string, error) {
-	return c.versions.get(ctx, time.Minute, func(ctx context.Context) (string, error) {
+	return Recent(ctx, c, "version", MaxAge, func(ctx context.Context, _ client.Reader) (string, error) {
 		var info version.Info
 		err := getJSON(ctx, c.raw.Get().AbsPath("/version"), &info)
 		return info.GitVersion, err

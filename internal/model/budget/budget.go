@@ -40,14 +40,14 @@ func (a *allocation) carryOver() {
 	var holders []holder
 	for _, d := range a.Drains {
 		// Another drain may have entered it before its own step found that it must wait.
-		if e, listed := entries[d.UID]; ((listed && d.Status.WaitingFor != v1alpha1.WaitingForSafetyCheck) || drains.Phase(d) != v1alpha1.PhaseQueued) && a.keepsSlot(d) {
+		if e, listed := entries[d.UID]; ((listed && d.Status.WaitingFor != v1alpha1.WaitingForSafetyCheck) || drains.Started(d)) && a.keepsSlot(d) {
 			holders = append(holders, holder{d, e.Provisional})
 		}
 	}
 	a.displace(holders)
 	for _, h := range holders {
 		// A displaced drain's node counts as out until the drain is queued again.
-		if a.displaced[h.UID] == nil || drains.Phase(h.NodeDrain) != v1alpha1.PhaseQueued {
+		if a.displaced[h.UID] == nil || drains.Started(h.NodeDrain) {
 			a.enter(h.NodeDrain, h.provisional)
 		}
 	}
@@ -146,7 +146,7 @@ func (a *allocation) admit(self *v1alpha1.NodeDrain, now time.Time) map[types.UI
 			noSlot[d.UID] = behind[full]
 		case full != nil:
 			noSlot[d.UID], behind[full] = full.noSlot(full.usage(d.Spec.NodeName).Out()), full.behindOthers()
-		case d == self || (d.Spec.Then == v1alpha1.ThenHold && d.Spec.BootID == ""):
+		case d == self || (!drains.ActionOf(d.Spec.Then).Acts() && d.Spec.BootID == ""):
 			delete(a.displaced, d.UID)
 			a.enter(d, provisional)
 		default:

@@ -3,7 +3,6 @@ package budget
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -37,10 +36,8 @@ type State struct {
 	Nodes    kube.NodeStates
 	Groups   []Group
 
-	// noSlot has the answer for each queued drain that must wait for a slot, and hasSlot those that the ledger has already
-	// given one. Only ReadQueue fills them.
-	noSlot  map[types.UID]*v1alpha1.Blocker
-	hasSlot map[types.UID]bool
+	// noSlot has the answer for each queued drain that must wait for a slot. Only ReadQueue fills it.
+	noSlot map[types.UID]*v1alpha1.Blocker
 }
 
 // Group is a NodeGroup and the nodes that it has.
@@ -54,9 +51,6 @@ const (
 	Ledger        = "nodekeeper-ledger"
 	RemoteLedgers = "nodekeeper-remote-ledgers"
 )
-
-// longQueue is how many drains must be waiting before a new one's step may go by an earlier step's reads.
-const longQueue = 20
 
 // readLedger returns an empty ledger in place of a damaged one. Drains that have started keep their slots without it.
 func readLedger(ctx context.Context, r client.Reader, settings function.Settings) (ledger.Ledger[Entry], error) {
@@ -81,7 +75,7 @@ func (s State) readRest(ctx context.Context, r client.Reader) (_ State, err erro
 	if s.Drains, err = drains.List(ctx, r, s.Settings.Cluster); err != nil {
 		return s, err
 	}
-	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), 0); err != nil || s.Settings.Cluster != "" {
+	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live); err != nil || s.Settings.Cluster != "" {
 		return s, err
 	}
 	s.Groups, err = readGroups(ctx, r)
@@ -90,24 +84,21 @@ func (s State) readRest(ctx context.Context, r client.Reader) (_ State, err erro
 
 // ReadQueue is Read for a queued drain. It works through the queue once for all who ask. The result must not be changed.
 func ReadQueue(ctx context.Context, r client.Reader, settings function.Settings, self *v1alpha1.NodeDrain, now time.Time) (State, error) {
-	return kube.Memo[State]{
-		Key: "queue",
-		Compute: func(ctx context.Context, r client.Reader) (State, error) {
-			s, err := Read(ctx, r, settings)
-			if err == nil {
-				a := s.allocate()
-				s.hasSlot = maps.Clone(a.entered)
-				s.noSlot = a.admit(nil, now)
-			}
+	read := func(ctx context.Context, r client.Reader) (State, error) {
+		s, err := Read(ctx, r, settings)
+		if err == nil {
+			s.noSlot = s.allocate().admit(nil, now)
+		}
+		return s, err
+	}
+	// Thousands of new drains would each list all the others, only to say that they wait. Waiting is always safe.
+	if self.Status.NodeUID == "" && !self.Spec.Urgent {
+		s, err := kube.Recent(ctx, r, "queue", kube.MaxAge, read)
+		if err != nil || s.noSlot[self.UID] != nil {
 			return s, err
-		},
-		// Thousands of new drains would each list all the others, only to say that they wait. Waiting is always safe, and
-		// the drain's next step reads afresh. An urgent drain needs no free slot, only its entry in the ledger.
-		MayBeOld: func(s State) bool {
-			waits := self.Status.NodeUID == "" && len(s.noSlot) >= longQueue && s.noSlot[self.UID] != nil
-			return waits || (self.Spec.Urgent && s.hasSlot[self.UID])
-		},
-	}.Read(ctx, r)
+		}
+	}
+	return kube.Recent(ctx, r, "queue", kube.Live, read)
 }
 
 // ReadStarted is Read for Recheck. While the drain's node is the only one out, no other drain or group can matter, so a long queue costs it nothing.
@@ -122,7 +113,7 @@ func ReadStarted(ctx context.Context, r client.Reader, settings function.Setting
 	if entries := s.Ledger.Entries; len(entries) != 1 || entries[0].UID != self.UID {
 		return s.readRest(ctx, r)
 	}
-	if s.Nodes, err = kube.ReadAvailability(ctx, r); err != nil {
+	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live); err != nil {
 		return s, err
 	}
 	for name, n := range s.Nodes {
@@ -150,7 +141,7 @@ func readGroups(ctx context.Context, r client.Reader) ([]Group, error) {
 		group := Group{NodeGroup: g, Nodes: kube.NodeStates{}}
 		// A node that is labelled between the two reads must be in the second.
 		for _, selector := range slices.Backward(selectors) {
-			selected, err := kube.ReadNodeStates(ctx, r, selector, 0)
+			selected, err := kube.ReadNodeStates(ctx, r, selector, kube.Live)
 			if err != nil {
 				return nil, err
 			}

@@ -22,7 +22,7 @@ type holder struct {
 // fixed reports whether the drain can no longer be queued again: it has acted on the machine, or has ended badly,
 // or someone has been told that its node is drained and theirs to work on.
 func (h holder) fixed() bool {
-	if phase := drains.Phase(h.NodeDrain); h.provisional && phase == v1alpha1.PhaseDrained {
+	if h.provisional && drains.Reached(h.NodeDrain).In(drains.Drained, drains.ActionDue) {
 		return false
 	}
 	return drains.Sent(h.NodeDrain) || drains.Finished(h.NodeDrain)

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
-	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -105,7 +104,7 @@ func New(node *corev1.Node, cause, key string, spec v1alpha1.NodeDrainSpec) *v1a
 func Create(d *v1alpha1.NodeDrain, requester client.Object, evidence string) function.Action {
 	metav1.SetMetaDataAnnotation(&d.ObjectMeta, v1alpha1.AnnotationRequestedBy, text.Object(requester))
 	action := function.Create(d, evidence)
-	action.Disruption = history.What(d)
+	action.Disruption = ActionOf(d.Spec.Then).Disruption
 	return action
 }
 

@@ -37,7 +37,7 @@ func WithTemplate(spec v1alpha1.NodeDrainSpec, template *v1alpha1.DrainTemplate)
 	spec.Timeout, spec.OnTimeout, spec.Surge, spec.Delay = t.Timeout, t.OnTimeout, t.Surge, t.Delay
 	spec.MaxGracePeriodSeconds, spec.SkipWaitForDeleteTimeoutSeconds = t.MaxGracePeriodSeconds, t.SkipWaitForDeleteTimeoutSeconds
 	spec.AllowBarePods, spec.SkipPods, spec.OnlyPods = t.AllowBarePods, t.SkipPods, t.OnlyPods
-	spec.AllowLocalVolumeLoss, spec.HardReset = t.AllowLocalVolumeLoss, t.HardReset && spec.Then == v1alpha1.ThenReboot
+	spec.AllowLocalVolumeLoss, spec.HardReset = t.AllowLocalVolumeLoss, t.HardReset && ActionOf(spec.Then).Reboots
 	// A taint evicts pods whether or not a drain skips them.
 	if spec.ForTaints != nil {
 		spec.SkipPods, spec.OnlyPods = nil, nil
@@ -48,8 +48,8 @@ func WithTemplate(spec v1alpha1.NodeDrainSpec, template *v1alpha1.DrainTemplate)
 // BrokeNode reports whether the drain is a group's reboot or update that was sent, and has failed or lost its Node.
 // The group's rollout then waits until a person deletes the drain.
 func BrokeNode(d *v1alpha1.NodeDrain, nodeExists bool) bool {
-	failed := d.Status.Phase == v1alpha1.PhaseFailed || (d.Status.Phase == v1alpha1.PhaseFinishing && !nodeExists)
-	return GroupOf(d) != "" && d.Spec.Then != v1alpha1.ThenDestroy && Sent(d) && failed && d.DeletionTimestamp == nil
+	failed := WentWrong(d) || (StateOf(d) == Finishing && !nodeExists)
+	return GroupOf(d) != "" && !ActionOf(d.Spec.Then).Destroys() && Sent(d) && failed && d.DeletionTimestamp == nil
 }
 
 // RolloutStopped says that a drain has stopped its group's rollout.
@@ -94,7 +94,7 @@ func (g GroupInput) stillNeeded(node *corev1.Node, cause string) string {
 	staying, serving, failed := 0, 0, false
 	for _, other := range g.machines() {
 		held := g.holding(other)
-		if slices.ContainsFunc(held, func(d *v1alpha1.NodeDrain) bool { return d.Spec.Then == v1alpha1.ThenDestroy }) {
+		if slices.ContainsFunc(held, func(d *v1alpha1.NodeDrain) bool { return ActionOf(d.Spec.Then).Destroys() }) {
 			continue
 		}
 		if staying++; groups.InService(g.Group, other) {

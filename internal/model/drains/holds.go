@@ -23,7 +23,7 @@ func Automatic(d *v1alpha1.NodeDrain) bool {
 func HeldByPerson(node *corev1.Node, all []*v1alpha1.NodeDrain) *v1alpha1.Blocker {
 	for _, d := range slices.SortedFunc(slices.Values(all), ByName) {
 		itsNode := d.Spec.NodeName == node.Name && cmp.Or(About(d).NodeUID, node.UID) == node.UID
-		keeps := d.Spec.Then == v1alpha1.ThenHold || Finished(d)
+		keeps := !ActionOf(d.Spec.Then).Acts() || Finished(d)
 		if !itsNode || Automatic(d) || notices.LedTo(d) || !keeps || !HoldsNode(d, node.Spec.Unschedulable) {
 			continue
 		}

@@ -78,7 +78,7 @@ func Phase(d *v1alpha1.NodeDrain) v1alpha1.Phase { return cmp.Or(d.Status.Phase,
 
 // StateOf returns the drain's state.
 func StateOf(d *v1alpha1.NodeDrain) State {
-	switch state := stateByStatus(d); {
+	switch state := Reached(d); {
 	case d.DeletionTimestamp == nil, state == Finishing:
 		return state
 	case state.row().Finished:
@@ -99,7 +99,8 @@ func Misnamed(d *v1alpha1.NodeDrain) bool {
 	return drainedReason(d) == ReasonNodeNotFound && About(d).NodeUID == "" && !d.Spec.IgnoreNotFound
 }
 
-func stateByStatus(d *v1alpha1.NodeDrain) State {
+// Reached is [StateOf] for a caller to whom it makes no difference that the drain is being deleted.
+func Reached(d *v1alpha1.NodeDrain) State {
 	switch phase, reason := Phase(d), drainedReason(d); {
 	case kube.DecodeError(d) != nil && phase != v1alpha1.PhaseFinishing && phase != v1alpha1.PhaseCompleted:
 		return Undecodable
@@ -111,7 +112,7 @@ func stateByStatus(d *v1alpha1.NodeDrain) State {
 		return Finishing
 	case phase == v1alpha1.PhaseCompleted:
 		return Completed
-	case phase == v1alpha1.PhaseDrained && d.Spec.Then != v1alpha1.ThenHold && reason != "" && reason != ReasonNodeNotFound:
+	case phase == v1alpha1.PhaseDrained && ActionOf(d.Spec.Then).Acts() && reason != "" && reason != ReasonNodeNotFound:
 		return ActionDue
 	case reason == ReasonNodeNotFound, reason == ReasonNodeGone:
 		return NodeMissing
@@ -129,6 +130,17 @@ func stateByStatus(d *v1alpha1.NodeDrain) State {
 
 // Finished reads the column of that name in [LifeCycle].
 func Finished(d *v1alpha1.NodeDrain) bool { return StateOf(d).row().Finished }
+
+// Started reports whether the drain has left the queue. That is known even of one that cannot be decoded.
+func Started(d *v1alpha1.NodeDrain) bool { return Phase(d) != v1alpha1.PhaseQueued }
+
+// Succeeded reports whether the drain has done all that it was asked to.
+func Succeeded(d *v1alpha1.NodeDrain) bool {
+	return Finished(d) && !WentWrong(d) && !Misnamed(d) && Reached(d) != Undecodable
+}
+
+// In reports whether the state is one of those.
+func (s State) In(states ...State) bool { return slices.Contains(states, s) }
 
 // WentWrong reports whether the drain has failed or timed out.
 func WentWrong(d *v1alpha1.NodeDrain) bool {

@@ -3,6 +3,7 @@ package drains
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,7 +40,7 @@ func (w *Writer) Set(status *v1alpha1.NodeDrainStatus, evidence string) []functi
 	})
 	action.Basis += w.Drain.ResourceVersion
 	newPhase := next.Phase != w.planned.Phase && next.Phase != v1alpha1.PhaseQueued
-	action.Report = !newPhase && sameTimers(w.planned, next)
+	action.Quiet = !newPhase && sameTimers(w.planned, next)
 	if newPhase {
 		action.Verb = "set " + string(next.Phase) + " on"
 	}
@@ -50,7 +51,12 @@ func (w *Writer) Set(status *v1alpha1.NodeDrainStatus, evidence string) []functi
 	return []function.Action{action}
 }
 
-// sameTimers compares what a drain must store promptly, and from live reads. Otherwise it could force, time out, evict a
+// OnlyProgress reports whether all that the plan does is to keep the status up to date.
+func (w *Writer) OnlyProgress(plan function.Plan) bool {
+	return !slices.ContainsFunc(plan.Actions, func(a function.Action) bool { return !a.Quiet })
+}
+
+// sameTimers compares what a drain must store promptly. Otherwise it could force, time out, evict a
 // surged pod or start its next wave too soon.
 func sameTimers(a, b v1alpha1.NodeDrainStatus) bool {
 	none := &v1alpha1.Progress{}
@@ -64,13 +70,13 @@ func (w *Writer) Write(ctx context.Context, c client.Client, status *v1alpha1.No
 	if equality.Semantic.DeepEqual(&w.Drain.Status, status) {
 		return function.DeclinedError("")
 	}
-	was := history.Of(w.Drain, w.now)
+	was := Entry(w.Drain, w.now)
 	status.DeepCopyInto(&w.Drain.Status)
 	if err := c.Status().Update(ctx, w.Drain); err != nil {
 		return err
 	}
 	// The drain may be deleted at any moment from now on. If it is not, the function history makes up for a write that fails.
-	if entry := history.Of(w.Drain, w.now); entry != nil && (was == nil || was.Spec.Outcome != entry.Spec.Outcome) {
+	if entry := Entry(w.Drain, w.now); entry != nil && (was == nil || was.Spec.Outcome != entry.Spec.Outcome) {
 		_ = history.Write(ctx, c, entry)
 	}
 	// The function drain makes up for this one. A drain that is about to start gets its checkpoint when it has.

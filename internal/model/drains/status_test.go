@@ -33,6 +33,6 @@ func TestAStatusThatStartsOrStopsATimerIsNeverPutOff(t *testing.T) {
 		"a replacement is no longer Ready": {replaced, draining, false},
 	} {
 		actions := drains.NewWriter(&v1alpha1.NodeDrain{Status: c.from}, time.Now()).Set(&c.to, "")
-		assert.Equal(t, c.canWait, actions[0].Report, name)
+		assert.Equal(t, c.canWait, actions[0].Quiet, name)
 	}
 }

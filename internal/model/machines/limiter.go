@@ -44,6 +44,7 @@ var ErrRateLimited = errors.New("the provider is not asked now, because a limit 
 // Limiter limits the rate of look-ups, for each machine and overall. The zero Limiter has no limit.
 type Limiter struct {
 	overall *rate.Limiter
+	now     func() time.Time
 	// lastSeen names the node whose machine answered the last cross-check.
 	lastSeen atomic.Pointer[string]
 
@@ -52,28 +53,32 @@ type Limiter struct {
 }
 
 // NewLimiter returns the limiter of one share. The static provider has no limit, because it asks no cloud.
-func NewLimiter(settings function.Settings, share Share) *Limiter {
-	if settings.ProviderRate == 0 || settings.ProviderName == static.Name {
+func NewLimiter(env function.Env, share Share) *Limiter {
+	if env.ProviderRate == 0 || env.ProviderName == static.Name {
 		return &Limiter{}
 	}
-	perSecond := float64(settings.ProviderRate) * float64(share)
-	return &Limiter{overall: rate.NewLimiter(rate.Limit(perSecond), int(math.Ceil(perSecond*burstSeconds))), machines: cache.NewExpiring()}
+	perSecond := float64(env.ProviderRate) * float64(share)
+	l := &Limiter{overall: rate.NewLimiter(rate.Limit(perSecond), int(math.Ceil(perSecond*burstSeconds))), now: env.Now, machines: cache.NewExpiring()}
+	if l.now == nil {
+		l.now = time.Now
+	}
+	return l
 }
 
 // Allow reports whether the named machine or pool may be looked up now, and if so counts that.
 func (l *Limiter) Allow(name string) bool {
-	return l.allow(name, func() bool { return l.overall.Allow() })
+	return l.allow(name, func() bool { return l.overall.AllowN(l.now(), 1) })
 }
 
 // HasSpare reports whether a look-up that can wait would still leave half of the burst for those that cannot.
 func (l *Limiter) HasSpare() bool {
-	return l.overall == nil || l.overall.Tokens() >= float64(l.overall.Burst())/2+1
+	return l.overall == nil || l.overall.TokensAt(l.now()) >= float64(l.overall.Burst())/2+1
 }
 
 // allowCrossCheck may overdraw the overall limit, which later look-ups then wait for. If it could be refused
 // by that limit, a flood of first look-ups would keep any of them from being finished.
 func (l *Limiter) allowCrossCheck(name string) bool {
-	return l.allow(name, func() bool { return l.overall.Reserve().OK() })
+	return l.allow(name, func() bool { return l.overall.ReserveN(l.now(), 1).OK() })
 }
 
 func (l *Limiter) allow(name string, takeOverall func() bool) bool {
@@ -87,10 +92,10 @@ func (l *Limiter) allow(name string, takeOverall func() bool) bool {
 	if !known {
 		machine = rate.NewLimiter(rate.Every(machinePeriod), machineBurst)
 	}
-	if machine.Tokens() < 1 || !takeOverall() {
+	if machine.TokensAt(l.now()) < 1 || !takeOverall() {
 		return false
 	}
 	// By the time that it is forgotten, it would be full again.
 	l.machines.Set(name, machine, machineBurst*machinePeriod)
-	return machine.Allow()
+	return machine.AllowN(l.now(), 1)
 }

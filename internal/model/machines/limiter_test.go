@@ -19,7 +19,7 @@ import (
 func TestACrossCheckThatIsRateLimitedIsNotTakenForTheWrongAccount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := fake.NewClientBuilder().WithObjects(slices.Concat(named("running", 1), named("gone", 12, build.Unreachable))...).Build()
-		limiter, limited := machines.NewLimiter(function.DefaultSettings(), machines.FailedNodes), 0
+		limiter, limited := machines.NewLimiter(function.Env{Settings: function.DefaultSettings()}, machines.FailedNodes), 0
 		for i := range 12 {
 			if _, err := limiter.Lookup(t.Context(), r, &scripted{}, build.Node(fmt.Sprint("gone-", i))); err != nil {
 				require.ErrorIs(t, err, machines.ErrRateLimited)

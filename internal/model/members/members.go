@@ -46,7 +46,7 @@ func Of(g *v1alpha1.NodeGroup, groupNodes []*corev1.Node, all []*v1alpha1.NodeDr
 			if drains.HoldsNode(d, node.Spec.Unschedulable) && precedence(d) > precedence(m.Drain) {
 				m.Drain = d
 			}
-			if d.Status.Phase == v1alpha1.PhaseCompleted && m.answersCondition(d) {
+			if drains.Reached(d) == drains.Completed && m.answersCondition(d) {
 				m.Rebooted = d
 			}
 		}
@@ -60,7 +60,7 @@ func precedence(d *v1alpha1.NodeDrain) int {
 	switch {
 	case d == nil:
 		return 0
-	case d.Spec.Then == v1alpha1.ThenDestroy:
+	case drains.ActionOf(d.Spec.Then).Destroys():
 		return 3
 	case drains.Finished(d):
 		return 1
@@ -72,7 +72,7 @@ func precedence(d *v1alpha1.NodeDrain) int {
 // rebooted the node, for whatever reason, after the condition became True.
 func (m Member) answersCondition(d *v1alpha1.NodeDrain) bool {
 	request := groups.ConditionRequest(m.group, m.Node)
-	if request == "" || d.Spec.Then != v1alpha1.ThenReboot {
+	if request == "" || !drains.ActionOf(d.Spec.Then).Reboots {
 		return false
 	}
 	finish := d.Status.Finish
@@ -94,7 +94,9 @@ func (m Member) answersCondition(d *v1alpha1.NodeDrain) bool {
 func (m Member) ControlPlane() bool { return controlplane.Has(m.Node) }
 
 // Leaving reports whether a drain is going to destroy the machine.
-func (m Member) Leaving() bool { return m.Drain != nil && m.Drain.Spec.Then == v1alpha1.ThenDestroy }
+func (m Member) Leaving() bool {
+	return m.Drain != nil && drains.ActionOf(m.Drain.Spec.Then).Destroys()
+}
 
 // RebootRequest identifies the request to reboot the node that no drain has answered yet, or is "".
 func (m Member) RebootRequest() string {

@@ -34,12 +34,12 @@ func (m Member) Activity() State {
 	if m.Drain == nil {
 		return ""
 	}
-	switch state, then := drains.StateOf(m.Drain), m.Drain.Spec.Then; {
+	switch state, action := drains.StateOf(m.Drain), drains.ActionOf(m.Drain.Spec.Then); {
 	case state == drains.Failed:
 		return ""
-	case state == drains.Finishing && then == v1alpha1.ThenReboot:
+	case state == drains.Finishing && action.Reboots:
 		return Rebooting
-	case state == drains.Finishing && then == v1alpha1.ThenUpdate:
+	case state == drains.Finishing && action.Restarts():
 		return Updating
 	}
 	return Draining

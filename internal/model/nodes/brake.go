@@ -41,7 +41,7 @@ type Brake struct {
 
 // RecentStates counts all nodes. In a storm hundreds of steps ask at once, so they share an answer for a second.
 func RecentStates(ctx context.Context, r client.Reader) (kube.NodeStates, error) {
-	return kube.ReadNodeStates(ctx, r, labels.Everything(), time.Second)
+	return kube.ReadNodeStates(ctx, r, labels.Everything(), kube.MaxAge)
 }
 
 // ReadBrake returns the storm brake. It is on if either the nodes or the record of storms cannot be read.

@@ -61,7 +61,7 @@ func ReadInterruptions(ctx context.Context, r client.Reader, settings function.S
 
 // RecentInterruptions may be a second old, so that hundreds of steps can share one read.
 func RecentInterruptions(ctx context.Context, r client.Reader, settings function.Settings) (Interruptions, error) {
-	return kube.Recent(ctx, r, "interruptions", time.Second, func(ctx context.Context) (Interruptions, error) {
+	return kube.Recent(ctx, r, "interruptions", kube.MaxAge, func(ctx context.Context, r client.Reader) (Interruptions, error) {
 		return ReadInterruptions(ctx, r, settings)
 	})
 }

@@ -38,7 +38,7 @@ func ReadLease(ctx context.Context, r client.Reader, node *corev1.Node) (Lease, 
 
 // recentLeases returns every kubelet's Lease, by node. Steps share the answer for a second.
 func recentLeases(ctx context.Context, r client.Reader) (map[string]Lease, error) {
-	return kube.Recent(ctx, r, "leases", time.Second, func(ctx context.Context) (map[string]Lease, error) {
+	return kube.Recent(ctx, r, "leases", kube.MaxAge, func(ctx context.Context, r client.Reader) (map[string]Lease, error) {
 		var list coordinationv1.LeaseList
 		err := kube.List(ctx, r, &list, client.InNamespace(corev1.NamespaceNodeLease))
 		leases := make(map[string]Lease, len(list.Items))

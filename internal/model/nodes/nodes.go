@@ -116,31 +116,6 @@ func Joining(node *corev1.Node) bool {
 	return HasTaint(node, "node.cloudprovider.kubernetes.io/uninitialized")
 }
 
-// PlannedOutage returns the deadline of the reboot or update that the node is in, or zero if it is in none. A kubelet can
-// write the annotation, so it counts only while a NodeDrain is in flight, and only up to the deadline of that.
-func PlannedOutage(ctx context.Context, r client.Reader, node *corev1.Node) (until time.Time, err error) {
-	raw, set := node.Annotations[v1alpha1.AnnotationOutageUntil]
-	if !set {
-		return until, nil
-	}
-	announced, unreadable := time.Parse(time.RFC3339, raw)
-	var list v1alpha1.NodeDrainList
-	err = kube.List(ctx, r, &list, client.MatchingFields{kube.NodeNameField: node.Name})
-	for _, d := range list.Items {
-		restarts := d.Spec.Then == v1alpha1.ThenReboot || d.Spec.Then == v1alpha1.ThenUpdate
-		switch {
-		case !restarts || d.Status.NodeUID != node.UID || d.Status.Phase != v1alpha1.PhaseFinishing:
-		case d.Status.Finish != nil && unreadable != nil:
-			until = d.Status.Finish.Deadline.Time
-		case d.Status.Finish != nil:
-			until = slices.MinFunc([]time.Time{announced, d.Status.Finish.Deadline.Time}, time.Time.Compare)
-		case kube.DecodeError(&d) != nil:
-			until = announced
-		}
-	}
-	return until, err
-}
-
 var otherToolsTaints = []string{
 	"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "medik8s.io/drain",
 	"remediator.kubernetes.azure.com/unschedulable", "remediator.aks.microsoft.com/unschedulable",

@@ -37,7 +37,7 @@ func Read(ctx context.Context, r client.Reader, moving []*corev1.Pod, needsSurge
 		return nil, err
 	}
 	// The nodes are read after this drain's own cordon. So of two drains that hold a replica each, one at least sees the other's.
-	states, err := kube.ReadNodeStates(ctx, r, labels.Everything(), 0)
+	states, err := kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live)
 	if err != nil {
 		return nil, err
 	}

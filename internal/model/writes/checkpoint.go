@@ -31,7 +31,7 @@ func Checkpoint[S any](obj client.Object, status S) []function.Action {
 		return c.Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	})
 	action.Basis += string(raw)
-	action.Report = true
+	action.Quiet = true
 	return []function.Action{action}
 }
 

@@ -49,7 +49,7 @@ func Explain(node *corev1.Node, functionName string, reasons []string) []functio
 		metav1.SetMetaDataAnnotation(&after.ObjectMeta, key, note)
 	}
 	actions := function.Patch("explain", node, after, note)
-	actions[0].Report = true
+	actions[0].Quiet = true
 	if note != "" {
 		actions[0].Warning = "Waiting"
 	}

@@ -32,7 +32,7 @@ func TestANodeGroupSizesAnAutoScalingGroup(t *testing.T) {
 			taken := 0
 			for _, f := range functions.All(function.Env{Settings: function.DefaultSettings(), Provider: p}) {
 				for _, subject := range subjects[f.About] {
-					out := runner.Step(t.Context(), f, function.Request{Data: engine.About(f, subject)})
+					out := runner.Step(t.Context(), f, f.RequestFor(subject))
 					require.NoError(t, out.Err)
 					taken += len(out.Taken)
 				}

@@ -35,7 +35,7 @@ var resourcePath = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+(?:/namespaces/
 func (c *readCache) wrap(next http.RoundTripper) http.RoundTripper {
 	return RoundTripFunc(func(req *http.Request) (*http.Response, error) {
 		parts := resourcePath.FindStringSubmatch(req.URL.Path)
-		if parts == nil {
+		if parts == nil || req.URL.Query().Has("watch") {
 			return next.RoundTrip(req)
 		}
 		resource, name := parts[1], parts[2]

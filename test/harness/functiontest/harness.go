@@ -25,6 +25,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/httpprovider"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
@@ -116,14 +117,18 @@ func (h *Harness) send(req *http.Request, send func() (*http.Response, error)) (
 	return send()
 }
 
-// Connect returns a new client with the account of a function, or of "source" or "guard".
-func (h *Harness) Connect(name string) *kube.Client {
+func (h *Harness) account(name string) *rest.Config {
 	h.mu.Lock()
+	defer h.mu.Unlock()
 	if h.accounts[name] == nil {
 		h.accounts[name] = h.As(h.t, "nodekeeper-"+name)
 	}
-	cfg := rest.CopyConfig(h.accounts[name])
-	h.mu.Unlock()
+	return h.accounts[name]
+}
+
+// Connect returns a new client with the account of a function, or of "source" or "guard".
+func (h *Harness) Connect(name string) *kube.Client {
+	cfg := rest.CopyConfig(h.account(name))
 	if name != "source" {
 		cfg.Wrap(func(next http.RoundTripper) http.RoundTripper {
 			return cluster.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
@@ -133,6 +138,7 @@ func (h *Harness) Connect(name string) *kube.Client {
 	}
 	c, err := kube.Connect(cfg, nil, 10000)
 	require.NoError(h.t, err)
+	c.Now = h.Now
 	return c
 }
 
@@ -181,7 +187,7 @@ func (h *Harness) process(name string) (*function.Runner, function.Function) {
 	c := h.Connect(name)
 	all := functions.All(function.Env{Settings: h.settings(), Provider: h.Provider(c), ServerVersion: c.ServerVersion})
 	f := all[slices.IndexFunc(all, func(f function.Function) bool { return f.Name == name })]
-	runner := &function.Runner{Client: c, Now: h.Now, DryRun: h.DryRun, Log: slog.New(slog.DiscardHandler)}
+	runner := &function.Runner{Client: c, Now: h.Now, Spare: workers.NewSpare(1000), DryRun: h.DryRun, Log: slog.New(slog.DiscardHandler)}
 	if h.DryRun {
 		// A dry run's process remembers what it has reported.
 		kept, _ := h.dryRunners.LoadOrStore(name, runner)
@@ -233,7 +239,7 @@ func (o Outcome) Did() []string {
 func (h *Harness) Process(name string) func(subject string) Outcome {
 	runner, f := h.process(name)
 	return func(subject string) Outcome {
-		return Outcome{runner.Step(context.Background(), f, function.Request{Data: engine.About(f, subject)})}
+		return Outcome{runner.Step(context.Background(), f, f.RequestFor(subject))}
 	}
 }
 
@@ -252,15 +258,16 @@ func (h *Harness) Step(name, subject string) Outcome {
 func (h *Harness) NextLook(name, subject string) time.Time {
 	h.t.Helper()
 	runner, f := h.process(name)
-	plan, err := f.Plan(h.t.Context(), runner.Client, function.Request{Data: engine.About(f, subject)}, h.Now())
+	plan, err := f.Decide(h.t.Context(), runner.Client, f.RequestFor(subject), h.Now())
 	require.NoError(h.t, err)
 	return plan.Again
 }
 
 // Event is an event that is due.
-type Event struct{ Function, Subject string }
+type Event = engine.Task
 
 // Due returns what the source would send now, for the named functions or for all. A periodic check is always among it.
+// It requires that each plan is the same on stripped objects as on whole ones.
 func (h *Harness) Due(names ...string) []Event {
 	h.t.Helper()
 	live := h.Connect("source")
@@ -273,10 +280,14 @@ func (h *Harness) Due(names ...string) []Event {
 			continue
 		}
 		for _, subject := range subjects[f.About] {
-			plan, err := f.Plan(h.t.Context(), snapshot, function.Request{Data: engine.About(f, subject)}, h.Now())
+			now := h.Now()
+			plan, err := f.Decide(h.t.Context(), snapshot, f.RequestFor(subject), now)
 			require.NoError(h.t, err)
+			fromCache, err := f.Decide(h.t.Context(), stripped{snapshot}, f.RequestFor(subject), now)
+			require.NoError(h.t, err)
+			require.Equal(h.t, describe(plan), describe(fromCache), "%s reads what the cache leaves out", f.Name)
 			if plan.Due() {
-				due = append(due, Event{f.Name, subject})
+				due = append(due, Event{Function: f.Name, Subject: subject})
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package engine
+package app
 
 import (
 	"context"
@@ -7,7 +7,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
@@ -20,25 +22,27 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// Gauges returns the collector of what the source's cache holds. A part that cannot be read is left out of the scrape.
-func (s *Source) Gauges(cluster string) prometheus.Collector {
+// gaugesOf returns the collector of what the source's cache has. A part that cannot be read is left out of the scrape.
+func gaugesOf(s *engine.Source) prometheus.Collector {
 	return unchecked(func(out chan<- prometheus.Metric) {
 		ctx, g := context.Background(), gauges(out)
-		if g.flag(metrics.Leader, s.leading.Load()); !s.leading.Load() {
+		g.flag(metrics.Leader, s.Leading())
+		if !s.Leading() {
 			return
 		}
-		g.flag(metrics.DeliveryFailing, s.Delivery.anyProblem() != "")
-		g.nodes(ctx, s.cache, s.settings)
-		g.drains(ctx, s.cache, cluster)
-		g.budget(ctx, s.cache, s.settings)
-		if g.freezes(ctx, s.cache); cluster == "" {
-			g.invalid(ctx, s.cache)
-			g.health(ctx, s.cache)
+		g.flag(metrics.DeliveryFailing, s.Delivery.Problem() != "")
+		g.nodes(ctx, s.Cache, s.Settings)
+		g.drains(ctx, s.Cache, s.Settings.Cluster)
+		g.budget(ctx, s.Cache, s.Settings)
+		g.freezes(ctx, s.Cache)
+		if s.Settings.Cluster != "" {
+			return
 		}
-		if all, err := groups.List(ctx, s.cache); err == nil && cluster == "" {
-			for _, group := range all {
-				g.set(metrics.Groups, 1, group.Name, string(group.Status.State))
-			}
+		g.invalid(ctx, s.Cache)
+		g.health(ctx, s.Cache)
+		all, _ := groups.List(ctx, s.Cache)
+		for _, group := range all {
+			g.set(metrics.Groups, 1, group.Name, string(group.Status.State))
 		}
 	})
 }
@@ -55,9 +59,15 @@ func (g gauges) set(desc *prometheus.Desc, value int, labels ...string) {
 	g <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
 }
 
-func (g gauges) flag(desc *prometheus.Desc, on bool) { g.set(desc, map[bool]int{true: 1}[on]) }
+func (g gauges) flag(desc *prometheus.Desc, on bool) {
+	value := 0
+	if on {
+		value = 1
+	}
+	g.set(desc, value)
+}
 
-func (g gauges) nodes(ctx context.Context, cache *clusterCache, settings function.Settings) {
+func (g gauges) nodes(ctx context.Context, cache client.Reader, settings function.Settings) {
 	var list corev1.NodeList
 	if cache.List(ctx, &list) != nil {
 		return
@@ -86,7 +96,7 @@ func (g gauges) nodes(ctx context.Context, cache *clusterCache, settings functio
 	}
 }
 
-func (g gauges) drains(ctx context.Context, cache *clusterCache, cluster string) {
+func (g gauges) drains(ctx context.Context, cache client.Reader, cluster string) {
 	all, _ := drains.List(ctx, cache, cluster)
 	phases := map[v1alpha1.Phase]int{}
 	for _, d := range all {
@@ -99,7 +109,7 @@ func (g gauges) drains(ctx context.Context, cache *clusterCache, cluster string)
 	}
 }
 
-func (g gauges) budget(ctx context.Context, cache *clusterCache, settings function.Settings) {
+func (g gauges) budget(ctx context.Context, cache client.Reader, settings function.Settings) {
 	state, err := budget.Read(ctx, cache, settings)
 	if err != nil {
 		return
@@ -110,7 +120,7 @@ func (g gauges) budget(ctx context.Context, cache *clusterCache, settings functi
 	}
 }
 
-func (g gauges) invalid(ctx context.Context, cache *clusterCache) {
+func (g gauges) invalid(ctx context.Context, cache client.Reader) {
 	kinds := map[string]int{}
 	for _, obj := range invalid.List(ctx, cache) {
 		kinds[obj.Kind]++
@@ -120,7 +130,7 @@ func (g gauges) invalid(ctx context.Context, cache *clusterCache) {
 	}
 }
 
-func (g gauges) freezes(ctx context.Context, cache *clusterCache) {
+func (g gauges) freezes(ctx context.Context, cache client.Reader) {
 	all, _ := freezes.Read(ctx, cache)
 	for i, f := range all {
 		if freezes.Holds(&all[i], freezes.Start, time.Now()) {
@@ -129,7 +139,7 @@ func (g gauges) freezes(ctx context.Context, cache *clusterCache) {
 	}
 }
 
-func (g gauges) health(ctx context.Context, cache *clusterCache) {
+func (g gauges) health(ctx context.Context, cache client.Reader) {
 	policies, _ := health.List(ctx, cache)
 	for _, p := range policies {
 		for _, n := range p.Status.Nodes {

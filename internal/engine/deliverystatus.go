@@ -17,7 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// A source reports that delivery is failing in a Lease, so that the report expires by itself if the source stops.
+// A source reports in a Lease that delivery is failing, so that the report expires by itself if the source stops.
 const (
 	annotationProblem = "nodekeeper.io/delivery-error"
 	reportLasts       = time.Minute
@@ -37,8 +37,8 @@ func DeliveryProblem(ctx context.Context, r client.Reader, settings function.Set
 	return lease.Annotations[annotationProblem], nil
 }
 
-// watchDelivery keeps the report up to date until ctx ends, and calls onFailure when delivery starts to fail.
-func (s *Source) watchDelivery(ctx context.Context, onFailure func()) {
+// watchDelivery keeps the report up to date until ctx ends. When delivery starts to fail, the fallback takes over at once.
+func (s *Source) watchDelivery(ctx context.Context, scheduler *Scheduler) {
 	var retrying sync.WaitGroup
 	defer retrying.Wait()
 	retrying.Go(func() { wait.UntilWithContext(ctx, s.Delivery.retry, retryEvery) })
@@ -48,14 +48,19 @@ func (s *Source) watchDelivery(ctx context.Context, onFailure func()) {
 		case <-ctx.Done():
 			return
 		case <-s.Delivery.failed:
-			onFailure()
+			for _, f := range s.Delivery.Fallback {
+				scheduler.resend(f.Name)
+			}
 		case <-renew:
 		}
-		if problem := s.Delivery.anyProblem(); problem+reported != "" && !s.Delivery.Runner.DryRun {
+		if s.Settings.DryRun {
+			continue
+		}
+		if problem := s.Delivery.Problem(); problem+reported != "" {
 			s.report(ctx, problem)
 			reported = problem
 		}
-		if s.Delivery.problem() == "" || s.WhileUndelivered == nil || s.Delivery.Runner.DryRun {
+		if s.Delivery.sinkProblem() == "" || s.WhileUndelivered == nil {
 			failingSince = time.Time{}
 			continue
 		}
@@ -65,10 +70,10 @@ func (s *Source) watchDelivery(ctx context.Context, onFailure func()) {
 }
 
 func (s *Source) report(ctx context.Context, problem string) {
-	key := reportKey(s.settings)
+	key := reportKey(s.Settings)
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	// The embedded client is that of the cluster where nodekeeper runs.
-	_, err := controllerutil.CreateOrUpdate(ctx, s.cache.live.Client, lease, func() error {
+	_, err := controllerutil.CreateOrUpdate(ctx, s.Cache.live.Client, lease, func() error {
 		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, annotationProblem, problem)
 		lease.Spec.RenewTime, lease.Spec.LeaseDurationSeconds = new(metav1.NowMicro()), new(int32(reportLasts.Seconds()))
 		return nil

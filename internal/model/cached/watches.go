@@ -1,4 +1,4 @@
-package engine
+package cached
 
 import (
 	"slices"
@@ -12,34 +12,30 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// watch is a kind that some function reads.
-type watch struct {
-	kube.Kind
-	// namespace is set if no function reads it anywhere else.
-	namespace string
-}
-
-// watched derives what to cache from what the functions may read. Two kinds are read live instead, because that is rare:
+// Watches derives what to cache from what the functions may read. Two kinds are read live instead, because that is rare:
 // DaemonSets only when a drain is about to end, and a Lease, without early failover, only when a machine is said to be off.
-func watched(functions []function.Function, settings function.Settings) []watch {
-	var watches []watch
+func Watches(functions []function.Function, settings function.Settings) []kube.Watch {
+	var watches []kube.Watch
 	for _, k := range kube.Kinds {
 		reads := func(r rbacv1.PolicyRule) bool {
 			return slices.Contains(r.Resources, k.Resource) && (slices.Contains(r.Verbs, "get") || slices.Contains(r.Verbs, "list"))
 		}
 		var everywhere, here bool
 		for _, f := range functions {
+			if f.About == function.Outside {
+				continue
+			}
 			everywhere = everywhere || slices.ContainsFunc(f.ClusterRules, reads)
 			here = here || slices.ContainsFunc(f.NamespaceRules, reads)
 		}
 		switch {
 		case k.Resource == "leases" && settings.SuspectAfter > 0 && settings.Cluster == "":
-			watches = append(watches, watch{k, corev1.NamespaceNodeLease})
+			watches = append(watches, kube.Watch{Kind: k, Namespace: corev1.NamespaceNodeLease})
 		case k.Resource == "leases", k.Resource == "daemonsets":
 		case everywhere:
-			watches = append(watches, watch{Kind: k})
+			watches = append(watches, kube.Watch{Kind: k})
 		case here:
-			watches = append(watches, watch{k, settings.Namespace})
+			watches = append(watches, kube.Watch{Kind: k, Namespace: settings.Namespace})
 		}
 	}
 	return watches
@@ -49,8 +45,8 @@ func watched(functions []function.Function, settings function.Settings) []watch 
 func Rules(functions []function.Function) (cluster, namespace []rbacv1.PolicyRule) {
 	cluster = []rbacv1.PolicyRule{kube.Allow("get list watch", "leases"), kube.Allow("list", "daemonsets")}
 	namespace = []rbacv1.PolicyRule{kube.Allow("get create update", "leases"), ledger.Rule(nodes.InterruptionLedger)}
-	for _, w := range watched(functions, function.DefaultSettings()) {
-		if rule := kube.Allow("get list watch", w.Resource); w.namespace != "" {
+	for _, w := range Watches(functions, function.DefaultSettings()) {
+		if rule := kube.Allow("get list watch", w.Resource); w.Namespace != "" {
 			namespace = append(namespace, rule)
 		} else {
 			cluster = append(cluster, rule)

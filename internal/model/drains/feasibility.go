@@ -13,8 +13,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/model/history"
-
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
@@ -35,35 +33,42 @@ type Prerequisites struct {
 	serverVersion string
 }
 
-// templateName is that of the PodTemplate for a Reboot or an Update.
+// templateName is that of the PodTemplate of an action's one-shot pod.
 func templateName(then v1alpha1.Then) string { return "nodekeeper-" + strings.ToLower(string(then)) }
 
 // TemplateRule returns the access that it takes to read the PodTemplates.
 func TemplateRule() rbacv1.PolicyRule {
-	return kube.Allow("get", "podtemplates", templateName(v1alpha1.ThenReboot), templateName(v1alpha1.ThenUpdate))
+	var names []string
+	for _, a := range Actions {
+		if a.Restarts() {
+			names = append(names, templateName(a.Then))
+		}
+	}
+	return kube.Allow("get", "podtemplates", names...)
 }
 
 // ReadPrerequisites reads what the drain's post-drain action needs.
-func ReadPrerequisites(ctx context.Context, r client.Reader, env function.Env, d *v1alpha1.NodeDrain, node *corev1.Node) (m Prerequisites, err error) {
-	m = Prerequisites{hasProvider: env.HasProvider(), namespace: env.Namespace}
-	then := d.Spec.Then
-	if then == v1alpha1.ThenHold || then == v1alpha1.ThenDeleteNode || d.Spec.Cluster != "" {
-		return m, nil
+func ReadPrerequisites(ctx context.Context, r client.Reader, env function.Env, d *v1alpha1.NodeDrain, node *corev1.Node) (p Prerequisites, err error) {
+	p = Prerequisites{hasProvider: env.HasProvider(), namespace: env.Namespace}
+	action := ActionOf(d.Spec.Then)
+	if !action.OnMachine || d.Spec.Cluster != "" {
+		return p, nil
 	}
-	if m.Record, err = nodes.Record(ctx, r, node); err != nil {
-		return m, err
+	if p.Record, err = nodes.Record(ctx, r, node); err != nil {
+		return p, err
 	}
 	all, err := groups.List(ctx, r)
-	if m.Group = groups.Owner(all, node); err != nil || then == v1alpha1.ThenDestroy {
-		return m, err
+	p.Group = groups.Owner(all, node)
+	if err != nil || !action.Restarts() {
+		return p, err
 	}
-	if m.Template, err = kube.Find[corev1.PodTemplate](ctx, r, env.Namespace, templateName(then)); err != nil {
-		return m, err
+	if p.Template, err = kube.Find[corev1.PodTemplate](ctx, r, env.Namespace, templateName(action.Then)); err != nil {
+		return p, err
 	}
-	if then == v1alpha1.ThenUpdate && env.ServerVersion != nil {
-		m.serverVersion, err = env.ServerVersion(ctx)
+	if !action.Reboots && env.ServerVersion != nil {
+		p.serverVersion, err = env.ServerVersion(ctx)
 	}
-	return m, err
+	return p, err
 }
 
 // Feasibility says whether a post-drain action can be done. At most one of Done, Refused and Unknown is set; with none, it can.
@@ -75,37 +80,40 @@ type Feasibility struct {
 	// Unknown says what has to be learnt first.
 	Unknown string
 	// Way is how a reboot or an update would be done.
-	Way history.Way
+	Way Way
 	// Version is an Update's target.
 	Version string
 }
 
 // Feasibility judges the drain's post-drain action. It is called before the node is cordoned, and again before the action.
 func (p Prerequisites) Feasibility(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibility {
-	bootID := node.Status.NodeInfo.BootID
-	switch then := d.Spec.Then; {
+	action, bootID := ActionOf(d.Spec.Then), node.Status.NodeInfo.BootID
+	switch {
+	case action.Effect == 0:
+		return Feasibility{Refused: fmt.Sprintf("this nodekeeper does not know the post-drain action %.40q", d.Spec.Then)}
 	case d.Spec.BootID != "" && bootID != "" && d.Spec.BootID != bootID:
 		return Feasibility{Done: "the node has rebooted since boot " + d.Spec.BootID}
-	case then == v1alpha1.ThenHold:
-		return Feasibility{}
-	case d.Spec.Cluster != "":
+	case action.Acts() && d.Spec.Cluster != "":
 		return Feasibility{Refused: "a remote cluster's nodes can only be drained: use then: Hold"}
-
-	case then == v1alpha1.ThenReboot && bootID == "":
-		return Feasibility{Refused: "the node reports no boot ID, so a reboot could not be proven"}
-	case then == v1alpha1.ThenDeleteNode:
-		return Feasibility{}
-	case kube.IsVirtual(node):
+	case action.OnMachine && kube.IsVirtual(node):
 		return Feasibility{Refused: "the Node stands for no machine, so it can only be drained or deleted"}
-	case then == v1alpha1.ThenUpdate:
-		return p.update(d, node)
-	case then == v1alpha1.ThenReboot && !d.Spec.HardReset && !nodes.Unreachable(node) && p.byPod(then, node).Refused == "":
-		return p.byPod(then, node)
-	case p.hasProvider && (p.Record == nil || p.Record.Status.State == ""):
-		return Feasibility{Unknown: "the provider has not yet answered for this machine"}
-	case then == v1alpha1.ThenReboot:
-		return p.reboot(d, node)
-	case then == v1alpha1.ThenDestroy && !p.can(provider.Delete):
+	case action.feasibility == nil:
+		return Feasibility{}
+	}
+	return action.feasibility(p, d, node)
+}
+
+var unanswered = Feasibility{Unknown: "the provider has not yet answered for this machine"}
+
+func (p Prerequisites) awaitsProvider() bool {
+	return p.hasProvider && (p.Record == nil || p.Record.Status.State == "")
+}
+
+func (p Prerequisites) destroy(*v1alpha1.NodeDrain, *corev1.Node) Feasibility {
+	switch {
+	case p.awaitsProvider():
+		return unanswered
+	case !p.can(provider.Delete):
 		return Feasibility{Refused: "no provider can delete this machine: set NODEKEEPER_PROVIDER to one that can, or use then: DeleteNode"}
 	}
 	return Feasibility{}
@@ -115,19 +123,24 @@ func (p Prerequisites) can(op provider.Operation) bool {
 	return p.hasProvider && slices.Contains(p.Record.Status.Operations, string(op))
 }
 
-// reboot picks the way where the reboot pod is not the first choice. A hard reset loses what the machine has not yet
-// written, so it is only for one that does not answer, or for whoever asks for it.
+// reboot picks the way. A hard reset loses what the machine has not yet written, so it is only for one that does
+// not answer, or for whoever asks for it.
 func (p Prerequisites) reboot(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibility {
+	byPod, wantsReset := p.byPod(d.Spec.Then, node), d.Spec.HardReset || nodes.Unreachable(node)
 	switch {
-	case p.can(provider.Reset) && (d.Spec.HardReset || nodes.Unreachable(node)):
-		return Feasibility{Way: history.ByReset}
+	case node.Status.NodeInfo.BootID == "":
+		return Feasibility{Refused: "the node reports no boot ID, so a reboot could not be proven"}
+	case !wantsReset && byPod.Refused == "":
+		return byPod
+	case p.awaitsProvider():
+		return unanswered
+	case wantsReset && p.can(provider.Reset):
+		return Feasibility{Way: ByReset}
 	case d.Spec.HardReset:
 		return Feasibility{Refused: "no provider can reset this machine: ask again without hardReset"}
 	case p.can(provider.Restart):
-		return Feasibility{Way: history.ByRestart}
-	}
-	byPod := p.byPod(v1alpha1.ThenReboot, node)
-	if byPod.Refused != "" && p.can(provider.Reset) {
+		return Feasibility{Way: ByRestart}
+	case byPod.Refused != "" && p.can(provider.Reset):
 		byPod.Refused += ", or ask for the provider's hard reset with hardReset"
 	}
 	return byPod
@@ -143,7 +156,7 @@ func (p Prerequisites) byPod(then v1alpha1.Then, node *corev1.Node) Feasibility 
 		return Feasibility{Refused: fmt.Sprintf("the PodTemplate %s/%s is for %s, and the node runs %s: %s it by hand",
 			p.namespace, templateName(then), system, text.Cut(nodes.OS(node), 63), strings.ToLower(string(then)))}
 	}
-	return Feasibility{Way: history.ByPod}
+	return Feasibility{Way: ByPod}
 }
 
 func (p Prerequisites) update(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibility {
@@ -162,7 +175,7 @@ func (p Prerequisites) update(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibil
 	if err := nodes.CheckUpdate(current, target, p.serverVersion); err != nil {
 		return Feasibility{Refused: err.Error(), Version: target}
 	}
-	feasibility := p.byPod(v1alpha1.ThenUpdate, node)
+	feasibility := p.byPod(d.Spec.Then, node)
 	feasibility.Version = target
 	return feasibility
 }
@@ -195,21 +208,3 @@ func Fail(status *v1alpha1.NodeDrainStatus, reason, cause string, now time.Time)
 	status.Blockers = []v1alpha1.Blocker{{Reason: reason, Message: cause, Fix: "fix the cause, then delete this NodeDrain"}}
 	SetCondition(status, v1alpha1.ConditionCompleted, false, reason, cause, now)
 }
-
-// ParseThen reads a value of spec.then as people type it: in any case, and with or without a dash.
-func ParseThen(s string) (v1alpha1.Then, error) {
-	for _, then := range Thens {
-		if strings.EqualFold(strings.ReplaceAll(strings.TrimSpace(s), "-", ""), string(then)) {
-			return then, nil
-		}
-	}
-	return "", fmt.Errorf("%.40q is none of %v", s, Thens)
-}
-
-// Removes reports whether a post-drain action takes the node away for good.
-func Removes(then v1alpha1.Then) bool {
-	return then == v1alpha1.ThenDestroy || then == v1alpha1.ThenDeleteNode
-}
-
-// Thens lists the values of spec.then.
-var Thens = []v1alpha1.Then{v1alpha1.ThenHold, v1alpha1.ThenReboot, v1alpha1.ThenUpdate, v1alpha1.ThenDeleteNode, v1alpha1.ThenDestroy}

@@ -1,4 +1,5 @@
-package engine
+// Package cached says what the source's cache keeps: which kinds, and how much of each object.
+package cached
 
 import (
 	"slices"
@@ -20,17 +21,18 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-// stripUnread drops, on an object's way into the cache, the bulk that no decision reads. A function that
-// comes to read more of a Pod or a Node must have it kept here. Steps read live and see it all, but for a drain's progress report.
-func stripUnread(item any) (any, error) {
+// Strip drops, on an object's way into the cache, the bulk that no decision reads. A function that
+// comes to read more of a Pod or a Node must have it kept here. Steps read live, and see it all.
+func Strip(item client.Object) {
 	if lease, ok := item.(*coordinationv1.Lease); ok {
-		return stripLease(lease), nil
+		stripLease(lease)
+		return
 	}
-	if obj, ok := item.(client.Object); ok {
-		obj.SetManagedFields(nil)
-		delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	}
+	item.SetManagedFields(nil)
+	delete(item.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	switch obj := item.(type) {
+	case *corev1.Pod:
+		stripPod(obj)
 	case *corev1.Node:
 		stripNode(obj)
 	case *v1alpha1.FailoverPolicy:
@@ -50,7 +52,6 @@ func stripUnread(item any) (any, error) {
 			obj.OwnerReferences = []metav1.OwnerReference{{Kind: text.Cut(owners[0].Kind, 400), Name: text.Cut(owners[0].Name, 400)}}
 		}
 	}
-	return item, nil
 }
 
 // keepOnlyIdentity is for the kinds that any tenant can create, and whose labels and annotations nothing reads.
@@ -70,7 +71,7 @@ func keepAnnotations(all map[string]string, keys ...string) (kept map[string]str
 }
 
 func stripPod(pod *corev1.Pod) {
-	pod.ManagedFields, pod.Annotations = nil, keepAnnotations(pod.Annotations, eviction.PodAnnotations...)
+	pod.Annotations = keepAnnotations(pod.Annotations, eviction.PodAnnotations...)
 	pod.Spec = corev1.PodSpec{
 		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, Tolerations: pod.Spec.Tolerations,
 		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
@@ -100,11 +101,10 @@ func keepWaiting(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
 }
 
 // stripLease keeps the time of the last write, which is the only one that is not by the node's own clock.
-func stripLease(lease *coordinationv1.Lease) *coordinationv1.Lease {
+func stripLease(lease *coordinationv1.Lease) {
 	keepOnlyIdentity(&lease.ObjectMeta)
 	lease.ManagedFields = []metav1.ManagedFieldsEntry{{Time: &metav1.Time{Time: nodes.LastWrite(lease)}}}
 	lease.Spec = coordinationv1.LeaseSpec{RenewTime: lease.Spec.RenewTime, LeaseDurationSeconds: lease.Spec.LeaseDurationSeconds}
-	return lease
 }
 
 func stripNode(node *corev1.Node) {

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -23,9 +24,13 @@ import (
 // maxEventMessage is the API server's limit for the note of an Event.
 const maxEventMessage = 1024
 
-// report leaves the step's entry in the history, and its Kubernetes Events. It writes them now, because a function's
-// process may be frozen once it has answered. Losing one does not fail the step.
-func (s *step) report(ctx context.Context, function string) {
+// Recorder takes Kubernetes Events, and writes them in the order in which they came.
+type Recorder interface {
+	Record(*corev1.Event) error
+}
+
+// record leaves the step's entry in the history, and its Kubernetes Events. Losing one does not fail the step.
+func (s *step) record(ctx context.Context, function string) {
 	if s.readOnly {
 		return
 	}
@@ -68,35 +73,41 @@ func (s *step) recordDisruption(ctx context.Context, about event.Data, actions .
 	}}
 	entry.GenerateName = strings.ToLower(first.Disruption) + "-"
 	if s.DryRun {
-		// The name keeps a process that has just started from reporting the same again.
+		// The name keeps a process that has just started from entering the same again.
 		entry.Name = fmt.Sprintf("%s%.8x", entry.GenerateName, sha256.Sum256(fmt.Append(nil, about, first.Action)))
 		entry.Spec.Outcome, entry.Spec.Ended = v1alpha1.OutcomeDryRun, true
 	}
 	return client.IgnoreAlreadyExists(s.Client.Create(ctx, entry))
 }
 
-func (s *step) recordStep(ctx context.Context, function string) error {
-	var lines []string
-	warning := ""
-	for _, a := range s.taken {
-		if warning = cmp.Or(warning, a.Warning); !a.Report || a.Warning != "" {
+// recordStep gives each object one Event, for all the actions that concern it.
+func (s *step) recordStep(ctx context.Context, function string) (err error) {
+	left := slices.DeleteFunc(slices.Clone(s.taken), func(a Action) bool { return a.EventOn == nil || (a.Quiet && a.Warning == "") })
+	for len(left) > 0 {
+		about := left[0].EventOn
+		concernsIt := func(a Action) bool { return text.Object(a.EventOn) == text.Object(about) }
+		e := &corev1.Event{Type: corev1.EventTypeNormal, Reason: strings.ToUpper(function[:1]) + function[1:]}
+		var lines []string
+		for _, a := range left {
+			if !concernsIt(a) {
+				continue
+			}
 			lines = append(lines, a.String())
+			if a.Warning != "" && e.Type != corev1.EventTypeWarning {
+				e.Type, e.Reason = corev1.EventTypeWarning, a.Warning
+			}
 		}
+		e.Message = strings.Join(text.Cap(lines, 6), "; ")
+		err = errors.Join(err, s.recordEvent(ctx, function, about, e))
+		left = slices.DeleteFunc(left, concernsIt)
 	}
-	if s.object == nil || len(lines) == 0 {
-		return nil
-	}
-	e := &corev1.Event{Type: corev1.EventTypeNormal, Reason: strings.ToUpper(function[:1]) + function[1:], Message: strings.Join(text.Cap(lines, 6), "; ")}
-	if warning != "" {
-		e.Type, e.Reason = corev1.EventTypeWarning, warning
-	}
-	return s.recordEvent(ctx, function, s.object, e)
+	return err
 }
 
 // recordPods tells each pod's owners, in their own namespace, since they may not read the Events of nodes.
 func (s *step) recordPods(ctx context.Context, function string, actions []Action) error {
 	var group errgroup.Group
-	group.SetLimit(maxParallel)
+	group.SetLimit(workers.Own)
 	for _, a := range actions {
 		if pod, ok := a.object.(*corev1.Pod); ok {
 			message := a.Verb + " " + a.Object + " on " + pod.Spec.NodeName
@@ -110,7 +121,7 @@ func (s *step) recordPods(ctx context.Context, function string, actions []Action
 	return group.Wait()
 }
 
-// recordEvent fills in the rest of e, and creates it.
+// recordEvent fills in the rest of e, and records it.
 func (s *step) recordEvent(ctx context.Context, function string, about client.Object, e *corev1.Event) error {
 	kind, err := s.Client.GroupVersionKindFor(about)
 	if err != nil {
@@ -122,6 +133,9 @@ func (s *step) recordEvent(ctx context.Context, function string, about client.Ob
 	}
 	now := metav1.NewTime(s.now())
 	e.Message, e.Source.Component, e.FirstTimestamp, e.LastTimestamp, e.Count = text.Cut(e.Message, maxEventMessage), "nodekeeper", now, now, 1
+	if s.Recorder != nil {
+		return s.Recorder.Record(e)
+	}
 	return s.Client.Create(ctx, e)
 }
 
