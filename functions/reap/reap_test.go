@@ -159,8 +159,11 @@ func TestInAStormANodeStaysForFifteenMinutes(t *testing.T) {
 	r.Fail("n2")
 	lose(r, "n1")
 	r.Advance(14 * time.Minute)
+	assert.Equal(t, "the Node stays, because the storm brake is on: more than half of the nodes are not Ready", reason(r), "its proof has expired")
+	r.Settle("remedy")
 	assert.Equal(t, "the storm brake is on: more than half of the nodes are not Ready, so the Node stays until "+goneFor(t, r, 15*time.Minute), reason(r))
 	r.Advance(time.Minute)
+	r.Settle("remedy")
 	assert.Equal(t, []string{reaped}, r.Settle("reap"))
 }
 

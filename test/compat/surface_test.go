@@ -81,10 +81,14 @@ func commands(t *testing.T) (lines []string) {
 
 // acceptedValues describes a setting's type by the values that it takes.
 func acceptedValues(name string) (lines []string) {
-	for _, value := range []string{
-		"true", "off", "7", "10%", "90s", "a,b", "https://example.invalid", `{"extensions":{"a":"b"}}`,
+	samples := []string{
+		"true", "off", "7", "10%", "90s", "a,b", "https://example.invalid",
 		"none", "static", "http", "aws", "azure", "platform", "orphans", "debug", "Reboot,Destroy",
-	} {
+	}
+	if name == "K_CE_OVERRIDES" {
+		samples = append(samples, `{"extensions":{"a":"b"}}`)
+	}
+	for _, value := range samples {
 		values := map[string]string{
 			"NODEKEEPER_PROVIDER": "static", "NODEKEEPER_HTTP_URL": "https://example.invalid",
 			"NODEKEEPER_CLUSTER": "edge", "NODEKEEPER_CLUSTER_KUBECONFIG": "edge.kubeconfig",
