@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
@@ -10,28 +11,42 @@ import (
 
 // memos keeps the results that many plans share, each until something that it read changes.
 type memos struct {
+	now     func() time.Time
 	readers *readers
 	results sync.Map
+}
+
+type memo struct {
+	result func() (any, error)
+	began  time.Time
+	// ages is set if it has read a kind that is not watched, since no change will then drop it.
+	ages atomic.Bool
 }
 
 // memoRead stands for all that a result has read.
 func memoRead(key string) read { return read{kind: "Memo", name: key} }
 
-// Share implements kube.Sharer. A result is as new as the cache is, whatever age its read allows, because any change drops it.
-func (t tracker) Share(ctx context.Context, key string, _ time.Duration, compute kube.Read) (any, error) {
+// Share implements kube.Sharer. A result from the cache is as new as the cache is, whatever age its read allows.
+func (t tracker) Share(ctx context.Context, key string, maxAge time.Duration, compute kube.Read) (any, error) {
 	t.note(memoRead(key))
-	stored, _ := t.memos.results.LoadOrStore(key, sync.OnceValues(func() (any, error) {
+	fresh := &memo{began: t.memos.now()}
+	fresh.result = sync.OnceValues(func() (any, error) {
 		return compute(ctx, tracker{t.cache, t.memos, func(what read) {
 			t.memos.readers.add(key, what)
-			// No change would ever drop a result that has read what is not watched.
 			if !t.cache.watches(what.kind) && what != allStates && what != memoRead(what.name) {
-				t.memos.results.Delete(key)
+				fresh.ages.Store(true)
 			}
 		}})
-	}))
-	result, err := stored.(func() (any, error))()
+	})
+	stored, _ := t.memos.results.LoadOrStore(key, fresh)
+	m := stored.(*memo)
+	if m.ages.Load() && fresh.began.Sub(m.began) >= maxAge {
+		m = fresh
+		t.memos.results.Store(key, m)
+	}
+	result, err := m.result()
 	if err != nil {
-		t.memos.results.Delete(key)
+		t.memos.results.CompareAndDelete(key, m)
 	}
 	return result, err
 }

@@ -39,7 +39,7 @@ type scheduled struct {
 
 // NewScheduler returns a scheduler that has woken no task yet.
 func NewScheduler(cache *Cache, functions []function.Function, now func() time.Time, wake func(Task, time.Duration)) *Scheduler {
-	s := &Scheduler{cache: cache, now: now, wake: wake, functions: map[string]*scheduled{}, memos: &memos{readers: newReaders()}}
+	s := &Scheduler{cache: cache, now: now, wake: wake, functions: map[string]*scheduled{}, memos: &memos{now: now, readers: newReaders()}}
 	for _, f := range functions {
 		s.functions[f.Name] = &scheduled{Function: f, readers: newReaders()}
 	}

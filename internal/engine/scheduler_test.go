@@ -130,7 +130,7 @@ func TestAResultIsSharedUntilWhatItReadChanges(t *testing.T) {
 	assert.Equal(t, 3, computedBy("n2"))
 }
 
-func TestAResultThatReadsWhatIsNotWatchedIsNotKept(t *testing.T) {
+func TestAResultThatReadsWhatIsNotWatchedAges(t *testing.T) {
 	computed := 0
 	b := newBench(t, func(_ *bench, r client.Reader) (function.Plan, error) {
 		return kube.Recent(t.Context(), r, "secrets", kube.MaxAge, func(ctx context.Context, r client.Reader) (function.Plan, error) {
@@ -138,9 +138,10 @@ func TestAResultThatReadsWhatIsNotWatchedIsNotKept(t *testing.T) {
 			return function.Plan{}, r.List(ctx, &corev1.SecretList{})
 		})
 	})
-	for range 2 {
+	for _, want := range []int{1, 1, 2} {
 		_, err := b.plan("n1")
 		require.NoError(t, err)
+		assert.Equal(t, want, computed)
+		b.clock = b.clock.Add(kube.MaxAge / 2)
 	}
-	assert.Equal(t, 2, computed)
 }

@@ -101,6 +101,24 @@ func TestTheFirstNodeOfAStormIsToldByTheOthersLeases(t *testing.T) {
 	}
 }
 
+func TestANodeThatStillReadsReadyIsNotDrainedWhileAStormGathers(t *testing.T) {
+	s := newFixture(t, 2, six[:3])
+	s.Put(build.Pod("web-1", "n2"))
+	for _, name := range six[:3] {
+		s.RenewLease(name, 40*time.Second)
+	}
+	s.Advance(50 * time.Second)
+	s.Fail("n1")
+	s.request("n2", spec{})
+	s.Settle()
+	assert.Equal(t, []string{"web-1"}, s.Running())
+
+	s.RenewLease("n2", 40*time.Second)
+	s.RenewLease("n3", 40*time.Second)
+	s.Settle()
+	assert.Empty(t, s.Running())
+}
+
 func TestASilentNodeNeedsASlotUntilItIsProvenOffOrKubernetesWouldEvictItsPods(t *testing.T) {
 	s := withQueue(t, six, "n2", "n3")
 	s.Fail("n2", "n3")

@@ -80,7 +80,7 @@ func play(t *testing.T, s scenario, f fault, eachRound func(*run)) *run {
 		r.Step("remedy", name)
 	}
 	s.begin(r)
-	r.Intercept, r.process = r.intercept, r.Start(s.functions...)
+	r.Intercept, r.process = r.intercept, r.Launch(s.functions...)
 	defer r.process.Stop()
 	r.converge()
 	return r

@@ -91,7 +91,7 @@ func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
 	w.populate(s)
 	w.note("node budget %s, repair %t, automatic fencing %t, surge %t, early failover %s, %+v",
 		&w.Settings.MaxUnavailable, w.Settings.Repair, w.Settings.AutoFence, w.Settings.Surge, w.Settings.SuspectAfter, s)
-	w.process = w.Start()
+	w.process = w.Launch()
 	w.deliver(5)
 	w.trace, w.faulty = w.trace[:1], true
 	return w

@@ -108,6 +108,8 @@ func Mapper() meta.RESTMapper {
 			scope = meta.RESTScopeNamespace
 		}
 		mapper.Add(k.GroupVersionKind, scope)
+		// controller-runtime's cache of one namespace asks for the scope of a list under the list's own kind.
+		mapper.Add(k.GroupVersion().WithKind(k.Kind+"List"), scope)
 	}
 	return mapper
 }

@@ -2,6 +2,8 @@ package nodes
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -100,28 +102,24 @@ func (b Brake) Holds(e Evidence, now time.Time) (why string, until time.Time) {
 	return "a storm or nodekeeper's own downtime has just ended, and the node has until " + text.Time(until) + " to come back", until
 }
 
-// InGatheringStorm reports whether most kubelets have not been heard from since this one fell silent. Kubernetes marks the
-// nodes of one outage over ten seconds or more, so the first of them looks like a failure of its own.
+// InGatheringStorm reports whether most kubelets are silent, although Kubernetes has yet to mark most of their nodes. It marks
+// the nodes of one outage over ten seconds or more, so the first of them looks like a failure of its own.
 func InGatheringStorm(ctx context.Context, r client.Reader, node *corev1.Node, now time.Time) (bool, error) {
-	marked := NotReadySince(node)
-	if !Unreachable(node) || now.Sub(marked) > RideOut {
-		return false, nil
+	states, err := RecentStates(ctx, r)
+	// Listing the Leases is worth it only once Kubernetes has marked a node.
+	if err != nil || (Ready(node) && !slices.ContainsFunc(slices.Collect(maps.Values(states)), func(n kube.NodeState) bool { return !n.Ready })) {
+		return false, err
 	}
 	leases, err := recentLeases(ctx, r)
 	if err != nil {
 		return false, err
 	}
-	own := leases[node.Name]
-	if own.Renewal == "" || own.RenewedAfter(marked) {
-		return false, nil
-	}
-	states, err := RecentStates(ctx, r)
-	if err != nil {
-		return false, err
-	}
+	own, marked := leases[node.Name], NotReadySince(node)
+	justMarked := Unreachable(node) && now.Sub(marked) <= RideOut && own.Renewal != "" && !own.RenewedAfter(marked)
 	return mostMachines(states, func(name string, n kube.NodeState) bool {
 		renewed := leases[name].renewedAt
 		// A node that reads Ready although its Lease is much older than this one's does not send its heartbeats that way.
-		return !n.Ready || (renewed.Before(own.LateAt(0)) && renewed.After(own.renewedAt.Add(-maxLease)))
+		silentSince := justMarked && renewed.Before(own.LateAt(0)) && renewed.After(own.renewedAt.Add(-maxLease))
+		return !n.Ready || silentSince || leases[name].JustStopped(now)
 	}), nil
 }

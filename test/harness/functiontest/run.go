@@ -54,8 +54,8 @@ type process struct {
 	sent      sync.Map
 }
 
-// Start starts the named functions, or all of them.
-func (h *Harness) Start(names ...string) *Run {
+// Launch starts the named functions, or all of them.
+func (h *Harness) Launch(names ...string) *Run {
 	h.t.Helper()
 	ctx, stop := context.WithCancel(h.t.Context())
 	r := &Run{h: h, names: names, live: h.Connect("source"), Stop: stop, seen: map[string]string{}}
