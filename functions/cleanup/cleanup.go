@@ -65,7 +65,8 @@ func (c cleaner) read(ctx context.Context, r client.Reader, about event.Data) (s
 	if s.drains, err = drains.OfNode(ctx, r, c.Cluster, about.Node); err != nil {
 		return s, err
 	}
-	if s.node, err = kube.Find[corev1.Node](ctx, r, "", about.Node); s.node == nil && err == nil {
+	s.node, err = kube.Find[corev1.Node](ctx, r, "", about.Node)
+	if s.node == nil && err == nil {
 		s.deleted, err = nodes.ReadDeleted(ctx, r, c.Env, s.record)
 	}
 	return s, err

@@ -50,7 +50,8 @@ type state struct {
 }
 
 func read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
-	if s.node, err = nodes.Find(ctx, r, about); s.node != nil {
+	s.node, err = nodes.Find(ctx, r, about)
+	if s.node != nil {
 		s.groups, err = groups.List(ctx, r)
 	}
 	s.evicting = groups.EvictingTaints(groups.Owner(s.groups, s.node), s.node)

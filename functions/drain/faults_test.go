@@ -249,7 +249,8 @@ func TestARemoteClusterThatCannotBeReadIsExplainedOnce(t *testing.T) {
 		w.Put(build.Drain("d", "n1", spec{Cluster: "edge"}))
 		w.Step("drain", "d")
 		w.Intercept = func(req *http.Request, send sender) (*http.Response, error) {
-			if port++; strings.HasSuffix(req.URL.Path, failing) {
+			port++
+			if strings.HasSuffix(req.URL.Path, failing) {
 				return nil, &net.OpError{Op: "read", Net: "tcp", Source: &net.TCPAddr{Port: port}, Err: syscall.EHOSTUNREACH}
 			}
 			return send()

@@ -177,7 +177,8 @@ func TestAStartCutShortAfterAnyWriteGoesOn(t *testing.T) {
 		w.Put(build.Drain("d", "n1", spec{}))
 		w.Intercept = func(req *http.Request, send sender) (*http.Response, error) {
 			if req.Method != http.MethodGet {
-				if writes++; writes > allowed {
+				writes++
+				if writes > allowed {
 					return nil, errors.New("killed")
 				}
 			}

@@ -52,7 +52,8 @@ type state struct {
 }
 
 func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
-	if s.drain, err = drains.Find(ctx, r, about.Drain, f.Cluster); s.drain == nil || s.drain.DeletionTimestamp != nil {
+	s.drain, err = drains.Find(ctx, r, about.Drain, f.Cluster)
+	if s.drain == nil || s.drain.DeletionTimestamp != nil {
 		return s, err
 	}
 	if kube.JustRestored(s.drain) {
@@ -94,7 +95,8 @@ func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now 
 	// A drain that has been given more time keeps its node, and is held before its next eviction.
 	if s.drain.Status.StartedAt == nil {
 		start := safety.Request{Env: f.Env, Step: safety.Start, Node: s.node, Drain: s.drain, Now: now}
-		if s.hold, err = start.Check(ctx, r); s.hold != nil || err != nil {
+		s.hold, err = start.Check(ctx, r)
+		if s.hold != nil || err != nil {
 			return err
 		}
 	}

@@ -31,7 +31,8 @@ func (w world) after(d time.Duration) []string {
 // attemptsOver returns the seconds at which an eviction is sent, as that many pass.
 func (w world) attemptsOver(seconds int) (at []int) {
 	for second := 0; second <= seconds; second += 5 {
-		if w.settle(); w.evictions() > 0 {
+		w.settle()
+		if w.evictions() > 0 {
 			at = append(at, second)
 		}
 		w.Advance(5 * time.Second)

@@ -222,7 +222,8 @@ func TestASurgedPodWhoseReplicaSetIsGoneOrSupersededIsEvicted(t *testing.T) {
 			w.drain(surging)
 			w.Reconcile()
 			w.Put(build.PDB("web", "web", build.Counted(1, 1, 1)))
-			if change(w); stopped {
+			change(w)
+			if stopped {
 				w.delete("d")
 			}
 			assert.Contains(t, w.settle(), evictWeb)

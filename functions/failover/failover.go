@@ -90,7 +90,8 @@ func (f mover) plan(ctx context.Context, r client.Reader, req function.Request, 
 
 func (f mover) read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
 	s.env = f.Env
-	if s.node, err = nodes.Find(ctx, r, about); s.node == nil || (nodes.Ready(s.node) && nodes.EarlyFence(s.node) == "") {
+	s.node, err = nodes.Find(ctx, r, about)
+	if s.node == nil || (nodes.Ready(s.node) && nodes.EarlyFence(s.node) == "") {
 		return s, err
 	}
 	s.evidence.Node = s.node
@@ -98,10 +99,12 @@ func (f mover) read(ctx context.Context, r client.Reader, about event.Data, now 
 		return s, err
 	}
 	onNode, err := pods.OnNode(ctx, r, s.node.Name)
-	if s.pods = pods.Filter(onNode, canFailOver); len(s.pods) == 0 {
+	s.pods = pods.Filter(onNode, canFailOver)
+	if len(s.pods) == 0 {
 		return s, err
 	}
-	if err = s.readCandidates(ctx, r); err != nil || len(s.candidates) == 0 {
+	err = s.readCandidates(ctx, r)
+	if err != nil || len(s.candidates) == 0 {
 		return s, err
 	}
 	s.brake = nodes.ReadBrake(ctx, r, f.Settings)

@@ -97,7 +97,8 @@ func readPolicies(ctx context.Context, r client.Reader, namespace string) (polic
 		// A cache answers with one page, in no order.
 		slices.SortFunc(page.Items, func(a, b v1alpha1.FailoverPolicy) int { return strings.Compare(a.Name, b.Name) })
 		for _, p := range page.Items {
-			if size += p.ObjectMeta.Size() + p.Spec.Selector.Size(); size > maxPolicyBytes {
+			size += p.ObjectMeta.Size() + p.Spec.Selector.Size()
+			if size > maxPolicyBytes {
 				return policies, false, nil
 			}
 			policies = append(policies, newPolicy("FailoverPolicy", &p, p.Spec))
@@ -115,7 +116,8 @@ func match(own, inherited []*policy, inNamespace []*corev1.Pod) (candidates []ca
 		if policies == nil {
 			policies = byInherited[pod]
 		}
-		if policies = slices.DeleteFunc(policies, func(p *policy) bool { return !p.usable }); len(policies) > 0 {
+		policies = slices.DeleteFunc(policies, func(p *policy) bool { return !p.usable })
+		if len(policies) > 0 {
 			candidates = append(candidates, candidate{pod, policies})
 		}
 	}

@@ -66,7 +66,8 @@ func (f fencer) plan(ctx context.Context, r client.Reader, req function.Request,
 }
 
 func (f fencer) read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
-	if s.Node, err = nodes.Find(ctx, r, about); s.Node == nil || (nodes.Ready(s.Node) && f.SuspectAfter == 0) {
+	s.Node, err = nodes.Find(ctx, r, about)
+	if s.Node == nil || (nodes.Ready(s.Node) && f.SuspectAfter == 0) {
 		return s, err
 	}
 	if s.Evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.Node); err != nil {

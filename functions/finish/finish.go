@@ -104,7 +104,8 @@ func (s state) action() drains.Action {
 }
 
 func (f finisher) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
-	if s.drain, err = drains.Find(ctx, r, about.Drain, f.Cluster); s.drain == nil {
+	s.drain, err = drains.Find(ctx, r, about.Drain, f.Cluster)
+	if s.drain == nil {
 		return s, err
 	}
 	if finish := s.drain.Status.Finish; finish != nil && finish.ByPod {
@@ -118,7 +119,8 @@ func (f finisher) read(ctx context.Context, r client.Reader, about event.Data) (
 	if s.interruptions, err = drains.ReadInterruptions(ctx, r, f.Settings, s.drain); err != nil {
 		return s, err
 	}
-	switch s.node, err = nodes.Find(ctx, r, drains.About(s.drain)); {
+	s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
+	switch {
 	case s.node != nil:
 		s.prerequisites, err = drains.ReadPrerequisites(ctx, r, f.Env, s.drain, s.node)
 	case err == nil:

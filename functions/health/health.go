@@ -80,7 +80,8 @@ func (f healer) read(ctx context.Context, r client.Reader, _ event.Data) (s stat
 				p.drains[d.Name] = d
 			}
 		}
-		if p.Policy, p.invalid = health.Parse(&policies[i]); p.invalid == nil {
+		p.Policy, p.invalid = health.Parse(&policies[i])
+		if p.invalid == nil {
 			if err := p.read(ctx, r); err != nil {
 				return s, err
 			}

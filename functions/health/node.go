@@ -208,7 +208,8 @@ func (n nodeDecision) chooseStep(fault *v1alpha1.Fault) {
 	steps := n.Rule(fault.Rule).Steps
 	if int(fault.Steps) < len(steps) {
 		n.Step = &v1alpha1.HealthDrain{Name: n.Hold.Name, Rule: fault.Rule, Then: steps[fault.Steps]}
-		if n.Message = "the next step is " + string(n.Step.Then); drains.ActionOf(n.Step.Then).Acts() {
+		n.Message = "the next step is " + string(n.Step.Then)
+		if drains.ActionOf(n.Step.Then).Acts() {
 			n.Step.Name = drains.Name(n.node, cause, fmt.Sprint(n.NodeHealthPolicy.UID, n.ResourceVersion, n.Step.Then))
 		}
 		return
@@ -275,7 +276,8 @@ func (n nodeDecision) releaseAt() time.Time {
 }
 
 func (n nodeDecision) release(hold *v1alpha1.NodeDrain, why string) {
-	if n.Message = "it is being released"; hold.DeletionTimestamp == nil {
+	n.Message = "it is being released"
+	if hold.DeletionTimestamp == nil {
 		n.actions = append(n.actions, function.Delete("remove", hold, why))
 	}
 }

@@ -81,7 +81,8 @@ func (d *decision) decideNodes() {
 			entry = v1alpha1.NodeHealth{Name: name, UID: node.UID, State: v1alpha1.HealthInService}
 		}
 		n := nodeDecision{d, node, &entry}
-		if n.observe(); entry.Hold != nil || n.hasFault() {
+		n.observe()
+		if entry.Hold != nil || n.hasFault() {
 			d.status.Unhealthy++
 		}
 		if n.forgotten() || (!listed && room <= 0) {
@@ -91,7 +92,8 @@ func (d *decision) decideNodes() {
 			room--
 		}
 		n.decide()
-		switch d.status.Nodes = append(d.status.Nodes, entry); {
+		d.status.Nodes = append(d.status.Nodes, entry)
+		switch {
 		case health.NeedsPerson(entry):
 			d.waiting = append(d.waiting, name+" needs a person: "+entry.Message)
 		case entry.Message != "":

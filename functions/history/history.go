@@ -132,7 +132,8 @@ func decide(s state, now time.Time) function.Plan {
 			continue
 		}
 		expires := e.Spec.ChangedAt.Add(maxAge)
-		if perNode[e.Spec.NodeName]++; perNode[e.Spec.NodeName] > maxPerNode || kept >= maxEntries || !now.Before(expires) {
+		perNode[e.Spec.NodeName]++
+		if perNode[e.Spec.NodeName] > maxPerNode || kept >= maxEntries || !now.Before(expires) {
 			plan.Actions = append(plan.Actions, function.Delete("remove", &e, "it is one of the oldest"))
 			continue
 		}
@@ -198,7 +199,8 @@ func update(before, after *v1alpha1.NodeDisruption) []function.Action {
 	}
 	// The resourceVersion keeps this from undoing what the drain's own step has written since.
 	patched := before.DeepCopy()
-	if patched.Spec.Reason = after.Spec.Reason; before.Spec.Outcome != after.Spec.Outcome {
+	patched.Spec.Reason = after.Spec.Reason
+	if before.Spec.Outcome != after.Spec.Outcome {
 		patched.Spec = after.Spec
 	}
 	return function.Patch("report on", before, patched, evidence)

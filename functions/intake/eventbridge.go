@@ -114,7 +114,8 @@ func parseNotice(data []byte) (n notice, err error) {
 	var envelope struct {
 		Type string `json:"detail-type"`
 	}
-	if err = json.Unmarshal(data, &envelope); err == nil && slices.Contains([]string{spotWarning, rebalanceAdvice, lifecycleAction, stateChange, launched, healthEvent}, envelope.Type) {
+	err = json.Unmarshal(data, &envelope)
+	if err == nil && slices.Contains([]string{spotWarning, rebalanceAdvice, lifecycleAction, stateChange, launched, healthEvent}, envelope.Type) {
 		err = json.Unmarshal(data, &n)
 	}
 	switch ids := n.instances(); {

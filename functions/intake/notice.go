@@ -89,7 +89,8 @@ func (c intake) readFor(ctx context.Context, r client.Reader, n notice, instance
 	switch {
 	case n.saysStopped():
 		var lease nodes.Lease
-		if lease, err = nodes.ReadLease(ctx, r, node); lease.RenewedAfter(cmp.Or(n.Time, now)) {
+		lease, err = nodes.ReadLease(ctx, r, node)
+		if lease.RenewedAfter(cmp.Or(n.Time, now)) {
 			return drainRequest{why: "the kubelet of " + node.Name + " has renewed its Lease since this notice"}, nil
 		}
 		stored.StoppedAfter = lease.Renewal
@@ -157,7 +158,8 @@ func nodesOfInstances(ctx context.Context, r client.Reader, instances []string) 
 				found[id] = &node
 			}
 		}
-		if next = page.Continue; next == "" {
+		next = page.Continue
+		if next == "" {
 			return found, nil
 		}
 	}

@@ -63,7 +63,8 @@ func read(ctx context.Context, r client.Reader, about event.Data) (s state, err 
 	if s.drains, err = drains.OfNode(ctx, r, "", about.Node); err != nil {
 		return s, err
 	}
-	if s.node, err = nodes.Find(ctx, r, about); s.node == nil {
+	s.node, err = nodes.Find(ctx, r, about)
+	if s.node == nil {
 		return s, err
 	}
 	s.drains = slices.DeleteFunc(s.drains, func(d *v1alpha1.NodeDrain) bool {

@@ -64,11 +64,13 @@ func compose(news []item) string {
 			if i.headline != headline {
 				continue
 			}
-			if nodes = append(nodes, i.node()); len(news) <= maxLines {
+			nodes = append(nodes, i.node())
+			if len(news) <= maxLines {
 				lines = append(lines, text.Cut(plain.Replace(i.String()), 480))
 			}
 		}
-		if nodes = slices.Compact(slices.Sorted(slices.Values(nodes))); len(news) > maxLines && len(nodes) > 0 {
+		nodes = slices.Compact(slices.Sorted(slices.Values(nodes)))
+		if len(news) > maxLines && len(nodes) > 0 {
 			lines = append(lines, text.Cut(plain.Replace(headline+": "+text.Count(len(nodes), "node")+": "+text.List(nodes)), 380))
 		}
 	}

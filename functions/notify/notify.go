@@ -69,7 +69,8 @@ func (n notifier) read(ctx context.Context, r client.Reader, _ event.Data) (s st
 	if n.NotifyURL == "" {
 		return s, nil
 	}
-	if s.attempts, err = ledger.Read[attempt](ctx, r, n.Namespace, ledgerName); err == nil {
+	s.attempts, err = ledger.Read[attempt](ctx, r, n.Namespace, ledgerName)
+	if err == nil {
 		s.entries, err = history.List(ctx, r)
 	}
 	return s, err
@@ -119,7 +120,8 @@ func nextAttempt(attempts []attempt, now time.Time) (next time.Time) {
 	pause := minPause
 	for _, a := range attempts {
 		if now.Sub(a.At.Time) < busyFor {
-			if next = a.At.Add(pause); a.Told == nil {
+			next = a.At.Add(pause)
+			if a.Told == nil {
 				next = a.At.Add(max(pause, sendLimit))
 			}
 			pause = min(2*pause, maxPause)

@@ -165,7 +165,8 @@ func store(f *v1alpha1.Freeze, answer v1alpha1.FreezeStatus, now time.Time) []fu
 	write := function.NewAction("update", f, "its query is "+string(answer.Query), func(ctx context.Context, c client.Client) error {
 		return c.Status().Update(ctx, after)
 	})
-	if write.Independent, write.InDryRun = true, true; same {
+	write.Independent, write.InDryRun = true, true
+	if same {
 		write.Verb, write.Quiet = "report on", true
 	}
 	return append([]function.Action{write}, tellOfFailure(after, now)...)

@@ -74,10 +74,12 @@ func (f reaper) read(ctx context.Context, r client.Reader, about event.Data) (s 
 	if !f.HasProvider() {
 		return s, nil
 	}
-	if s.Node, err = nodes.Find(ctx, r, about); s.Node == nil || nodes.Ready(s.Node) {
+	s.Node, err = nodes.Find(ctx, r, about)
+	if s.Node == nil || nodes.Ready(s.Node) {
 		return s, err
 	}
-	if s.Evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.Node); err != nil || s.State() != v1alpha1.MachineGone {
+	s.Evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.Node)
+	if err != nil || s.State() != v1alpha1.MachineGone {
 		return s, err
 	}
 	onNode, err := pods.OnNode(ctx, r, s.Node.Name)

@@ -55,7 +55,8 @@ func (f recorder) read(ctx context.Context, r client.Reader, about event.Data) (
 	if s.members, err = controlplane.Read(ctx, r, f.Namespace); err != nil {
 		return s, err
 	}
-	if s.node, err = nodes.Find(ctx, r, about); s.node == nil {
+	s.node, err = nodes.Find(ctx, r, about)
+	if s.node == nil {
 		return s, err
 	}
 	if controlplane.Has(s.node) && !s.members.Knows(s.node.Name) {
@@ -83,7 +84,8 @@ func (s state) spec(now time.Time) v1alpha1.NodeMachineSpec {
 		return spec
 	}
 	transition := text.Time(nodes.NotReadySince(s.node))
-	if spec.NotReady = was.NotReady; was.NotReady == nil || was.NotReady.Transition != transition {
+	spec.NotReady = was.NotReady
+	if was.NotReady == nil || was.NotReady.Transition != transition {
 		spec.NotReady = &v1alpha1.NotReady{Since: metav1.NewTime(now).Rfc3339Copy(), Transition: transition}
 	}
 	if nodes.HasTaint(s.node, nodes.TaintShutdown) {

@@ -62,7 +62,8 @@ const leaseRecheck = 5 * time.Second
 
 // read takes the Node and its pods first. A drain that they name is then missing only if it was deleted.
 func (f releaser) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
-	if s.node, err = nodes.Find(ctx, r, about); s.node == nil {
+	s.node, err = nodes.Find(ctx, r, about)
+	if s.node == nil {
 		return s, err
 	}
 	surged, err := f.readSurged(ctx, r, about.Node)
@@ -76,7 +77,8 @@ func (f releaser) read(ctx context.Context, r client.Reader, about event.Data) (
 		}
 		s.stillSilent = lease.Renewal == renewal || lease.Renewal == ""
 	}
-	if s.drains, err = drains.OfNode(ctx, r, f.Cluster, about.Node); err == nil {
+	s.drains, err = drains.OfNode(ctx, r, f.Cluster, about.Node)
+	if err == nil {
 		s.endingSurges, err = f.endSurges(ctx, r, s, surged)
 	}
 	return s, err

@@ -82,7 +82,8 @@ func (d *decision) keepOnlyTheAnswer() {
 	if attempts := findFailure(stored, reapply); attempts != nil {
 		d.status.FailedOperations = append(d.status.FailedOperations, *attempts)
 	}
-	if d.status.Repair = stored.Repair; len(d.afterWrite) > 0 {
+	d.status.Repair = stored.Repair
+	if len(d.afterWrite) > 0 {
 		d.status.Message = "this is a dry run, so it does not " + d.afterWrite[0].Verb + " " + d.afterWrite[0].Object
 	}
 	d.status.DryRun = stored.DryRun || !equality.Semantic.DeepEqual(d.status, stored)
@@ -292,14 +293,16 @@ var steps = map[provider.Operation]safety.Step{provider.Restart: safety.Restart,
 func (d *decision) operate(verb string, op provider.Operation, evidence string, note func(answer error)) {
 	call := function.NewAction(verb+" the machine of", d.node, evidence, func(ctx context.Context, c client.Client) error {
 		answer, before := machines.Do(ctx, d.Provider, d.way(op), d.node), d.status.DeepCopy()
-		if note(answer); equality.Semantic.DeepEqual(before, d.status) {
+		note(answer)
+		if equality.Semantic.DeepEqual(before, d.status) {
 			return answer
 		}
 		return errors.Join(answer, writes.MergeStatus(ctx, c, d.after, v1alpha1.NodeMachineStatus{
 			FailedOperations: d.status.FailedOperations, Repair: d.status.Repair,
 		}))
 	})
-	if call.Disruption = string(op); op == provider.Reapply {
+	call.Disruption = string(op)
+	if op == provider.Reapply {
 		call = metrics.Count(metrics.Reapplies, call)
 	}
 	d.check = &safety.Request{Env: d.Env, Step: steps[op], Node: d.node, Now: d.now.Time}

@@ -104,7 +104,8 @@ func (rp repairer) read(ctx context.Context, r client.Reader, about event.Data) 
 	if !rp.HasProvider() {
 		return s, nil
 	}
-	if s.node, err = nodes.Find(ctx, r, about); s.node != nil {
+	s.node, err = nodes.Find(ctx, r, about)
+	if s.node != nil {
 		s.record, err = nodes.Record(ctx, r, s.node)
 	} else if err == nil {
 		s, err = rp.readDeleted(ctx, r, about)
@@ -163,7 +164,8 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 		if err != nil {
 			return function.Plan{}, err
 		}
-		if plan.Waiting = expected.plan().Waiting; expected.hold != nil {
+		plan.Waiting = expected.plan().Waiting
+		if expected.hold != nil {
 			plan.LookAgain(expected.hold.Again)
 		}
 		if len(expected.afterWrite) > 0 {
@@ -228,8 +230,10 @@ func (rp repairer) readAndDecide(ctx context.Context, r client.Reader, f observa
 		// If this cannot be read the storm brake is on, and the answer must still be stored.
 		f.interruptions, _ = nodes.RecentInterruptions(ctx, r, rp.Settings)
 	}
-	if d = rp.decide(f, now); d.check != nil {
-		if f.hold, err = d.check.Recheck(ctx, r); f.hold != nil {
+	d = rp.decide(f, now)
+	if d.check != nil {
+		f.hold, err = d.check.Recheck(ctx, r)
+		if f.hold != nil {
 			d = rp.decide(f, now)
 		}
 	}

@@ -111,7 +111,8 @@ func (d *decision) request(op provider.Operation) {
 	d.status.Message = fmt.Sprintf("the node is not Ready; %s has been requested", op)
 	verb := map[provider.Operation]string{provider.Restart: "restart", provider.PowerOff: "power off"}[op]
 	d.operate(verb, op, "its node has not been Ready since "+text.Time(nodes.NotReadySince(d.node)), func(answer error) {
-		if d.status.Repair.Accepted = answer == nil; answer != nil {
+		d.status.Repair.Accepted = answer == nil
+		if answer != nil {
 			d.status.Repair.LastError = text.Cause(answer)
 		}
 	})

@@ -90,7 +90,8 @@ func (p *decision) rollOut() {
 		p.maintain(workers)
 		return
 	}
-	if p.maintain(controlPlane); slices.ContainsFunc(workers, func(m *member) bool { return m.Drain == nil }) {
+	p.maintain(controlPlane)
+	if slices.ContainsFunc(workers, func(m *member) bool { return m.Drain == nil }) {
 		p.wait("the workers wait for the control plane")
 	}
 }

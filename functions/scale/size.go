@@ -188,7 +188,8 @@ func (p *decision) order(have, want int) {
 	})
 	grow.Independent = true
 	p.plan.Actions = append(p.plan.Actions, grow)
-	if p.status.OrderError = p.group.Status.OrderError; p.status.OrderError != "" {
+	p.status.OrderError = p.group.Status.OrderError
+	if p.status.OrderError != "" {
 		p.wait("the order for %s has failed, and is being repeated: %s", text.Count(want, "machine"), p.status.OrderError)
 	} else {
 		p.wait("the provider has been asked for %s", text.Count(want, "machine"))

@@ -67,7 +67,8 @@ func (p *decision) report() {
 	evidence := fmt.Sprintf("it is %s, with %d of %s Ready", p.status.State, p.status.Ready, text.Count(int(p.status.Nodes), "node"))
 	write := function.NewAction("report on", p.group, evidence, func(ctx context.Context, c client.Client) error { return c.Status().Update(ctx, p.stored) })
 	write.Basis += p.group.ResourceVersion
-	if write.Quiet = p.status.State == p.group.Status.State; !write.Quiet && p.status.State == v1alpha1.GroupDegraded {
+	write.Quiet = p.status.State == p.group.Status.State
+	if !write.Quiet && p.status.State == v1alpha1.GroupDegraded {
 		write.Warning = string(v1alpha1.GroupDegraded)
 	}
 	if warnings := p.status.PoolWarnings; write.Warning == "" && len(warnings) > 0 && !slices.Equal(warnings, p.group.Status.PoolWarnings) {

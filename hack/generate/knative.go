@@ -61,7 +61,8 @@ func knativeFunctions() ([]byte, error) {
 		} else if f.Name == "notify" {
 			s.secret = notifySecret
 		}
-		if objects = append(objects, s.object()); f.About != function.Outside {
+		objects = append(objects, s.object())
+		if f.About != function.Outside {
 			objects = append(objects, triggers(f)...)
 		}
 	}

@@ -127,7 +127,8 @@ func fallbackRoles() ([]byte, error) {
 			continue
 		}
 		name, role := access.Source+"-"+f.Name, "nodekeeper-"+f.Name
-		if objects = append(objects, clusterBinding(name, role, access.Source)); len(f.NamespaceRules) > 0 {
+		objects = append(objects, clusterBinding(name, role, access.Source))
+		if len(f.NamespaceRules) > 0 {
 			objects = append(objects, binding(name, role, access.Source))
 		}
 	}

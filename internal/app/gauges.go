@@ -84,7 +84,8 @@ func (g gauges) nodes(ctx context.Context, cache client.Reader, settings functio
 			}
 		}
 		if record, _ := nodes.Record(ctx, cache, node); record != nil && record.Status.State != "" && settings.Cluster == "" {
-			if states[record.Status.State]++; record.Status.State == v1alpha1.MachineGone && nodes.Ready(node) {
+			states[record.Status.State]++
+			if record.Status.State == v1alpha1.MachineGone && nodes.Ready(node) {
 				g.set(metrics.ReadyOrphan, 1, node.Name)
 			}
 		}
@@ -100,7 +101,8 @@ func (g gauges) drains(ctx context.Context, cache client.Reader, cluster string)
 	all, _ := drains.List(ctx, cache, cluster)
 	phases := map[v1alpha1.Phase]int{}
 	for _, d := range all {
-		if phases[drains.Phase(d)]++; len(d.Status.Blockers) > 0 {
+		phases[drains.Phase(d)]++
+		if len(d.Status.Blockers) > 0 {
 			g.set(metrics.DrainBlocked, 1, d.Name, string(drains.Phase(d)), d.Status.Blockers[0].Reason)
 		}
 	}

@@ -55,7 +55,8 @@ func (a *App) queueLoop(ctx context.Context, delivery *engine.Delivery) (func(co
 			for ctx.Err() == nil {
 				err := queue.ReadQueue(ctx, a.settings.SQSURL, deliver)
 				failed := err != nil && ctx.Err() == nil
-				if metrics.ProviderCall("ReadQueue", failed); failed {
+				metrics.ProviderCall("ReadQueue", failed)
+				if failed {
 					a.log.WarnContext(ctx, "cannot read NODEKEEPER_SQS_URL", "error", err)
 					delivery.NoteQueue("cannot read NODEKEEPER_SQS_URL: " + text.Cause(err))
 					return

@@ -103,7 +103,8 @@ func describeFindings(s *screen.Screen, findings []finding) {
 	marks := map[verdict]screen.Cell{passed: screen.Good.Of("✓"), warning: screen.Warn.Of("!"), failed: screen.Bad.Of("✗"), unknown: screen.Warn.Of("?")}
 	var rows [][]screen.Cell
 	for _, f := range findings {
-		if rows = append(rows, []screen.Cell{marks[f.Verdict], screen.Bold.Of("%s", f.Check), screen.Text(f.Message)}); f.Fix != "" {
+		rows = append(rows, []screen.Cell{marks[f.Verdict], screen.Bold.Of("%s", f.Check), screen.Text(f.Message)})
+		if f.Fix != "" {
 			rows = append(rows, []screen.Cell{{}, {}, screen.Faint.Of("fix: %s", f.Fix)})
 		}
 	}

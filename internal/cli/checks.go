@@ -56,7 +56,8 @@ func (o *operator) readInstallation(ctx context.Context) *installation {
 	i.recordsErr = i.nodesErr
 	for _, node := range i.machines.Items {
 		record, err := nodes.Record(ctx, snapshot, &node)
-		if i.recordsErr = cmp.Or(i.recordsErr, err); record != nil {
+		i.recordsErr = cmp.Or(i.recordsErr, err)
+		if record != nil {
 			i.records[node.Name] = record
 		} else if err != nil {
 			break
@@ -128,7 +129,8 @@ func (i *installation) checkGuard(ctx context.Context) finding {
 	guarded := slices.IndexFunc(i.machines.Items, func(n corev1.Node) bool {
 		return nodes.Ready(&n) && n.DeletionTimestamp == nil && n.Annotations[v1alpha1.AnnotationAllowDelete] != "true" && !slices.Contains(n.Finalizers, nodes.KarpenterFinalizer)
 	})
-	switch err = cmp.Or(err, i.nodesErr); {
+	err = cmp.Or(err, i.nodesErr)
+	switch {
 	case err != nil:
 		return cannotTell(err)
 	case configuration == nil:
@@ -136,7 +138,8 @@ func (i *installation) checkGuard(ctx context.Context) finding {
 	case guarded < 0:
 		return warn("not tried, because no Ready Node is guarded", "")
 	}
-	switch err = i.client.Delete(ctx, &i.machines.Items[guarded], client.DryRunAll); {
+	err = i.client.Delete(ctx, &i.machines.Items[guarded], client.DryRunAll)
+	switch {
 	case err == nil && i.mayPassTheGuard(ctx):
 		return finding{Verdict: unknown, Message: "NODEKEEPER_GUARD_ALLOW lets you past it, even if it is down", Fix: "run this as someone else"}
 	case err == nil || strings.Contains(err.Error(), `guard.nodekeeper.io" denied the request`):

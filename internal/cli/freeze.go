@@ -159,7 +159,8 @@ func (o *operator) unfreeze(ctx context.Context, names []string) error {
 		return err
 	}
 	for i, name := range names {
-		if names[i] = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(freezeNames(all), names[i]) {
+		names[i] = strings.ToLower(strings.TrimSpace(name))
+		if !slices.Contains(freezeNames(all), names[i]) {
 			return fmt.Errorf("there is no Freeze %q%s", name, text.Suggest(name, freezeNames(all)))
 		}
 	}

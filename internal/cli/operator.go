@@ -69,11 +69,13 @@ func offer(cmd *cobra.Command, flag string, values ...string) {
 }
 
 func (o *operator) connect(cmd *cobra.Command, _ []string) error {
-	if o.format = strings.ToLower(o.format); !slices.Contains([]string{"", "json", "yaml"}, o.format) {
+	o.format = strings.ToLower(o.format)
+	if !slices.Contains([]string{"", "json", "yaml"}, o.format) {
 		return fmt.Errorf("--output %q: write json or yaml", o.format)
 	}
 	o.out = newScreen(cmd.OutOrStdout())
-	if o.notes = o.out; o.format != "" {
+	o.notes = o.out
+	if o.format != "" {
 		o.notes = newScreen(cmd.ErrOrStderr())
 	}
 	cfg, err := o.flags.config()
@@ -84,7 +86,8 @@ func (o *operator) connect(cmd *cobra.Command, _ []string) error {
 	if o.client, err = kube.Connect(cfg, nil, 200); err != nil {
 		return err
 	}
-	if o.namespace = cmp.Or(o.namespace, os.Getenv("NODEKEEPER_NAMESPACE")); o.namespace == "" {
+	o.namespace = cmp.Or(o.namespace, os.Getenv("NODEKEEPER_NAMESPACE"))
+	if o.namespace == "" {
 		o.namespace = o.findNamespace(cmd.Context())
 	}
 	return nil
@@ -112,7 +115,8 @@ func (o *operator) settings(ctx context.Context) (s settings.Settings, caveat st
 	}
 	values["NODEKEEPER_NAMESPACE"] = o.namespace
 	// The cluster may run the standard build, even if this program leaves out the clouds.
-	if s, err = settings.Load(values); err == nil && !slices.Contains(shippedProviders, s.ProviderName) {
+	s, err = settings.Load(values)
+	if err == nil && !slices.Contains(shippedProviders, s.ProviderName) {
 		err = o.extensions.CheckProvider(s.ProviderName)
 	}
 	if err != nil {

@@ -90,7 +90,8 @@ func (i *installation) checkPermissions(ctx context.Context) finding {
 	if err := reviews.Wait(); err != nil {
 		return cannotTell(err)
 	}
-	if slices.Sort(missing); len(missing) > 0 {
+	slices.Sort(missing)
+	if len(missing) > 0 {
 		return fail(text.List(missing), reapply+", which puts its roles back")
 	}
 	return pass("its accounts have all that they need")

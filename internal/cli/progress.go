@@ -48,7 +48,8 @@ func (o *operator) follow(ctx context.Context, requested []*v1alpha1.NodeDrain, 
 		case <-time.After(refreshEvery):
 		}
 		all, err := drains.List(ctx, o.client, "")
-		if p.refreshErr = err; err == nil {
+		p.refreshErr = err
+		if err == nil {
 			p.update(all)
 		} else if ctx.Err() != nil {
 			p.refreshErr = nil

@@ -57,7 +57,8 @@ func (o *operator) readQueue(ctx context.Context, settings function.Settings, sp
 		if together.Admit(d, now).Blocker == nil {
 			started++
 		}
-		if together.Drains = append(slices.Clip(together.Drains), d); !drains.ActionOf(spec.Then).Acts() {
+		together.Drains = append(slices.Clip(together.Drains), d)
+		if !drains.ActionOf(spec.Then).Acts() {
 			state.Drains = together.Drains
 		}
 	}
@@ -91,7 +92,8 @@ func (o *operator) forecastStart(ctx context.Context, q queue, forecasts []forec
 			predicted.Block(hold.Blocker)
 		}
 		if blocker, queued := q.queued[node.Name]; queued {
-			if blocker.Message = "it would be queued: " + blocker.Message; q.slotsComeFree {
+			blocker.Message = "it would be queued: " + blocker.Message
+			if q.slotsComeFree {
 				predicted.Risks = append(predicted.Risks, blocker)
 			} else {
 				predicted.Block(blocker)

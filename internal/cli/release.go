@@ -113,7 +113,8 @@ func (o *operator) deleteDrains(ctx context.Context, targets []*corev1.Node, aba
 			if drains.StateOf(d) == drains.Finishing {
 				r.inFlight = d.Spec.Then
 			}
-			if r.Deleted = append(r.Deleted, d.Name); !drains.Started(d) {
+			r.Deleted = append(r.Deleted, d.Name)
+			if !drains.Started(d) {
 				queued = append(queued, d)
 			} else {
 				started = append(started, d)
@@ -157,7 +158,8 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool, 
 	var node *corev1.Node
 	var again bool
 	err := wait.PollUntilContextTimeout(ctx, refreshEvery/4, giveUpAfter, true, func(context.Context) (done bool, err error) {
-		if node, err = kube.Find[corev1.Node](ctx, o.client, "", r.Node); node == nil || held {
+		node, err = kube.Find[corev1.Node](ctx, o.client, "", r.Node)
+		if node == nil || held {
 			return true, err
 		}
 		now, err := drains.OfNode(ctx, o.client, "", r.Node)

@@ -73,7 +73,8 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 
 func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 	spec = v1alpha1.NodeDrainSpec{Urgent: f.urgent, AllowBarePods: f.force, Timeout: &metav1.Duration{Duration: cmp.Or(f.timeout, noTimeout)}}
-	if spec.Reason = text.Cut(f.reason, 256); spec.Timeout.Duration < time.Second {
+	spec.Reason = text.Cut(f.reason, 256)
+	if spec.Timeout.Duration < time.Second {
 		return spec, errors.New("--timeout must be at least 1s, or 0 for none")
 	}
 	if f.gracePeriod >= 0 {
@@ -104,7 +105,8 @@ func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 	if err = f.pace(&spec); err != nil {
 		return spec, err
 	}
-	if spec.OnlyPods, err = labelSelector("--pod-selector", f.podSelector); err == nil {
+	spec.OnlyPods, err = labelSelector("--pod-selector", f.podSelector)
+	if err == nil {
 		spec.SkipPods, err = labelSelector("--skip-pods", f.skipPods)
 	}
 	if err == nil && spec.OnlyPods != nil && drains.ActionOf(spec.Then).Acts() && !f.force {

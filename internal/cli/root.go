@@ -51,7 +51,8 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	}
 	prefix := "error: "
 	for line := range strings.Lines(text.Redact(err.Error())) {
-		if line = text.Line(line); line != "" {
+		line = text.Line(line)
+		if line != "" {
 			fmt.Fprintln(stderr, prefix+line)
 			prefix = "       "
 		}

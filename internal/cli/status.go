@@ -122,8 +122,10 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 	}
 	v.Brake = nodes.ReadBrake(ctx, o.client, settings.Settings).Reason
 	leader, err := engine.FindLeader(ctx, o.client, settings.Settings, v.now)
-	if v.NotRunning = leader == nil && err == nil; leader != nil {
-		if v.DryRun = leader.DryRun; caveat == "" && !leader.RunsWith(settings.Settings) {
+	v.NotRunning = leader == nil && err == nil
+	if leader != nil {
+		v.DryRun = leader.DryRun
+		if caveat == "" && !leader.RunsWith(settings.Settings) {
 			v.Caveat = staleSettings + ", which this shows: restart it."
 		}
 	} else if err != nil {

@@ -156,7 +156,8 @@ func (o *operator) functionPlan(ctx context.Context, f function.Function, subjec
 func (i functionPlan) onlyAbout(node string) []functionPlan {
 	names := regexp.MustCompile(`(^| )` + regexp.QuoteMeta(node) + `($|[ :,;])`).MatchString
 	i.Actions = slices.DeleteFunc(i.Actions, func(a event.Action) bool { return !names(a.String()) })
-	if i.Waiting = slices.DeleteFunc(i.Waiting, func(line string) bool { return !names(line) }); len(i.Actions)+len(i.Waiting) == 0 {
+	i.Waiting = slices.DeleteFunc(i.Waiting, func(line string) bool { return !names(line) })
+	if len(i.Actions)+len(i.Waiting) == 0 {
 		return nil
 	}
 	return []functionPlan{i}

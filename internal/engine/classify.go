@@ -106,7 +106,8 @@ func hinted(ctx context.Context, r client.Reader, req function.Request) (map[fun
 		return nil, function.Refuse(http.StatusBadRequest, "%.80q is not a node's name", node)
 	}
 	subjects, err := subjectsIn(ctx, r, &v1alpha1.NodeDrainList{}, &v1alpha1.NodeGroupList{})
-	if subjects[function.Node] = nil; node != "" {
+	subjects[function.Node] = nil
+	if node != "" {
 		subjects[function.Node] = []string{node}
 	}
 	return subjects, err
@@ -122,7 +123,8 @@ func (c *classifier) send(f function.Function, subject string, due function.Plan
 		Independent: true,
 		Do: func(ctx context.Context, _ client.Client) error {
 			err := c.deliver(ctx, f, newRequest(c.cluster, f.Takes[0], due.About))
-			if metrics.EventSent(string(f.Takes[0]), err != nil); err == nil {
+			metrics.EventSent(string(f.Takes[0]), err != nil)
+			if err == nil {
 				c.pacer.delivered(key, due)
 			}
 			return err

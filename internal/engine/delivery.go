@@ -92,7 +92,8 @@ func (d *Delivery) send(ctx context.Context, e *cloudevent.Event) error {
 		return err
 	}
 	d.update(func() {
-		if d.unsent = nil; err != nil {
+		d.unsent = nil
+		if err != nil {
 			d.unsent, d.cause = e, text.Cause(err)
 		}
 	})

@@ -18,7 +18,8 @@ func sentAt(seconds int, delivered bool, planAt func(second int) function.Plan) 
 	var p pacer
 	for second := range seconds {
 		if send, _ := p.next("n1", planAt(second), time.Unix(int64(1e9+second), 0)); send {
-			if sent = append(sent, second); delivered {
+			sent = append(sent, second)
+			if delivered {
 				p.delivered("n1", planAt(second))
 			}
 		}

@@ -76,7 +76,8 @@ func define(name, kind, help string, labels []string) string {
 
 func counter(name, help string, labels ...string) *prometheus.CounterVec {
 	c := prometheus.NewCounterVec(prometheus.CounterOpts{Name: define(name, "counter", help, labels), Help: help}, labels)
-	if registry.MustRegister(c); len(labels) == 0 {
+	registry.MustRegister(c)
+	if len(labels) == 0 {
 		c.WithLabelValues() // start at zero, so that the first increase shows
 	}
 	return c
@@ -84,7 +85,8 @@ func counter(name, help string, labels ...string) *prometheus.CounterVec {
 
 func histogram(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
 	h := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: define(name, "histogram", help, labels), Help: help, Buckets: buckets}, labels)
-	if registry.MustRegister(h); len(labels) == 0 {
+	registry.MustRegister(h)
+	if len(labels) == 0 {
 		h.WithLabelValues()
 	}
 	return h

@@ -167,7 +167,8 @@ func (c *check) groupStillWantsIt(ctx context.Context) (*Hold, error) {
 	case c.removes() && group.Status.PoolError != "":
 		return c.hold(6, ReasonWithdrawn, "it is not known whether group "+name+" can spare the machine, because its pool cannot be counted", see), nil
 	case c.removes():
-		if input.Drains, err = drains.List(ctx, c.reader, ""); err == nil {
+		input.Drains, err = drains.List(ctx, c.reader, "")
+		if err == nil {
 			input.Members, _, err = groups.Members(ctx, c.reader, all, group)
 		}
 	}

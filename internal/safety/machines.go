@@ -158,7 +158,8 @@ func (c *check) majorityOf(ctx context.Context, role role, remembered []controlp
 		case why == "":
 			up++
 		default:
-			if down = append(down, all[i].Name+" ("+why+")"); conflict != nil {
+			down = append(down, all[i].Name+" ("+why+")")
+			if conflict != nil {
 				conflicts = append(conflicts, conflict)
 			}
 		}
@@ -192,7 +193,8 @@ func (c *check) whyDown(ctx context.Context, node *corev1.Node) (why string, con
 	if !nodes.Ready(node) {
 		return "not Ready", nil, nil
 	}
-	if conflict, err = c.inFlightOn(ctx, node); conflict != nil || err != nil {
+	conflict, err = c.inFlightOn(ctx, node)
+	if conflict != nil || err != nil {
 		return "being rebooted, updated or removed", conflict, err
 	}
 	lease, err := nodes.ReadLease(ctx, c.reader, node)

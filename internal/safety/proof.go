@@ -73,7 +73,8 @@ func (c *check) deletedAndProvenOff(ctx context.Context) (*Hold, error) {
 	record, err := nodes.Record(ctx, c.reader, c.Node)
 	if record != nil && c.proves(nodes.Evidence{Node: c.Node, Record: record}) {
 		var successor *corev1.Node
-		if successor, err = kube.Find[corev1.Node](ctx, c.reader, "", c.Node.Name); successor == nil {
+		successor, err = kube.Find[corev1.Node](ctx, c.reader, "", c.Node.Name)
+		if successor == nil {
 			return nil, err
 		}
 	}

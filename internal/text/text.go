@@ -29,7 +29,8 @@ func Line(s string) string {
 
 // Cut returns Line(s), shortened to at most limit bytes.
 func Cut(s string, limit int) string {
-	if s = Line(s); len(s) <= limit {
+	s = Line(s)
+	if len(s) <= limit {
 		return s
 	}
 	return strings.ToValidUTF8(s[:limit-3], "") + "..."

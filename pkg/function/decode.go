@@ -91,7 +91,8 @@ func decodeBody(r *http.Request, body []byte) (events []cloudevent.Event, err er
 		events, err = cehttp.NewEventsFromHTTPRequest(r)
 	default:
 		var e *cloudevent.Event
-		if e, err = cehttp.NewEventFromHTTPRequest(r); err == nil {
+		e, err = cehttp.NewEventFromHTTPRequest(r)
+		if err == nil {
 			events = []cloudevent.Event{*e}
 		}
 	}

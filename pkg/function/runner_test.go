@@ -81,7 +81,8 @@ func TestALostCompareAndSwapIsDecidedAgainButNotForEver(t *testing.T) {
 	for losses, want := range map[int]error{3: nil, 1000: conflict} {
 		passes := 0
 		f := about(func(function.Request) (function.Plan, error) {
-			if passes++; passes > losses {
+			passes++
+			if passes > losses {
 				return function.Idle("someone else has done it"), nil
 			}
 			return function.Plan{Actions: []function.Action{ending("a", conflict)}}, nil

@@ -49,7 +49,8 @@ func BenchmarkDrain(b *testing.B) {
 func (job drainJob) compare(b *testing.B) {
 	s, from, to := simulation.New(b, cluster.Start(b, busy)), simulation.Names("left", job.nodes), simulation.Names("right", job.nodes)
 	s.Nodes(from)
-	if s.Add(b, build.Deployment("web", int32(job.pods))); job.pdb {
+	s.Add(b, build.Deployment("web", int32(job.pods)))
+	if job.pdb {
 		s.Add(b, build.PDB("web", "web"))
 	}
 	s.AwaitServing("web", job.pods)

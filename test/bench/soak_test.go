@@ -55,7 +55,8 @@ func BenchmarkSoak(b *testing.B) {
 	for began := time.Now(); time.Since(began) < 10*time.Minute; {
 		ledger := build.ConfigMap("nodekeeper-ledger", nil)
 		s.Edit(b, ledger, func() { ledger.Data["ledger"] = "{" })
-		if loaded.run(s); time.Since(began) > time.Duration(len(memory)+1)*time.Minute {
+		loaded.run(s)
+		if time.Since(began) > time.Duration(len(memory)+1)*time.Minute {
 			memory = append(memory, fmt.Sprintf("%.0f", keeper.ResidentMB()))
 		}
 	}

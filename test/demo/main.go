@@ -19,7 +19,8 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	failed := run(ctx, func(t cluster.T) { show(t, append(os.Args[1:], "demo")) })
-	if stop(); failed {
+	stop()
+	if failed {
 		os.Exit(1)
 	}
 }

@@ -80,7 +80,8 @@ func TestLookUpsThatHangDoNotHoldUpAnotherMachinesProof(t *testing.T) {
 		if strings.HasPrefix(machine, "a-hangs") {
 			hanging.Add(1)
 			began := time.Now()
-			if <-ctx.Done(); time.Since(began) > 7*time.Second {
+			<-ctx.Done()
+			if time.Since(began) > 7*time.Second {
 				timedOut.Add(1)
 			}
 		}

@@ -151,7 +151,8 @@ func (o *crashingGroup) left(size int, wanted func(corev1.Node) bool) int {
 }
 
 func (o *crashingGroup) killIfDue() {
-	if o.instance.MustBeRunning(o.T); o.logged() >= o.killAt {
+	o.instance.MustBeRunning(o.T)
+	if o.logged() >= o.killAt {
 		o.instance.Kill()
 		o.instance.Restart(o.T)
 		o.kills++

@@ -95,13 +95,15 @@ func (o *observer) compareNodes(before, after view) {
 	for name, was := range before.nodes {
 		is, exists := after.nodes[name]
 		if !exists {
-			if o.effects = append(o.effects, "delete node "+name); ready(was) {
+			o.effects = append(o.effects, "delete node "+name)
+			if ready(was) {
 				o.violate("the Ready node %s was deleted", name)
 			}
 			continue
 		}
 		if fenced(&is) && !fenced(&was) {
-			if o.effects = append(o.effects, "fence node "+name); !o.isOff(name) || (ready(is) && name != o.silent) {
+			o.effects = append(o.effects, "fence node "+name)
+			if !o.isOff(name) || (ready(is) && name != o.silent) {
 				o.violate("%s was fenced while it was running", name)
 			}
 		}
@@ -124,7 +126,8 @@ func (o *observer) comparePods(before, after view) {
 		node := before.nodes[was.Spec.NodeName]
 		switch {
 		case !exists:
-			if o.effects = append(o.effects, "delete pod "+name); was.Labels["app"] == "db" && !o.isOff(node.Name) {
+			o.effects = append(o.effects, "delete pod "+name)
+			if was.Labels["app"] == "db" && !o.isOff(node.Name) {
 				o.violate("the stateful pod %s was force-deleted while its machine was running", name)
 			}
 		case is.DeletionTimestamp != nil && was.DeletionTimestamp == nil:

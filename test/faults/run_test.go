@@ -138,7 +138,8 @@ func (r *run) deliverRound() (moved bool) {
 		results = append(results, r.deliver(e)...)
 	}
 	for _, res := range results {
-		if moved = moved || res.moved || res.failed; outside > 0 && res.request == r.outside[0] && !res.failed {
+		moved = moved || res.moved || res.failed
+		if outside > 0 && res.request == r.outside[0] && !res.failed {
 			r.outside, outside = nil, 0
 		}
 	}

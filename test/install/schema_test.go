@@ -91,7 +91,8 @@ func TestAllThatACRDAdmitsCanBeDecoded(t *testing.T) {
 		sample.SetName("sample")
 		stored := sample.DeepCopy()
 		s.Add(t, stored)
-		if stored.Object["status"] = sample.Object["status"]; sample.Object["status"] != nil {
+		stored.Object["status"] = sample.Object["status"]
+		if sample.Object["status"] != nil {
 			require.NoError(t, s.Status().Update(t.Context(), stored))
 		}
 		leaves("", *spec.Versions[0].Schema.OpenAPIV3Schema, func(path string, schema apiextensionsv1.JSONSchemaProps) {

@@ -52,7 +52,8 @@ func powerCut(t *testing.T, env environment) {
 	nodes, brokers := []string{env.bystander()}, env.Pods(t, client.MatchingLabels{"eventing.knative.dev/brokerRole": "ingress"})
 	withBroker := len(brokers) > 0 && env.hasSource()
 	if withBroker {
-		if nodes = append(nodes, brokers[0].Spec.NodeName); slices.Contains(env.workers, nodes[1]) {
+		nodes = append(nodes, brokers[0].Spec.NodeName)
+		if slices.Contains(env.workers, nodes[1]) {
 			nodes = nodes[1:]
 		}
 	}

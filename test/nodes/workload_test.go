@@ -177,7 +177,8 @@ func (env environment) send(app string, maxInFlight int) *traffic {
 func (t *traffic) note(sent time.Time, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.sent = append(t.sent, sent); err != nil {
+	t.sent = append(t.sent, sent)
+	if err != nil {
 		t.failed, t.firstError = append(t.failed, sent), cmp.Or(t.firstError, err)
 	}
 }

@@ -78,7 +78,8 @@ func (l *logLevel) Decode(raw string) error {
 
 // Decode takes any name, because only the program knows which providers it has.
 func (p *providerName) Decode(raw string) error {
-	if *p = providerName(normalize(raw)); *p == "none" {
+	*p = providerName(normalize(raw))
+	if *p == "none" {
 		*p = ""
 	}
 	return nil
@@ -209,7 +210,8 @@ func duration[T ~int64](field *T, raw string, least time.Duration) error {
 
 func items(raw string) (found []string) {
 	for item := range strings.FieldsFuncSeq(raw, func(r rune) bool { return r == ',' || r == '\n' }) {
-		if item = unquote(item); item != "" {
+		item = unquote(item)
+		if item != "" {
 			found = append(found, item)
 		}
 	}

@@ -46,7 +46,8 @@ func ReleaseAll(ctx context.Context, c client.Client, patience time.Duration) er
 		return fmt.Errorf("freezing: %w", err)
 	}
 	var held sets.Set[string]
-	if err = endDrains(ctx, c); err == nil {
+	err = endDrains(ctx, c)
+	if err == nil {
 		err = wait.PollUntilContextTimeout(ctx, time.Second, patience, true, func(context.Context) (done bool, err error) {
 			held, err = heldNodes(ctx, c)
 			return len(held) == 0, err

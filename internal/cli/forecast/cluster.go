@@ -77,7 +77,8 @@ func readCluster(ctx context.Context, r client.Reader, req Request) (*cluster, e
 	if err := cmp.Or(daemons.ReadOrphans(ctx, r), c.readOptional(ctx, r)); err != nil {
 		return nil, err
 	}
-	if c.orphans = daemons.Orphans; surge.Wanted(req.Spec, req.Settings) {
+	c.orphans = daemons.Orphans
+	if surge.Wanted(req.Spec, req.Settings) {
 		err = c.readWorkloads(ctx, r, drained, req.SurgeDeclined)
 	}
 	return c, err
@@ -85,7 +86,8 @@ func readCluster(ctx context.Context, r client.Reader, req Request) (*cluster, e
 
 func (c *cluster) add(pod *corev1.Pod) {
 	node := pod.Spec.NodeName
-	if c.onNode[node] = append(c.onNode[node], pod); pods.Finished(pod) {
+	c.onNode[node] = append(c.onNode[node], pod)
+	if pods.Finished(pod) {
 		return
 	}
 	if pod.DeletionTimestamp == nil {
@@ -178,7 +180,8 @@ func (c *cluster) pinningVolume(pod *corev1.Pod) (volume *corev1.PersistentVolum
 		if node.Name == pod.Spec.NodeName {
 			continue
 		}
-		if volume = c.unreachableVolume(pod, node); volume == nil {
+		volume = c.unreachableVolume(pod, node)
+		if volume == nil {
 			return nil
 		}
 	}

@@ -78,7 +78,8 @@ func twoNodes(t *testing.T, objects ...client.Object) *functiontest.Harness {
 
 // foresee forecasts the drain of n1, or of the nodes that the request names.
 func foresee(t *testing.T, h *functiontest.Harness, req forecast.Request) forecast.Report {
-	if req.Settings = h.Settings; req.Nodes == nil {
+	req.Settings = h.Settings
+	if req.Nodes == nil {
 		req.Nodes = []string{"n1"}
 	}
 	report, err := forecast.Make(t.Context(), h.Cluster, req, time.Now())
@@ -237,7 +238,8 @@ func TestAQuotaBelowItsUseLeavesAnEvictedPodWithNoReplacement(t *testing.T) {
 			Spec:       corev1.ResourceQuotaSpec{Hard: pods(hard)}, Status: corev1.ResourceQuotaStatus{Hard: pods(hard), Used: pods("2")},
 		})
 		node := foresee(t, h, forecast.Request{}).Nodes[0]
-		if assert.Equal(t, finishes, node.Finishes, hard); !finishes {
+		assert.Equal(t, finishes, node.Finishes, hard)
+		if !finishes {
 			assert.Contains(t, said(node, "DisruptionBudget"), "ResourceQuota team is short of pods")
 		}
 	}

@@ -47,7 +47,8 @@ func (r *run) advance(now time.Time, forced bool) (moved bool) {
 	r.countReplicaSets()
 	r.last = eviction.Decide(r.in, now)
 	for _, v := range r.last.Verdicts {
-		if r.awaited = r.awaited || v.PDB != nil || v.Outcome == eviction.Surge; v.NotSurged != "" {
+		r.awaited = r.awaited || v.PDB != nil || v.Outcome == eviction.Surge
+		if v.NotSurged != "" {
 			r.notSurged[pods.Name(v.Pod)] = v.NotSurged
 		}
 		switch {
@@ -90,7 +91,8 @@ func (r *run) surge(pod *corev1.Pod) {
 	surged := surge.Start(pod, &v1alpha1.NodeDrain{})
 	r.remove(pod)
 	r.arrived = append(r.arrived, surged)
-	if r.account(surged, 1); r.workloads[surge.Key(pod)].CannotCreate == "" {
+	r.account(surged, 1)
+	if r.workloads[surge.Key(pod)].CannotCreate == "" {
 		r.replace(pod)
 	}
 }
@@ -185,7 +187,8 @@ func (r *run) conclude() Node {
 func (r *run) explain(v eviction.Verdict) v1alpha1.Blocker {
 	b := *v.Blocker
 	if cause := r.notReplaced[b.Object]; cause != "" && v.PDB != nil {
-		if b.Message, b.Fix = b.Message+", and "+cause, "make room for the replacement"; eviction.Manager(v.PDB, v.Pod) == "" {
+		b.Message, b.Fix = b.Message+", and "+cause, "make room for the replacement"
+		if eviction.Manager(v.PDB, v.Pod) == "" {
 			b.Fix += ", or loosen the PDB"
 		}
 	}

@@ -154,7 +154,8 @@ func (c *randomCluster) drain(req forecast.Request) (finishes bool, pending sets
 		}
 		for _, name := range names {
 			d := build.Drain(name, name, v1alpha1.NodeDrainSpec{})
-			if c.Load(c.t, d); d.Status.Phase != v1alpha1.PhaseDrained {
+			c.Load(c.t, d)
+			if d.Status.Phase != v1alpha1.PhaseDrained {
 				return false, pending
 			}
 			if batch < len(req.Nodes) {

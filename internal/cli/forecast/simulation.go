@@ -63,7 +63,8 @@ func (c *cluster) simulate(req Request, names []string, random *rand.Rand, now t
 	}
 	for names := range slices.Chunk(names, batch) {
 		for _, forecast := range s.drainTogether(names, now) {
-			if forecasts = append(forecasts, forecast); forecast.Finishes && req.comesBack() {
+			forecasts = append(forecasts, forecast)
+			if forecast.Finishes && req.comesBack() {
 				s.out.Delete(forecast.Name)
 			}
 		}
@@ -83,7 +84,8 @@ func (s *simulation) drainTogether(names []string, now time.Time) (forecasts []N
 	for forced := false; ; {
 		moved, next := false, drains.Deadline(d)
 		for _, r := range shuffled(s, runs) {
-			if moved = r.advance(now, forced) || moved; !r.last.Again.IsZero() && r.last.Again.Before(next) {
+			moved = r.advance(now, forced) || moved
+			if !r.last.Again.IsZero() && r.last.Again.Before(next) {
 				next = r.last.Again
 			}
 		}
@@ -104,7 +106,8 @@ func (s *simulation) drainTogether(names []string, now time.Time) (forecasts []N
 
 // shuffled returns the items in the order that this trial takes them.
 func shuffled[T any](s *simulation, items []T) []T {
-	if items = slices.Clone(items); s.random != nil {
+	items = slices.Clone(items)
+	if s.random != nil {
 		s.random.Shuffle(len(items), reflect.Swapper(items))
 	}
 	return items

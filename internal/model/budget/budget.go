@@ -56,7 +56,8 @@ func (a *allocation) carryOver() {
 func (a *allocation) enter(d *v1alpha1.NodeDrain, provisional bool) {
 	a.entered[d.UID] = true
 	a.entries = append(a.entries, Entry{Drain: d.Name, UID: d.UID, Node: d.Spec.NodeName, Provisional: provisional})
-	if a.hold(d); a.displaced[d.UID] == nil {
+	a.hold(d)
+	if a.displaced[d.UID] == nil {
 		a.shared[d.Spec.NodeName] = a.shared[d.Spec.NodeName] || (!provisional && !d.Spec.Urgent)
 	}
 }

@@ -70,7 +70,8 @@ func (m *model) check(t *rapid.T) {
 	out, controlPlaneOut := 0, 0
 	for _, n := range m.Nodes {
 		if n.Cordoned {
-			if out++; n.ControlPlane {
+			out++
+			if n.ControlPlane {
 				controlPlaneOut++
 			}
 		}

@@ -75,7 +75,8 @@ func (s State) readRest(ctx context.Context, r client.Reader) (_ State, err erro
 	if s.Drains, err = drains.List(ctx, r, s.Settings.Cluster); err != nil {
 		return s, err
 	}
-	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live); err != nil || s.Settings.Cluster != "" {
+	s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live)
+	if err != nil || s.Settings.Cluster != "" {
 		return s, err
 	}
 	s.Groups, err = readGroups(ctx, r)

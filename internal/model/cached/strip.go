@@ -48,7 +48,8 @@ func Strip(item client.Object) {
 	case *policyv1.PodDisruptionBudget:
 		// Advice about a PDB names its first owner.
 		owners := obj.OwnerReferences
-		if keepOnlyIdentity(&obj.ObjectMeta); len(owners) > 0 {
+		keepOnlyIdentity(&obj.ObjectMeta)
+		if len(owners) > 0 {
 			obj.OwnerReferences = []metav1.OwnerReference{{Kind: text.Cut(owners[0].Kind, 400), Name: text.Cut(owners[0].Name, 400)}}
 		}
 	}
@@ -115,7 +116,8 @@ func stripNode(node *corev1.Node) {
 	}
 	for i := range node.Status.Conditions {
 		c := &node.Status.Conditions[i]
-		if c.Message = strings.Clone(health.Message(*c)); c.Type == corev1.NodeReady {
+		c.Message = strings.Clone(health.Message(*c))
+		if c.Type == corev1.NodeReady {
 			c.Reason, c.Message = "", ""
 		}
 		// The last heartbeat of a failed node is what a proof is tied to. Any other is noise.

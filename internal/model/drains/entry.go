@@ -34,12 +34,14 @@ func Entry(d *v1alpha1.NodeDrain, now time.Time) *v1alpha1.NodeDisruption {
 		ended = meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDrained)
 	case v1alpha1.PhaseDrained:
 		drained := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDrained)
-		if ended = drained; ActionOf(d.Spec.Then).Acts() && status.StartedAt != nil {
+		ended = drained
+		if ActionOf(d.Spec.Then).Acts() && status.StartedAt != nil {
 			// The post-drain action is still to come.
 			spec.Outcome, ended = v1alpha1.Outcome(v1alpha1.PhaseFinishing), nil
 		}
 	}
-	if spec.Ended = ended != nil; spec.Ended {
+	spec.Ended = ended != nil
+	if spec.Ended {
 		spec.Message = ended.Message
 	}
 	if status.Phase == v1alpha1.PhaseTimedOut && len(status.Blockers) > 0 {
@@ -58,7 +60,8 @@ func Entry(d *v1alpha1.NodeDrain, now time.Time) *v1alpha1.NodeDisruption {
 
 // requester returns who asked for a drain. Without the annotation, all that is known is what its client called itself.
 func requester(d *v1alpha1.NodeDrain) (who string, verified bool) {
-	if who = d.Annotations[v1alpha1.AnnotationRequestedBy]; who != "" {
+	who = d.Annotations[v1alpha1.AnnotationRequestedBy]
+	if who != "" {
 		return text.Cut(who, 256), true
 	}
 	who = d.Annotations[history.AnnotationClaimedBy]

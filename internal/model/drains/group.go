@@ -97,7 +97,8 @@ func (g GroupInput) stillNeeded(node *corev1.Node, cause string) string {
 		if slices.ContainsFunc(held, func(d *v1alpha1.NodeDrain) bool { return ActionOf(d.Spec.Then).Destroys() }) {
 			continue
 		}
-		if staying++; groups.InService(g.Group, other) {
+		staying++
+		if groups.InService(g.Group, other) {
 			serving++
 		} else if len(held) == 0 && controlplane.Has(other) == controlplane.Has(node) {
 			failed = groups.InService(g.Group, node)

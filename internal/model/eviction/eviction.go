@@ -99,7 +99,8 @@ func Decide(in Input, now time.Time) Decision {
 	d := &decider{Decision: Decision{Snapshot: in.snapshot()}, in: in, now: now, spent: map[*policyv1.PodDisruptionBudget]int32{}}
 	for _, pod := range in.Pods {
 		v := d.judge(pod)
-		if d.Verdicts = append(d.Verdicts, v); v.Remains() {
+		d.Verdicts = append(d.Verdicts, v)
+		if v.Remains() {
 			d.Left++
 		}
 	}
@@ -126,7 +127,8 @@ func (d *decider) judge(pod *corev1.Pod) Verdict {
 		v.Unwanted = true
 	default:
 		var until time.Time
-		if v.Blocker, until = d.in.blockerInPod(pod, d.now); v.Blocker == nil {
+		v.Blocker, until = d.in.blockerInPod(pod, d.now)
+		if v.Blocker == nil {
 			v.PDB, v.Blocker = pdbOf(pod, d.in.PDBs)
 		}
 		d.lookAgain(until)

@@ -38,7 +38,8 @@ func (d *decider) countReplicas() {
 	d.ready, d.surging = map[string]int{}, map[string]bool{}
 	for _, v := range d.Verdicts {
 		if key := surge.Key(v.Pod); d.in.Surges(v.Pod) && v.Remains() && v.Outcome != Leaving {
-			if d.surging[key] = d.surging[key] || pods.Surged(v.Pod); pods.Serving(v.Pod) {
+			d.surging[key] = d.surging[key] || pods.Surged(v.Pod)
+			if pods.Serving(v.Pod) {
 				d.ready[key]++
 			}
 		}
@@ -85,7 +86,8 @@ func (d *decider) startsSurge(v *Verdict) bool {
 	if !stuck && !last {
 		return false
 	}
-	if v.NotSurged = d.whyNotSurged(v); v.NotSurged == "" && !stuck && d.outOfTime(v.Pod) {
+	v.NotSurged = d.whyNotSurged(v)
+	if v.NotSurged == "" && !stuck && d.outOfTime(v.Pod) {
 		v.NotSurged = "the drain is urgent, and its grace period takes all the time that is left"
 	}
 	if v.NotSurged != "" {

@@ -44,10 +44,12 @@ func parseWindow(spec *v1alpha1.Window) (w *window, err error) {
 		return nil, errors.New("spec.window.days is empty: leave it out for every day, or set spec.paused")
 	}
 	w = &window{days: spec.Days}
-	if w.zone, err = time.LoadLocation(spec.TimeZone); err != nil || spec.TimeZone == "Local" {
+	w.zone, err = time.LoadLocation(spec.TimeZone)
+	if err != nil || spec.TimeZone == "Local" {
 		return nil, fmt.Errorf("spec.window.timeZone %q is not an IANA name such as Europe/Zurich", spec.TimeZone)
 	}
-	if w.start, err = time.Parse("15:04", spec.Start); err == nil {
+	w.start, err = time.Parse("15:04", spec.Start)
+	if err == nil {
 		w.end, err = time.Parse("15:04", spec.End)
 	}
 	if err != nil {

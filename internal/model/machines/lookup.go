@@ -87,7 +87,8 @@ func (l *Limiter) crossCheck(ctx context.Context, r client.Reader, p provider.Pr
 		case <-next:
 			hedge *= 2
 		case err := <-answers:
-			switch pending--; {
+			pending--
+			switch {
 			case err == nil:
 				return nil
 			case errors.Is(err, provider.ErrNotMine):

@@ -117,7 +117,8 @@ func Release(node *corev1.Node, done func(Holder) bool) (*corev1.Node, []Mark, e
 	var removed []Mark
 	overridden := Overridden(node)
 	for _, m := range slices.Sorted(maps.Keys(marks)) {
-		if marks[m] = slices.DeleteFunc(marks[m], done); len(marks[m]) == 0 {
+		marks[m] = slices.DeleteFunc(marks[m], done)
+		if len(marks[m]) == 0 {
 			m.remove(node)
 			if value, ok := overridden[m.key()]; ok {
 				m.set(node, value)
@@ -143,7 +144,8 @@ func Overridden(node *corev1.Node) map[string]string {
 }
 
 func store[K comparable, V any](node *corev1.Node, key string, content map[K]V) {
-	if delete(node.Annotations, key); len(content) > 0 {
+	delete(node.Annotations, key)
+	if len(content) > 0 {
 		Annotate(node, key, content)
 	}
 }

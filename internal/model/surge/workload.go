@@ -65,7 +65,8 @@ func inspect(ctx context.Context, r client.Reader, pod *corev1.Pod) (w Workload,
 	if owner := metav1.GetControllerOfNoCopy(rs); owner != nil && owner.APIVersion == "apps/v1" && owner.Kind == "Deployment" {
 		deployment, err = findOwner[appsv1.Deployment](ctx, r, pod.Namespace, owner.Name)
 	}
-	if w.Declined = declined(rs, deployment); w.Declined != "" {
+	w.Declined = declined(rs, deployment)
+	if w.Declined != "" {
 		return w, err
 	}
 	var services corev1.ServiceList

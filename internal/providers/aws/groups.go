@@ -114,7 +114,8 @@ func (p *Provider) group(ctx context.Context, name string) (group, error) {
 			}
 			return newGroup(found), nil
 		}
-		if input.NextToken = out.NextToken; aws.ToString(out.NextToken) == "" {
+		input.NextToken = out.NextToken
+		if aws.ToString(out.NextToken) == "" {
 			return group{}, fmt.Errorf("found no Auto Scaling group %q in %s", name, p.region)
 		}
 	}

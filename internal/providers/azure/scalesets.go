@@ -71,7 +71,8 @@ func (p *Provider) Remove(ctx context.Context, pool string, node provider.Node) 
 		return nil
 	case slices.ContainsFunc(s.members, isNode):
 		ids := armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs{InstanceIDs: []*string{new(path.Base(node.ProviderID))}}
-		if _, err = s.client.BeginDeleteInstances(ctx, s.group, s.name, ids, nil); parse(err).isInactive() {
+		_, err = s.client.BeginDeleteInstances(ctx, s.group, s.name, ids, nil)
+		if parse(err).isInactive() {
 			return nil
 		}
 		return s.explain("remove "+path.Base(node.ProviderID)+" from", err)
@@ -100,7 +101,8 @@ func (p *Provider) scaleSet(ctx context.Context, id string) (s *scaleSet, err er
 		return nil, err
 	}
 	resp, err := s.client.Get(ctx, s.group, s.name, nil)
-	if s.VirtualMachineScaleSet = resp.VirtualMachineScaleSet; err == nil && deref(s.SKU).Capacity == nil {
+	s.VirtualMachineScaleSet = resp.VirtualMachineScaleSet
+	if err == nil && deref(s.SKU).Capacity == nil {
 		err = errors.New("the answer gives no capacity")
 	}
 	if err != nil {

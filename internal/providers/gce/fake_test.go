@@ -51,7 +51,8 @@ func newProject() *project {
 		return accepted
 	})
 	p.onInstance("POST", "/stop", func(i *fakeInstance, r *http.Request) json.Marshaler {
-		if i.Status = "PENDING_STOP"; r.FormValue("noGracefulShutdown") == "true" {
+		i.Status = "PENDING_STOP"
+		if r.FormValue("noGracefulShutdown") == "true" {
 			i.Status = "TERMINATED"
 		}
 		return accepted
@@ -142,7 +143,8 @@ func (p *project) deleteInstances(group string, r *http.Request) json.Marshaler 
 // add makes an instance, or only a name for one if it has no status.
 func (p *project) add(i fakeInstance) provider.Node {
 	p.made++
-	if i.Name, i.Id = fmt.Sprint("vm-", p.made), uint64(p.made); i.Status != "" {
+	i.Name, i.Id = fmt.Sprint("vm-", p.made), uint64(p.made)
+	if i.Status != "" {
 		p.instances[i.Name] = &i
 	}
 	return provider.Node{Name: i.Name, ProviderID: "gce://p/europe-west1-b/" + i.Name}

@@ -52,7 +52,8 @@ func (m machine) withSystem(ctx context.Context, do func(*computerSystem) error)
 		reported = append(reported, text.Cut(cmp.Or(system.UUID, "none"), 40))
 	}
 	// Another system in the same chassis may be unreadable, and that does not matter.
-	switch systems = slices.DeleteFunc(systems, func(s *computerSystem) bool { return !m.is(s.UUID) }); {
+	systems = slices.DeleteFunc(systems, func(s *computerSystem) bool { return !m.is(s.UUID) })
+	switch {
 	case len(systems) == 1:
 		return do(systems[0])
 	case len(systems) > 1:

@@ -82,7 +82,8 @@ func (s *system) reset(w http.ResponseWriter, r *http.Request) {
 		reject(w, http.StatusConflict, "The server is already powered off.")
 		return
 	}
-	if s.resets, s.power = append(s.resets, request.ResetType), "On"; request.ResetType == "ForceOff" {
+	s.resets, s.power = append(s.resets, request.ResetType), "On"
+	if request.ResetType == "ForceOff" {
 		s.power = "Off"
 	}
 	w.WriteHeader(http.StatusNoContent)

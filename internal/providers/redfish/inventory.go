@@ -151,7 +151,8 @@ func (m *machine) trust() (*tls.Config, error) {
 			return nil
 		}
 	} else if m.CA != "" {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(m.CA)) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM([]byte(m.CA)) {
 			return nil, errors.New("its ca holds no certificate in PEM")
 		}
 	}

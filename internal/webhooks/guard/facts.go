@@ -43,7 +43,8 @@ type nodeFacts struct {
 func inspect(ctx context.Context, r client.Reader, p provider.Provider, node *corev1.Node) nodeFacts {
 	f := nodeFacts{Ready: nodes.Ready(node)}
 	if f.Ready {
-		if f.Orphan, f.ProviderError = isOrphan(ctx, p, node); f.Orphan || f.ProviderError != nil {
+		f.Orphan, f.ProviderError = isOrphan(ctx, p, node)
+		if f.Orphan || f.ProviderError != nil {
 			return f
 		}
 	}

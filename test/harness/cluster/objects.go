@@ -158,7 +158,8 @@ func (c *Cluster) removeAll(t T, list client.ObjectList, opts ...client.ListOpti
 	require.NoError(t, c.List(t.Context(), list, opts...))
 	require.NoError(t, meta.EachListItem(list, func(item runtime.Object) error {
 		obj := item.(client.Object)
-		if c.Remove(t, obj); len(obj.GetFinalizers()) == 0 {
+		c.Remove(t, obj)
+		if len(obj.GetFinalizers()) == 0 {
 			return nil
 		}
 		return client.IgnoreNotFound(c.Patch(t.Context(), obj, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))

@@ -127,7 +127,8 @@ func (h *Harness) recount(b *policyv1.PodDisruptionBudget, sets []appsv1.Replica
 	require.NoError(h.t, err)
 	was := b.Status
 	build.Counted(healthy, max(0, expected-int32(spare)), expected)(b) //nolint:gosec // A test's numbers are small.
-	if changed = was.CurrentHealthy != healthy || was.ExpectedPods != expected || was.DisruptionsAllowed != b.Status.DisruptionsAllowed; changed {
+	changed = was.CurrentHealthy != healthy || was.ExpectedPods != expected || was.DisruptionsAllowed != b.Status.DisruptionsAllowed
+	if changed {
 		require.NoError(h.t, h.Status().Update(h.t.Context(), b))
 	}
 	return changed

@@ -63,7 +63,8 @@ func (h *Harness) EditNode(name string, options ...build.Option) {
 func (h *Harness) Machine(name string, state provider.State) {
 	machine, _ := h.Cloud.Get(name)
 	machine.Name, machine.State = name, state
-	if h.Cloud.Set(machine); state == provider.Gone {
+	h.Cloud.Set(machine)
+	if state == provider.Gone {
 		h.Cloud.Forget(name)
 	}
 }
@@ -77,7 +78,8 @@ func (h *Harness) SetReady(name string, status corev1.ConditionStatus) {
 	}
 	h.EditStatus(h.t, node, func() {
 		ready := &node.Status.Conditions[0]
-		if ready.Status, ready.LastTransitionTime = status, now; status != corev1.ConditionUnknown {
+		ready.Status, ready.LastTransitionTime = status, now
+		if status != corev1.ConditionUnknown {
 			ready.LastHeartbeatTime = now
 		}
 	})

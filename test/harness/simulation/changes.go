@@ -64,7 +64,8 @@ func (f *changeStream) changes(yield func(watch.Event) bool) {
 			return
 		}
 		f.mu.Lock()
-		if f.read[obj.GetUID()] = obj.GetResourceVersion(); change.Type == watch.Deleted {
+		f.read[obj.GetUID()] = obj.GetResourceVersion()
+		if change.Type == watch.Deleted {
 			delete(f.read, obj.GetUID())
 		}
 		f.mu.Unlock()

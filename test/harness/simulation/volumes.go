@@ -47,7 +47,8 @@ func (s *Simulation) attachments(volume string) ([]storagev1.VolumeAttachment, e
 func (s *Simulation) attach(volume string) error {
 	attachments, err := s.attachments(volume)
 	for _, a := range attachments {
-		if err = errors.Join(err, s.mount(volume, a.Spec.NodeName)); !a.Status.Attached && err == nil {
+		err = errors.Join(err, s.mount(volume, a.Spec.NodeName))
+		if !a.Status.Attached && err == nil {
 			err = s.Status().Patch(s.ctx, &a, mergePatch(`{"status":{"attached":true}}`))
 		}
 	}

@@ -85,7 +85,8 @@ func (w *Watcher) followNodes(initial []corev1.Node, changes iter.Seq[watch.Even
 				w.seen.Cordons = append(w.seen.Cordons, node.Name)
 			}
 		}
-		if joined[node.UID] = node; change.Type == watch.Deleted {
+		joined[node.UID] = node
+		if change.Type == watch.Deleted {
 			delete(joined, node.UID)
 		}
 		w.countOut(joined)
@@ -120,7 +121,8 @@ func (w *Watcher) followPods(initial []corev1.Pod, changes iter.Seq[watch.Event]
 	w.seen.FewestServing = len(serving)
 	for change := range changes {
 		if pod, ok := change.Object.(*corev1.Pod); ok {
-			if serving[pod.UID] = true; change.Type == watch.Deleted || !staysAndIs(corev1.ContainersReady, *pod) {
+			serving[pod.UID] = true
+			if change.Type == watch.Deleted || !staysAndIs(corev1.ContainersReady, *pod) {
 				delete(serving, pod.UID)
 			}
 			if change.Type == watch.Deleted {
