@@ -31,57 +31,79 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # A package imports only from the layers before its own:
-    #   internal/text < pkg/apis < pkg/event < pkg/provider, internal/engine/workers < pkg/function < internal/... < internal/webhooks/guard
-    #   < functions/NAME < functions < internal/{app,cli,hosted} < pkg/nodekeeper, cmd, deploy, hack < test
+    # CONTRIBUTING.md lists the layers. Each rule names all of nodekeeper's own packages that its layer may import.
     depguard:
       rules:
         product:
           files: ["!$test", "!**/test/**"]
           deny:
-            - {pkg: github.com/nodekeeper/nodekeeper/test, desc: the product holds no simulation or test code}
-        text:
-          files: ["!$test", "**/internal/text/*.go", "**/pkg/apis/**"]
-          deny:
-            - {pkg: github.com/nodekeeper/nodekeeper, desc: this is the first layer}
-        event:
-          files: ["!$test", "**/pkg/event/*.go"]
-          list-mode: lax
-          allow: [github.com/nodekeeper/nodekeeper/pkg/apis]
+            - {pkg: github.com/nodekeeper/nodekeeper/test, desc: the product has no simulation or test code}
+        basics:
+          files: ["!$test", "**/internal/text/*.go", "**/internal/version/*.go", "**/internal/engine/workers/*.go", "**/pkg/apis/**", "**/pkg/event/*.go"]
           deny: &ours
             - {pkg: github.com/nodekeeper/nodekeeper, desc: that is a later layer or a sibling}
-        provider:
-          files: ["!$test", "**/pkg/provider/**", "**/internal/engine/workers/*.go"]
+        contract:
+          files: ["!$test", "**/pkg/provider/**", "**/pkg/function/*.go"]
           list-mode: lax
           allow:
-            - github.com/nodekeeper/nodekeeper/pkg/apis
-            - github.com/nodekeeper/nodekeeper/pkg/event
-            - github.com/nodekeeper/nodekeeper/pkg/provider
-          deny: *ours
-        function:
-          files: ["!$test", "**/pkg/function/*.go"]
-          list-mode: lax
-          allow:
-            - github.com/nodekeeper/nodekeeper/internal/text
             - github.com/nodekeeper/nodekeeper/internal/engine/workers
+            - github.com/nodekeeper/nodekeeper/internal/text
             - github.com/nodekeeper/nodekeeper/pkg/apis
             - github.com/nodekeeper/nodekeeper/pkg/event
             - github.com/nodekeeper/nodekeeper/pkg/provider
           deny: *ours
-        internal:
-          files: ["!$test", "**/internal/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/app/hosted/**", "!**/pkg/nodekeeper/**"]
-          deny:
-            - {pkg: github.com/nodekeeper/nodekeeper/internal/webhooks/guard, desc: that is a later layer}
-        below-the-table:
-          files: ["!$test", "**/internal/**", "**/pkg/**", "**/functions/*/*.go", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/app/hosted/**", "!**/pkg/nodekeeper/**"]
-          deny:
-            - {pkg: github.com/nodekeeper/nodekeeper/functions, desc: that is a later layer or a sibling}
-        below-the-wiring:
-          files: ["!$test", "**/internal/**", "**/pkg/**", "**/functions/**", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/app/hosted/**", "!**/pkg/nodekeeper/**"]
-          deny:
-            - {pkg: github.com/nodekeeper/nodekeeper/internal/app, desc: that is a later layer}
-            - {pkg: github.com/nodekeeper/nodekeeper/internal/cli, desc: that is a later layer}
-            - {pkg: github.com/nodekeeper/nodekeeper/deploy, desc: that is a later layer}
+        engine:
+          files: ["!$test", "**/internal/engine/**", "**/internal/metrics/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/nodekeeper/nodekeeper/internal/engine
+            - github.com/nodekeeper/nodekeeper/internal/metrics
+            - github.com/nodekeeper/nodekeeper/internal/text
+            - github.com/nodekeeper/nodekeeper/internal/version
+            - github.com/nodekeeper/nodekeeper/pkg/apis
+            - github.com/nodekeeper/nodekeeper/pkg/event
+            - github.com/nodekeeper/nodekeeper/pkg/function
+            - github.com/nodekeeper/nodekeeper/pkg/provider
+          deny: *ours
+        providers:
+          files: ["!$test", "**/internal/providers/**"]
+          list-mode: lax
+          allow:
+            - github.com/nodekeeper/nodekeeper/internal/engine/kube
+            - github.com/nodekeeper/nodekeeper/internal/engine/messages
+            - github.com/nodekeeper/nodekeeper/internal/text
+            - github.com/nodekeeper/nodekeeper/pkg/provider
+          deny: *ours
+        # Of the engine, these have only its Kubernetes client, so they do no scheduling.
+        model:
+          files: ["!$test", "**/internal/model/**"]
+          list-mode: lax
+          allow:
+            - github.com/nodekeeper/nodekeeper/internal/engine/kube
+            - github.com/nodekeeper/nodekeeper/internal/metrics
+            - github.com/nodekeeper/nodekeeper/internal/model
+            - github.com/nodekeeper/nodekeeper/internal/providers/static
+            - github.com/nodekeeper/nodekeeper/internal/text
+            - github.com/nodekeeper/nodekeeper/pkg/apis
+            - github.com/nodekeeper/nodekeeper/pkg/event
+            - github.com/nodekeeper/nodekeeper/pkg/function
+            - github.com/nodekeeper/nodekeeper/pkg/provider
+          deny: *ours
+        jobs:
+          files: ["!$test", "**/internal/safety/*.go", "**/internal/webhooks/**", "**/functions/*/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/nodekeeper/nodekeeper/internal/engine/kube
+            - github.com/nodekeeper/nodekeeper/internal/metrics
+            - github.com/nodekeeper/nodekeeper/internal/model
+            - github.com/nodekeeper/nodekeeper/internal/providers/static
+            - github.com/nodekeeper/nodekeeper/internal/safety
+            - github.com/nodekeeper/nodekeeper/internal/text
+            - github.com/nodekeeper/nodekeeper/pkg/apis
+            - github.com/nodekeeper/nodekeeper/pkg/event
+            - github.com/nodekeeper/nodekeeper/pkg/function
+            - github.com/nodekeeper/nodekeeper/pkg/provider
+          deny: *ours
   exclusions:
     presets: [std-error-handling]
 

@@ -9,7 +9,6 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 CONTROLLER_GEN := sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 KARPENTER := sigs.k8s.io/karpenter@v1.15.2
 ALERTMANAGER := github.com/prometheus/alertmanager/cmd/alertmanager@v0.28.1
@@ -35,8 +34,8 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
 test test-long test-nodes test-faults bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-test test-long test-nodes test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_STRICT := true
-test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
+compat test test-long test-nodes test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_STRICT := true
+compat test-long test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 # The demo has only six nodes, so its programs are built to compile quickly, and not to run quickly.
 DEMO := $(CURDIR)/bin/for-demo
@@ -58,31 +57,30 @@ demo-programs: $(TOOLS)/kube-apiserver $(DEMO)/etcd $(DEMO)/kwok
 	@$(GO_BUILD) -ldflags '-w $(LDFLAGS)' -o $(DEMO)/ ./cmd/kubectl-nodekeeper ./test/demo
 	@ln -sf kubectl-nodekeeper $(DEMO)/nodekeeper
 
-# `make test` leaves these packages, and these of the end-to-end tests, to `make test-long`.
-LONG := ./deploy ./test/faults ./test/random
-LONG_E2E := Walkthrough|KilledAtRandom|Runbook|FiftyDrains|HeavyTenant|BeforeKubernetesNotices|EveryLeaseGoesQuiet|GoInstalls|IsReproducible|OnesOwn
+# `make test` leaves these suites, and test/long, to `make test-long`.
+LONG := ./test/install ./test/faults ./test/random
 # These start goroutines or share state between steps, so `make test-long` repeats them under the race detector.
-CONCURRENT := ./functions/drain ./functions/query $(addprefix ./internal/,app certs kube machines providers/... settings source) ./pkg/...
+CONCURRENT := ./functions/drain ./functions/query $(addprefix ./internal/,app/... engine/... model/machines providers/... webhooks/...) ./pkg/...
 GO_TEST := GOGC=400 go test -count=1 -vet=off -timeout 30m $(TEST_FLAGS)
 
 # The end-to-end tests mostly wait, so the others run meanwhile. They give way, because missed heartbeats would fail nodes.
 test: test-programs ## Test the packages and the binary, on a real control plane
 	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-e2e test-others
 
-test-long: test-programs ## Test the long scenarios, the installs, samples of the faults and random runs, and for races
+test-long: test-programs $(RELEASED) ## Test the long scenarios, the installs, samples of the faults and random runs, and for races
 	CGO_ENABLED=1 go build -race -ldflags -w -o bin/race/nodekeeper ./cmd/nodekeeper
 	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-long-e2e test-long-others
 
 test-programs: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager helm)
 
 test-e2e:
-	$(GO_TEST) -skip '$(LONG_E2E)' ./test/e2e
+	$(GO_TEST) ./test/e2e
 
 test-others:
-	nice env $(GO_TEST) $$(go list ./... | grep -vxF "$$(go list ./test/e2e $(LONG))")
+	nice env $(GO_TEST) $$(go list ./... | grep -vxF "$$(go list ./test/e2e ./test/long $(LONG))")
 
 test-long-e2e:
-	TEST_NODEKEEPER=$(CURDIR)/bin/race/nodekeeper TEST_PLAIN=$(CURDIR)/bin/nodekeeper $(GO_TEST) -run '$(LONG_E2E)' ./test/e2e
+	TEST_NODEKEEPER=$(CURDIR)/bin/race/nodekeeper TEST_PLAIN=$(CURDIR)/bin/nodekeeper $(GO_TEST) ./test/long
 
 test-long-others:
 	nice env $(GO_TEST) $(LONG)
@@ -143,8 +141,9 @@ lint: $(addprefix $(TOOLS)/,golangci-lint actionlint) ## Run go vet, golangci-li
 	golangci-lint run
 	cd examples/rack && go vet ./... && golangci-lint run
 
-compat: $(TOOLS)/apidiff $(RELEASED) ## Check that no exported Go name of the last release is lost or changed
-	test/compat/apidiff.sh $(RELEASED)
+compat: $(CONTROL_PLANE) $(TOOLS)/helm $(RELEASED) ## Check that the programs, names, flags, values and manifests that the last release documents still work
+	test/compat/programs.sh $(RELEASED)
+	$(GO_TEST) -run Release ./test/compat ./test/install
 
 presubmit: generate lint compat test test-long ## All that CI checks; fails if a generated file or a go.mod is stale
 	go mod tidy -diff
@@ -185,9 +184,6 @@ $(TOOLS)/alertmanager:
 
 $(TOOLS)/actionlint:
 	@GOBIN=$(TOOLS) go install $(ACTIONLINT)
-
-$(TOOLS)/apidiff:
-	@GOBIN=$(TOOLS) go install $(APIDIFF)
 
 $(RELEASED):
 	@git cat-file -e $(RELEASE) || { echo "this clone lacks the commit $(RELEASE): run git fetch --unshallow"; exit 1; }

@@ -51,7 +51,7 @@ func TestTheQuickCheckFailsOrSaysWhatItLeftOut(t *testing.T) {
 		"a bug":                     {"HEAD", "tested/a.go", bug, "a bug", true},
 		"a bug in a new file":       {"HEAD", "tested/b.go", "package tested\n" + bug, "a bug", true},
 		"a bug where no test is":    {"HEAD", "untested/a.go", bug, "a bug", true},
-		"a bug below deploy":        {"HEAD", "deploy/quick/a_test.go", "package quick\n" + bug, "a bug", true},
+		"a bug in a quick suite":    {"HEAD", "test/quick/a_test.go", "package quick\n" + bug, "a bug", true},
 		"a slow suite":              {"HEAD", "test/e2e/a_test.go", bug, "not tested, so run make presubmit: m/test/e2e", false},
 		"a slow suite's bad syntax": {"HEAD", "test/e2e/a_test.go", "func", "a_test.go", true},
 		"a manifest":                {"HEAD", "deploy/a.yaml", "a: b", "not tested, so run make presubmit: deploy/a.yaml", false},

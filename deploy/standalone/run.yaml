@@ -47,6 +47,7 @@ spec:
             - {name: NODEKEEPER_NAMESPACE_FILE, value: /var/run/secrets/kubernetes.io/serviceaccount/namespace}
             - {name: PORT, value: "8080"}
             - {name: NODEKEEPER_METRICS_PORT, value: "9090"}
+            - {name: GOGC, value: "50"} # The heap is mostly the cache, which lasts. By default Go lets it grow to twice that.
           ports:
             - {name: http, containerPort: 8080}
             - {name: metrics, containerPort: 9090}

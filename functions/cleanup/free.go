@@ -28,7 +28,7 @@ func free(d *nodes.Deleted, now time.Time) function.Plan {
 	}
 	for i, action := range plan.Actions {
 		action.Independent, action.Disruption = true, "Failover"
-		plan.Actions[i] = safety.Request{Step: safety.Free, Node: d.Node, Now: now}.Guard(action, nil)
+		plan.Actions[i] = safety.Request{Operation: safety.Free, Node: d.Node, Now: now}.Guard(action, nil)
 	}
 	return plan
 }

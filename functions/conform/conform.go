@@ -104,7 +104,7 @@ func decide(s state, now time.Time) function.Plan {
 
 // whyWithheld says why the node does not get its NoExecute taints yet, or is "". The time is when that ends by itself.
 func (s state) whyWithheld(group *v1alpha1.NodeGroup, now time.Time) (why string, again time.Time) {
-	frozen := safety.Request{Step: safety.Other, Node: s.node, Now: now}.Frozen(s.freezes)
+	frozen := safety.Request{Operation: safety.Other, Node: s.node, Now: now}.Frozen(s.freezes)
 	switch {
 	case len(s.evicting) == 0:
 	case frozen != nil:

@@ -50,7 +50,7 @@ func (f drainer) decide(s state, now time.Time) function.Plan {
 		plan.Actions = drains.Checkpoint(d.writer.Drain)
 	}
 	// Each pod that leaves changes the status, which is not worth a step of its own.
-	if d.writer.OnlyProgress(plan) {
+	if !slices.ContainsFunc(plan.Actions, func(a function.Action) bool { return !a.Quiet }) {
 		plan.Urgency = function.Soon
 	}
 	plan.Object, plan.About = s.drain, drains.About(s.drain)
@@ -178,9 +178,9 @@ func (d *decision) start() function.Plan {
 	if marksBlocker != nil {
 		return d.waitFor(v1alpha1.WaitingForMarksAnnotation, *marksBlocker)
 	}
-	if d.hold != nil {
+	if d.objection != nil {
 		d.status.WaitingFor = v1alpha1.WaitingForSafetyCheck
-		return d.stayQueued(d.writer.Hold(d.status, d.hold.Blocker, d.hold.Again))
+		return d.stayQueued(d.writer.Pause(d.status, d.objection.Blocker, d.objection.Again))
 	}
 	admission := d.budget.Admit(d.drain, d.now)
 	if admission.Blocker != nil {
@@ -227,7 +227,7 @@ func (d *decision) requeue() function.Plan {
 
 // uncordon returns the action, if one is needed, that takes the marks of a drain with no slot off its node.
 func (d *decision) uncordon() []function.Action {
-	after, _, err := nodes.Release(d.node, func(h nodes.Holder) bool { return h == drains.Holder(d.drain) })
+	after, _, err := nodes.Release(d.node, func(h nodes.MarkOwner) bool { return h == drains.MarkOwner(d.drain) })
 	if err != nil || d.status.StartedAt != nil {
 		return nil
 	}
@@ -236,7 +236,7 @@ func (d *decision) uncordon() []function.Action {
 
 // cordon returns the action, if one is needed, that takes the node out of scheduling and load balancing.
 func (d *decision) cordon() ([]function.Action, *v1alpha1.Blocker) {
-	after, err := nodes.Hold(d.node, drains.Holder(d.drain), d.now, nodes.Cordon, nodes.ExcludeFromLoadBalancers)
+	after, err := nodes.AddMarks(d.node, drains.MarkOwner(d.drain), d.now, nodes.Cordon, nodes.ExcludeFromLoadBalancers)
 	if err != nil {
 		return nil, &v1alpha1.Blocker{Reason: "MarksDamaged", Object: "Node " + d.node.Name, Message: text.Cut(err.Error(), 600)}
 	}

@@ -47,9 +47,9 @@ func (d *decision) draining() function.Plan {
 	d.pods.Forced = pastDeadline && d.drain.Spec.OnTimeout == v1alpha1.OnTimeoutForce
 	evictions := eviction.Decide(d.pods, d.now)
 	toEvict, blockers := d.countVerdicts(evictions)
-	if d.hold != nil {
+	if d.objection != nil {
 		d.status.Progress = nil
-		plan := d.writer.Hold(d.status, d.hold.Blocker, d.hold.Again)
+		plan := d.writer.Pause(d.status, d.objection.Blocker, d.objection.Again)
 		plan.Actions = slices.Concat(marks, plan.Actions)
 		return plan
 	}

@@ -140,8 +140,8 @@ func (b *evictionBatch) stillWanted(ctx context.Context, r client.Reader) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.cancelled && time.Since(b.checked) > recheckEvery {
-		hold, err := b.check.Recheck(ctx, r)
-		b.cancelled = hold != nil || err != nil
+		objection, err := b.check.Recheck(ctx, r)
+		b.cancelled = objection != nil || err != nil
 		b.checked = time.Now()
 	}
 	return !b.cancelled

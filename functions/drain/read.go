@@ -29,8 +29,8 @@ type state struct {
 	// unreachable is why a remote cluster could not be read. It never means that the node is gone.
 	unreachable error
 
-	// hold is the safety check's objection to the start, or to an eviction.
-	hold *safety.Hold
+	// objection is the safety check's objection to the start, or to an eviction.
+	objection *safety.Objection
 	// interruptions is read once the drain has started.
 	interruptions nodes.Interruptions
 
@@ -39,8 +39,9 @@ type state struct {
 	// nodeNames is read only if the drain names no Node.
 	nodeNames []string
 	// budget is also read later, for a drain that may have lost its slot. rechecked is then its answer.
-	budget    budget.State
-	rechecked budget.Rechecked
+	budget      budget.State
+	rechecked   budget.Rechecked
+	provisional bool
 
 	// While draining.
 	check safety.Request
@@ -61,13 +62,12 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 		return s, err
 	}
 	current := drains.StateOf(s.drain)
-	var slot budget.Slot
 	if current.In(drains.Draining, drains.ActionDue, drains.Drained) {
-		if slot, err = budget.ReadSlot(ctx, r, f.Settings, s.drain); err != nil {
+		if s.provisional, err = budget.IsProvisional(ctx, r, f.Settings, s.drain); err != nil {
 			return s, err
 		}
 	}
-	if !current.In(drains.Queued, drains.Draining, drains.ActionDue) && !slot.Provisional {
+	if !current.In(drains.Queued, drains.Draining, drains.ActionDue) && !s.provisional {
 		return s, nil
 	}
 	s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
@@ -79,7 +79,7 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 	case current == drains.Queued:
 		err = f.readQueued(ctx, r, &s, now)
 	default:
-		s.check = safety.Request{Env: f.Env, Step: safety.Evict, Node: s.node, Drain: s.drain, Slot: slot, Now: now}
+		s.check = safety.Request{Env: f.Env, Operation: safety.Evict, Node: s.node, Drain: s.drain, Now: now}
 		err = f.readStarted(ctx, r, &s)
 	}
 	if err != nil && f.Cluster != "" {
@@ -94,9 +94,9 @@ func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now 
 	}
 	// A drain that has been given more time keeps its node, and is held before its next eviction.
 	if s.drain.Status.StartedAt == nil {
-		start := safety.Request{Env: f.Env, Step: safety.Start, Node: s.node, Drain: s.drain, Now: now}
-		s.hold, err = start.Check(ctx, r)
-		if s.hold != nil || err != nil {
+		start := safety.Request{Env: f.Env, Operation: safety.Start, Node: s.node, Drain: s.drain, Now: now}
+		s.objection, err = start.Check(ctx, r)
+		if s.objection != nil || err != nil {
 			return err
 		}
 	}
@@ -117,7 +117,7 @@ func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state) (er
 			return err
 		}
 	}
-	if nodes.Ready(s.node) && (s.check.Slot.Provisional || s.drain.Status.HeldSince != nil) {
+	if nodes.Ready(s.node) && (s.provisional || s.drain.Status.HeldSince != nil) {
 		s.budget, err = budget.Read(ctx, r, f.Settings)
 		s.rechecked = s.budget.Recheck(s.drain)
 	}
@@ -156,7 +156,7 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 	}
 	// The pods of a node that is not Ready would be left behind, and so must not be given up on in a storm.
 	if !nodes.Ready(s.node) || slices.ContainsFunc(moving, func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil }) {
-		s.hold, err = s.check.Check(ctx, r)
+		s.objection, err = s.check.Check(ctx, r)
 	}
 	return err
 }

@@ -41,30 +41,30 @@ func decide(s state, now time.Time) function.Plan {
 
 func (s state) decidePods(now time.Time) (plan function.Plan) {
 	proof, snapshot := s.evidence.Proof(now), snapshotOf(s.node)
-	held := map[string][]*corev1.Pod{}
+	waiting := map[string][]*corev1.Pod{}
 	var early []*corev1.Pod
 	var earliest function.Plan
 	needsSnapshot := false
-	braked, lifts := s.brake.Holds(s.evidence, now)
+	braked, lifts := s.brake.Blocks(s.evidence, now)
 	for _, c := range s.candidates {
 		policy, due := s.earliestPolicy(c, proof, now)
 		switch {
 		case snapshot != nil && s.mayReturn(c.pod) && !pods.InSnapshot(snapshot, c.pod):
 			reason := "came back to the failed node: stop " + pods.Owner(c.pod) + " from tolerating its taints or naming it"
-			held[reason] = append(held[reason], c.pod)
+			waiting[reason] = append(waiting[reason], c.pod)
 		case policy == nil:
-			held[s.lacksProof()] = append(held[s.lacksProof()], c.pod)
+			waiting[s.lacksProof()] = append(waiting[s.lacksProof()], c.pod)
 		case now.Before(due):
 			early = append(early, c.pod)
 			earliest.LookAgain(due)
 		case braked != "" && proof == "":
 			reason := "held, because " + braked + ": " + nodes.FenceAdvice(s.node)
-			held[reason] = append(held[reason], c.pod)
+			waiting[reason] = append(waiting[reason], c.pod)
 			plan.LookAgain(lifts)
 		default:
 			action := metrics.Failover(forceDelete(c.pod, policy, s.node, proof), now.Sub(s.evidence.DownSince(now)))
 			if needsProof(policy, c.pod) {
-				action = safety.Request{Env: s.env, Step: safety.ForceDelete, Node: s.node, Now: now}.Guard(action, nil)
+				action = safety.Request{Env: s.env, Operation: safety.ForceDelete, Node: s.node, Now: now}.Guard(action, nil)
 			}
 			plan.Actions = append(plan.Actions, action)
 			needsSnapshot = needsSnapshot || s.mayReturn(c.pod)
@@ -73,10 +73,10 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 	if snapshot == nil && needsSnapshot {
 		plan.Actions = append(s.storeSnapshot(), plan.Actions...)
 	}
-	for _, reason := range slices.Sorted(maps.Keys(held)) {
-		plan.Waiting = append(plan.Waiting, text.List(pods.Names(held[reason]))+" "+reason)
+	for _, reason := range slices.Sorted(maps.Keys(waiting)) {
+		plan.Waiting = append(plan.Waiting, text.List(pods.Names(waiting[reason]))+" "+reason)
 	}
-	s.explain(&plan, held[s.lacksProof()], now)
+	s.explain(&plan, waiting[s.lacksProof()], now)
 	if len(early) > 0 {
 		plan.Waiting = append(plan.Waiting, fmt.Sprintf("%s may go at %s, as the policy says", text.List(pods.Names(early)), text.Time(earliest.Again)))
 		plan.LookAgain(earliest.Again)

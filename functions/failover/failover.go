@@ -4,7 +4,6 @@ package failover
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -65,7 +64,7 @@ type state struct {
 }
 
 func (f mover) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
-	s, err := f.read(ctx, r, req.Data, now)
+	s, err := f.read(ctx, r, req.Data)
 	if err != nil {
 		return function.Plan{}, err
 	}
@@ -88,7 +87,7 @@ func (f mover) plan(ctx context.Context, r client.Reader, req function.Request, 
 	return plan, nil
 }
 
-func (f mover) read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
+func (f mover) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
 	s.env = f.Env
 	s.node, err = nodes.Find(ctx, r, about)
 	if s.node == nil || (nodes.Ready(s.node) && nodes.EarlyFence(s.node) == "") {
@@ -108,19 +107,8 @@ func (f mover) read(ctx context.Context, r client.Reader, about event.Data, now 
 		return s, err
 	}
 	s.brake = nodes.ReadBrake(ctx, r, f.Settings)
-	if s.needsEvidence(now) {
-		s.evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.node)
-	}
+	s.evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.node)
 	return s, err
-}
-
-// needsEvidence is false if every pod may go now without a proof, and the Node claims none that would have to be checked.
-func (s state) needsEvidence(now time.Time) bool {
-	braked, _ := s.brake.Holds(s.evidence, now)
-	return !nodes.Unreachable(s.node) || braked != "" || s.evidence.Proof(now) != "" || slices.ContainsFunc(s.candidates, func(c candidate) bool {
-		policy, due := s.earliestPolicy(c, "", now)
-		return policy == nil || now.Before(due)
-	})
 }
 
 // canFailOver leaves out pods that would not start elsewhere, and those that only a finalizer still keeps.

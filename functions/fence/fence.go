@@ -53,8 +53,8 @@ type state struct {
 	nodes.Evidence
 	// plannedUntil is the deadline of a planned outage.
 	plannedUntil time.Time
-	// hold is the safety check's objection to an early fence.
-	hold *safety.Hold
+	// objection is the safety check's objection to an early fence.
+	objection *safety.Objection
 }
 
 func (f fencer) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
@@ -77,7 +77,7 @@ func (f fencer) read(ctx context.Context, r client.Reader, about event.Data, now
 		if s.Proof(now) == "" || s.FencedEarly() {
 			return s, nil
 		}
-		if s.hold, err = (safety.Request{Env: f.Env, Step: safety.Fence, Node: s.Node, Now: now}).Check(ctx, r); err != nil {
+		if s.objection, err = (safety.Request{Env: f.Env, Operation: safety.Fence, Node: s.Node, Now: now}).Check(ctx, r); err != nil {
 			return s, err
 		}
 	}
@@ -103,8 +103,8 @@ func (f fencer) decide(s state, now time.Time) function.Plan {
 		return function.Wait(until, "the node is in a planned outage until %s", text.Time(until))
 	case proof == "":
 		return function.Wait(time.Time{}, "%s", safety.Cite(5, "there is no proof of power-off: "+nodes.FenceAdvice(e.Node)))
-	case s.hold != nil:
-		return function.Wait(s.hold.Again, "%s", s.hold)
+	case s.objection != nil:
+		return function.Wait(s.objection.Again, "%s", s.objection)
 	case !f.AutoFence:
 		return function.Wait(time.Time{}, "%s, but automatic fencing is off: %s", proof, nodes.FenceAdvice(e.Node))
 	}
@@ -112,13 +112,13 @@ func (f fencer) decide(s state, now time.Time) function.Plan {
 }
 
 func (f fencer) taint(e nodes.Evidence, now time.Time) function.Plan {
-	after, err := nodes.Hold(e.Node, nodes.Holder{Fence: true, Renewal: e.Renewal}, now, nodes.OutOfService)
+	after, err := nodes.AddMarks(e.Node, nodes.MarkOwner{Fence: true, Renewal: e.Renewal}, now, nodes.OutOfService)
 	if err != nil {
 		return function.Wait(time.Time{}, "%v", err)
 	}
 	proof := e.Proof(now)
 	evidence := string(proof) + "; it " + nodes.Down(e.Node)
-	taint := safety.Request{Env: f.Env, Step: safety.Fence, Node: e.Node, Now: now}.Guard(function.Patch("fence", e.Node, after, evidence)[0], nil)
+	taint := safety.Request{Env: f.Env, Operation: safety.Fence, Node: e.Node, Now: now}.Guard(function.Patch("fence", e.Node, after, evidence)[0], nil)
 	taint.Disruption, taint.ClaimedBy = "Fence", nodes.ConfirmedOffBy(e.Node)
 	plan := function.Plan{Object: e.Node, About: nodes.About(e.Node), Actions: []function.Action{metrics.Count(metrics.Fences, taint)}}
 	if !proof.IsProviders() {

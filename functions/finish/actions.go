@@ -51,7 +51,7 @@ func (d *decision) deleteNode() function.Plan {
 	if d.deleting() {
 		return d.wait("NodeTerminating", "the Node is being deleted", "check its finalizers: "+text.List(d.node.Finalizers))
 	}
-	allowed, err := nodes.Hold(d.node, drains.Holder(d.drain), d.now, nodes.AllowDelete)
+	allowed, err := nodes.AddMarks(d.node, drains.MarkOwner(d.drain), d.now, nodes.AllowDelete)
 	if err != nil {
 		return d.wait("MarksDamaged", text.Cause(err), "")
 	}

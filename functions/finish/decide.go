@@ -95,15 +95,15 @@ func (d *decision) begin() function.Plan {
 		return d.writer.Wait(d.status, feasibility.Blocker(d.node))
 	case !d.node.Spec.Unschedulable:
 		return d.uncordoned()
-	case d.hold != nil:
-		return d.held()
+	case d.objection != nil:
+		return d.blocked()
 	}
 	deadline := metav1.NewTime(d.now.Add(d.FinishTimeout)).Rfc3339Copy()
 	marks := []nodes.Mark{nodes.NoRemediation}
 	if d.action().Restarts() {
 		marks = append(marks, nodes.NoScaleDown)
 	}
-	marked, err := nodes.Hold(d.node, drains.Holder(d.drain), deadline.Time, marks...)
+	marked, err := nodes.AddMarks(d.node, drains.MarkOwner(d.drain), deadline.Time, marks...)
 	if err != nil {
 		return d.wait("MarksDamaged", text.Cause(err), "")
 	}
@@ -144,28 +144,28 @@ func (d *decision) wayHasChanged() bool {
 	return d.action().Reboots && way != drains.WayOf(d.status.Finish) && (way != "" || d.status.Finish.HardReset)
 }
 
-// held waits on the safety check. If nothing has been sent, the drain goes back to Drained, where it can still be
+// blocked waits on the safety check. If nothing has been sent, the drain goes back to Drained, where it can still be
 // withdrawn, queued again or made to evict a late pod. Of two drains that are in each other's way, the older one stays.
-func (d *decision) held() function.Plan {
+func (d *decision) blocked() function.Plan {
 	switch sent := drains.Sent(d.drain); {
-	case sent && slices.Contains([]string{safety.ReasonFrozen, safety.ReasonUnanswered, safety.ReasonStorm}, d.hold.Reason):
-		return d.writer.Hold(d.status, d.hold.Blocker, d.hold.Again)
+	case sent && slices.Contains([]string{safety.ReasonFrozen, safety.ReasonUnanswered, safety.ReasonStorm}, d.objection.Reason):
+		return d.writer.Pause(d.status, d.objection.Blocker, d.objection.Again)
 	case sent:
 		// It cannot make way for the drains that it waits for, so its deadline keeps running.
-		plan := d.writer.Wait(d.status, d.hold.Blocker)
-		plan.Again = d.hold.Again
+		plan := d.writer.Wait(d.status, d.objection.Blocker)
+		plan.Again = d.objection.Again
 		return plan
 	}
-	conflict := d.hold.Conflict
+	conflict := d.objection.Conflict
 	if goesFirst := conflict != nil && !drains.Sent(conflict) && drains.ByAge(d.drain, conflict) < 0; !goesFirst {
 		d.status.Phase, d.status.Finish = v1alpha1.PhaseDrained, nil
 	}
-	return d.writer.Hold(d.status, d.hold.Blocker, d.hold.Again)
+	return d.writer.Pause(d.status, d.objection.Blocker, d.objection.Again)
 }
 
 // announceOutage returns the action that starts the planned outage. It goes just before a reboot or update is sent.
 func (d *decision) announceOutage() ([]function.Action, error) {
-	marked, err := nodes.Hold(d.node, drains.Holder(d.drain), d.status.Finish.Deadline.Time, nodes.Outage)
+	marked, err := nodes.AddMarks(d.node, drains.MarkOwner(d.drain), d.status.Finish.Deadline.Time, nodes.Outage)
 	if err != nil || d.action().Destroys() {
 		return nil, err
 	}
@@ -191,7 +191,7 @@ func (d *decision) follow() function.Plan {
 	case fact.Requests(d.drain.Annotations, v1alpha1.AnnotationAbandon):
 		return d.fail("Abandoned", "someone gave up waiting for the "+string(d.drain.Spec.Then))
 	case !d.now.Before(finish.Deadline.Time) && d.interruptions.InStorm():
-		return d.writer.Hold(d.status, v1alpha1.Blocker{
+		return d.writer.Pause(d.status, v1alpha1.Blocker{
 			Reason: safety.ReasonStorm, Object: text.Object(d.node), Fix: "check the network and the control plane",
 			Message: safety.Cite(11, "it is not known how the "+string(d.drain.Spec.Then)+" has gone, and "+string(nodes.Storm)),
 		}, time.Time{})
@@ -201,8 +201,8 @@ func (d *decision) follow() function.Plan {
 		return d.fail("Cancelled", "the NodeDrain was deleted before anything was done")
 	case !started && !d.node.Spec.Unschedulable:
 		return d.uncordoned()
-	case !started && d.hold != nil:
-		return d.held()
+	case !started && d.objection != nil:
+		return d.blocked()
 	case !started && d.wayHasChanged():
 		return d.chooseAgain()
 	}

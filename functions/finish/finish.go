@@ -68,9 +68,9 @@ type state struct {
 	prerequisites drains.Prerequisites
 	// oneShot is the pod that reboots or updates the node, if it exists.
 	oneShot *corev1.Pod
-	// hold is the safety check's objection, while there is a request to send.
-	check safety.Request
-	hold  *safety.Hold
+	// objection is the safety check's objection, while there is a request to send.
+	check     safety.Request
+	objection *safety.Objection
 	// members is read once the Node has gone.
 	members controlplane.Members
 
@@ -80,8 +80,8 @@ type state struct {
 func (f finisher) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
 	s, err := f.read(ctx, r, req.Data)
 	if err == nil && s.node != nil && hasAction(s.drain) && !s.underWay() {
-		s.check = safety.Request{Env: f.Env, Step: safety.PostDrain, Node: s.node, Drain: s.drain, Now: now}
-		s.hold, err = s.check.Check(ctx, r)
+		s.check = safety.Request{Env: f.Env, Operation: safety.PostDrain, Node: s.node, Drain: s.drain, Now: now}
+		s.objection, err = s.check.Check(ctx, r)
 	}
 	if err != nil {
 		return function.Plan{}, err

@@ -37,8 +37,8 @@ func (d *decision) byPod() function.Plan {
 		return d.wait("PodGone", "the one-shot pod is gone, and the "+string(then)+" has not happened yet", d.abandonAdvice())
 	case pod == nil && d.prerequisites.Template == nil:
 		return d.fail("CannotBeDone", "the PodTemplate has been deleted")
-	case pod == nil && d.hold != nil:
-		return d.held()
+	case pod == nil && d.objection != nil:
+		return d.blocked()
 	case pod == nil:
 		outage, err := d.announceOutage()
 		if err != nil {

@@ -67,8 +67,8 @@ func (d *decision) byProvider(verb string, backoff time.Duration, call func(cont
 		return d.uncordoned()
 	case d.action().Restarts() && nodes.HasTaint(d.node, v1alpha1.TaintOutOfService):
 		return d.fail("Fenced", "the node is fenced, and a restart could power it on")
-	case d.hold != nil:
-		return d.held()
+	case d.objection != nil:
+		return d.blocked()
 	case attempted && d.wayHasChanged():
 		return d.chooseAgain()
 	}

@@ -159,7 +159,7 @@ func (n nodeDecision) dueFault(notBefore time.Time) *v1alpha1.Fault {
 // obstacle says why no drain may be made for the node now, or is "".
 func (n nodeDecision) obstacle() string {
 	held := drains.HeldByPerson(n.node, n.drainsOf[n.node.Name])
-	frozen := safety.Request{Step: safety.Ask, Node: n.node, Now: n.now}.Frozen(n.freezes)
+	frozen := safety.Request{Operation: safety.Ask, Node: n.node, Now: n.now}.Frozen(n.freezes)
 	switch tool := nodes.OtherTool(n.node); {
 	case frozen != nil:
 		n.timer.LookAgain(frozen.Again)

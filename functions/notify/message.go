@@ -43,7 +43,10 @@ func (i item) node() string { return strings.TrimPrefix(i.Cluster+"/"+i.NodeName
 func (i item) String() string {
 	line := fmt.Sprintf("%s: %s of %s", i.headline, i.What, i.node())
 	if i.RequestedBy != "nodekeeper" && i.RequestedBy != "" {
-		line += ", for " + i.RequestedBy + map[bool]string{false: " (claimed)"}[i.Verified]
+		line += ", for " + i.RequestedBy
+		if !i.Verified {
+			line += " (claimed)"
+		}
 	}
 	for _, detail := range []string{i.Reason, i.Message} {
 		if detail != "" {

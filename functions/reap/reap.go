@@ -121,7 +121,7 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 		since = s.brake.Restarted(since)
 	}
 	due := since.Add(f.ReapAfter)
-	braked, lifts := s.brake.Holds(s.Evidence, now)
+	braked, lifts := s.brake.Blocks(s.Evidence, now)
 	fenced := nodes.HasTaint(s.Node, v1alpha1.TaintOutOfService)
 	fencing := proof != "" && (f.AutoFence || fenced || proof == nodes.ManuallyConfirmed) && len(s.stateful)+len(s.Node.Status.VolumesAttached) > 0
 	freed := s.fencingFrom(due).Add(fenceWait)
@@ -152,7 +152,7 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	}
 	// The resourceVersion is what makes "never while it is Ready" hold to the last moment.
 	evidence := fmt.Sprintf("it has not been Ready, and its machine has been gone, since %s", text.Time(since))
-	check := safety.Request{Env: f.Env, Step: safety.Reap, Node: s.Node, Now: now}
+	check := safety.Request{Env: f.Env, Operation: safety.Reap, Node: s.Node, Now: now}
 	remove := check.Guard(metrics.Count(metrics.Reaps, writes.DeleteUnchanged("reap", s.Node, evidence)), nil)
 	remove.Disruption = "Reap"
 	return function.Plan{Actions: []function.Action{remove}}

@@ -93,8 +93,8 @@ func (f releaser) decide(s state, now time.Time) function.Plan {
 		return function.Idle(noMarks)
 	}
 	var holding []string
-	after, removed, err := nodes.Release(s.node, func(h nodes.Holder) bool {
-		reason := f.holds(s, h)
+	after, removed, err := nodes.Release(s.node, func(h nodes.MarkOwner) bool {
+		reason := f.stillOwns(s, h)
 		if reason != "" {
 			holding = append(holding, reason)
 		}
@@ -122,11 +122,11 @@ func (f releaser) decide(s state, now time.Time) function.Plan {
 	return plan
 }
 
-// holds says why a holder still needs its marks, or is "" if it does not.
-func (f releaser) holds(s state, h nodes.Holder) string {
+// stillOwns says why a holder still needs its marks, or is "" if it does not.
+func (f releaser) stillOwns(s state, h nodes.MarkOwner) string {
 	// If someone has uncordoned a drained node, its marks are removed at once. Otherwise their next cordon would be taken for nodekeeper's.
 	keepsNode := func(d *v1alpha1.NodeDrain) bool {
-		return h.IsDrain(drains.Holder(d)) && drains.HoldsNode(d, s.node.Spec.Unschedulable)
+		return h.IsDrain(drains.MarkOwner(d)) && drains.HoldsNode(d, s.node.Spec.Unschedulable)
 	}
 	switch {
 	case h.Cluster != f.Cluster:

@@ -216,10 +216,10 @@ func (d *decision) needsPerson(what, message string) {
 	}
 }
 
-// held says why an operation waits.
-func (d *decision) held(op provider.Operation, message string) {
+// blocked says why an operation waits.
+func (d *decision) blocked(op provider.Operation, message string) {
 	d.status.Message = message
-	if d.hold != nil && d.hold.NeedsPerson() {
+	if d.objection != nil && d.objection.NeedsPerson() {
 		d.needsPerson(string(op), message)
 	}
 }
@@ -274,7 +274,7 @@ func (d *decision) reapply() {
 		}
 	}
 	if obstacle := d.admit(provider.Reapply, true); obstacle != "" {
-		d.held(provider.Reapply, "provisioning has failed; no reapply, because "+obstacle)
+		d.blocked(provider.Reapply, "provisioning has failed; no reapply, because "+obstacle)
 		return
 	}
 	// The attempt counts as failed until a look-up shows otherwise.
@@ -287,7 +287,7 @@ func (d *decision) reapply() {
 	})
 }
 
-var steps = map[provider.Operation]safety.Step{provider.Restart: safety.Restart, provider.PowerOff: safety.PowerOff, provider.Reapply: safety.Reapply}
+var operations = map[provider.Operation]safety.Operation{provider.Restart: safety.Restart, provider.PowerOff: safety.PowerOff, provider.Reapply: safety.Reapply}
 
 // operate plans a call to the provider. Afterwards, note puts the answer in the NodeMachine's status.
 func (d *decision) operate(verb string, op provider.Operation, evidence string, note func(answer error)) {
@@ -305,7 +305,7 @@ func (d *decision) operate(verb string, op provider.Operation, evidence string, 
 	if op == provider.Reapply {
 		call = metrics.Count(metrics.Reapplies, call)
 	}
-	d.check = &safety.Request{Env: d.Env, Step: steps[op], Node: d.node, Now: d.now.Time}
+	d.check = &safety.Request{Env: d.Env, Operation: operations[op], Node: d.node, Now: d.now.Time}
 	d.afterWrite = append(d.afterWrite, d.check.Guard(call, func(ctx context.Context, c client.Client) error {
 		d.status.Repair, d.status.FailedOperations, d.status.Message = d.record.Status.Repair, d.record.Status.FailedOperations, ""
 		return d.write(ctx, c)
@@ -329,11 +329,11 @@ func (d *decision) admit(op provider.Operation, counts bool) string {
 	switch {
 	case !d.can(op):
 		return "the provider cannot do that to this machine"
-	case d.hold != nil:
-		if d.hold.Reason == safety.ReasonDuplicate {
-			d.warning = d.hold.Reason
+	case d.objection != nil:
+		if d.objection.Reason == safety.ReasonDuplicate {
+			d.warning = d.objection.Reason
 		}
-		return d.hold.String()
+		return d.objection.String()
 	case counts:
 		return d.enterLedger(op == provider.Reapply)
 	}

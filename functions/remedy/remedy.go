@@ -96,8 +96,8 @@ type observation struct {
 	repairs ledger.Ledger[repairEntry]
 	// stillFailing holds the nodes in that ledger whose repair has not helped yet.
 	stillFailing sets.Set[string]
-	// hold is the safety check's objection to the operation that is due.
-	hold *safety.Hold
+	// objection is the safety check's objection to the operation that is due.
+	objection *safety.Objection
 }
 
 func (rp repairer) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
@@ -165,8 +165,8 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 			return function.Plan{}, err
 		}
 		plan.Waiting = expected.plan().Waiting
-		if expected.hold != nil {
-			plan.LookAgain(expected.hold.Again)
+		if expected.objection != nil {
+			plan.LookAgain(expected.objection.Again)
 		}
 		if len(expected.afterWrite) > 0 {
 			plan.Actions, plan.Optional, plan.Waiting = append(plan.Actions, expected.afterWrite...), false, nil
@@ -232,8 +232,8 @@ func (rp repairer) readAndDecide(ctx context.Context, r client.Reader, f observa
 	}
 	d = rp.decide(f, now)
 	if d.check != nil {
-		f.hold, err = d.check.Recheck(ctx, r)
-		if f.hold != nil {
+		f.objection, err = d.check.Recheck(ctx, r)
+		if f.objection != nil {
 			d = rp.decide(f, now)
 		}
 	}

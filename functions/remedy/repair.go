@@ -74,7 +74,7 @@ func (d *decision) repair() {
 		// The repair ends here, because a machine that is being restarted never counts as proof of power-off.
 		d.status.Repair, d.reason = nil, "the machine has stayed off since its restart"
 	default:
-		d.held(op, fmt.Sprintf("the node is not Ready; no %s, because %s", op, obstacle))
+		d.blocked(op, fmt.Sprintf("the node is not Ready; no %s, because %s", op, obstacle))
 	}
 }
 

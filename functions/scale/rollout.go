@@ -125,8 +125,8 @@ func (p *decision) checkUpdate() {
 
 // startDrain creates the member's drain if its turn has come, and reports whether it did.
 func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool {
-	braked, lifts := p.brake.Holds(nodes.Evidence{Node: m.Node}, p.now)
-	frozen := safety.Request{Step: safety.Ask, Node: m.Node, Now: p.now}.Frozen(p.freezes)
+	braked, lifts := p.brake.Blocks(nodes.Evidence{Node: m.Node}, p.now)
+	frozen := safety.Request{Operation: safety.Ask, Node: m.Node, Now: p.now}.Frozen(p.freezes)
 	switch {
 	case p.stoppedReason != "":
 	case braked != "":

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -71,7 +72,6 @@ func (p *decision) removeSurplus(f poolMembers, target int) {
 		p.wait("%s", safety.Cite(6, tooFar))
 		return
 	}
-	rank := map[bool]int{false: 0, true: 1}
 	for keeping := f.keeping; len(keeping) > target; {
 		inZone := map[string]int{}
 		for _, m := range keeping {
@@ -79,7 +79,7 @@ func (p *decision) removeSurplus(f poolMembers, target int) {
 		}
 		next := slices.MinFunc(keeping, func(a, b *member) int {
 			return cmp.Or(
-				rank[a.ControlPlane()]-rank[b.ControlPlane()], rank[a.InService]-rank[b.InService],
+				fact.FalseFirst(a.ControlPlane(), b.ControlPlane()), fact.FalseFirst(a.InService, b.InService),
 				min(len(p.localClaims[a.Name]), 1)-min(len(p.localClaims[b.Name]), 1),
 				inZone[zone(*b)]-inZone[zone(*a)], b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name),
 			)

@@ -79,11 +79,17 @@ func metricsPage() ([]byte, error) {
 func functionsPage() ([]byte, error) {
 	p := newPage("Functions", "Each has a ServiceAccount and a role named `nodekeeper-NAME`, in [deploy/rbac](../../deploy/rbac/roles.yaml).")
 	p.table("Function", "Takes", "Its one step", "Calls the provider", "Runs for a remote cluster")
-	yes := map[bool]string{true: "yes"}
 	for _, f := range functions.All(function.Env{}) {
-		p.row(code(f.Name), code(f.Takes...), f.Summary, yes[f.UsesProvider], yes[f.Remote])
+		p.row(code(f.Name), code(f.Takes...), f.Summary, yesOrNo(f.UsesProvider), yesOrNo(f.Remote))
 	}
 	return p.Bytes(), nil
+}
+
+func yesOrNo(is bool) string {
+	if is {
+		return "yes"
+	}
+	return "no"
 }
 
 func lifeCyclePage() ([]byte, error) {
@@ -92,7 +98,7 @@ func lifeCyclePage() ([]byte, error) {
 		"the cordon and the slot of the [node budget](../drains.md#the-node-budget) that it has been given. A queued drain may have neither yet.")
 	p.table("State", "Meaning", "Finished", "Holds its node")
 	for _, row := range drains.LifeCycle {
-		p.row(string(row.State), row.Meaning, map[bool]string{true: "yes", false: "no"}[row.Finished], string(row.HoldsNode))
+		p.row(string(row.State), row.Meaning, yesOrNo(row.Finished), string(row.HoldsNode))
 	}
 	return p.Bytes(), nil
 }

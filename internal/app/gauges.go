@@ -135,7 +135,7 @@ func (g gauges) invalid(ctx context.Context, cache client.Reader) {
 func (g gauges) freezes(ctx context.Context, cache client.Reader) {
 	all, _ := freezes.Read(ctx, cache)
 	for i, f := range all {
-		if freezes.Holds(&all[i], freezes.Start, time.Now()) {
+		if freezes.Blocks(&all[i], freezes.Start, time.Now()) {
 			g.set(metrics.Freezes, 1, f.Name, string(f.Spec.Scope))
 		}
 	}

@@ -116,7 +116,7 @@ func (i *installation) checkVersions(context.Context) finding {
 	if i.leader == nil {
 		return warn("CLI "+version.Get()+"; the server's is not known without a leader", "")
 	}
-	both := "CLI " + version.Get() + ", server " + cmp.Or(i.leader.Version, "too old to say")
+	both := "CLI " + version.Get() + ", server " + i.leader.Version
 	if i.leader.Version != version.Get() {
 		return warn(both, "use the CLI of the server's version, since `plan` and `why` run its decisions")
 	}

@@ -56,8 +56,12 @@ The confirmation holds for this Node and this boot, and only until the kubelet's
 			if err != nil {
 				return err
 			}
+			outcome := "Recorded."
+			if await {
+				outcome = "Fenced."
+			}
 			return show(o, confirmation, func(s *screen.Screen, _ nodes.FenceConfirmation) {
-				s.Line(0, screen.Good.Of("%s", map[bool]string{true: "Fenced.", false: "Recorded."}[await]), screen.Text("`nodekeeper why "+node.Name+"` shows what follows."))
+				s.Line(0, screen.Good.Of("%s", outcome), screen.Text("`nodekeeper why "+node.Name+"` shows what follows."))
 			})
 		},
 	}

@@ -33,7 +33,7 @@ func summarise(f *v1alpha1.Freeze, now time.Time) freezeSummary {
 	holds := "planned work"
 	if f.Spec.Scope == v1alpha1.FreezeAll {
 		holds = "everything, failover too,"
-	} else if !freezes.Holds(f, freezes.Planned, now) {
+	} else if !freezes.Blocks(f, freezes.Planned, now) {
 		holds = "new drains"
 	}
 	message += ". It holds " + holds + " on every node"
@@ -53,7 +53,7 @@ func summarise(f *v1alpha1.Freeze, now time.Time) freezeSummary {
 func active(all freezes.Freezes, now time.Time) []freezeSummary {
 	summaries := []freezeSummary{}
 	for i := range all {
-		if freezes.Holds(&all[i], freezes.Start, now) {
+		if freezes.Blocks(&all[i], freezes.Start, now) {
 			summaries = append(summaries, summarise(&all[i], now))
 		}
 	}
@@ -76,7 +76,10 @@ Nodes that are cordoned stay so. ` + "`nodekeeper release`" + ` and the guard st
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			f := &v1alpha1.Freeze{
 				ObjectMeta: metav1.ObjectMeta{GenerateName: "freeze-", Labels: map[string]string{v1alpha1.LabelCause: causeCommand}},
-				Spec:       v1alpha1.FreezeSpec{Reason: text.Cut(reason, 256), Scope: map[bool]v1alpha1.FreezeScope{true: v1alpha1.FreezeAll}[all]},
+				Spec:       v1alpha1.FreezeSpec{Reason: text.Cut(reason, 256)},
+			}
+			if all {
+				f.Spec.Scope = v1alpha1.FreezeAll
 			}
 			switch {
 			case len(args) > 0:

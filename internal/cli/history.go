@@ -69,7 +69,10 @@ func describeDisruption(s *screen.Screen, e v1alpha1.NodeDisruptionSpec, now tim
 	if e.Ended {
 		took = "after " + duration.HumanDuration(max(e.ChangedAt.Sub(e.StartedAt.Time), 0))
 	}
-	node, who := e.NodeName, cmp.Or(e.RequestedBy, "unknown")+map[bool]string{true: " (verified)", false: " (claimed)"}[e.Verified]
+	node, who := e.NodeName, cmp.Or(e.RequestedBy, "unknown")+" (claimed)"
+	if e.Verified {
+		who = e.RequestedBy + " (verified)"
+	}
 	if e.Cluster != "" {
 		node = e.Cluster + "/" + node
 	}

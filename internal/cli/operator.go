@@ -107,10 +107,13 @@ func (o *operator) findNamespace(ctx context.Context) string {
 func (o *operator) settings(ctx context.Context) (s settings.Settings, caveat string) {
 	values := map[string]string{}
 	cm, err := kube.Find[corev1.ConfigMap](ctx, o.client, o.namespace, settings.ConfigMap)
-	if cm == nil {
-		caveat = fmt.Sprintf("Default settings are assumed: ConfigMap %s/%s %s.", o.namespace, settings.ConfigMap,
-			map[bool]string{true: "does not exist", false: "cannot be read"}[err == nil])
-	} else {
+	assumed := "Default settings are assumed: ConfigMap " + o.namespace + "/" + settings.ConfigMap
+	switch {
+	case err != nil:
+		caveat = assumed + " cannot be read."
+	case cm == nil:
+		caveat = assumed + " does not exist."
+	default:
 		maps.Copy(values, cm.Data)
 	}
 	values["NODEKEEPER_NAMESPACE"] = o.namespace

@@ -71,14 +71,14 @@ func (o *operator) plan(ctx context.Context, spec v1alpha1.NodeDrainSpec, target
 		req.Nodes = append(req.Nodes, node.Name)
 	}
 	if len(targets) > 0 {
-		describe = func(s *screen.Screen, report forecast.Report) { describeForecast(s, report, spec.Then) }
+		describe = func(s *screen.Screen, result forecast.Result) { describeForecast(s, result, spec.Then) }
 	}
-	report, err := forecast.Make(ctx, o.client, req, time.Now())
+	result, err := forecast.Make(ctx, o.client, req, time.Now())
 	if err != nil {
 		return err
 	}
-	o.forecastStart(ctx, queue, report.Nodes)
-	if err := show(o, report, describe); err != nil || report.Blocked() == 0 {
+	o.forecastStart(ctx, queue, result.Nodes)
+	if err := show(o, result, describe); err != nil || result.Blocked() == 0 {
 		return err
 	}
 	return wouldBlock
@@ -89,8 +89,8 @@ var outcomeStyles = map[forecast.Outcome]screen.Style{
 	forecast.Waits: screen.Warn, forecast.Deleted: screen.Warn, forecast.LeftBehind: screen.Warn,
 }
 
-func describeForecast(s *screen.Screen, report forecast.Report, then v1alpha1.Then) {
-	for _, node := range report.Nodes {
+func describeForecast(s *screen.Screen, result forecast.Result, then v1alpha1.Then) {
+	for _, node := range result.Nodes {
 		verdict := screen.Good.Of("the drain should finish")
 		if !node.Finishes {
 			verdict = screen.Bad.Of("the drain would block")
@@ -119,14 +119,14 @@ func describeForecast(s *screen.Screen, report forecast.Report, then v1alpha1.Th
 		describeBlockers(s, screen.Warn.Of("!"), node.Risks)
 		s.Gap()
 	}
-	if len(report.Nodes) > 1 {
-		s.Line(0, screen.Bold.Of("%d of %s would block.", report.Blocked(), text.Count(len(report.Nodes), "drain")))
+	if len(result.Nodes) > 1 {
+		s.Line(0, screen.Bold.Of("%d of %s would block.", result.Blocked(), text.Count(len(result.Nodes), "drain")))
 	}
-	describeLimits(s, report)
+	describeLimits(s, result)
 }
 
-func describeAudit(s *screen.Screen, report forecast.Report) {
-	for _, node := range report.Nodes {
+func describeAudit(s *screen.Screen, result forecast.Result) {
+	for _, node := range result.Nodes {
 		verdict := screen.Bad.Of("could not be drained")
 		if node.Finishes {
 			verdict = screen.Warn.Of("could be drained, at a cost")
@@ -138,15 +138,15 @@ func describeAudit(s *screen.Screen, report forecast.Report) {
 			s.Gap()
 		}
 	}
-	total := len(report.Nodes)
-	s.Line(0, screen.Bold.Of("%d of %s could be drained today, each on its own.", total-report.Blocked(), text.Count(total, "node")))
+	total := len(result.Nodes)
+	s.Line(0, screen.Bold.Of("%d of %s could be drained today, each on its own.", total-result.Blocked(), text.Count(total, "node")))
 	s.Line(0, screen.Text("`nodekeeper plan NODE` shows what would happen to each of a node's pods."))
-	describeLimits(s, report)
+	describeLimits(s, result)
 }
 
-func describeLimits(s *screen.Screen, report forecast.Report) {
+func describeLimits(s *screen.Screen, result forecast.Result) {
 	s.Line(0, screen.Faint.Of("Room for replacements is judged by requests, node selectors, taints, volumes, host ports, affinity and topology spread. Not checked: %s.",
-		strings.Join(report.Unchecked, ", ")))
+		strings.Join(result.Unchecked, ", ")))
 }
 
 func describeBlockers(s *screen.Screen, mark screen.Cell, blockers []v1alpha1.Blocker) {

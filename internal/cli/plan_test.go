@@ -71,10 +71,10 @@ func TestPlanShowsEachOutcomeBlockerAndRisk(t *testing.T) {
 	assert.Len(t, r.Running(), 17, "a forecast changes nothing")
 }
 
-func forecastOf(t *testing.T, r *functiontest.Harness, args ...string) (forecast.Report, int) {
+func forecastOf(t *testing.T, r *functiontest.Harness, args ...string) (forecast.Result, int) {
 	t.Helper()
 	out, code := execute(t, r, append([]string{"plan", "-o", "json"}, args...)...)
-	var report forecast.Report
+	var report forecast.Result
 	require.NoError(t, json.Unmarshal([]byte(out), &report), out)
 	return report, code
 }

@@ -84,12 +84,12 @@ func (o *operator) forecastStart(ctx context.Context, q queue, forecasts []forec
 		if feasibility.Refused != "" {
 			predicted.Block(v1alpha1.Blocker{Reason: "CannotBeDone", Message: feasibility.Refused})
 		}
-		check := safety.Request{Env: env, Step: safety.Forecast, Node: node, Drain: d, Now: time.Now()}
+		check := safety.Request{Env: env, Operation: safety.Forecast, Node: node, Drain: d, Now: time.Now()}
 		if !drains.ActionOf(d.Spec.Then).Acts() {
-			check.Step = safety.Start
+			check.Operation = safety.Start
 		}
-		if hold, err := check.Check(ctx, snapshot); hold != nil && err == nil {
-			predicted.Block(hold.Blocker)
+		if objection, err := check.Check(ctx, snapshot); objection != nil && err == nil {
+			predicted.Block(objection.Blocker)
 		}
 		if blocker, queued := q.queued[node.Name]; queued {
 			blocker.Message = "it would be queued: " + blocker.Message

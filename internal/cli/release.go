@@ -84,7 +84,11 @@ func (o *operator) release(ctx context.Context, args []string, selector string, 
 	}
 	err = show(o, results, func(s *screen.Screen, results []released) {
 		for _, r := range results {
-			s.Line(0, screen.Bold.Of("%s:", r.Node), map[bool]screen.Style{false: screen.Good, true: screen.Warn}[r.Cordoned || !r.done].Of("%s", r.Message))
+			style := screen.Good
+			if r.Cordoned || !r.done {
+				style = screen.Warn
+			}
+			s.Line(0, screen.Bold.Of("%s:", r.Node), style.Of("%s", r.Message))
 		}
 	})
 	if err == nil && slices.ContainsFunc(results, func(r released) bool { return !r.done }) {

@@ -63,11 +63,11 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 	set.StringVar(&f.onTimeout, "on-timeout", "Stay", "Stay cordoned, Release the node, or Force out what is left")
 	set.BoolVar(&f.ignoreDaemonSets, "ignore-daemonsets", true, "if false, refuse a node that has DaemonSet pods")
 	set.BoolVar(&f.deleteEmptyDirData, "delete-emptydir-data", false, "evict pods that have emptyDir volumes without asking; if given as false, refuse their node")
-	set.StringVar(&f.then, "then", "Hold", "the post-drain action: Hold, Reboot, Update, DeleteNode or Destroy")
+	set.StringVar(&f.then, "then", "Hold", "the post-drain action: one of "+strings.Join(drains.ActionNames(), ", "))
 	set.StringVar(&f.kubeletVersion, "kubelet-version", "", "the target of --then Update; by default, that of the node's group")
 	set.BoolVar(&f.hardReset, "hard-reset", false, "for --then Reboot: have the provider reset the machine, without shutting it down")
 	set.BoolVar(&f.allowVolumeLoss, "allow-local-volume-loss", false, "for --then Destroy or DeleteNode: go ahead although a PersistentVolume can be used only on the node")
-	offer(cmd, "then", "Hold", "Reboot", "Update", "DeleteNode", "Destroy")
+	offer(cmd, "then", drains.ActionNames()...)
 	offer(cmd, "on-timeout", "Stay", "Release", "Force")
 }
 

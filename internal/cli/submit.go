@@ -110,7 +110,10 @@ func (s submission) request(ctx context.Context, node *corev1.Node) (*v1alpha1.N
 	want, existing := newRequest(node, s.spec), s.of(node)
 	for _, d := range existing {
 		if s.matches(d) && (stillHolds(d, node) || s.completedSinceBeginning(d)) {
-			retry := map[bool]string{true: ", which timed out, to try again"}[drains.StateOf(d) == drains.TimedOut]
+			retry := ""
+			if drains.StateOf(d) == drains.TimedOut {
+				retry = ", which timed out, to try again"
+			}
 			s.notes.Line(0, screen.Faint.Of("%s: attached to NodeDrain %s%s", node.Name, d.Name, retry))
 			return d, amend(ctx, s.writer, s.given, d, s.spec)
 		}

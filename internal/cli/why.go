@@ -242,7 +242,11 @@ func describeExplanation(s *screen.Screen, e explanation) {
 	if len(e.LastSteps) > 0 {
 		rows = nil
 		for _, step := range e.LastSteps {
-			rows = append(rows, []screen.Cell{screen.Faint.Of("%s ago", age(step.Time, e.now)), map[bool]screen.Style{true: screen.Warn}[step.Warning].Of("%s", step.Message)})
+			style := screen.Plain
+			if step.Warning {
+				style = screen.Warn
+			}
+			rows = append(rows, []screen.Cell{screen.Faint.Of("%s ago", age(step.Time, e.now)), style.Of("%s", step.Message)})
 		}
 		s.Gap()
 		s.Line(0, screen.Bold.Of("Last steps"))

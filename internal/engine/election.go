@@ -31,6 +31,8 @@ const (
 	dryRunSuffix = ".dry-run"
 	// clockSkew is how far the clock of a person's machine may be ahead of the leader's.
 	clockSkew = 10 * time.Second
+	// takeoverLimit is how long after a Lease has run out a standby may yet take it.
+	takeoverLimit = 30 * time.Second
 )
 
 func leaseName(settings function.Settings) string {
@@ -40,18 +42,13 @@ func leaseName(settings function.Settings) string {
 // IsActing reports whether a source that is no dry run may be leading. A function's own account may not read the Lease, but
 // such a function has its settings from the same place as its source.
 func IsActing(ctx context.Context, r client.Reader, settings function.Settings) bool {
-	lease, err := kube.Find[coordination.Lease](ctx, r, settings.Namespace, leaseName(settings))
-	if lease == nil {
-		return err != nil && !apierrors.IsForbidden(err)
-	}
-	spec := lease.Spec
-	return spec.HolderIdentity != nil && *spec.HolderIdentity != "" && spec.RenewTime != nil && time.Since(spec.RenewTime.Time) < time.Minute
+	leader, err := FindLeader(ctx, r, settings, time.Now().Add(-takeoverLimit))
+	return (err != nil && !apierrors.IsForbidden(err)) || (leader != nil && !leader.DryRun)
 }
 
 // Leader is the process that holds the Lease.
 type Leader struct {
-	Host string
-	// Version is empty for a release that did not give it.
+	Host    string
 	Version string
 	DryRun  bool
 

@@ -149,12 +149,12 @@ func DrainEnded(phase string, took time.Duration) {
 
 // ProviderCall counts a call to the provider.
 func ProviderCall(call string, failed bool) {
-	providerCalls.WithLabelValues(call, outcomes[failed]).Inc()
+	providerCalls.WithLabelValues(call, outcomeOf(failed)).Inc()
 }
 
 // EventSent counts an event from the source.
 func EventSent(eventType string, failed bool) {
-	eventsSent.WithLabelValues(eventType, outcomes[failed]).Inc()
+	eventsSent.WithLabelValues(eventType, outcomeOf(failed)).Inc()
 }
 
 // Fallback counts a step that the source takes in place of a function behind its sink.
@@ -163,4 +163,9 @@ func Fallback(function string) { fallbacks.WithLabelValues(function).Inc() }
 // GuardVerdict counts a verdict of the guard.
 func GuardVerdict(verdict, rule string) { guardVerdicts.WithLabelValues(verdict, rule).Inc() }
 
-var outcomes = map[bool]string{false: "ok", true: "error"}
+func outcomeOf(failed bool) string {
+	if failed {
+		return "error"
+	}
+	return "ok"
+}

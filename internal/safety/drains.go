@@ -22,8 +22,8 @@ import (
 
 // withinBudget keeps promise 1. A silent node's pods may be serving, so it needs a slot like any other until it is proven
 // off, or Kubernetes would evict them itself. The queue is what admits the drain of a Ready node.
-func (c *check) withinBudget(ctx context.Context) (*Hold, error) {
-	if c.Drain.Spec.Urgent || (c.Step == Start && nodes.Ready(c.Node)) {
+func (c *check) withinBudget(ctx context.Context) (*Objection, error) {
+	if c.Drain.Spec.Urgent || (c.Operation == Start && nodes.Ready(c.Node)) {
 		return nil, nil
 	}
 	evidence, running, err := c.readRunning(ctx)
@@ -38,62 +38,62 @@ func (c *check) withinBudget(ctx context.Context) (*Hold, error) {
 			return nil, err
 		}
 	}
-	state, err := budget.ReadStarted(ctx, c.reader, c.Env.Settings, c.Drain, c.Slot)
+	state, err := budget.ReadStarted(ctx, c.reader, c.Env.Settings, c.Drain)
 	if err != nil {
 		return nil, err
 	}
 	exceeded := state.Recheck(c.Drain).Exceeded
-	if c.Step == Start {
+	if c.Operation == Start {
 		exceeded = state.NoRoomFor(c.Node.Name)
 	}
 	if exceeded == nil {
 		return nil, nil
 	}
-	hold := c.hold(1, ReasonOverBudget, exceeded.Message, exceeded.Fix)
+	objection := c.objection(1, ReasonOverBudget, exceeded.Message, exceeded.Fix)
 	if running == fact.Unknown {
-		hold.Again = givenUp
-		hold.Fix = "its own node may still be running, so it goes ahead once that has been not Ready for " + text.Duration(nodes.RideOut) + "; " + nodes.FenceAdvice(c.Node)
+		objection.Again = givenUp
+		objection.Fix = "its own node may still be running, so it goes ahead once that has been not Ready for " + text.Duration(nodes.RideOut) + "; " + nodes.FenceAdvice(c.Node)
 	}
-	return hold, nil
+	return objection, nil
 }
 
 // notFromDryRun keeps promise 6 for a request whose maker may have counted on nothing coming of it.
-func (c *check) notFromDryRun(context.Context) (*Hold, error) {
+func (c *check) notFromDryRun(context.Context) (*Objection, error) {
 	if c.Env.DryRun || !fact.Protects(c.Drain.Annotations, v1alpha1.AnnotationDryRun) {
 		return nil, nil
 	}
-	return c.hold(6, ReasonDryRun, "the NodeDrain was made during a dry run",
+	return c.objection(6, ReasonDryRun, "the NodeDrain was made during a dry run",
 		fmt.Sprintf("delete it, or ask for it again with `kubectl annotate nodedrain %s %s-`", c.Drain.Name, v1alpha1.AnnotationDryRun)), nil
 }
 
 // nobodyHoldsNode keeps promise 6 for the drains of groups and policies. Someone may have taken the node since they were made.
-func (c *check) nobodyHoldsNode(ctx context.Context) (*Hold, error) {
+func (c *check) nobodyHoldsNode(ctx context.Context) (*Objection, error) {
 	if !drains.Automatic(c.Drain) {
 		return nil, nil
 	}
 	if tool := nodes.OtherTool(c.Node); tool != "" {
-		return c.hold(6, ReasonHeld, "another tool is working on the node ("+tool+")", "wait for that tool, or remove its mark"), nil
+		return c.objection(6, ReasonHeld, "another tool is working on the node ("+tool+")", "wait for that tool, or remove its mark"), nil
 	}
 	others, err := drains.OfNode(ctx, c.reader, "", c.Node.Name)
 	if held := drains.HeldByPerson(c.Node, others); held != nil {
-		return c.hold(6, ReasonHeld, held.Message, held.Fix), err
+		return c.objection(6, ReasonHeld, held.Message, held.Fix), err
 	}
 	return nil, err
 }
 
 // onlyActionOnNode keeps the first half of promise 4.
-func (c *check) onlyActionOnNode(ctx context.Context) (*Hold, error) {
+func (c *check) onlyActionOnNode(ctx context.Context) (*Objection, error) {
 	conflict, err := c.inFlightOn(ctx, c.Node)
 	if conflict == nil {
 		return nil, err
 	}
-	hold := c.hold(4, ReasonInFlight, fmt.Sprintf("the %s of NodeDrain %s is in flight on the node", conflict.Spec.Then, conflict.Name), "wait for that to end")
-	hold.Conflict = conflict
-	return hold, nil
+	objection := c.objection(4, ReasonInFlight, fmt.Sprintf("the %s of NodeDrain %s is in flight on the node", conflict.Spec.Then, conflict.Name), "wait for that to end")
+	objection.Conflict = conflict
+	return objection, nil
 }
 
 // notHandedOverInMidAction keeps promise 4 for a person who waits for Drained. Their node must not go down a moment later.
-func (c *check) notHandedOverInMidAction(ctx context.Context) (*Hold, error) {
+func (c *check) notHandedOverInMidAction(ctx context.Context) (*Objection, error) {
 	// A node with an action in flight is cordoned, so any other costs no read.
 	if drains.ActionOf(c.Drain.Spec.Then).Acts() || c.Drain.Spec.Urgent || !c.Node.Spec.Unschedulable {
 		return nil, nil
@@ -115,26 +115,26 @@ func (c *check) inFlightOn(ctx context.Context, node *corev1.Node) (*v1alpha1.No
 }
 
 // noLatePods keeps promise 4 for a pod that was bound to the node after it was drained.
-func (c *check) noLatePods(ctx context.Context) (*Hold, error) {
+func (c *check) noLatePods(ctx context.Context) (*Objection, error) {
 	in, err := eviction.Read(ctx, c.reader, c.Env.Settings, c.Drain, c.Node)
 	if late := in.Late(c.Now); len(late) > 0 {
 		fix := "they are evicted first"
 		if drains.Sent(c.Drain) {
 			fix = "delete them; the drain evicts no more once the " + string(c.Drain.Spec.Then) + " has been tried"
 		}
-		return c.hold(4, ReasonLatePods, "the node has pods again: "+text.List(pods.Names(late)), fix), nil
+		return c.objection(4, ReasonLatePods, "the node has pods again: "+text.List(pods.Names(late)), fix), nil
 	}
 	return nil, err
 }
 
 // noSkippedPods keeps promise 4 for pods that would survive a reboot, but not the removal of their node.
-func (c *check) noSkippedPods(ctx context.Context) (*Hold, error) {
+func (c *check) noSkippedPods(ctx context.Context) (*Objection, error) {
 	if !c.removes() || c.Drain.Spec.AllowBarePods || nodes.Unreachable(c.Node) {
 		return nil, nil
 	}
 	in, err := eviction.Read(ctx, c.reader, c.Env.Settings, c.Drain, c.Node)
 	if skipped := in.Skipped(); len(skipped) > 0 {
-		return c.hold(4, ReasonSkipped, fmt.Sprintf("%s would take down the skipped pods %s", c.Drain.Spec.Then, text.List(pods.Names(skipped))),
+		return c.objection(4, ReasonSkipped, fmt.Sprintf("%s would take down the skipped pods %s", c.Drain.Spec.Then, text.List(pods.Names(skipped))),
 			"move or delete them, or make the request again with spec.allowBarePods"), nil
 	}
 	return nil, err
@@ -146,7 +146,7 @@ func (c *check) removes() bool {
 }
 
 // groupStillWantsIt keeps promise 6 for a drain that a group made.
-func (c *check) groupStillWantsIt(ctx context.Context) (*Hold, error) {
+func (c *check) groupStillWantsIt(ctx context.Context) (*Objection, error) {
 	name := drains.GroupOf(c.Drain)
 	if name == "" {
 		return nil, nil
@@ -154,18 +154,18 @@ func (c *check) groupStillWantsIt(ctx context.Context) (*Hold, error) {
 	all, err := groups.List(ctx, c.reader)
 	i := slices.IndexFunc(all, func(g *v1alpha1.NodeGroup) bool { return g.Name == name })
 	if i < 0 {
-		return c.hold(6, ReasonWithdrawn, "group "+name+", which asked for this, has been deleted", "delete this NodeDrain"), err
+		return c.objection(6, ReasonWithdrawn, "group "+name+", which asked for this, has been deleted", "delete this NodeDrain"), err
 	}
 	group, see := all[i], "see `nodekeeper status "+name+"`"
 	if invalid := groups.Validate(group); invalid != nil {
-		return c.hold(6, ReasonWithdrawn, "group "+name+" is not valid: "+text.Cause(invalid), see), nil
+		return c.objection(6, ReasonWithdrawn, "group "+name+" is not valid: "+text.Cause(invalid), see), nil
 	}
 	input := drains.GroupInput{Group: group, Members: []*corev1.Node{c.Node}, OutsidePool: group.Status.OutsidePool}
 	switch {
 	case groups.Owner(all, c.Node) != group:
 		input.Members = nil
 	case c.removes() && group.Status.PoolError != "":
-		return c.hold(6, ReasonWithdrawn, "it is not known whether group "+name+" can spare the machine, because its pool cannot be counted", see), nil
+		return c.objection(6, ReasonWithdrawn, "it is not known whether group "+name+" can spare the machine, because its pool cannot be counted", see), nil
 	case c.removes():
 		input.Drains, err = drains.List(ctx, c.reader, "")
 		if err == nil {
@@ -173,13 +173,13 @@ func (c *check) groupStillWantsIt(ctx context.Context) (*Hold, error) {
 		}
 	}
 	if why := input.Withdrawn(c.Drain); why != "" {
-		return c.hold(6, ReasonWithdrawn, why, see), err
+		return c.objection(6, ReasonWithdrawn, why, see), err
 	}
 	return nil, err
 }
 
 // rolloutNotStopped keeps promise 7 for the drains that a group had already made when a node broke.
-func (c *check) rolloutNotStopped(ctx context.Context) (*Hold, error) {
+func (c *check) rolloutNotStopped(ctx context.Context) (*Objection, error) {
 	name := drains.GroupOf(c.Drain)
 	if name == "" {
 		return nil, nil
@@ -192,7 +192,7 @@ func (c *check) rolloutNotStopped(ctx context.Context) (*Hold, error) {
 		}
 		node, err := nodes.Find(ctx, c.reader, drains.About(d))
 		if err != nil || drains.BrokeNode(d, node != nil) {
-			return c.hold(7, ReasonStopped, drains.RolloutStopped(d), "see why, then delete that NodeDrain"), err
+			return c.objection(7, ReasonStopped, drains.RolloutStopped(d), "see why, then delete that NodeDrain"), err
 		}
 	}
 	return nil, err

@@ -20,16 +20,16 @@ import (
 
 // Frozen is the one check of the freezes, and keeps promise 6. The operation's row says which of them apply.
 // It is the first rule of [Request.Check], and all of it for an operation that has no other.
-func (req Request) Frozen(all freezes.Freezes) *Hold {
-	work, node := operations[req.Step].work, req.Node
+func (req Request) Frozen(all freezes.Freezes) *Objection {
+	work, node := operations[req.Operation].work, req.Node
 	if req.Drain != nil && req.Drain.Spec.Urgent {
 		work = freezes.Urgent
 	}
 	// The labels of a deleted Node are not known.
-	if req.Step == Free {
+	if req.Operation == Free {
 		node = nil
 	}
-	f := all.Holding(node, work, req.Now)
+	f := all.Blocking(node, work, req.Now)
 	if f == nil {
 		return nil
 	}
@@ -38,13 +38,13 @@ func (req Request) Frozen(all freezes.Freezes) *Hold {
 	if freezes.Unanswered(f, req.Now) {
 		reason = ReasonUnanswered
 	}
-	return &Hold{Again: freezes.Again(f, req.Now), Blocker: v1alpha1.Blocker{Reason: reason, Object: text.Object(f), Message: Cite(6, message), Fix: fix}}
+	return &Objection{Again: freezes.Again(f, req.Now), Blocker: v1alpha1.Blocker{Reason: reason, Object: text.Object(f), Message: Cite(6, message), Fix: fix}}
 }
 
-func (c *check) notFrozen(ctx context.Context) (*Hold, error) {
+func (c *check) notFrozen(ctx context.Context) (*Objection, error) {
 	all, err := freezes.Read(ctx, c.reader)
 	// Someone who may not read Freezes still gets the rest of a forecast.
-	if c.Step == Forecast {
+	if c.Operation == Forecast {
 		err = nil
 	}
 	return c.Frozen(all), err
@@ -52,7 +52,7 @@ func (c *check) notFrozen(ctx context.Context) (*Hold, error) {
 
 // UnlessFrozen makes a function wait while a Freeze blocks its disruptions. It reads the freezes last, and only
 // if there is something to block. If explainAs names the function, the reason is also kept on the Node.
-func UnlessFrozen(s Step, explainAs string, planner function.Planner) function.Planner {
+func UnlessFrozen(s Operation, explainAs string, planner function.Planner) function.Planner {
 	return func(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
 		plan, err := planner(ctx, r, req, now)
 		if err != nil {
@@ -78,11 +78,11 @@ func UnlessFrozen(s Step, explainAs string, planner function.Planner) function.P
 			}
 		}
 		all, err := freezes.Read(ctx, r)
-		hold := Request{Step: s, Node: node, Now: now}.Frozen(all)
-		if hold == nil {
+		objection := Request{Operation: s, Node: node, Now: now}.Frozen(all)
+		if objection == nil {
 			return plan, err
 		}
-		waiting := function.Plan{Object: plan.Object, About: plan.About, Waiting: []string{hold.String()}, Again: hold.Again}
+		waiting := function.Plan{Object: plan.Object, About: plan.About, Waiting: []string{objection.String()}, Again: objection.Again}
 		if explainAs != "" {
 			waiting.Actions = writes.Explain(node, explainAs, waiting.Waiting)
 		}

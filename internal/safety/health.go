@@ -12,45 +12,47 @@ import (
 )
 
 // policyStillWantsIt keeps promise 6 for a drain that a NodeHealthPolicy made.
-func (c *check) policyStillWantsIt(ctx context.Context) (*Hold, error) {
+func (c *check) policyStillWantsIt(ctx context.Context) (*Objection, error) {
 	name := c.Drain.Labels[v1alpha1.LabelHealthPolicy]
 	if name == "" {
 		return nil, nil
 	}
-	held := func(why, fix string) *Hold { return c.hold(6, ReasonWithdrawn, "NodeHealthPolicy "+name+" "+why, fix) }
+	withdrawn := func(why, fix string) *Objection {
+		return c.objection(6, ReasonWithdrawn, "NodeHealthPolicy "+name+" "+why, fix)
+	}
 	stored, err := kube.Find[v1alpha1.NodeHealthPolicy](ctx, c.reader, "", name)
 	if stored == nil {
-		return held("has been deleted", "delete this NodeDrain"), err
+		return withdrawn("has been deleted", "delete this NodeDrain"), err
 	}
 	policy, invalid := health.Parse(stored)
 	if invalid != nil {
-		return held("is not valid: "+text.Cause(invalid), "fix it"), nil
+		return withdrawn("is not valid: "+text.Cause(invalid), "fix it"), nil
 	}
 	isThis := func(d *v1alpha1.HealthDrain) bool { return d != nil && d.Name == c.Drain.Name }
 	i := slices.IndexFunc(stored.Status.Nodes, func(n v1alpha1.NodeHealth) bool { return n.Hold != nil && (isThis(n.Hold) || isThis(n.Step)) })
 	if i < 0 {
-		return held("no longer wants this", ""), nil
+		return withdrawn("no longer wants this", ""), nil
 	}
 	entry := stored.Status.Nodes[i]
 	rule := policy.Rule(entry.Hold.Rule)
 	if isThis(entry.Step) {
 		rule = policy.Rule(entry.Step.Rule)
 		if why := policy.Withdrawn(entry, c.Node); why != "" {
-			return held("has changed: "+why, ""), nil
+			return withdrawn("has changed: "+why, ""), nil
 		}
 		if c.removes() && rule.Fault(c.Node) == fact.No {
-			return held("finds no fault on the node now", "it goes ahead if the fault comes back within healthyFor"), nil
+			return withdrawn("finds no fault on the node now", "it goes ahead if the fault comes back within healthyFor"), nil
 		}
 	}
-	if rule != nil && c.Step != Evict && rule.Fault(c.Node) == fact.Unknown {
+	if rule != nil && c.Operation != Evict && rule.Fault(c.Node) == fact.Unknown {
 		why := "cannot tell whether the node has its fault, because the node is unreachable, or the condition " + string(rule.Condition.Type) + " is Unknown or has gone"
-		return held(why, "check the node and its detector"), nil
+		return withdrawn(why, "check the node and its detector"), nil
 	}
 	if err := policy.ReadNodes(ctx, c.reader); err != nil || rule == nil {
 		return nil, err
 	}
 	if why := policy.Suspect(*rule); why != "" {
-		return held("waits, because "+why, "check the detector"), nil
+		return withdrawn("waits, because "+why, "check the detector"), nil
 	}
 	return nil, nil
 }

@@ -34,7 +34,7 @@ func (c *check) allNodes(ctx context.Context) ([]corev1.Node, error) {
 
 // machineIsNotShared keeps promise 3. A machine that has joined again under another name leaves a stale Node behind.
 
-func (c *check) machineIsNotShared(ctx context.Context) (*Hold, error) {
+func (c *check) machineIsNotShared(ctx context.Context) (*Objection, error) {
 	id := c.Node.Spec.ProviderID
 	if id == "" || (c.Drain != nil && !drains.ActionOf(c.Drain.Spec.Then).OnMachine) {
 		return nil, nil
@@ -54,7 +54,7 @@ func (c *check) machineIsNotShared(ctx context.Context) (*Hold, error) {
 	if len(duplicates) == 0 {
 		return nil, err
 	}
-	return c.hold(3, ReasonDuplicate, "the node "+text.List(duplicates)+" has the same providerID, and may be running on the same machine",
+	return c.objection(3, ReasonDuplicate, "the node "+text.List(duplicates)+" has the same providerID, and may be running on the same machine",
 		"if this Node is a stale duplicate, run `kubectl delete node "+c.Node.Name+"`"), nil
 }
 
@@ -75,10 +75,10 @@ func outlived(node, other *corev1.Node) bool {
 var scratchDisks = []string{"aws", "azure", "gce"}
 
 // noLocalVolumeIsLost keeps promise 4 for data: a node with no pods may still have the only copy of some.
-func (c *check) noLocalVolumeIsLost(ctx context.Context) (*Hold, error) {
+func (c *check) noLocalVolumeIsLost(ctx context.Context) (*Objection, error) {
 	what, fix := "", "move the data and delete the claims, or set spec.allowLocalVolumeLoss"
 	switch scheme, _, _ := strings.Cut(c.Node.Spec.ProviderID, "://"); {
-	case c.Step == PowerOff && slices.Contains(scratchDisks, scheme):
+	case c.Operation == PowerOff && slices.Contains(scratchDisks, scheme):
 		what, fix = "a power-off", "repair the machine by hand"
 	case c.removes() && !c.Drain.Spec.AllowLocalVolumeLoss:
 		what = string(c.Drain.Spec.Then)
@@ -89,11 +89,11 @@ func (c *check) noLocalVolumeIsLost(ctx context.Context) (*Hold, error) {
 	if len(claims) == 0 {
 		return nil, err
 	}
-	return c.hold(4, ReasonLocalVolumes, what+" would lose the local volumes of the claims "+text.List(claims[c.Node.Name]), fix), nil
+	return c.objection(4, ReasonLocalVolumes, what+" would lose the local volumes of the claims "+text.List(claims[c.Node.Name]), fix), nil
 }
 
 // majoritySurvives keeps promise 2. A member whose kubelet is silent may well be voting, but nobody can count on that.
-func (c *check) majoritySurvives(ctx context.Context) (*Hold, error) {
+func (c *check) majoritySurvives(ctx context.Context) (*Objection, error) {
 	self, isMember := controlplane.MemberOf(c.Node)
 	if !isMember {
 		return nil, nil
@@ -104,7 +104,7 @@ func (c *check) majoritySurvives(ctx context.Context) (*Hold, error) {
 	}
 	remembered, err := controlplane.Read(ctx, c.reader, c.Env.Namespace)
 	if remembered.Damage != "" || err != nil {
-		return c.hold(2, ReasonMajority, "the size of the control plane is not known, because "+remembered.Damage, c.recount()), err
+		return c.objection(2, ReasonMajority, "the size of the control plane is not known, because "+remembered.Damage, c.recount()), err
 	}
 	for _, role := range []role{
 		{"etcd member", func(m controlplane.Member) bool { return m.Etcd }},
@@ -113,8 +113,8 @@ func (c *check) majoritySurvives(ctx context.Context) (*Hold, error) {
 		if !role.has(self) {
 			continue
 		}
-		if hold, err := c.majorityOf(ctx, role, remembered.Entries); hold != nil || err != nil {
-			return hold, err
+		if objection, err := c.majorityOf(ctx, role, remembered.Entries); objection != nil || err != nil {
+			return objection, err
 		}
 	}
 	return nil, nil
@@ -133,7 +133,7 @@ func (c *check) recount() string {
 	return "count afresh with `kubectl -n " + c.Env.Namespace + " delete configmap " + controlplane.Ledger + "`"
 }
 
-func (c *check) majorityOf(ctx context.Context, role role, remembered []controlplane.Member) (*Hold, error) {
+func (c *check) majorityOf(ctx context.Context, role role, remembered []controlplane.Member) (*Objection, error) {
 	all, err := c.allNodes(ctx)
 	if err != nil {
 		return nil, err
@@ -169,23 +169,23 @@ func (c *check) majorityOf(ctx context.Context, role role, remembered []controlp
 	if 2*up > size || (size <= 2 && up == size-1 && c.Drain != nil && !c.removes()) {
 		return nil, nil
 	}
-	hold := c.hold(2, ReasonMajority, fmt.Sprintf("taking %s down would leave %d of %s", c.Node.Name, up, text.Count(size, role.noun)),
+	objection := c.objection(2, ReasonMajority, fmt.Sprintf("taking %s down would leave %d of %s", c.Node.Name, up, text.Count(size, role.noun)),
 		"add a member first; or, once the node has left the control plane, remove its role label")
 	switch {
 	case !nodes.Ready(c.Node):
-		hold.Fix = "it may still be voting, so look at the machine by hand; " + nodes.FenceAdvice(c.Node)
+		objection.Fix = "it may still be voting, so look at the machine by hand; " + nodes.FenceAdvice(c.Node)
 	case len(down) > 0:
-		hold.Fix = "wait for " + text.List(down)
+		objection.Fix = "wait for " + text.List(down)
 	case deleted.Len() > 0:
-		hold.Fix = "replace " + text.List(sets.List(deleted)) + "; or, if the control plane really is smaller now, " + c.recount()
+		objection.Fix = "replace " + text.List(sets.List(deleted)) + "; or, if the control plane really is smaller now, " + c.recount()
 	}
 	if len(down) > 0 {
-		hold.Again = c.Now.Add(memberRecheck)
+		objection.Again = c.Now.Add(memberRecheck)
 	}
 	if len(conflicts) > 0 {
-		hold.Conflict = slices.MinFunc(conflicts, drains.ByAge)
+		objection.Conflict = slices.MinFunc(conflicts, drains.ByAge)
 	}
-	return hold, nil
+	return objection, nil
 }
 
 // whyDown says why a member cannot be counted on, or is "". A Node still reads Ready for a while after its machine has gone down.
@@ -215,9 +215,9 @@ func (c *check) whyDown(ctx context.Context, node *corev1.Node) (why string, con
 }
 
 // mayBeRepaired keeps promise 6 for what is done to a machine that nobody has drained.
-func (c *check) mayBeRepaired(ctx context.Context) (*Hold, error) {
+func (c *check) mayBeRepaired(ctx context.Context) (*Objection, error) {
 	plannedUntil, err := drains.PlannedOutage(ctx, c.reader, c.Node)
-	node, disruptive, why, fix := c.Node, c.Step != Reapply, "", ""
+	node, disruptive, why, fix := c.Node, c.Operation != Reapply, "", ""
 	fenced := nodes.HasTaint(node, v1alpha1.TaintOutOfService) || nodes.HasFenceConfirmation(node) || (nodes.HasTaint(node, nodes.TaintShutdown) && nodes.Unreachable(node))
 	switch {
 	case node.DeletionTimestamp != nil:
@@ -233,10 +233,10 @@ func (c *check) mayBeRepaired(ctx context.Context) (*Hold, error) {
 		why, fix = "another tool is working on the node ("+nodes.OtherTool(node)+")", "wait for that tool, or remove its mark"
 	case disruptive && node.Spec.Unschedulable:
 		why, fix = "the node is cordoned, so someone may be working on it", "if nobody is, run `kubectl uncordon "+node.Name+"`"
-	case fenced && c.Step != PowerOff:
+	case fenced && c.Operation != PowerOff:
 		why, fix = "the node is being fenced, and this could power it on", "once its pods have moved, repair the machine by hand"
 	default:
 		return nil, err
 	}
-	return c.hold(6, ReasonWithdrawn, why, fix), err
+	return c.objection(6, ReasonWithdrawn, why, fix), err
 }

@@ -16,22 +16,22 @@ import (
 )
 
 // provenOff keeps promise 5.
-func (c *check) provenOff(ctx context.Context) (*Hold, error) {
+func (c *check) provenOff(ctx context.Context) (*Objection, error) {
 	evidence, err := nodes.ReadEvidence(ctx, c.reader, c.Env, c.Node)
 	// An early proof must pass the fence's further checks before any other step can rest on it.
-	if c.proves(evidence) && (c.Step == Fence || evidence.Running(c.Now) == fact.No) {
+	if c.proves(evidence) && (c.Operation == Fence || evidence.Running(c.Now) == fact.No) {
 		return nil, err
 	}
-	hold := c.hold(5, ReasonStateful, "there is no proof of power-off", nodes.FenceAdvice(c.Node))
+	objection := c.objection(5, ReasonStateful, "there is no proof of power-off", nodes.FenceAdvice(c.Node))
 	if c.Now.Before(evidence.AliveUntil) {
-		hold.Again = evidence.AliveUntil
+		objection.Again = evidence.AliveUntil
 	}
-	return hold, err
+	return objection, err
 }
 
 // earlyProofIsOfThisNode keeps promise 5 for a node that reads Ready. If two Nodes name one machine, the answer may be about the other.
 // It lists the NodeMachines, because a rack can fail at once and they are a tenth the size of the Nodes.
-func (c *check) earlyProofIsOfThisNode(ctx context.Context) (*Hold, error) {
+func (c *check) earlyProofIsOfThisNode(ctx context.Context) (*Objection, error) {
 	if !nodes.Ready(c.Node) || c.Node.Spec.ProviderID == "" {
 		return nil, nil
 	}
@@ -39,7 +39,7 @@ func (c *check) earlyProofIsOfThisNode(ctx context.Context) (*Hold, error) {
 	err := kube.List(ctx, c.reader, &records)
 	for _, other := range records.Items {
 		if other.Name != c.Node.Name && strings.EqualFold(other.Spec.ProviderID, c.Node.Spec.ProviderID) {
-			return c.hold(5, ReasonDuplicate, "the node "+other.Name+" has the same providerID", "it is fenced once Kubernetes marks it not Ready"), nil
+			return c.objection(5, ReasonDuplicate, "the node "+other.Name+" has the same providerID", "it is fenced once Kubernetes marks it not Ready"), nil
 		}
 	}
 	return nil, err
@@ -52,7 +52,7 @@ func (c *check) proves(e nodes.Evidence) bool {
 }
 
 // noStatefulPodIsAtRisk keeps promise 5 when a Node is deleted, since Kubernetes then force-deletes its pods.
-func (c *check) noStatefulPodIsAtRisk(ctx context.Context) (*Hold, error) {
+func (c *check) noStatefulPodIsAtRisk(ctx context.Context) (*Objection, error) {
 	if c.Drain != nil && drains.ActionOf(c.Drain.Spec.Then).OnMachine {
 		return nil, nil
 	}
@@ -61,15 +61,15 @@ func (c *check) noStatefulPodIsAtRisk(ctx context.Context) (*Hold, error) {
 	if len(stateful) == 0 {
 		return nil, err
 	}
-	hold, err := c.provenOff(ctx)
-	if hold != nil {
-		hold.Message = Cite(5, text.List(pods.Names(stateful))+" could run twice if the Node were deleted")
+	objection, err := c.provenOff(ctx)
+	if objection != nil {
+		objection.Message = Cite(5, text.List(pods.Names(stateful))+" could run twice if the Node were deleted")
 	}
-	return hold, err
+	return objection, err
 }
 
 // deletedAndProvenOff keeps promise 5 after the Node has gone. A new Node of the same name ends the matter.
-func (c *check) deletedAndProvenOff(ctx context.Context) (*Hold, error) {
+func (c *check) deletedAndProvenOff(ctx context.Context) (*Objection, error) {
 	record, err := nodes.Record(ctx, c.reader, c.Node)
 	if record != nil && c.proves(nodes.Evidence{Node: c.Node, Record: record}) {
 		var successor *corev1.Node
@@ -78,14 +78,14 @@ func (c *check) deletedAndProvenOff(ctx context.Context) (*Hold, error) {
 			return nil, err
 		}
 	}
-	return c.hold(5, ReasonStateful, "the proof of power-off has expired, or a Node has the name again", "it goes ahead if the name is free, and the provider confirms that the machine is off"), err
+	return c.objection(5, ReasonStateful, "the proof of power-off has expired, or a Node has the name again", "it goes ahead if the name is free, and the provider confirms that the machine is off"), err
 }
 
 // stillDown keeps promise 6 for a Node that is about to be reaped.
-func (c *check) stillDown(ctx context.Context) (*Hold, error) {
+func (c *check) stillDown(ctx context.Context) (*Objection, error) {
 	aliveUntil, err := nodes.AliveUntil(ctx, c.reader, c.Node)
 	if nodes.Ready(c.Node) || c.Now.Before(aliveUntil) {
-		return c.hold(6, ReasonWithdrawn, "the kubelet is alive", "fix the provider's inventory, or power the machine off"), err
+		return c.objection(6, ReasonWithdrawn, "the kubelet is alive", "fix the provider's inventory, or power the machine off"), err
 	}
 	return nil, err
 }

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
-	"github.com/nodekeeper/nodekeeper/internal/model/budget"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
@@ -22,12 +21,12 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// Step is something that cannot be undone.
-type Step int
+// Operation is something that cannot be undone.
+type Operation int
 
 const (
 	// Start cordons the node of a drain that is queued.
-	Start Step = iota
+	Start Operation = iota
 	// Evict also covers the deletions of onTimeout: Force.
 	Evict
 	// PostDrain is a NodeDrain's reboot, update, Node deletion or destruction.
@@ -55,10 +54,10 @@ const (
 )
 
 // rule returns nil if the step may go ahead as far as it is concerned.
-type rule func(*check, context.Context) (*Hold, error)
+type rule func(*check, context.Context) (*Objection, error)
 
 // operations has, for each, the kind of work that it is to a Freeze, and the further rules that it must pass. The cheap reads come first.
-var operations = map[Step]struct {
+var operations = map[Operation]struct {
 	work  freezes.Work
 	rules []rule
 }{
@@ -87,18 +86,16 @@ var repairRules = []rule{(*check).noStorm, (*check).mayBeRepaired, (*check).mach
 
 // Request asks whether a step may be taken on a node.
 type Request struct {
-	Env  function.Env
-	Step Step
-	Node *corev1.Node
+	Env       function.Env
+	Operation Operation
+	Node      *corev1.Node
 	// Drain is set for Start, Evict and PostDrain.
 	Drain *v1alpha1.NodeDrain
-	// Slot is the drain's, if the step has just read that too.
-	Slot budget.Slot
-	Now  time.Time
+	Now   time.Time
 }
 
-// Hold is a reason to wait. Its message names the promise, and its fix says what would free the step.
-type Hold struct {
+// Objection is a reason to wait. Its message names the promise, and its fix says what would free the step.
+type Objection struct {
 	v1alpha1.Blocker
 	// Again is when time alone ends the hold, if it does.
 	Again time.Time
@@ -106,11 +103,11 @@ type Hold struct {
 	Conflict *v1alpha1.NodeDrain
 }
 
-func (h *Hold) String() string { return drains.Reasons([]v1alpha1.Blocker{h.Blocker})[0] }
+func (o *Objection) String() string { return drains.Reasons([]v1alpha1.Blocker{o.Blocker})[0] }
 
 // NeedsPerson reports whether the hold can last until a person steps in.
-func (h *Hold) NeedsPerson() bool {
-	return slices.Contains([]string{ReasonMajority, ReasonDuplicate, ReasonLocalVolumes}, h.Reason)
+func (o *Objection) NeedsPerson() bool {
+	return slices.Contains([]string{ReasonMajority, ReasonDuplicate, ReasonLocalVolumes}, o.Reason)
 }
 
 // Cite adds a promise's number to a reason to wait.
@@ -126,38 +123,38 @@ type check struct {
 	all []corev1.Node
 }
 
-func (c *check) hold(promise int, reason, message, fix string) *Hold {
-	return &Hold{Blocker: v1alpha1.Blocker{Reason: reason, Object: text.Object(c.Node), Message: Cite(promise, message), Fix: fix}}
+func (c *check) objection(promise int, reason, message, fix string) *Objection {
+	return &Objection{Blocker: v1alpha1.Blocker{Reason: reason, Object: text.Object(c.Node), Message: Cite(promise, message), Fix: fix}}
 }
 
 // Check returns nil if the step may be taken, going by a Node and a NodeDrain that have just been read.
 // An error means that the answer is unknown, and the step must not be taken.
-func (req Request) Check(ctx context.Context, r client.Reader) (*Hold, error) {
+func (req Request) Check(ctx context.Context, r client.Reader) (*Objection, error) {
 	c := &check{Request: req, reader: r}
-	for _, passes := range append([]rule{(*check).notFrozen}, operations[req.Step].rules...) {
-		if hold, err := passes(c, ctx); hold != nil || err != nil {
-			return hold, err
+	for _, passes := range append([]rule{(*check).notFrozen}, operations[req.Operation].rules...) {
+		if objection, err := passes(c, ctx); objection != nil || err != nil {
+			return objection, err
 		}
 	}
 	return nil, nil
 }
 
 // Recheck is Check on a fresh read of the Node and the NodeDrain too.
-func (req Request) Recheck(ctx context.Context, r client.Reader) (*Hold, error) {
+func (req Request) Recheck(ctx context.Context, r client.Reader) (*Objection, error) {
 	c := &check{Request: req}
-	if req.Step != Free {
+	if req.Operation != Free {
 		node, err := nodes.Find(ctx, r, nodes.About(req.Node))
 		if node == nil {
-			return c.hold(6, ReasonWithdrawn, "the Node has been deleted", ""), err
+			return c.objection(6, ReasonWithdrawn, "the Node has been deleted", ""), err
 		}
 		req.Node = node
 	}
 	if req.Drain != nil {
 		d, err := kube.Find[v1alpha1.NodeDrain](ctx, r, "", req.Drain.Name)
 		if d == nil || d.UID != req.Drain.UID || d.DeletionTimestamp != nil || !req.Node.Spec.Unschedulable {
-			return c.hold(6, ReasonWithdrawn, "the NodeDrain has been deleted, or its node uncordoned", ""), err
+			return c.objection(6, ReasonWithdrawn, "the NodeDrain has been deleted, or its node uncordoned", ""), err
 		}
-		req.Drain, req.Slot = d, budget.Slot{}
+		req.Drain = d
 	}
 	return req.Check(ctx, r)
 }
@@ -167,8 +164,8 @@ func (req Request) Recheck(ctx context.Context, r client.Reader) (*Hold, error) 
 func (req Request) Guard(action function.Action, undo func(context.Context, client.Client) error) function.Action {
 	do := action.Do
 	action.Do = func(ctx context.Context, c client.Client) error {
-		hold, err := req.Recheck(ctx, c)
-		if hold == nil && err == nil {
+		objection, err := req.Recheck(ctx, c)
+		if objection == nil && err == nil {
 			return do(ctx, c)
 		}
 		if undo != nil {
@@ -177,7 +174,7 @@ func (req Request) Guard(action function.Action, undo func(context.Context, clie
 		if err != nil {
 			return err
 		}
-		return function.DeclinedError(hold.String())
+		return function.DeclinedError(objection.String())
 	}
 	return action
 }

@@ -12,16 +12,16 @@ import (
 const gatherRecheck = 2 * time.Second
 
 // noStorm keeps promise 11: a silent node may be running, and when most are silent that is the likelier case.
-func (c *check) noStorm(ctx context.Context) (*Hold, error) {
+func (c *check) noStorm(ctx context.Context) (*Objection, error) {
 	if c.Drain != nil && c.Drain.Spec.Urgent {
 		return nil, nil
 	}
 	evidence, running, err := c.readRunning(ctx)
 	// A repair could switch a machine on again, so for that a proof changes nothing.
-	if err != nil || (running == fact.No && (c.Drain != nil || c.Step == Reap)) {
+	if err != nil || (running == fact.No && (c.Drain != nil || c.Operation == Reap)) {
 		return nil, err
 	}
-	why, until := nodes.ReadBrake(ctx, c.reader, c.Env.Settings).Holds(evidence, c.Now)
+	why, until := nodes.ReadBrake(ctx, c.reader, c.Env.Settings).Blocks(evidence, c.Now)
 	if why == "" {
 		gathering, err := nodes.InGatheringStorm(ctx, c.reader, c.Node, c.Now)
 		if !gathering {
@@ -29,12 +29,12 @@ func (c *check) noStorm(ctx context.Context) (*Hold, error) {
 		}
 		why, until = string(nodes.Gathering), c.Now.Add(gatherRecheck)
 	}
-	hold := c.hold(11, ReasonStorm, why, "check the network and the control plane")
+	objection := c.objection(11, ReasonStorm, why, "check the network and the control plane")
 	if c.Drain != nil {
-		hold.Fix += ", or set spec.urgent"
+		objection.Fix += ", or set spec.urgent"
 	}
-	hold.Again = until
-	return hold, nil
+	objection.Again = until
+	return objection, nil
 }
 
 // readRunning says whether the node's machine is running. A node that is Ready costs no read.

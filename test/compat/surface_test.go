@@ -24,7 +24,7 @@ import (
 
 var record = flag.String("record", "", "write today's surface to this file, when making a release")
 
-// surface lists, one to a line, what programs outside Go can rely on. `make compat` checks the Go names.
+// surface lists, one to a line, what programs outside Go can rely on. programs.sh checks the Go names.
 func surface(t *testing.T) []string {
 	lines := slices.Concat(commands(t), crdFields(t))
 	for _, v := range settings.Variables() {

@@ -24,7 +24,7 @@ import (
 )
 
 func TestCallersThatStallDelayNobodyElse(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	serve := s.Start("nodekeeper-failover", nil, "serve", "failover")
 	var stalled []net.Conn
 	for i := range 48 {
@@ -46,7 +46,7 @@ func TestCallersThatStallDelayNobodyElse(t *testing.T) {
 }
 
 func TestHeavyBatchesAreRefusedOrServedWithinAFixedMemory(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	serve := s.RunWithoutRace()
 	for _, body := range simulation.HeavyBatches() {
 		var senders sync.WaitGroup
@@ -74,7 +74,7 @@ func addMachines(s *simulation.Simulation, names ...string) {
 }
 
 func TestLookUpsThatHangDoNotHoldUpAnotherMachinesProof(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	var hanging, timedOut atomic.Int32
 	setting := s.SlowCloud(func(ctx context.Context, machine string) {
 		if strings.HasPrefix(machine, "a-hangs") {
@@ -95,13 +95,13 @@ func TestLookUpsThatHangDoNotHoldUpAnotherMachinesProof(t *testing.T) {
 	cluster.Eventually(t, "look-ups to hang", func() bool { return hanging.Load() >= 16 })
 
 	s.Cloud.Forget("victim")
-	markFailed(s, "victim")
+	s.MarkFailed("victim")
 	s.AwaitGone(db)
 	assert.Zero(t, timedOut.Load(), "the proof came only after a look-up that hung had timed out")
 }
 
 func TestALoopOfEventsCausesABoundedNumberOfLookUps(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	var calls atomic.Int64
 	names := simulation.Names("node", 12)
 	addMachines(s, names...)

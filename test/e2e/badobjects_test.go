@@ -1,16 +1,11 @@
 package e2e
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
@@ -18,16 +13,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
-// failOver fails a new node with one pod, and waits until the pod has been deleted.
-func failOver(s *simulation.Simulation, node string) {
-	pod := build.Pod("web-"+node, node)
-	s.Add(s.T, build.Node(node), pod)
-	markFailed(s, node)
-	s.AwaitGone(pod)
-}
-
 func TestAnObjectThatCannotBeDecodedIsReportedAndAffectsOnlyItself(t *testing.T) {
-	s, held := withoutControllers(t), build.Drain("held", "held", v1alpha1.NodeDrainSpec{})
+	s, held := simulation.Bare(t), build.Drain("held", "held", v1alpha1.NodeDrainSpec{})
 	s.Settings = []string{"NODEKEEPER_MAX_UNAVAILABLE=3"}
 	s.Add(t, build.Node("member", build.Label("pool", "big")), build.Node("held"), build.Node("queued"), build.Node("other"), build.Policy("web", 0, ""), held,
 		build.Group("big", v1alpha1.NodeGroupSpec{Labels: map[string]string{"team": "shop"}}))
@@ -51,7 +38,7 @@ func TestAnObjectThatCannotBeDecodedIsReportedAndAffectsOnlyItself(t *testing.T)
 	other, unselected := plainDrainOf("other"), build.Pod("api-1", "failed")
 	s.Add(t, other, unselected)
 	s.AwaitPhase(other, v1alpha1.PhaseDrained)
-	failOver(s, "failed")
+	s.FailOver("failed")
 	assert.True(t, s.Has(t, unselected), "a policy that cannot be decoded selects nothing")
 	assert.Equal(t, "held other", s.Kubectl(t, "get", "nodes", "-o", "jsonpath={.items[?(@.spec.unschedulable)].metadata.name}"))
 	assert.Contains(t, s.Kubectl(t, "get", "node", "member", "--show-labels"), "team=shop")
@@ -65,31 +52,4 @@ func TestAnObjectThatCannotBeDecodedIsReportedAndAffectsOnlyItself(t *testing.T)
 	} {
 		assert.Regexp(t, want, string(status))
 	}
-}
-
-func TestAHeavyTenantCostsOnlyItself(t *testing.T) {
-	s := withoutControllers(t)
-	fat := build.Annotation("example.com/fat", strings.Repeat("x", 250_000))
-	require.NoError(t, client.IgnoreAlreadyExists(s.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "heavy"}})))
-	largest := metav1.LabelSelector{MatchExpressions: slices.Repeat([]metav1.LabelSelectorRequirement{
-		{Key: "a", Operator: metav1.LabelSelectorOpIn, Values: slices.Repeat([]string{"abc"}, 64)},
-	}, 16)}
-	keeper := s.RunWithoutRace()
-	s.Add(t, build.Policy("web", 0, ""), build.Node("busy"))
-	for i := range 300 {
-		policy := build.Policy(fmt.Sprint("heavy/policy-", i), 0, "")
-		fat(policy)
-		policy.Spec.Selector = largest
-		s.Add(t, policy, build.Pod(fmt.Sprint("heavy/pod-", i), "busy", fat))
-	}
-	s.Add(t, build.Pod("heavy/neighbour", "shared"))
-	failOver(s, "shared")
-	assert.Less(t, keeper.PeakMB(), 130.0, "the tenant's objects take 150 MB")
-
-	// On a busy machine, and more so under the race detector, the namespace can use up its time before its bytes.
-	cluster.Eventually(t, "why to name the limit", func() bool {
-		why, err := s.Command(t, keeper.Process.Path, "why", "shared").CombinedOutput()
-		require.NoError(t, err, string(why))
-		return strings.Contains(string(why), "the FailoverPolicies of namespace heavy take more than 1 MiB")
-	})
 }

@@ -18,7 +18,7 @@ import (
 func TestAStatefulPodAndItsVolumeLeaveANodeThatIsDeletedAtOnce(t *testing.T) {
 	for name, guarded := range map[string]bool{"the guard gives fencing a moment": true, "there is no guard": false} {
 		t.Run(name, func(t *testing.T) {
-			s := ownCluster(t)
+			s := simulation.Own(t)
 			s.Nodes(simulation.Names("worker", 3))
 			s.Volume("db")
 			s.Place(build.StatefulSet("db", build.Claim("db")), 1, "worker-1")

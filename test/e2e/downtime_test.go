@@ -16,10 +16,11 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
 func TestANewLeaderCountsNoTimeInWhichNobodyLed(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Add(t, build.Node("n1"), build.Node("n2", build.Unreachable), build.Node("n3"), build.Policy("web", 0, ""), build.Pod("web-2", "n2"),
 		build.Pod("held-1", "n1"), build.PDB("held", "held", build.NoneUnavailable, build.Counted(1, 1, 1)))
 	stopped := time.Now().Add(-time.Hour)
@@ -44,7 +45,7 @@ func TestANewLeaderCountsNoTimeInWhichNobodyLed(t *testing.T) {
 }
 
 func TestASourceRecordsTheTimeInWhichItCannotDeliver(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	broker := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
 	defer broker.Close()
 	s.Add(t, build.Node("n1"))

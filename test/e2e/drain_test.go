@@ -1,17 +1,12 @@
 package e2e
 
 import (
-	"cmp"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,17 +25,6 @@ import (
 
 func plainDrainOf(node string) *v1alpha1.NodeDrain {
 	return build.Drain(node, node, v1alpha1.NodeDrainSpec{})
-}
-
-func awaitDrainBlocker(s *simulation.Simulation, d *v1alpha1.NodeDrain, reason string) v1alpha1.Blocker {
-	s.T.Helper()
-	i := -1
-	cluster.Eventually(s.T, "NodeDrain "+d.Name+" to report "+reason, func() bool {
-		s.Load(s.T, d)
-		i = slices.IndexFunc(d.Status.Blockers, func(b v1alpha1.Blocker) bool { return b.Reason == reason })
-		return i >= 0
-	})
-	return d.Status.Blockers[i]
 }
 
 // shutDownOnceEvicted plays the kubelet of an inert cluster.
@@ -70,57 +54,8 @@ func applyFromDrainManual(t *testing.T, s *simulation.Simulation, line string) {
 	s.Kubectl(t, "apply", "-f", file)
 }
 
-func TestFiftyDrainsOnEightProcessesKeepTheBudgetAndTheirOrder(t *testing.T) {
-	const slots = 5 // the default, 10%
-	s := withoutControllers(t)
-	s.Settings = nil
-	var servers []*url.URL
-	for range 8 {
-		address, err := url.Parse(s.Start("nodekeeper", nil, "serve", "all").URL)
-		require.NoError(t, err)
-		servers = append(servers, address)
-	}
-	var turn atomic.Int64
-	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(servers[turn.Add(1)%8]) }})
-	t.Cleanup(proxy.Close)
-
-	// The older half has the later names, and the urgent drains are the youngest.
-	var drains []*v1alpha1.NodeDrain
-	for i, name := range slices.Concat(simulation.Names("old", 25), simulation.Names("new", 23), simulation.Names("urgent", 2)) {
-		if i == 25 {
-			cluster.Eventually(t, "the next second", func() bool { return time.Since(drains[24].CreationTimestamp.Time) > 1100*time.Millisecond })
-		}
-		drains = append(drains, build.Drain(name, name, v1alpha1.NodeDrainSpec{Urgent: i >= 48}))
-		s.Add(t, build.Node(name), drains[i])
-	}
-	slices.SortFunc(drains[:48], func(a, b *v1alpha1.NodeDrain) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
-	queue := slices.Concat(drains[48:], drains[:48])
-
-	// The source starts last, so that it meets all fifty at once.
-	watch := s.Watch("none")
-	s.Start("nodekeeper-source", []string{"K_SINK=" + proxy.URL}, "source")
-	assert.Contains(t, awaitDrainBlocker(s, queue[slots], "NoSlot").Message, "urgent-1 (NodeDrain urgent-1)")
-	assert.Contains(t, awaitDrainBlocker(s, queue[49], "NoSlot").Message, "other drains come first")
-	// A drain keeps its slot until it is deleted, so one that went out of turn would leave another waiting here.
-	for batch := range slices.Chunk(queue, slots) {
-		for _, d := range batch {
-			s.AwaitPhase(d, v1alpha1.PhaseDrained)
-		}
-		for _, d := range batch {
-			s.Remove(t, d)
-		}
-	}
-	for _, d := range queue {
-		s.AwaitUncordoned(d.Spec.NodeName)
-	}
-	seen := watch.Stop()
-	assert.Equal(t, slots, seen.MostOut, seen.Worst)
-}
-
 func TestADeploymentThatToleratesEveryTaintIsNamed(t *testing.T) {
-	s := live(t)
+	s := simulation.Live(t)
 	s.Nodes([]string{"worker-1"})
 	s.Place(build.Deployment("web", 1, build.Tolerant), 1, "worker-1")
 	// kwok's pods go at once. This one keeps the node from being empty before web is back.
@@ -129,7 +64,7 @@ func TestADeploymentThatToleratesEveryTaintIsNamed(t *testing.T) {
 	d := plainDrainOf("worker-1")
 	s.Add(t, d)
 
-	blocker := awaitDrainBlocker(s, d, "PodComesBack")
+	blocker := s.AwaitBlocker(d, "PodComesBack")
 	assert.Equal(t, "Deployment default/web", blocker.Owner)
 	assert.Equal(t, "narrow its tolerations so that they leave out node.kubernetes.io/unschedulable", blocker.Fix)
 	assert.EqualValues(t, 2, d.Status.Roll.Round, "rounds of evictions")
@@ -137,11 +72,11 @@ func TestADeploymentThatToleratesEveryTaintIsNamed(t *testing.T) {
 }
 
 func TestADrainOutlivesARestartOfTheAPIServer(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	web, dns, d := build.Pod("web-1", "worker-1"), build.Pod("kube-system/dns-1", "worker-1"), plainDrainOf("worker-1")
 	s.Add(t, build.Node("worker-1"), web, dns, d)
 	nodekeeper := s.Run()
-	awaitDrainBlocker(s, d, "PodTerminating")
+	s.AwaitBlocker(d, "PodTerminating")
 
 	stopAPIServerUntil(t, s, func() {
 		answer, err := simulation.Post(nodekeeper.URL, event.DrainRequested, `{"drain":"worker-1"}`)
@@ -154,7 +89,7 @@ func TestADrainOutlivesARestartOfTheAPIServer(t *testing.T) {
 }
 
 func TestARemoteClusterIsDrainedThoughItIsDownAtTimes(t *testing.T) {
-	home, remote := live(t), withoutControllers(t)
+	home, remote := simulation.Live(t), simulation.Bare(t)
 	applyFromDrainManual(t, remote, "kind: ClusterRole")
 	home.Settings = []string{"NODEKEEPER_CLUSTER=edge", "NODEKEEPER_CLUSTER_KUBECONFIG=" + remote.KubeconfigOf(t, "nodekeeper-remote")}
 	web, dns := build.Pod("web-1", "worker-1"), build.Pod("kube-system/dns-1", "worker-1")
@@ -166,15 +101,15 @@ func TestARemoteClusterIsDrainedThoughItIsDownAtTimes(t *testing.T) {
 	stopAPIServerUntil(t, remote, func() {
 		nodekeeper = home.Run()
 		home.Add(t, d, local)
-		assert.Equal(t, "cluster edge cannot be read: connect: connection refused", awaitDrainBlocker(home, d, "ClusterUnreachable").Message)
+		assert.Equal(t, "cluster edge cannot be read: connect: connection refused", home.AwaitBlocker(d, "ClusterUnreachable").Message)
 		assert.Equal(t, v1alpha1.PhaseQueued, d.Status.Phase)
 	})
-	awaitDrainBlocker(home, d, "PodTerminating")
+	home.AwaitBlocker(d, "PodTerminating")
 
 	stopAPIServerUntil(t, remote, func() {
 		_, err := simulation.Post(nodekeeper.URL, event.DrainRequested, `{"drain":"edge-worker-1"}`)
 		require.NoError(t, err)
-		awaitDrainBlocker(home, d, "ClusterUnreachable")
+		home.AwaitBlocker(d, "ClusterUnreachable")
 		assert.Equal(t, v1alpha1.PhaseDraining, d.Status.Phase, "a cluster that is down is not a node that is gone")
 	})
 	shutDownOnceEvicted(remote, web)
@@ -195,11 +130,11 @@ func TestARemoteClusterIsDrainedThoughItIsDownAtTimes(t *testing.T) {
 }
 
 func TestKubectlShowsADrainAndWaitsForIt(t *testing.T) {
-	s, debug, d := withoutControllers(t), build.Pod("debug", "worker-1", build.Bare), plainDrainOf("worker-1")
+	s, debug, d := simulation.Bare(t), build.Pod("debug", "worker-1", build.Bare), plainDrainOf("worker-1")
 	s.Add(t, build.Node("worker-1"), debug)
 	s.Run()
 	applyFromDrainManual(t, s, "kind: NodeDrain")
-	awaitDrainBlocker(s, d, "BarePod")
+	s.AwaitBlocker(d, "BarePod")
 
 	assert.Regexp(t, `^NAME +NODE +THEN +PHASE +PODS LEFT +AGE +BLOCKER\n`+
 		`worker-1 +worker-1 +Hold +Draining +1 +\w+ +pod default/debug has no controller, so nothing would re-create it\n$`, s.Kubectl(t, "get", "nodedrains"))
@@ -213,7 +148,7 @@ func TestKubectlShowsADrainAndWaitsForIt(t *testing.T) {
 }
 
 func TestTheAPIServerRejectsANodeDrainThatCannotBeMeant(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	for spec, want := range map[string]string{
 		`{}`:                                   "spec.nodeName: Required value",
 		`{"nodeName":""}`:                      "spec.nodeName in body should match",
@@ -238,7 +173,7 @@ func TestTheAPIServerRejectsANodeDrainThatCannotBeMeant(t *testing.T) {
 
 func TestOnlyUrgentAndTheTimeOutOfANodeDrainCanBeChanged(t *testing.T) {
 	const refusal = "only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds, hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed"
-	s, bare := withoutControllers(t), build.Drain("bare", "n", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate})
+	s, bare := simulation.Bare(t), build.Drain("bare", "n", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate})
 	full := build.Drain("full", "n", v1alpha1.NodeDrainSpec{
 		Then: v1alpha1.ThenUpdate, NodeUID: "1", BootID: "1", Cluster: "a", KubeletVersion: "v1.34.1",
 		MaxGracePeriodSeconds: new(int64(1)), SkipPods: build.App("a"), OnlyPods: build.App("a"), AllowBarePods: true,

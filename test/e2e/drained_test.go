@@ -13,10 +13,11 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
 func TestTheGuardAllowsANodeThatHasBeenDrainedAsFarAsItCanBe(t *testing.T) {
-	s := live(t)
+	s := simulation.Live(t)
 	s.Nodes([]string{"old"})
 	s.Add(t, build.Deployment("operator", 1, build.Tolerant), build.Deployment("pinned", 1, build.Spec(func(s *corev1.PodSpec) { s.NodeName = "old" })), build.Deployment("logs", 1))
 	var born int64

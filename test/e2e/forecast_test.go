@@ -22,6 +22,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
 var onlyOnOld = build.Spec(func(s *corev1.PodSpec) { s.NodeSelector = map[string]string{corev1.LabelHostname: "old"} })
@@ -95,7 +96,7 @@ func TestTheForecastIsWhatHappens(t *testing.T) {
 }
 
 func compareForecast(t *testing.T, kinds []int) {
-	s := live(t)
+	s := simulation.Live(t)
 	s.Nodes([]string{"old"})
 	for _, k := range kinds {
 		s.Add(t, workloadKinds[k](fmt.Sprint("kind", k))...)
@@ -117,7 +118,7 @@ func compareForecast(t *testing.T, kinds []int) {
 
 	plan := s.Command(t, cluster.Binary(t), "plan", "old", "-o", "json")
 	out, _ := plan.Output()
-	var report forecast.Report
+	var report forecast.Result
 	require.NoError(t, json.Unmarshal(out, &report))
 	foreseen := report.Nodes[0]
 	stay := map[string]int{}

@@ -64,13 +64,13 @@ func startGoogleFunction(t *testing.T, s *simulation.Simulation, account string,
 }
 
 func TestACloudRunFunctionDrainsANode(t *testing.T) {
-	s := live(t)
+	s := simulation.Live(t)
 	url, _ := startGoogleFunction(t, s, "nodekeeper", "NODEKEEPER_FUNCTIONS=intake, drain, release, record")
 	drainThrough(t, s, url)
 }
 
 func TestACloudRunFunctionTakesPubSubThroughEventarc(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Add(t, build.Node("structured"), build.Node("binary"), build.Node("stale"), build.Node("unreadable"))
 	url, gke := startGoogleFunction(t, s, "nodekeeper-intake")
 	gke.unreadable.Store("unreadable")

@@ -37,7 +37,7 @@ func guardConfiguration() *admissionregistrationv1.ValidatingWebhookConfiguratio
 }
 
 func TestTheGuardOnTheAPIServer(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	guard := s.Guard("NODEKEEPER_GUARD_ALLOW=ada,ops")
 	add := func(name string, options ...build.Option) {
 		s.Add(t, build.Node(name, options...))
@@ -106,7 +106,7 @@ func withdrawGuard(t *testing.T, s *simulation.Simulation, protected string) {
 }
 
 func TestTheGuardServesTheCertificateInItsFolder(t *testing.T) {
-	s, dir := withoutControllers(t), t.TempDir()
+	s, dir := simulation.Bare(t), t.TempDir()
 	settings := []string{"NODEKEEPER_CERT_DIR=" + dir}
 	empty := s.Launch("nodekeeper-guard", settings, "webhook")
 	assert.NotZero(t, empty.ExitCode(t))

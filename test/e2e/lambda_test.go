@@ -150,7 +150,7 @@ func (l *lambdaRuntime) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestLambdaDrainsANodeBehindItsURL(t *testing.T) {
-	s := live(t)
+	s := simulation.Live(t)
 	functionURL := httptest.NewServer(startLambda(t, s, "nodekeeper", "NODEKEEPER_FUNCTIONS=all"))
 	t.Cleanup(functionURL.Close)
 	drainThrough(t, s, functionURL.URL)
@@ -161,7 +161,7 @@ func eventBridgeEvent(kind, detail string) json.RawMessage {
 }
 
 func TestLambdaTakesEventBridgeAndSQS(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	for i, name := range []string{"spot", "on-the-bus", "queued-notice", "queued-request", "stale", "unreadable"} {
 		s.Add(t, build.Node(name, build.With(func(n *corev1.Node) { n.Spec.ProviderID = fmt.Sprint("aws:///eu-west-1a/i-", i) })))
 	}

@@ -11,28 +11,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/manual"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
-// manual returns each page's text, by its path.
-func manual(t *testing.T) map[string]string {
-	pages := map[string]string{}
-	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
-		paths, _ := filepath.Glob(cluster.Path(pattern))
-		require.NotEmpty(t, paths)
-		for _, path := range paths {
-			content, err := os.ReadFile(path)
-			require.NoError(t, err)
-			pages[path] = string(content)
-		}
-	}
-	return pages
-}
-
 func TestEveryManifestInTheManualApplies(t *testing.T) {
-	s, applied := withoutControllers(t), 0
+	s, applied := simulation.Bare(t), 0
 	// A dry run creates no namespace for the objects that follow it.
 	s.Kubectl(t, "create", "namespace", "nodekeeper-sentinel")
-	for path, page := range manual(t) {
+	for path, page := range manual.Pages(t) {
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(page, -1) {
 			// An overlay is written as if it lay beside the checkout.
 			dir, example := t.TempDir(), strings.ReplaceAll(block[1], "../nodekeeper/", "checkout/")
@@ -57,7 +44,7 @@ func TestEveryManifestInTheManualApplies(t *testing.T) {
 }
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
-	pages := manual(t)
+	pages := manual.Pages(t)
 	for path, page := range pages {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(page, -1) {
 			target := path
@@ -66,15 +53,7 @@ func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 			}
 			_, err := os.Stat(target)
 			require.NoError(t, err, path)
-			assert.Contains(t, append(anchorsOf(pages[target]), ""), link[2], "%s links to %s", path, link[0])
+			assert.Contains(t, append(manual.Anchors(pages[target]), ""), link[2], "%s links to %s", path, link[0])
 		}
 	}
-}
-
-func anchorsOf(page string) (anchors []string) {
-	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
-		plain := regexp.MustCompile(`[^a-z0-9 -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
-		anchors = append(anchors, strings.ReplaceAll(plain, " ", "-"))
-	}
-	return anchors
 }

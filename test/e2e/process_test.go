@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -25,22 +24,13 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/harness/walkthrough"
 )
 
-// markFailed does to a node of an inert cluster what Kubernetes does when its kubelet goes quiet.
-func markFailed(s *simulation.Simulation, name string) {
-	node := build.Node(name)
-	s.EditStatus(s.T, node, func() {
-		node.Status.Conditions[0].Status, node.Status.Conditions[0].LastTransitionTime = corev1.ConditionUnknown, metav1.Now()
-	})
-	s.Edit(s.T, node, func() { build.Taint(corev1.TaintNodeUnreachable, corev1.TaintEffectNoSchedule)(node) })
-}
-
 func awaitMetric(t *testing.T, i *simulation.Instance, series string, present bool) {
 	t.Helper()
 	cluster.Eventually(t, "the series "+series, func() bool { return strings.Contains(i.Metrics(), "\nnodekeeper_"+series+"\n") == present })
 }
 
 func TestWhatHappenedWhileNodekeeperWasDownIsCaughtUpWith(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Add(t, build.Inventory("failed", "reborn", "well"), build.Node("failed"), build.Node("deleted"), build.Node("reborn"), build.Node("well"),
 		build.Policy("web", 0, ""), build.Pod("web-1", "failed"))
 	first := s.Run("NODEKEEPER_PROVIDER=static")
@@ -48,7 +38,7 @@ func TestWhatHappenedWhileNodekeeperWasDownIsCaughtUpWith(t *testing.T) {
 	s.AwaitMachine("reborn", v1alpha1.MachineRunning)
 	require.Zero(t, first.Stop(t))
 
-	markFailed(s, "failed")
+	s.MarkFailed("failed")
 	reborn, record := build.Node("reborn"), build.Record("reborn")
 	s.Remove(t, build.Node("deleted"), reborn)
 	s.Add(t, reborn)
@@ -74,9 +64,9 @@ func TestWhatHappenedWhileNodekeeperWasDownIsCaughtUpWith(t *testing.T) {
 }
 
 func TestADryRunReportsAndTouchesNothing(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Add(t, build.Node("n1"), build.Policy("web", 0, ""), build.Pod("web-1", "n1"))
-	markFailed(s, "n1")
+	s.MarkFailed("n1")
 	keeper := s.Run("NODEKEEPER_DRY_RUN=true")
 	cluster.Eventually(t, "the report", func() bool {
 		return strings.Contains(keeper.Log(), `"dryRun":true,"actions":[{"function":"failover","verb":"force-delete","object":"Pod default/web-1"`)
@@ -88,7 +78,7 @@ func TestADryRunReportsAndTouchesNothing(t *testing.T) {
 }
 
 func TestADryRunBesideAnInstanceThatActsLeavesItsRecordsAlone(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Add(t, build.Node("n1"))
 	s.Run()
 	s.AwaitMachine("n1", v1alpha1.MachineGone)
@@ -99,7 +89,7 @@ func TestADryRunBesideAnInstanceThatActsLeavesItsRecordsAlone(t *testing.T) {
 }
 
 func TestSIGTERMFinishesTheRunningStep(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	asked, answer := make(chan struct{}), make(chan struct{})
 	announce := sync.OnceFunc(func() { close(asked) })
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -122,13 +112,13 @@ func TestSIGTERMFinishesTheRunningStep(t *testing.T) {
 }
 
 func TestSIGTERMLosesNoEventThatIsStillQueued(t *testing.T) {
-	s, events := withoutControllers(t), &corev1.EventList{}
+	s, events := simulation.Bare(t), &corev1.EventList{}
 	s.Add(t, build.Node("n1"), build.Policy("web", 0, ""))
 	for i := range 100 {
 		s.Add(t, build.Pod(fmt.Sprint("web-", i), "n1"))
 	}
 	keeper := s.Run()
-	markFailed(s, "n1")
+	s.MarkFailed("n1")
 	cluster.Eventually(t, "the step to begin", func() bool { return len(s.Pods(t, cluster.On("n1"))) < 100 })
 	require.Zero(t, keeper.Stop(t))
 	require.NoError(t, s.List(t.Context(), events, client.MatchingFields{"reason": "Failover", "involvedObject.kind": "Pod"}))
@@ -136,7 +126,7 @@ func TestSIGTERMLosesNoEventThatIsStillQueued(t *testing.T) {
 }
 
 func TestTheSourcesTraceAndEventIDReachTheReplyAndTheLog(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	serve := s.Start("nodekeeper-record", nil, "serve", "record")
 	type exchange struct{ sent, replied http.Header }
 	exchanges := make(chan exchange, 100)
@@ -161,7 +151,7 @@ func TestTheSourcesTraceAndEventIDReachTheReplyAndTheLog(t *testing.T) {
 	}
 
 	// No function has anything to do about a failed node with no pods, but people's own subscribers still hear of it.
-	markFailed(s, "n1")
+	s.MarkFailed("n1")
 	for e = range exchanges {
 		if e.sent.Get("Ce-Type") == string(event.NodeNotReady) {
 			break
@@ -172,7 +162,7 @@ func TestTheSourcesTraceAndEventIDReachTheReplyAndTheLog(t *testing.T) {
 }
 
 func TestServeOutlastsAnAPIServerThatIsDown(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	serve := s.Start("nodekeeper-failover", nil, "serve", "failover")
 	s.APIServer.Kill()
 	answer, err := simulation.Post(serve.URL, event.NodeNotReady, `{"node": "n1"}`)
@@ -190,7 +180,7 @@ func TestServeOutlastsAnAPIServerThatIsDown(t *testing.T) {
 }
 
 func TestStartUpStopsWithTheCauseAndTheFix(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	for _, c := range []struct{ setting, args, want string }{
 		{"NODEKEEPER_REAP_AFTER=soon", "run", `NODEKEEPER_REAP_AFTER="soon": write a duration`},
 		{"NODEKEEPER_NAMESPACE=elsewhere", "run", "there is no namespace elsewhere: run `kubectl create namespace elsewhere`"},
@@ -207,7 +197,7 @@ func TestStartUpStopsWithTheCauseAndTheFix(t *testing.T) {
 }
 
 func TestThePlaygroundsLinesWorkAsPrinted(t *testing.T) {
-	s := live(t)
+	s := simulation.Live(t)
 	walkthrough.SetUp(s)
 	keeper := s.Run()
 	s.Guard()

@@ -39,7 +39,7 @@ type queue struct {
 }
 
 func newQueue(t *testing.T) *queue {
-	q, moto := &queue{Simulation: withoutControllers(t)}, httputil.NewSingleHostReverseProxy(cloud.StartMoto(t))
+	q, moto := &queue{Simulation: simulation.Bare(t)}, httputil.NewSingleHostReverseProxy(cloud.StartMoto(t))
 	account := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))

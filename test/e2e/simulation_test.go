@@ -19,7 +19,7 @@ import (
 
 // The other tests are only as good as the simulation's kubelets, and the watcher that judges by them.
 func TestTheSimulationsPodsServeAgain(t *testing.T) {
-	s := live(t)
+	s := simulation.Live(t)
 	s.Nodes([]string{"worker-1"})
 	s.Add(t, build.Deployment("web", 1))
 	pod := s.AwaitServing("web", 1)[0]
@@ -39,7 +39,7 @@ func TestTheSimulationsPodsServeAgain(t *testing.T) {
 }
 
 func TestOnlyTheSimulationsPartitionedNodesMissHeartbeats(t *testing.T) {
-	s, flapping := live(t), simulation.Names("flapping", 10)
+	s, flapping := simulation.Live(t), simulation.Names("flapping", 10)
 	s.Nodes(append(flapping, "steady"))
 	var flaps sync.WaitGroup
 	for _, name := range flapping {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/app/settings"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
 func tryChart(t *testing.T, namespace, values string, args ...string) (string, error) {
@@ -105,7 +106,7 @@ tolerations: [{key: system, operator: Exists}]
 guard: {resources: {limits: {memory: 1Gi}}}
 knative: {enabled: true}`
 	m := chart(t, "default", values)
-	apply(t, withoutControllers(t).Cluster, m.where(func(obj *unstructured.Unstructured) bool { return !isKnative(obj) }), client.DryRunAll, client.ForceOwnership)
+	apply(t, simulation.Bare(t).Cluster, m.where(func(obj *unstructured.Unstructured) bool { return !isKnative(obj) }), client.DryRunAll, client.ForceOwnership)
 
 	loaded, err := settings.Load(at[corev1.ConfigMap](t, m.named(settings.ConfigMap)[0]).Data)
 	require.NoError(t, err)
@@ -148,7 +149,7 @@ func TestTheChartNamesAMistakeInItsValues(t *testing.T) {
 
 // A GitOps tool renders the chart again and again, and applies the result over what the guard has written.
 func TestApplyingTheChartAgainLeavesTheGuardsCertificate(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	secret := webhookParts(t, s)
 	guard := s.Launch("nodekeeper-guard", nil, "webhook")
 	served := awaitTrusted(t, s, guard, anyCertificate)
@@ -165,14 +166,27 @@ func TestApplyingTheChartAgainLeavesTheGuardsCertificate(t *testing.T) {
 }
 
 func TestEveryExampleApplies(t *testing.T) {
-	s := withoutControllers(t)
-	for _, path := range files(t, cluster.Path("examples/manifests/*")) {
+	applyExamples(t, cluster.Path("examples/manifests/*"), files(t, cluster.Path("examples/install/*")))
+}
+
+func TestTheReleasesExamplesAndValuesStillApply(t *testing.T) {
+	released := os.Getenv("TEST_RELEASED")
+	if released == "" {
+		cluster.Skip(t, "TEST_RELEASED does not name the last release's source")
+	}
+	applyExamples(t, released+"/examples/manifests/*", append(files(t, released+"/examples/install/*.yaml"), released+"/deploy/chart/values.yaml"))
+}
+
+// applyExamples takes manifests, and installs: each a file of values for the chart, or an overlay.
+func applyExamples(t *testing.T, manifests string, installs []string) {
+	s := simulation.New(t, cluster.Start(t, cluster.Options{}))
+	for _, path := range files(t, manifests) {
 		s.Kubectl(t, "apply", "--server-side", "--dry-run=server", "--validate=strict", "--filename", path)
 	}
 	for _, namespace := range []string{"platform", "node-upkeep", "nodekeeper-sentinel"} {
 		s.Kubectl(t, "create", "namespace", namespace)
 	}
-	for _, path := range files(t, cluster.Path("examples/install/*")) {
+	for _, path := range installs {
 		var m manifest
 		if filepath.Ext(path) == ".yaml" {
 			m = chart(t, "platform", "{}", "--values", path)

@@ -74,7 +74,7 @@ func replay(t *testing.T, url, path string) simulation.Answer {
 }
 
 func TestClassifyGoesByTheClusterAndNotByWhatTheEventSays(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Add(t, build.Node("worker-1"), build.Node("worker-2"), build.Node("worker-4", build.Unreachable), build.Policy("web", 0, ""), build.Pod("web-1", "worker-4"))
 	for _, path := range files(t, "testdata/apiserversource/*.json") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -86,7 +86,7 @@ func TestClassifyGoesByTheClusterAndNotByWhatTheEventSays(t *testing.T) {
 }
 
 func TestClassifySendsNothingForANodeThatLeftNothingBehind(t *testing.T) {
-	s, broker := withoutControllers(t), newSink(t, http.StatusAccepted)
+	s, broker := simulation.Bare(t), newSink(t, http.StatusAccepted)
 	url := classify(t, s, broker).URL
 	for _, path := range files(t, "testdata/apiserversource/*.json") {
 		assert.Equal(t, http.StatusNoContent, replay(t, url, path).Status, path)
@@ -105,7 +105,7 @@ func goneRecord(name string) *v1alpha1.NodeMachine {
 }
 
 func TestAPingFindsWhatNoEventToldOf(t *testing.T) {
-	s, broker := withoutControllers(t), newSink(t, http.StatusAccepted)
+	s, broker := simulation.Bare(t), newSink(t, http.StatusAccepted)
 	s.Add(t, build.Node("new"), goneRecord("gone"), build.Drain("by-hand", "new", v1alpha1.NodeDrainSpec{}))
 	_, err := simulation.Post(classify(t, s, broker).URL, engine.Ping, "")
 	require.NoError(t, err)
@@ -113,7 +113,7 @@ func TestAPingFindsWhatNoEventToldOf(t *testing.T) {
 }
 
 func TestClassifyAsksForAnotherTryOnlyWhenOneCanHelp(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Add(t, build.Node("worker-4"))
 	url := classify(t, s, newSink(t, http.StatusBadGateway)).URL
 	assert.Equal(t, http.StatusServiceUnavailable, replay(t, url, "testdata/apiserversource/ref-update.json").Status)

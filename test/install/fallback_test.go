@@ -46,7 +46,7 @@ func awaitFailover(t *testing.T, s *simulation.Simulation, pod *corev1.Pod) {
 }
 
 func TestInProcessFailoverAndFenceNeedNoBroker(t *testing.T) {
-	s, web := withoutControllers(t), build.Pod("web-1", "dead")
+	s, web := simulation.Bare(t), build.Pod("web-1", "dead")
 	s.Add(t, build.Node("alive-1"), build.Node("alive-2"), build.Policy("web", 0, ""), web,
 		build.Node("dead", build.Unreachable, build.Taint("node.cloudprovider.kubernetes.io/shutdown", corev1.TaintEffectNoSchedule)))
 	startSource(t, s, "knative/in-process", newSink(t, http.StatusServiceUnavailable).URL)
@@ -55,7 +55,7 @@ func TestInProcessFailoverAndFenceNeedNoBroker(t *testing.T) {
 
 // The Broker may have nowhere to run until that node is back.
 func TestAFencedNodeGoesBackIntoServiceWithoutTheBroker(t *testing.T) {
-	s, db, node := withoutControllers(t), build.Pod("db-0", "dead", build.Stateful), build.Node("dead", build.Unreachable)
+	s, db, node := simulation.Bare(t), build.Pod("db-0", "dead", build.Stateful), build.Node("dead", build.Unreachable)
 	s.Cloud.Set(cloud.Machine{Name: "dead", State: provider.Stopped})
 	s.Cloud.Set(cloud.Machine{Name: "alive"})
 	s.Add(t, build.Node("alive"), node, build.Policy("db", 0, ""), db)
@@ -76,7 +76,7 @@ func TestAStatefulPodFailsOverHoweverTheBrokerFails(t *testing.T) {
 		},
 	} {
 		t.Run(cause, func(t *testing.T) {
-			s, db := withoutControllers(t), build.Pod("db-0", "dead", build.Stateful)
+			s, db := simulation.Bare(t), build.Pod("db-0", "dead", build.Stateful)
 			s.Cloud.Set(cloud.Machine{Name: "dead", State: provider.Stopped})
 			s.Cloud.Set(cloud.Machine{Name: "alive"})
 			s.Add(t, build.Node("alive"), build.Node("dead", build.Unreachable), build.Policy("db", 0, ""), db)

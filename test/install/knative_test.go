@@ -45,7 +45,7 @@ func TestKnativesSchemasAcceptEveryOverlay(t *testing.T) {
 	if dir == "" {
 		t.Skip("skipped, because KNATIVE_CRDS does not name a folder with Knative's CRDs")
 	}
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	for _, path := range files(t, filepath.Join(dir, "*.yaml")) {
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
@@ -168,7 +168,7 @@ func TestIntakeTrustsThePlatformOnlyBehindItsTrigger(t *testing.T) {
 }
 
 func TestADeadLetterIsLoggedWithWhyItDied(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	pod := podOf(t, render(t, "knative/default").of(knativeService).named("nodekeeper-deadletter")[0])
 	log := s.Start(pod.ServiceAccountName, nil, pod.Containers[0].Args...)
 	answer, err := simulation.Post(log.URL, event.NodeNotReady, `{"node": "NOT A NAME"}`, "Ce-Knativeerrorcode", "400")

@@ -31,12 +31,6 @@ import (
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-// withoutControllers returns a simulation on the package's API server, emptied. No controller or kubelet runs.
-func withoutControllers(t *testing.T) *simulation.Simulation {
-	t.Helper()
-	return simulation.New(t, cluster.Shared(t, cluster.Options{}))
-}
-
 const (
 	standalone = "deploy/standalone"
 	// customised is a user's overlay as the manual shows it, with their own image, the intake Trigger and the NetworkPolicies.
@@ -122,7 +116,7 @@ func apply(t *testing.T, c *cluster.Cluster, m manifest, options ...client.Apply
 }
 
 func TestEveryOverlayAppliesAndItsPodsAreRestricted(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	profile := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "restricted-", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}}
 	s.Add(t, profile)
 	apply(t, s.Cluster, render(t, standalone).of("PriorityClass.scheduling.k8s.io"))
@@ -163,6 +157,9 @@ func TestRunAndTheGuardOutliveANode(t *testing.T) {
 		for _, v := range container.Env {
 			env[v.Name] = v.Value
 		}
+		if workload.GetName() == "nodekeeper" {
+			assert.Equal(t, simulation.GOGC, "GOGC="+env["GOGC"], "the benchmarks measure what ships")
+		}
 		loaded, err := settings.Load(env)
 		require.NoError(t, err)
 		port := container.Ports[0]
@@ -173,7 +170,7 @@ func TestRunAndTheGuardOutliveANode(t *testing.T) {
 }
 
 func TestNoAccountReadsSecretsAcrossTheCluster(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	require.True(t, s.Allows(t, "nodekeeper", cluster.Access{Verb: "list", Resource: "nodes"}))
 	for _, account := range render(t, standalone).of("ServiceAccount") {
 		for _, verb := range []string{"get", "list", "watch"} {

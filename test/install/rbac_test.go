@@ -8,10 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
 func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	// The tests' cluster has the roles of two components, which a plain install does not.
 	assert.Empty(t, render(t, standalone).named("nodekeeper-maintenance"))
 	assert.Empty(t, render(t, standalone).named("nodekeeper-surge"))

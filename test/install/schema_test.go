@@ -82,7 +82,7 @@ func awkwardValues(schema apiextensionsv1.JSONSchemaProps, random *rand.Rand) []
 }
 
 func TestAllThatACRDAdmitsCanBeDecoded(t *testing.T) {
-	s, random := withoutControllers(t), rand.New(rand.NewPCG(1, 2))
+	s, random := simulation.Bare(t), rand.New(rand.NewPCG(1, 2))
 	for _, crd := range render(t, standalone).of("CustomResourceDefinition.apiextensions.k8s.io") {
 		spec := at[apiextensionsv1.CustomResourceDefinitionSpec](t, crd, "spec")
 		sample := &unstructured.Unstructured{}
@@ -132,7 +132,7 @@ func admit(t *testing.T, c *cluster.Cluster, stored *unstructured.Unstructured, 
 }
 
 func TestAPolicyThatIsInvalidOrHugeIsRefusedOnEntry(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	in := func(key string, values ...string) metav1.LabelSelectorRequirement {
 		return metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: values}
 	}

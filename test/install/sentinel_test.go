@@ -17,10 +17,11 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
 func TestTheSentinelSetsOneConditionOfItsOwnNodeAndNothingElse(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Kubectl(t, "apply", "--validate=strict", "-f", cluster.Path("deploy/sentinel/access.yaml"), "-f", cluster.Path("deploy/sentinel/daemonset.yaml"))
 	const name = "nodekeeper-sentinel"
 	s.Add(t, build.Node("own", build.Label("pool", "web")), build.Node("other"),

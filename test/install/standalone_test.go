@@ -33,7 +33,7 @@ func pair(t *testing.T, s *simulation.Simulation, lease string) (leader, standby
 }
 
 func TestTheStandbyTakesOverWhenTheLeaderIsKilled(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Add(t, build.Node("worker-1"))
 	leader, standby := pair(t, s, "4s")
 	leader.Kill()
@@ -44,7 +44,7 @@ func TestTheStandbyTakesOverWhenTheLeaderIsKilled(t *testing.T) {
 }
 
 func TestOnlyOneLeadsAndItLetsGoWhenItIsStopped(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Add(t, build.Node("worker-1"))
 	leader, standby := pair(t, s, "1h")
 	drain := build.Drain("by-hand", "worker-1", v1alpha1.NodeDrainSpec{})
@@ -92,7 +92,7 @@ func webhookParts(t *testing.T, s *simulation.Simulation) *corev1.Secret {
 }
 
 func TestGuardsShareOneCertificateAndReplaceItWithoutARestart(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	secret := webhookParts(t, s)
 	a, b := s.Launch("nodekeeper-guard", nil, "webhook"), s.Launch("nodekeeper-guard", nil, "webhook")
 	first := awaitTrusted(t, s, a, anyCertificate)
@@ -104,7 +104,7 @@ func TestGuardsShareOneCertificateAndReplaceItWithoutARestart(t *testing.T) {
 }
 
 func TestTheGuardRenewsACertificateThatIsAboutToExpire(t *testing.T) {
-	s, now := withoutControllers(t), time.Now()
+	s, now := simulation.Bare(t), time.Now()
 	issuer := &rotator.CertRotator{CAName: "nodekeeper-guard-ca", DNSName: guardHost, ExtKeyUsages: &[]x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
 	ca, err := issuer.CreateCACert(now.Add(-time.Hour), now.AddDate(5, 0, 0))
 	require.NoError(t, err)

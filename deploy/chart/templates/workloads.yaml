@@ -60,6 +60,9 @@ spec:
             - {name: NODEKEEPER_NAMESPACE_FILE, value: /var/run/secrets/kubernetes.io/serviceaccount/namespace}
             - {name: PORT, value: "{{ .port }}"}
             - {name: NODEKEEPER_METRICS_PORT, value: "9090"}
+            {{- if not $isGuard }}
+            - {name: GOGC, value: {{ ($.Values.settings).GOGC | default 50 | quote }}}
+            {{- end }}
           ports:
             - {name: {{ .scheme }}, containerPort: {{ .port }}}
             - {name: metrics, containerPort: 9090}

@@ -122,7 +122,7 @@ func (a *actions) Decode(raw string) error {
 	for _, item := range items(raw) {
 		then, err := drains.ParseThen(item)
 		if err != nil {
-			return errors.New("write any of Hold, Reboot, Update, DeleteNode and Destroy, with commas between")
+			return fmt.Errorf("write any of %s, with commas between", strings.Join(drains.ActionNames(), ", "))
 		}
 		if !slices.Contains(*a, then) {
 			*a = append(*a, then)

@@ -32,8 +32,8 @@ func (r Request) comesBack() bool {
 	return drains.ActionOf(r.Spec.Then).Restarts()
 }
 
-// Report is a forecast.
-type Report struct {
+// Result is a forecast.
+type Result struct {
 	Nodes []Node `json:"nodes"`
 	// Unchecked lists what could still make the real drain go otherwise.
 	Unchecked []string `json:"unchecked"`
@@ -83,7 +83,7 @@ type Pod struct {
 }
 
 // Blocked counts the nodes whose drain would not finish.
-func (r Report) Blocked() int {
+func (r Result) Blocked() int {
 	return len(slices.DeleteFunc(slices.Clone(r.Nodes), func(n Node) bool { return n.Finishes }))
 }
 
@@ -91,27 +91,27 @@ func (r Report) Blocked() int {
 const trials = 40
 
 // Make forecasts a drain. It must be able to list Nodes, pods and PDBs, and reads the rest if it may.
-func Make(ctx context.Context, r client.Reader, req Request, now time.Time) (Report, error) {
+func Make(ctx context.Context, r client.Reader, req Request, now time.Time) (Result, error) {
 	c, err := readCluster(ctx, r, req)
 	if err != nil {
-		return Report{}, err
+		return Result{}, err
 	}
-	report := Report{Nodes: []Node{}, Unchecked: append([]string{
+	result := Result{Nodes: []Node{}, Unchecked: append([]string{
 		"attach limits", "dynamic resources", "preemption", "autoscalers", "admission webhooks", "whether replacements become Ready",
 	}, c.unread...)}
 	var together []string
 	for _, node := range c.nodes {
 		switch {
 		case len(req.Nodes) == 0 && !kube.IsVirtual(node):
-			report.Nodes = append(report.Nodes, c.worstTrial(req, []string{node.Name}, now)...)
+			result.Nodes = append(result.Nodes, c.worstTrial(req, []string{node.Name}, now)...)
 		case slices.Contains(req.Nodes, node.Name):
 			together = append(together, node.Name)
 		}
 	}
 	if len(together) > 0 {
-		report.Nodes = c.worstTrial(req, together, now)
+		result.Nodes = c.worstTrial(req, together, now)
 	}
-	return report, nil
+	return result, nil
 }
 
 // worstTrial returns the likeliest course of the drains, unless they finish in that and block in another.

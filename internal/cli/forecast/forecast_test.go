@@ -77,14 +77,14 @@ func twoNodes(t *testing.T, objects ...client.Object) *functiontest.Harness {
 }
 
 // foresee forecasts the drain of n1, or of the nodes that the request names.
-func foresee(t *testing.T, h *functiontest.Harness, req forecast.Request) forecast.Report {
+func foresee(t *testing.T, h *functiontest.Harness, req forecast.Request) forecast.Result {
 	req.Settings = h.Settings
 	if req.Nodes == nil {
 		req.Nodes = []string{"n1"}
 	}
-	report, err := forecast.Make(t.Context(), h.Cluster, req, time.Now())
+	result, err := forecast.Make(t.Context(), h.Cluster, req, time.Now())
 	require.NoError(t, err)
-	return report
+	return result
 }
 
 func said(node forecast.Node, reason string) string {

@@ -113,7 +113,10 @@ func (r *run) notePending(waiting *replacement) string {
 			"move its data first, or accept the downtime")
 		return "is pinned by a local volume"
 	}
-	until := map[bool]string{true: " until the node is back"}[r.request.comesBack()]
+	until := ""
+	if r.request.comesBack() {
+		until = " until the node is back"
+	}
 	r.risk("NoRoom", pod, fmt.Sprintf("%s has pods that fit nowhere else (%s), so they stay Pending%s", pods.Owner(pod), waiting.whyNot, until), "add a node that suits them")
 	return "fits nowhere else"
 }

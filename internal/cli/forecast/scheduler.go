@@ -91,7 +91,10 @@ func (s *simulation) schedule(pod *corev1.Pod) (node *corev1.Node, whyNot string
 		}
 		if i := slices.IndexFunc(filters, func(f filter) bool { return !f.passes(node) }); i >= 0 {
 			obstacles[filters[i].obstacle]++
-		} else if suitable = append(suitable, node); len(suitable) == plenty {
+			continue
+		}
+		suitable = append(suitable, node)
+		if len(suitable) == plenty {
 			break
 		}
 	}

@@ -50,13 +50,13 @@ func TestTheForecastAgreesWithTheScheduler(t *testing.T) {
 			c := &randomCluster{Harness: functiontest.On(t, cluster.Shared(t, options)), t: t, rand: rand.New(rand.NewPCG(seed+1, 0))}
 			c.populate()
 			req := c.request()
-			report, err := forecast.Make(t.Context(), c.Cluster, req, time.Now())
+			result, err := forecast.Make(t.Context(), c.Cluster, req, time.Now())
 			require.NoError(t, err)
 			finishes, pending := c.drain(req)
 
-			outcomes[fmt.Sprintf("forecast finishes=%t, drain finishes=%t", report.Blocked() == 0, finishes)]++
-			assert.False(t, report.Blocked() == 0 && !finishes, "%+v was foreseen to finish, but these stay Pending: %v", req.Nodes, sets.List(pending))
-			if finishes && report.Blocked() == 0 && foreseenPending(report).Equal(pending) {
+			outcomes[fmt.Sprintf("forecast finishes=%t, drain finishes=%t", result.Blocked() == 0, finishes)]++
+			assert.False(t, result.Blocked() == 0 && !finishes, "%+v was foreseen to finish, but these stay Pending: %v", req.Nodes, sets.List(pending))
+			if finishes && result.Blocked() == 0 && foreseenPending(result).Equal(pending) {
 				samePending++
 			}
 		})
@@ -66,9 +66,9 @@ func TestTheForecastAgreesWithTheScheduler(t *testing.T) {
 	assert.GreaterOrEqual(t, 10*agreed, 7*last, "a forecast that always says block would be safe, and useless")
 }
 
-func foreseenPending(report forecast.Report) sets.Set[string] {
+func foreseenPending(result forecast.Result) sets.Set[string] {
 	apps := sets.New[string]()
-	for _, node := range report.Nodes {
+	for _, node := range result.Nodes {
 		for _, risk := range node.Risks {
 			if risk.Reason == "NoRoom" {
 				apps.Insert(strings.TrimPrefix(risk.Owner, "Deployment default/"))

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,7 +29,6 @@ type Client struct {
 	Now func() time.Time
 
 	target  client.Client
-	core    corev1client.CoreV1Interface
 	raw     rest.Interface
 	rawHome rest.Interface
 	shared  sync.Map
@@ -47,11 +45,8 @@ func Connect(home, remote *rest.Config, qps int) (*Client, error) {
 	c.Target, c.target, c.raw = c.Home, c.Client, c.rawHome
 	if remote != nil {
 		c.Target = tuned(remote, qps)
-		if c.target, c.raw, err = connect(c.Target); err != nil {
-			return nil, err
-		}
+		c.target, c.raw, err = connect(c.Target)
 	}
-	c.core, err = corev1client.NewForConfig(c.Target)
 	return c, err
 }
 
@@ -136,10 +131,6 @@ func (c *Client) Patch(ctx context.Context, obj client.Object, patch client.Patc
 
 // Delete implements client.Client.
 func (c *Client) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
-	// controller-runtime would convert the deleted pod to JSON and back, which costs as much as the request.
-	if pod, ok := obj.(*corev1.Pod); ok {
-		return c.core.Pods(pod.Namespace).Delete(ctx, pod.Name, *(&client.DeleteOptions{}).ApplyOptions(opts).AsDeleteOptions())
-	}
 	return c.of(obj).Delete(ctx, obj, opts...)
 }
 

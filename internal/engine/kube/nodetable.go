@@ -7,45 +7,43 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // listNodeStates lists Nodes from the table that `kubectl get nodes` prints, which is a thirtieth of their size.
-// The table has no labels but the roles, so each other label that [StateOf] looks at takes a request of its own.
 func (c *Client) listNodeStates(ctx context.Context, into *corev1.NodeList, selector labels.Selector) error {
-	hidden := []string{microK8sControlPlane}
+	unlisted, err := Recent(ctx, c, "node labels", MaxAge, c.readUnlistedLabels)
+	if err != nil {
+		return err
+	}
+	into.Items, err = c.readNodeTable(ctx, selector.String())
+	for i, node := range into.Items {
+		into.Items[i].Labels = labels.Merge(node.Labels, unlisted[node.Name])
+	}
+	return err
+}
+
+// readUnlistedLabels returns, by node, the labels that [StateOf] looks at and the table leaves out. Each takes a request.
+func (c *Client) readUnlistedLabels(ctx context.Context, _ client.Reader) (map[string]labels.Set, error) {
+	selectors := []string{microK8sControlPlane}
 	for key, value := range virtualLabels {
-		hidden = append(hidden, key+"="+value)
+		selectors = append(selectors, key+"="+value)
 	}
-	having := make([][]corev1.Node, len(hidden))
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		into.Items, err = c.readNodeTable(ctx, selector.String())
-		return err
-	})
-	for i, label := range hidden {
-		group.Go(func() (err error) {
-			having[i], err = c.readNodeTable(ctx, label)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	more := map[string]labels.Set{}
-	for i, label := range hidden {
-		key, value, _ := strings.Cut(label, "=")
-		for _, node := range having[i] {
-			more[node.Name] = labels.Merge(more[node.Name], labels.Set{key: value})
+	found := map[string]labels.Set{}
+	for _, selector := range selectors {
+		having, err := c.readNodeTable(ctx, selector)
+		if err != nil {
+			return nil, err
+		}
+		key, value, _ := strings.Cut(selector, "=")
+		for _, node := range having {
+			found[node.Name] = labels.Merge(found[node.Name], labels.Set{key: value})
 		}
 	}
-	for i, node := range into.Items {
-		into.Items[i].Labels = labels.Merge(node.Labels, more[node.Name])
-	}
-	return nil
+	return found, nil
 }
 
 func (c *Client) readNodeTable(ctx context.Context, selector string) ([]corev1.Node, error) {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -173,9 +174,8 @@ func (a *allocation) queue(self *v1alpha1.NodeDrain) (queue []*v1alpha1.NodeDrai
 			queue = append(queue, d)
 		}
 	}
-	rank := map[bool]int{true: 0, false: 1}
 	slices.SortFunc(queue, func(x, y *v1alpha1.NodeDrain) int {
-		return cmp.Or(rank[x.Spec.Urgent]-rank[y.Spec.Urgent], drains.ByAge(x, y))
+		return cmp.Or(fact.FalseFirst(!x.Spec.Urgent, !y.Spec.Urgent), drains.ByAge(x, y))
 	})
 	return queue
 }

@@ -103,12 +103,9 @@ func ReadQueue(ctx context.Context, r client.Reader, settings function.Settings,
 }
 
 // ReadStarted is Read for Recheck. While the drain's node is the only one out, no other drain or group can matter, so a long queue costs it nothing.
-// It reads the ledger only if slot is zero.
-func ReadStarted(ctx context.Context, r client.Reader, settings function.Settings, self *v1alpha1.NodeDrain, slot Slot) (s State, err error) {
+func ReadStarted(ctx context.Context, r client.Reader, settings function.Settings, self *v1alpha1.NodeDrain) (s State, err error) {
 	s.Settings, s.Drains = settings, []*v1alpha1.NodeDrain{self}
-	if slot.ledger != nil {
-		s.Ledger = *slot.ledger
-	} else if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
+	if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
 		return s, err
 	}
 	if entries := s.Ledger.Entries; len(entries) != 1 || entries[0].UID != self.UID {

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
-	"github.com/nodekeeper/nodekeeper/internal/model/ledger"
+	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -31,9 +31,8 @@ func (h holder) fixed() bool {
 // displace finds the drains that lose their slot because there are more than a limit allows. Those that
 // entered within the limits go before provisional ones, and then the oldest go first.
 func (a *allocation) displace(holders []holder) {
-	last := map[bool]int{true: 1}
 	ranked := slices.SortedFunc(slices.Values(holders), func(x, y holder) int {
-		return cmp.Or(last[x.provisional]-last[y.provisional], last[!x.fixed()]-last[!y.fixed()], drains.ByAge(x.NodeDrain, y.NodeDrain))
+		return cmp.Or(fact.FalseFirst(x.provisional, y.provisional), fact.FalseFirst(!x.fixed(), !y.fixed()), drains.ByAge(x.NodeDrain, y.NodeDrain))
 	})
 	// A node with an urgent drain stays out whatever happens, and it makes the others wait where they are.
 	settled, taken := map[string]bool{}, map[*limit]int{}
@@ -111,18 +110,11 @@ func (s State) NoRoomFor(node string) *v1alpha1.Blocker {
 	return nil
 }
 
-// Slot is what the ledger alone says of a drain that has started.
-type Slot struct {
-	// Provisional says that the slot could still be taken away.
-	Provisional bool
-	ledger      *ledger.Ledger[Entry]
-}
-
-// ReadSlot reads only the ledger, and not even that for an urgent drain.
-func ReadSlot(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain) (Slot, error) {
+// IsProvisional reports whether the slot of a drain that has started could still be taken away. An urgent drain's cannot.
+func IsProvisional(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain) (bool, error) {
 	if d.Spec.Urgent {
-		return Slot{}, nil
+		return false, nil
 	}
 	l, err := readLedger(ctx, r, settings)
-	return Slot{slices.ContainsFunc(l.Entries, func(e Entry) bool { return e.UID == d.UID && e.Provisional }), &l}, err
+	return slices.ContainsFunc(l.Entries, func(e Entry) bool { return e.UID == d.UID && e.Provisional }), err
 }

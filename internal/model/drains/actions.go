@@ -68,14 +68,20 @@ func (a Action) Removes() bool { return a.Effect == Removes }
 // Destroys reports whether its machine goes too.
 func (a Action) Destroys() bool { return a.Removes() && a.OnMachine }
 
+// ActionNames lists the values of spec.then.
+func ActionNames() (names []string) {
+	for _, a := range Actions {
+		names = append(names, string(a.Then))
+	}
+	return names
+}
+
 // ParseThen reads a value of spec.then as people type it: in any case, and with or without a dash.
 func ParseThen(s string) (v1alpha1.Then, error) {
-	var known []v1alpha1.Then
 	for _, a := range Actions {
 		if strings.EqualFold(strings.ReplaceAll(strings.TrimSpace(s), "-", ""), string(a.Then)) {
 			return a.Then, nil
 		}
-		known = append(known, a.Then)
 	}
-	return "", fmt.Errorf("%.40q is none of %v", s, known)
+	return "", fmt.Errorf("%.40q is none of %v", s, ActionNames())
 }

@@ -66,9 +66,9 @@ func About(d *v1alpha1.NodeDrain) event.Data {
 	return event.Data{Node: d.Spec.NodeName, NodeUID: cmp.Or(d.Status.NodeUID, d.Spec.NodeUID), Drain: d.Name}
 }
 
-// Holder returns the drain as the holder of a mark.
-func Holder(d *v1alpha1.NodeDrain) nodes.Holder {
-	return nodes.Holder{Drain: d.Name, UID: d.UID, Cluster: d.Spec.Cluster}
+// MarkOwner returns the drain as the owner of a mark.
+func MarkOwner(d *v1alpha1.NodeDrain) nodes.MarkOwner {
+	return nodes.MarkOwner{Drain: d.Name, UID: d.UID, Cluster: d.Spec.Cluster}
 }
 
 // Sent reports whether the drain's post-drain action may have reached the machine.

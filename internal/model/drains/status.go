@@ -3,7 +3,6 @@ package drains
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -51,13 +50,7 @@ func (w *Writer) Set(status *v1alpha1.NodeDrainStatus, evidence string) []functi
 	return []function.Action{action}
 }
 
-// OnlyProgress reports whether all that the plan does is to keep the status up to date.
-func (w *Writer) OnlyProgress(plan function.Plan) bool {
-	return !slices.ContainsFunc(plan.Actions, func(a function.Action) bool { return !a.Quiet })
-}
-
-// sameTimers compares what a drain must store promptly. Otherwise it could force, time out, evict a
-// surged pod or start its next wave too soon.
+// sameTimers compares what a drain must store at once. Otherwise it could force, time out, evict a surged pod or start its next wave too soon.
 func sameTimers(a, b v1alpha1.NodeDrainStatus) bool {
 	none := &v1alpha1.Progress{}
 	x, y := cmp.Or(a.Progress, none), cmp.Or(b.Progress, none)
@@ -95,8 +88,8 @@ func (w *Writer) Wait(status *v1alpha1.NodeDrainStatus, blockers ...v1alpha1.Blo
 	return function.Plan{Waiting: reasons, Actions: w.Set(status, strings.Join(reasons[:min(1, len(reasons))], ""))}
 }
 
-// Hold is Wait for a drain that the safety check holds. It stops the drain's deadlines. Again is when time alone ends the hold.
-func (w *Writer) Hold(status *v1alpha1.NodeDrainStatus, blocker v1alpha1.Blocker, again time.Time) function.Plan {
+// Pause is Wait for a drain that the safety check holds. It stops the drain's deadlines. Again is when time alone ends the hold.
+func (w *Writer) Pause(status *v1alpha1.NodeDrainStatus, blocker v1alpha1.Blocker, again time.Time) function.Plan {
 	stored := w.Drain.Status.DeepCopy()
 	status.HeldSince, status.HeldFor = cmp.Or(stored.HeldSince, new(metav1.NewTime(w.now).Rfc3339Copy())), stored.HeldFor
 	status.ForcedUntil, status.InterruptedUntil = stored.ForcedUntil, stored.InterruptedUntil

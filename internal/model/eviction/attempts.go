@@ -18,7 +18,7 @@ const (
 	longestGap   = time.Minute
 )
 
-func (v Verdict) heldByPDB() bool {
+func (v Verdict) blockedByPDB() bool {
 	return v.Blocker != nil && slices.Contains([]string{ReasonOverlap, ReasonNeverAllows, ReasonBudget, ReasonStale}, v.Blocker.Reason)
 }
 

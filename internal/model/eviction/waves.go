@@ -51,7 +51,7 @@ func (in Input) HasLaterWaves() bool {
 func (d *decider) pace() {
 	d.Progress = cmp.Or(d.in.Progress.DeepCopy(), &v1alpha1.Progress{})
 	d.Progress.Replacements = nil
-	held := d.delayed()
+	waits := d.delayed()
 	if d.in.Progress == nil || d.Left != d.in.Left {
 		d.Progress.ChangedAt = d.stamp()
 	}
@@ -60,14 +60,14 @@ func (d *decider) pace() {
 		wave, rest = firstWave(rest)
 		for i := range wave {
 			switch v := &wave[i]; {
-			case v.Outcome != Evict && !v.heldByPDB():
-			case !held || d.cannotWait(v.Pod):
+			case v.Outcome != Evict && !v.blockedByPDB():
+			case !waits || d.cannotWait(v.Pod):
 				d.takeTurn(v)
 			case v.Outcome == Evict || d.surgeFrees(v):
 				v.Outcome, v.Blocker = Waits, nil
 			}
 		}
-		held = held || (slices.ContainsFunc(rest, Verdict.Remains) && d.holdsLater(wave))
+		waits = waits || (slices.ContainsFunc(rest, Verdict.Remains) && d.delaysLater(wave))
 	}
 }
 
@@ -78,13 +78,13 @@ func firstWave(sorted []Verdict) (wave, rest []Verdict) {
 	return sorted, nil
 }
 
-// holdsLater reports whether later waves must wait for this one. A PDB or a webhook may itself be waiting
+// delaysLater reports whether later waves must wait for this one. A PDB or a webhook may itself be waiting
 // for a later pod to leave, so those hold them only for a while. A forced drain waits for no pod to shut down.
-func (d *decider) holdsLater(wave []Verdict) bool {
+func (d *decider) delaysLater(wave []Verdict) bool {
 	refusedOnly := false
 	for _, v := range wave {
 		switch _, refused := d.in.Refusal(v.Pod); {
-		case v.heldByPDB(), v.Outcome == Evict && refused:
+		case v.blockedByPDB(), v.Outcome == Evict && refused:
 			refusedOnly = true
 		case v.Outcome == Evict, v.Remains() && !d.in.Forced:
 			return true

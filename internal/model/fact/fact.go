@@ -54,3 +54,14 @@ func Quote(values map[string]string, key string) string {
 	}
 	return key + "=" + Word(values[key])
 }
+
+// FalseFirst compares two facts, for sorting.
+func FalseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}

@@ -45,18 +45,18 @@ func Read(ctx context.Context, r client.Reader) (Freezes, error) {
 	return list.Items, err
 }
 
-// Holding returns the freeze that holds the work on a node, or nil. Every selector covers a nil node, whose labels are not known.
-func (all Freezes) Holding(node *corev1.Node, work Work, now time.Time) *v1alpha1.Freeze {
+// Blocking returns the freeze that holds the work on a node, or nil. Every selector covers a nil node, whose labels are not known.
+func (all Freezes) Blocking(node *corev1.Node, work Work, now time.Time) *v1alpha1.Freeze {
 	for i := range all {
-		if f := &all[i]; Holds(f, work, now) && (node == nil || selects(f, node)) {
+		if f := &all[i]; Blocks(f, work, now) && (node == nil || selects(f, node)) {
 			return f
 		}
 	}
 	return nil
 }
 
-// Holds reports whether the freeze holds that work now, on the nodes that it selects.
-func Holds(f *v1alpha1.Freeze, work Work, now time.Time) bool {
+// Blocks reports whether the freeze holds that work now, on the nodes that it selects.
+func Blocks(f *v1alpha1.Freeze, work Work, now time.Time) bool {
 	switch {
 	case Ended(f, now):
 		return false

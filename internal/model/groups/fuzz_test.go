@@ -23,7 +23,7 @@ func FuzzNodeAnnotations(f *testing.F) {
 		require.Empty(t, nodes.Evidence{Node: node}.Proof(time.Now()), "a Ready node")
 		require.Error(t, nodes.CheckUpdate(version, "v1.35.0", "v1.34.3"))
 
-		if held, err := nodes.Hold(node, nodes.Holder{Drain: "mine"}, time.Now(), nodes.Cordon); err == nil {
+		if held, err := nodes.AddMarks(node, nodes.Holder{Drain: "mine"}, time.Now(), nodes.Cordon); err == nil {
 			require.True(t, held.Spec.Unschedulable)
 			released, _, err := nodes.Release(held, func(nodes.Holder) bool { return true })
 			require.NoError(t, err)

@@ -89,9 +89,9 @@ func mostMachines(states kube.NodeStates, failed func(string, kube.NodeState) bo
 	return down > 1 && down > up
 }
 
-// Holds says why nothing may be done to a node that may be running, or is "". The time is when that ends by itself.
+// Blocks says why nothing may be done to a node that may be running, or is "". The time is when that ends by itself.
 // Nodes do not all come back from a storm in the same second, so the brake stays on a little longer for the last ones.
-func (b Brake) Holds(e Evidence, now time.Time) (why string, until time.Time) {
+func (b Brake) Blocks(e Evidence, now time.Time) (why string, until time.Time) {
 	if b.Reason != "" {
 		return string(b.Reason), time.Time{}
 	}

@@ -94,8 +94,8 @@ func AliveUntil(ctx context.Context, r client.Reader, node *corev1.Node) (time.T
 func EarlyFence(node *corev1.Node) (renewal string) {
 	if HasTaint(node, v1alpha1.TaintOutOfService) {
 		marks, _ := MarksOf(node)
-		for _, holder := range marks[OutOfService] {
-			renewal = cmp.Or(holder.Renewal, renewal)
+		for _, owner := range marks[OutOfService] {
+			renewal = cmp.Or(owner.Renewal, renewal)
 		}
 	}
 	return renewal

@@ -45,24 +45,24 @@ var (
 	}
 )
 
-// Holder is who needs a mark: a NodeDrain, or the fence.
-type Holder struct {
+// MarkOwner is who needs a mark: a NodeDrain, or the fence.
+type MarkOwner struct {
 	Drain string    `json:"drain,omitempty"`
 	UID   types.UID `json:"uid,omitempty"`
-	// Cluster is the drain's spec.cluster. An instance judges only the holders that it can see.
+	// Cluster is the drain's spec.cluster. An instance judges only the owners that it can see.
 	Cluster string `json:"cluster,omitempty"`
 	Fence   bool   `json:"fence,omitempty"`
 	// Renewal is set on an early fence, which holds until the kubelet's Lease has another.
 	Renewal string `json:"renewal,omitempty"`
 }
 
-// IsDrain reports whether the holder is the same drain as the other. A restore from a backup changes a drain's UID, so that does not count.
-func (h Holder) IsDrain(other Holder) bool {
+// IsDrain reports whether the owner is the same drain as the other. A restore from a backup changes a drain's UID, so that does not count.
+func (h MarkOwner) IsDrain(other MarkOwner) bool {
 	return h.Drain != "" && h.Drain == other.Drain && h.Cluster == other.Cluster
 }
 
 // Marks is the content of the marks annotation.
-type Marks map[Mark][]Holder
+type Marks map[Mark][]MarkOwner
 
 // MarksOf returns the node's marks. If they cannot be read, nobody knows whose a cordon is, so it stays.
 func MarksOf(node *corev1.Node) (Marks, error) {
@@ -79,9 +79,9 @@ func MarksOf(node *corev1.Node) (Marks, error) {
 	return marks, nil
 }
 
-// Hold returns a copy of the node with the marks on, held by holder. A mark that someone else has set is left as theirs,
+// AddMarks returns a copy of the node with the marks on, held by owner. A mark that someone else has set is left as theirs,
 // and a value that turns it off, such as "false", is overridden until the release. The time is an Outage's deadline, or when OutOfService is added.
-func Hold(node *corev1.Node, holder Holder, at time.Time, wanted ...Mark) (*corev1.Node, error) {
+func AddMarks(node *corev1.Node, owner MarkOwner, at time.Time, wanted ...Mark) (*corev1.Node, error) {
 	marks, err := MarksOf(node)
 	if err != nil {
 		return nil, err
@@ -98,8 +98,8 @@ func Hold(node *corev1.Node, holder Holder, at time.Time, wanted ...Mark) (*core
 		if !m.isOn(node) || m == Outage {
 			m.put(node, at)
 		}
-		if !slices.Contains(marks[m], holder) {
-			marks[m] = append(slices.DeleteFunc(marks[m], holder.IsDrain), holder)
+		if !slices.Contains(marks[m], owner) {
+			marks[m] = append(slices.DeleteFunc(marks[m], owner.IsDrain), owner)
 		}
 	}
 	store(node, v1alpha1.AnnotationMarks, marks)
@@ -107,8 +107,8 @@ func Hold(node *corev1.Node, holder Holder, at time.Time, wanted ...Mark) (*core
 	return node, nil
 }
 
-// Release returns a copy of the node without the holders that are done, and the marks that it took off with them.
-func Release(node *corev1.Node, done func(Holder) bool) (*corev1.Node, []Mark, error) {
+// Release returns a copy of the node without the owners that are done, and the marks that it took off with them.
+func Release(node *corev1.Node, done func(MarkOwner) bool) (*corev1.Node, []Mark, error) {
 	marks, err := MarksOf(node)
 	if err != nil {
 		return nil, nil, err
@@ -229,8 +229,8 @@ func CordonedByHand(node *corev1.Node) bool {
 // HeldByDrain reports whether a NodeDrain has a mark on the node.
 func HeldByDrain(node *corev1.Node) bool {
 	marks, _ := MarksOf(node)
-	for _, holders := range marks {
-		if slices.ContainsFunc(holders, func(h Holder) bool { return h.Drain != "" }) {
+	for _, owners := range marks {
+		if slices.ContainsFunc(owners, func(h MarkOwner) bool { return h.Drain != "" }) {
 			return true
 		}
 	}

@@ -57,27 +57,27 @@ func TestOtherToolsMarks(t *testing.T) {
 	assert.Equal(t, kured, nodes.OtherTool(build.Node("n1", build.Annotation(kured, ""))))
 	assert.Equal(t, medik8s, nodes.OtherTool(build.Node("n1", build.Label(medik8s, "true"))))
 
-	ours, err := nodes.Hold(build.Node("n1"), nodes.Holder{Drain: "d"}, noon, nodes.NoRemediation)
+	ours, err := nodes.AddMarks(build.Node("n1"), nodes.MarkOwner{Drain: "d"}, noon, nodes.NoRemediation)
 	require.NoError(t, err)
 	assert.Empty(t, nodes.OtherTool(ours))
 }
 
 func TestAMarkComesOffWithItsLastHolder(t *testing.T) {
-	first, second := nodes.Holder{Drain: "a", UID: "1"}, nodes.Holder{Drain: "b", UID: "2"}
+	first, second := nodes.MarkOwner{Drain: "a", UID: "1"}, nodes.MarkOwner{Drain: "b", UID: "2"}
 	for _, mark := range []nodes.Mark{nodes.Cordon, nodes.ExcludeFromLoadBalancers, nodes.OutOfService, nodes.NoScaleDown, nodes.NoRemediation, nodes.Outage, nodes.AllowDelete} {
 		plain := build.Node("n1", build.Annotation("theirs", "x"), build.Taint("theirs", corev1.TaintEffectNoExecute))
-		one, err := nodes.Hold(plain, first, noon, mark)
+		one, err := nodes.AddMarks(plain, first, noon, mark)
 		require.NoError(t, err)
-		again, _ := nodes.Hold(one, first, noon, mark)
+		again, _ := nodes.AddMarks(one, first, noon, mark)
 		assert.Equal(t, one, again, mark)
 		assert.True(t, nodes.HeldByDrain(one), mark)
 
-		both, _ := nodes.Hold(one, second, noon, mark)
-		left, removed, _ := nodes.Release(both, func(h nodes.Holder) bool { return h == second })
+		both, _ := nodes.AddMarks(one, second, noon, mark)
+		left, removed, _ := nodes.Release(both, func(h nodes.MarkOwner) bool { return h == second })
 		assert.Equal(t, one, left, mark)
 		assert.Empty(t, removed, mark)
 
-		left, removed, _ = nodes.Release(left, func(nodes.Holder) bool { return true })
+		left, removed, _ = nodes.Release(left, func(nodes.MarkOwner) bool { return true })
 		assert.Equal(t, plain, left, mark)
 		assert.Equal(t, []nodes.Mark{mark}, removed)
 	}
@@ -85,16 +85,16 @@ func TestAMarkComesOffWithItsLastHolder(t *testing.T) {
 
 func TestSomeoneElsesCordonIsNeverTakenOver(t *testing.T) {
 	theirs := build.Node("n1", build.Cordoned)
-	held, err := nodes.Hold(theirs, nodes.Holder{Drain: "d"}, noon, nodes.Cordon)
+	held, err := nodes.AddMarks(theirs, nodes.MarkOwner{Drain: "d"}, noon, nodes.Cordon)
 	require.NoError(t, err)
 	assert.Equal(t, theirs, held)
 }
 
 func TestDamagedMarksAreReportedNotGuessedAt(t *testing.T) {
 	node := build.Node("n1", build.Annotation(v1alpha1.AnnotationMarks, "{"))
-	_, err := nodes.Hold(node, nodes.Holder{Fence: true}, noon, nodes.OutOfService)
+	_, err := nodes.AddMarks(node, nodes.MarkOwner{Fence: true}, noon, nodes.OutOfService)
 	require.ErrorContains(t, err, "the annotation nodekeeper.io/marks of Node n1 is damaged")
-	_, _, err = nodes.Release(node, func(nodes.Holder) bool { return true })
+	_, _, err = nodes.Release(node, func(nodes.MarkOwner) bool { return true })
 	require.ErrorContains(t, err, "remove it, and undo by hand the marks that it lists")
 }
 

@@ -33,6 +33,9 @@ type Instance struct {
 	t               cluster.T
 }
 
+// GOGC is what the manifests set for a process that has the cache.
+const GOGC = "GOGC=50"
+
 // Launch starts nodekeeper under an account, without waiting for it. Settings come after the simulation's, and so win.
 func (s *Simulation) Launch(account string, settings []string, args ...string) *Instance {
 	s.T.Helper()
@@ -43,7 +46,7 @@ func (s *Simulation) launch(binary, account string, settings []string, args ...s
 	s.T.Helper()
 	port, metrics := cluster.FreePort(s.T), cluster.FreePort(s.T)
 	env := slices.Concat([]string{
-		"KUBECONFIG=" + s.KubeconfigOf(s.T, account), "NODEKEEPER_ADDRESS=127.0.0.1", "GORACE=atexit_sleep_ms=0",
+		"KUBECONFIG=" + s.KubeconfigOf(s.T, account), "NODEKEEPER_ADDRESS=127.0.0.1", "GORACE=atexit_sleep_ms=0", GOGC,
 		"PORT=" + strconv.Itoa(port), "NODEKEEPER_METRICS_PORT=" + strconv.Itoa(metrics),
 	}, s.Settings, settings)
 	s.leaveLease(args)

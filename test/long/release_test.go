@@ -1,4 +1,4 @@
-package e2e
+package long
 
 import (
 	"crypto/sha256"
@@ -38,7 +38,7 @@ func requirePlugin(t *testing.T, s *simulation.Simulation, dir string) {
 }
 
 func TestAReleaseIsReproducibleAndEachOfItsFilesWorks(t *testing.T) {
-	s, archive := withoutControllers(t), "nodekeeper_v1.2.3_linux_"+runtime.GOARCH+".tar.gz"
+	s, archive := simulation.Bare(t), "nodekeeper_v1.2.3_linux_"+runtime.GOARCH+".tar.gz"
 	release := func() (dir string) {
 		dir = t.TempDir()
 		runIn(t, cluster.Path("."), nil, "make", "release", "VERSION=v1.2.3", "IMAGE=registry.example.com/nodekeeper", "CLI_PLATFORMS=linux/"+runtime.GOARCH, "DIST="+dir)
@@ -64,7 +64,7 @@ func TestAReleaseIsReproducibleAndEachOfItsFilesWorks(t *testing.T) {
 // git takes the module's URL to this checkout's last commit, and the other modules come from Go's cache.
 func TestGoInstallsThePluginFromItsGitURL(t *testing.T) {
 	const module = "github.com/nodekeeper/nodekeeper"
-	s, dir := withoutControllers(t), t.TempDir()
+	s, dir := simulation.Bare(t), t.TempDir()
 	commit, cache := runIn(t, cluster.Path("."), nil, "git", "rev-parse", "HEAD"), runIn(t, dir, nil, "go", "env", "GOMODCACHE")
 	runIn(t, dir, []string{
 		"GOBIN=" + dir, "GOPROXY=file://" + strings.TrimSpace(cache) + "/cache/download", "GONOPROXY=" + module, "GOSUMDB=off", "GOFLAGS=-trimpath",

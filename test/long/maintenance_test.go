@@ -1,4 +1,4 @@
-package e2e
+package long
 
 import (
 	"math"
@@ -26,7 +26,7 @@ import (
 )
 
 func TestDeleteNodeGetsPastTheGuard(t *testing.T) {
-	s := withoutControllers(t)
+	s := simulation.Bare(t)
 	s.Settings = nil
 	node := build.Node("n1", build.Cordoned)
 	s.Add(t, node, build.Pod("web-1", "n1"))
@@ -58,7 +58,7 @@ func TestAGroupIsMaintainedWhileNodekeeperIsKilledAtRandom(t *testing.T) {
 	}
 	t.Logf("the kills follow TEST_SEED=%d", seed)
 
-	s := ownCluster(t)
+	s := simulation.Own(t)
 	controlPlane, workers := simulation.Names("cp", 3), simulation.Names("worker", 12)
 	s.Nodes(controlPlane, build.Label("pool", "main"), build.ControlPlane)
 	s.Nodes(workers, build.Label("pool", "main"))

@@ -1,4 +1,4 @@
-package e2e
+package long
 
 import (
 	"os"
@@ -12,10 +12,11 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 )
 
 func TestAProgramOfOnesOwnGetsTheSourceTheSettingsAndDryRun(t *testing.T) {
-	s, dir := withoutControllers(t), t.TempDir()
+	s, dir := simulation.Bare(t), t.TempDir()
 	goTool := func(args ...string) string { return runIn(t, cluster.Path("examples/rack"), nil, "go", args...) }
 	assert.NotRegexp(t, "aws-sdk-go|azure-sdk-for-go", goTool("list", "-deps", "."))
 	rack := filepath.Join(dir, "rack")
@@ -24,7 +25,7 @@ func TestAProgramOfOnesOwnGetsTheSourceTheSettingsAndDryRun(t *testing.T) {
 
 	node := build.Node("n1")
 	s.Add(t, node, build.Policy("db", 0, ""), build.Pod("db-0", "n1", build.Stateful))
-	markFailed(s, "n1")
+	s.MarkFailed("n1")
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "n1"), []byte("off\n"), 0o600))
 	s.Settings = []string{"NODEKEEPER_PROVIDER=rack", "RACK_DIR=" + dir}
 

@@ -1,4 +1,4 @@
-package e2e
+package long
 
 import (
 	"encoding/json"
@@ -22,6 +22,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/manual"
 	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 	"github.com/nodekeeper/nodekeeper/test/harness/walkthrough"
 )
@@ -51,7 +52,7 @@ func shippedQueries(t *testing.T) map[string]string {
 	for _, rule := range shipped.Spec.Groups[0].Rules {
 		queries[rule.Alert] = rule.Expr
 		_, anchor, _ := strings.Cut(rule.Annotations["runbook_url"], "docs/runbook.md#")
-		require.Contains(t, anchorsOf(manual(t)[cluster.Path("docs/runbook.md")]), anchor, rule.Alert)
+		require.Contains(t, manual.Anchors(manual.Pages(t)[cluster.Path("docs/runbook.md")]), anchor, rule.Alert)
 	}
 	for _, panel := range shipped.Panels {
 		for _, target := range panel.Targets {
@@ -85,7 +86,7 @@ func scrape(t *testing.T, port int) (hasResult func(query string) bool) {
 
 // The demo gives the dashboard its data. Each alert then needs its trouble.
 func TestWalkthroughInOneProcessAndEveryQueryOnItsMetrics(t *testing.T) {
-	s, port, queries := ownCluster(t), cluster.FreePort(t), shippedQueries(t)
+	s, port, queries := simulation.Own(t), cluster.FreePort(t), shippedQueries(t)
 	hasResult := scrape(t, port)
 	await := func(names ...string) {
 		for _, name := range names {

@@ -1,4 +1,4 @@
-package e2e
+package long
 
 import (
 	"net/http"
@@ -30,7 +30,7 @@ func TestWalkthroughWithOnlyPings(t *testing.T) {
 
 // A SinkBinding leaves K_SINK unset until its Broker is Ready, and Knative restarts a Revision that exits for ten minutes.
 func TestClassifyStaysUpWithoutASink(t *testing.T) {
-	classify := withoutControllers(t).Start("nodekeeper-source", nil, "classify")
+	classify := simulation.Bare(t).Start("nodekeeper-source", nil, "classify")
 	answer, err := simulation.Post(classify.URL, engine.Ping, "")
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusServiceUnavailable, answer.Status)

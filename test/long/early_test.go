@@ -1,4 +1,4 @@
-package e2e
+package long
 
 import (
 	"context"
@@ -71,7 +71,7 @@ func TestAVolumeMovesBeforeKubernetesNoticesAndOnlyFromAMachineThatIsOff(t *test
 
 func TestWhenEveryLeaseGoesQuietTheLookUpsKeepToTheirRate(t *testing.T) {
 	const rate, burstSeconds = 10, 5
-	s, names := withoutControllers(t), simulation.Names("node", 60)
+	s, names := simulation.Bare(t), simulation.Names("node", 60)
 	r := functiontest.On(t, s.Cluster)
 	for _, name := range names {
 		s.Add(t, build.Node(name))

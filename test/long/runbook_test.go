@@ -1,4 +1,4 @@
-package e2e
+package long
 
 import (
 	"fmt"
@@ -18,6 +18,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cloud"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
+	"github.com/nodekeeper/nodekeeper/test/harness/manual"
 	"github.com/nodekeeper/nodekeeper/test/harness/simulation"
 	"github.com/nodekeeper/nodekeeper/test/harness/walkthrough"
 )
@@ -25,7 +26,7 @@ import (
 // runbookCommands returns the shell blocks of the runbook, by the heading above each.
 func runbookCommands(t *testing.T) map[string]string {
 	commands := map[string]string{}
-	for _, section := range regexp.MustCompile(`(?m)^##+ `).Split(manual(t)[cluster.Path("docs/runbook.md")], -1) {
+	for _, section := range regexp.MustCompile(`(?m)^##+ `).Split(manual.Pages(t)[cluster.Path("docs/runbook.md")], -1) {
 		heading, _, _ := strings.Cut(section, "\n")
 		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1) {
 			commands[heading] += block[1]
@@ -35,7 +36,7 @@ func runbookCommands(t *testing.T) map[string]string {
 }
 
 func TestEveryCommandInTheRunbookDoesWhatItSays(t *testing.T) {
-	s := ownCluster(t)
+	s := simulation.Own(t)
 	s.Settings = append(s.Settings, "NODEKEEPER_MAX_UNAVAILABLE=100%")
 	walkthrough.Publish(s)
 	s.Add(t, build.PodTemplate("nodekeeper-reboot"))
