@@ -23,9 +23,9 @@ func FuzzNodeAnnotations(f *testing.F) {
 		require.Empty(t, nodes.Evidence{Node: node}.Proof(time.Now()), "a Ready node")
 		require.Error(t, nodes.CheckUpdate(version, "v1.35.0", "v1.34.3"))
 
-		if held, err := nodes.AddMarks(node, nodes.Holder{Drain: "mine"}, time.Now(), nodes.Cordon); err == nil {
+		if held, err := nodes.AddMarks(node, nodes.MarkOwner{Drain: "mine"}, time.Now(), nodes.Cordon); err == nil {
 			require.True(t, held.Spec.Unschedulable)
-			released, _, err := nodes.Release(held, func(nodes.Holder) bool { return true })
+			released, _, err := nodes.Release(held, func(nodes.MarkOwner) bool { return true })
 			require.NoError(t, err)
 			require.False(t, released.Spec.Unschedulable)
 		}
