@@ -1,6 +1,7 @@
 package health_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -234,6 +235,21 @@ func TestNoNodeIsTakenOutWhileSomethingHoldsThePolicy(t *testing.T) {
 			assert.Contains(t, w.policy.Status.Waiting[0], want)
 		})
 	}
+}
+
+func TestAWarningGoesOnThePolicyThatItIsAbout(t *testing.T) {
+	w, later := withPolicy(t), build.HealthPolicy(time.Minute)
+	later.Name, later.Spec.Rules[0].Condition.Type = "later", "Other"
+	w.Put(later)
+	w.SetFault(true, "n1")
+	w.Settle()
+	w.Advance(5 * time.Minute)
+	for _, name := range []string{"n2", "n3", "n4"} {
+		w.SetCondition(t, name, corev1.NodeCondition{Type: "Other", Status: corev1.ConditionTrue})
+	}
+	w.Step("health", "")
+	assert.Regexp(t, `^\[Normal Health: update NodeHealthPolicy disks: n1[^\]]*\]$`, fmt.Sprint(w.Events(t, "disks")))
+	assert.Regexp(t, `^\[Warning DetectorSuspected: update NodeHealthPolicy later`, fmt.Sprint(w.Events(t, "later")))
 }
 
 func TestMaxPerHourAndTheNodeBudgetApply(t *testing.T) {

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +16,9 @@ const (
 	// MaxAge is the oldest that anything which a step reads may be.
 	MaxAge = time.Second
 )
+
+// errUnfinished is what a read leaves behind if it panics.
+var errUnfinished = errors.New("the read did not finish")
 
 // Read computes a result of any type from what it reads.
 type Read func(context.Context, client.Reader) (any, error)
@@ -61,7 +65,7 @@ func (c *Client) Share(ctx context.Context, key string, maxAge time.Duration, re
 		return s.value, nil
 	}
 	s.count.Add(1)
-	s.began = c.Now()
+	s.began, s.err = c.Now(), errUnfinished
 	s.value, s.err = read(ctx, c)
 	return s.value, s.err
 }
