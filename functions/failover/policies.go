@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/cached"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -97,7 +98,7 @@ func readPolicies(ctx context.Context, r client.Reader, namespace string) (polic
 		// A cache answers with one page, in no order.
 		slices.SortFunc(page.Items, func(a, b v1alpha1.FailoverPolicy) int { return strings.Compare(a.Name, b.Name) })
 		for _, p := range page.Items {
-			size += p.ObjectMeta.Size() + p.Spec.Selector.Size()
+			size += min(cached.MetadataSize(p.ObjectMeta), maxPolicyBytes) + p.Spec.Selector.Size()
 			if size > maxPolicyBytes {
 				return policies, false, nil
 			}

@@ -3,6 +3,7 @@ package cached
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -27,6 +28,9 @@ func Strip(item client.Object) {
 	if lease, ok := item.(*coordinationv1.Lease); ok {
 		stripLease(lease)
 		return
+	}
+	if policy, ok := item.(*v1alpha1.FailoverPolicy); ok {
+		defer metav1.SetMetaDataAnnotation(&policy.ObjectMeta, annotationSize, strconv.Itoa(MetadataSize(policy.ObjectMeta)))
 	}
 	item.SetManagedFields(nil)
 	delete(item.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
@@ -53,6 +57,15 @@ func Strip(item client.Object) {
 			obj.OwnerReferences = []metav1.OwnerReference{{Kind: text.Cut(owners[0].Kind, 400), Name: text.Cut(owners[0].Name, 400)}}
 		}
 	}
+}
+
+// annotationSize exists only in the cache.
+const annotationSize = "nodekeeper.io/stripped-from"
+
+// MetadataSize returns the size that a FailoverPolicy's metadata has on the API server, even once it is stripped.
+func MetadataSize(meta metav1.ObjectMeta) int {
+	was, _ := strconv.Atoi(meta.Annotations[annotationSize])
+	return max(was, meta.Size())
 }
 
 // keepOnlyIdentity is for the kinds that any tenant can create, and whose labels and annotations nothing reads.
