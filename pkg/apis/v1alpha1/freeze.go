@@ -32,7 +32,7 @@ type FreezeList struct {
 	Items           []Freeze `json:"items"`
 }
 
-// FreezeScope says which steps a Freeze holds.
+// FreezeScope says which operations a Freeze blocks.
 // +kubebuilder:validation:Enum=Planned;All
 type FreezeScope string
 
@@ -56,7 +56,7 @@ type FreezeSpec struct {
 	// Until is when the freeze ends. Without it, the freeze lasts until it is deleted.
 	// +optional
 	Until *metav1.Time `json:"until,omitempty"`
-	// Scope is Planned, which holds repairs and the drains that are not urgent; or All, which also holds urgent drains,
+	// Scope is Planned, which blocks repairs and the drains that are not urgent; or All, which also blocks urgent drains,
 	// failover, fencing and reaping.
 	// +kubebuilder:default=Planned
 	// +optional

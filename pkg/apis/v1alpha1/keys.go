@@ -14,7 +14,7 @@ const (
 
 // Node annotations that nodekeeper sets.
 const (
-	// AnnotationMarks records each mark that nodekeeper has put on a Node for a while, and who holds it.
+	// AnnotationMarks records each mark that nodekeeper has put on a Node for a while, and who owns it.
 	AnnotationMarks = "nodekeeper.io/marks"
 	// AnnotationOverridden records the values of the labels and annotations that marks have replaced, so that they can be put back.
 	AnnotationOverridden = "nodekeeper.io/overridden"
@@ -68,7 +68,7 @@ const (
 	AnnotationReleased = "nodekeeper.io/released"
 	// AnnotationDryRun is on a NodeDrain that was made during a dry run. The drain waits until someone removes it.
 	AnnotationDryRun = "nodekeeper.io/dry-run"
-	// AnnotationCheckpoint holds what an object must remember, since a restore from a backup loses its status, UID and creation time.
+	// AnnotationCheckpoint has what an object must remember, since a restore from a backup loses its status, UID and creation time.
 	AnnotationCheckpoint = "nodekeeper.io/checkpoint"
 	// AnnotationAllowShrink lets a NodeGroup remove more than half of its machines, if it is "true" on the group.
 	AnnotationAllowShrink = "nodekeeper.io/allow-shrink"

@@ -77,7 +77,7 @@ type NodeDisruptionSpec struct {
 	// Message says more about the outcome.
 	// +optional
 	Message string `json:"message,omitempty"`
-	// StartedAt is when the node was cordoned, or the request made if it never was; or when the step was taken.
+	// StartedAt is when the node was cordoned, or the request made if it never was; or when the operation took place.
 	StartedAt metav1.Time `json:"startedAt"`
 	// ChangedAt is when the outcome last changed.
 	ChangedAt metav1.Time `json:"changedAt"`

@@ -47,7 +47,7 @@ type NodeDrainStatus struct {
 	// StartedAt is when the node was cordoned.
 	// +optional
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
-	// HeldSince is when the safety check began to hold the drain. Its deadlines do not run meanwhile.
+	// HeldSince is when the safety check began to block the drain. Its deadlines do not run meanwhile.
 	// +optional
 	HeldSince *metav1.Time `json:"heldSince,omitempty"`
 
@@ -99,7 +99,7 @@ type NodeDrainStatus struct {
 	// +listType=atomic
 	// +optional
 	Claims []string `json:"claims,omitempty"`
-	// Progress holds the times by which evictions are paced, while the phase is Draining.
+	// Progress has the times by which evictions are paced, while the phase is Draining.
 	// +optional
 	Progress *Progress `json:"progress,omitempty"`
 	// Roll is a snapshot of the pods on the node, which tells them from pods that come back.
@@ -108,7 +108,7 @@ type NodeDrainStatus struct {
 	// Finish is the progress of the post-drain action.
 	// +optional
 	Finish *Finish `json:"finish,omitempty"`
-	// Conditions holds Drained and, with a post-drain action, Completed.
+	// Conditions has Drained and, with a post-drain action, Completed.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -130,11 +130,11 @@ const (
 	WaitingForNodeWrite       WaitingFor = "NodeWrite"
 )
 
-// Progress holds the times by which a drain paces its evictions.
+// Progress has the times by which a drain paces its evictions.
 type Progress struct {
 	// ChangedAt is when podsLeft last changed.
 	ChangedAt metav1.Time `json:"changedAt"`
-	// StalledWave is the last wave that PodDisruptionBudgets have held for too long. Later waves no longer wait for those.
+	// StalledWave is the last wave that PodDisruptionBudgets have blocked for too long. Later waves no longer wait for those.
 	// +optional
 	StalledWave int32 `json:"stalledWave,omitempty"`
 	// AttemptedAt is when evictions were last attempted behind PodDisruptionBudgets that allow none.
@@ -186,7 +186,7 @@ type Roll struct {
 	// Newest is when the youngest pod was created.
 	// +optional
 	Newest *metav1.Time `json:"newest,omitempty"`
-	// UIDs holds the start of the UID of each pod that was created in that very second.
+	// UIDs lists the start of the UID of each pod that was created in that very second.
 	// +listType=atomic
 	// +optional
 	UIDs []string `json:"uids,omitempty"`

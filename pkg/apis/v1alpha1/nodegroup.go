@@ -98,7 +98,7 @@ type NodeGroupSpec struct {
 	ReadyWhen []corev1.NodeConditionType `json:"readyWhen,omitempty"`
 }
 
-// DrainTemplate holds the fields of a NodeDrain that a group or a health policy may set.
+// DrainTemplate has the fields of a NodeDrain that a group or a health policy may set.
 type DrainTemplate struct {
 	// Timeout is how long evictions may take. The default is 60m.
 	// +kubebuilder:validation:Type=string
@@ -256,7 +256,7 @@ type NodeGroupStatus struct {
 	// +listType=atomic
 	// +optional
 	Returning []ReturningNode `json:"returning,omitempty"`
-	// Waiting says what is held up, and what would free it. At most 20 reasons are listed.
+	// Waiting says what is blocked, and what would free it. At most 20 reasons are listed.
 	// +listType=atomic
 	// +optional
 	Waiting []string `json:"waiting,omitempty"`

@@ -78,7 +78,7 @@ type HealthRule struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('0s')",message="must be a duration such as 0s, 30s or 5m"
 	// +optional
 	For *metav1.Duration `json:"for,omitempty"`
-	// Steps are values of a NodeDrain's spec.then. The next is taken each time that the fault stays or comes back.
+	// Steps are the remediation steps, as values of a NodeDrain's spec.then. The next is taken each time that the fault stays or comes back.
 	// +kubebuilder:default={Hold}
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=8
@@ -115,12 +115,12 @@ type NodeHealthPolicyStatus struct {
 	// Unhealthy counts the nodes that have a fault now, or are out of service for one.
 	// +optional
 	Unhealthy int32 `json:"unhealthy"`
-	// Nodes lists those, and the nodes that have had a step in the last day. At most 500 are listed.
+	// Nodes lists those, and the nodes that have had a remediation step in the last day. At most 500 are listed.
 	// +listType=map
 	// +listMapKey=name
 	// +optional
 	Nodes []NodeHealth `json:"nodes,omitempty"`
-	// TakenOut holds when each node of the last hour was taken out, for maxPerHour.
+	// TakenOut lists when each node of the last hour was taken out, for maxPerHour.
 	// +listType=atomic
 	// +optional
 	TakenOut []metav1.Time `json:"takenOut,omitempty"`
@@ -128,7 +128,7 @@ type NodeHealthPolicyStatus struct {
 	// +listType=atomic
 	// +optional
 	Suspected []string `json:"suspected,omitempty"`
-	// Waiting says what is held up, with what needs a person first. At most 20 reasons are listed.
+	// Waiting says what is blocked, with what needs a person first. At most 20 reasons are listed.
 	// +listType=atomic
 	// +optional
 	Waiting []string `json:"waiting,omitempty"`
@@ -169,7 +169,7 @@ type NodeHealth struct {
 	// Hold is the NodeDrain that keeps the node out.
 	// +optional
 	Hold *HealthDrain `json:"hold,omitempty"`
-	// Step is the step that is under way.
+	// Step is the remediation step that is under way.
 	// +optional
 	Step *HealthDrain `json:"step,omitempty"`
 	// StepEndedAt is when the last step ended, while the node is out.
@@ -188,7 +188,7 @@ type Fault struct {
 	// +optional
 	UnknownSince *metav1.Time `json:"unknownSince,omitempty"`
 
-	// Steps counts the steps that have been taken for it.
+	// Steps counts the remediation steps that have been taken for it.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Steps int32 `json:"steps,omitempty"`

@@ -123,10 +123,10 @@ type NodeMachineStatus struct {
 	// Until the node is fenced, the state is proof only for two minutes from then.
 	// +optional
 	ConfirmedAt *metav1.Time `json:"confirmedAt,omitempty"`
-	// Early holds the answers that the machine is stopped or gone while its Node still reads Ready. It needs NODEKEEPER_SUSPECT_AFTER.
+	// Early has the answers that the machine is stopped or gone while its Node still reads Ready. It needs NODEKEEPER_SUSPECT_AFTER.
 	// +optional
 	Early *EarlyProof `json:"early,omitempty"`
-	// DryRun says that a dry run stored this answer. No step is taken on it until the provider has been asked again.
+	// DryRun says that a dry run stored this answer. Nothing acts on it until the provider has been asked again.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
 

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds nodekeeper's kinds and every label, annotation and taint key that it writes.
+// Package v1alpha1 has nodekeeper's kinds and every label, annotation and taint key that it writes.
 //
 // +kubebuilder:object:generate=true
 // +groupName=nodekeeper.io
