@@ -10,7 +10,7 @@ import (
 
 const (
 	messagePublished = "google.cloud.pubsub.topic.v1.messagePublished"
-	// maxEnvelope holds Pub/Sub's largest message, 10 MB, in base64.
+	// maxEnvelope fits Pub/Sub's largest message, 10 MB, in base64.
 	maxEnvelope = 16 << 20
 )
 

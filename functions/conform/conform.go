@@ -43,7 +43,7 @@ func New(function.Env) function.Function {
 type state struct {
 	node   *corev1.Node
 	groups []*v1alpha1.NodeGroup
-	// evicting holds the NoExecute taints that the node is due for. The rest is read only if there are some.
+	// evicting lists the NoExecute taints that the node is due for. The rest is read only if there are some.
 	evicting []v1alpha1.Taint
 	freezes  freezes.Freezes
 	inTheWay []*corev1.Pod

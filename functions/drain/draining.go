@@ -80,7 +80,7 @@ func (d *decision) draining() function.Plan {
 	return plan
 }
 
-// countVerdicts counts the verdicts into the status, and returns the pods to evict or surge now and what holds the others.
+// countVerdicts counts the verdicts into the status, and returns the pods to evict or surge now and what blocks the others.
 func (d *decision) countVerdicts(evictions eviction.Decision) (toEvict []eviction.Verdict, blockers []v1alpha1.Blocker) {
 	var behind []string
 	for _, v := range evictions.Verdicts {

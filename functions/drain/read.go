@@ -92,7 +92,7 @@ func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now 
 	if s.prerequisites, err = drains.ReadPrerequisites(ctx, r, f.Env, s.drain, s.node); err != nil {
 		return err
 	}
-	// A drain that has been given more time keeps its node, and is held before its next eviction.
+	// A drain that has been given more time keeps its node, and is blocked before its next eviction.
 	if s.drain.Status.StartedAt == nil {
 		start := safety.Request{Env: f.Env, Operation: safety.Start, Node: s.node, Drain: s.drain, Now: now}
 		s.objection, err = start.Check(ctx, r)
@@ -104,7 +104,7 @@ func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now 
 	return err
 }
 
-// readStarted counts the node budget again only for a drain that could lose its slot: one that is held, or started without a free slot.
+// readStarted counts the node budget again only for a drain that could lose its slot: one that is blocked, or started without a free slot.
 func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state) (err error) {
 	if s.interruptions, err = drains.ReadInterruptions(ctx, r, f.Settings, s.drain); err != nil {
 		return err
@@ -125,7 +125,7 @@ func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state) (er
 }
 
 func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (err error) {
-	// DaemonSets and volumes are read only when they could hold something up, which spares most steps those requests.
+	// DaemonSets and volumes are read only when they could block something, which spares most steps those requests.
 	empty := len(s.pods.Late(s.check.Now)) == 0
 	if empty || s.pods.HasLaterWaves() {
 		if err = s.pods.ReadOrphans(ctx, r); err != nil {

@@ -58,7 +58,7 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 			early = append(early, c.pod)
 			earliest.LookAgain(due)
 		case braked != "" && proof == "":
-			reason := "held, because " + braked + ": " + nodes.FenceAdvice(s.node)
+			reason := "blocked, because " + braked + ": " + nodes.FenceAdvice(s.node)
 			waiting[reason] = append(waiting[reason], c.pod)
 			plan.LookAgain(lifts)
 		default:

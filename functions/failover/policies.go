@@ -124,7 +124,7 @@ func match(own, inherited []*policy, inNamespace []*corev1.Pod) (candidates []ca
 	return candidates
 }
 
-// selecting takes a selector that is not valid to mean any pod, and marks its policy as not usable. `nodekeeper status` reports those.
+// selecting takes a selector that is not valid to mean any pod, and marks its policy as not usable. `nodekeeper status` shows those.
 func selecting(policies []*policy, inNamespace []*corev1.Pod) map[*corev1.Pod][]*policy {
 	byPod := map[*corev1.Pod][]*policy{}
 	for _, p := range policies {

@@ -104,7 +104,7 @@ func TestTheBrakeHoldsWhenMostNodesFailAndSaysSo(t *testing.T) {
 	r.Fail("n1", "n2")
 	r.Settle()
 	assert.Len(t, r.Running(), 3)
-	assert.Equal(t, "default/bold-0, default/web-1 held, because the storm brake is on: more than half of the nodes are not Ready: "+advice, note(r))
+	assert.Equal(t, "default/bold-0, default/web-1 blocked, because the storm brake is on: more than half of the nodes are not Ready: "+advice, note(r))
 
 	r.Machine("n2", provider.Stopped)
 	r.Step("remedy", "n2")
@@ -123,5 +123,5 @@ func TestTheBrakeIsOnWhileTheNodesCannotBeCounted(t *testing.T) {
 	r.Fail("n1")
 	failRequests(r, http.MethodGet, "/api/v1/nodes")
 	assert.Equal(t, []string{"explain Node n1"}, r.Step("failover", "n1").Did())
-	assert.Equal(t, "default/web-1 held, because the storm brake is on: the nodes cannot be counted: "+advice, note(r))
+	assert.Equal(t, "default/web-1 blocked, because the storm brake is on: the nodes cannot be counted: "+advice, note(r))
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// decision holds the state that was read, and the status that will be written.
+// decision has the state that was read, and the status that will be written.
 type decision struct {
 	finisher
 	state

@@ -45,7 +45,7 @@ func (d *decision) byPod() function.Plan {
 			return d.wait("MarksDamaged", text.Cause(err), "")
 		}
 		create := function.Create(d.newOneShot(), "NodeDrain "+d.drain.Name+" has emptied the node")
-		return function.Plan{Actions: slices.Concat(outage, d.writer.Set(d.status, "it is no longer held"), []function.Action{d.check.Guard(andThen(d.failIfForbidden(create), accept), nil)})}
+		return function.Plan{Actions: slices.Concat(outage, d.writer.Set(d.status, "it is no longer blocked"), []function.Action{d.check.Guard(andThen(d.failIfForbidden(create), accept), nil)})}
 	case !d.status.Finish.Accepted:
 		return function.Plan{Actions: []function.Action{accept}}
 	case pod.Status.Phase == corev1.PodFailed && !d.action().Reboots:

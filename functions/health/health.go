@@ -1,4 +1,4 @@
-// Package health takes the nodes that a NodeHealthPolicy finds a fault on out of service, and through its steps. The
+// Package health takes the nodes that a NodeHealthPolicy finds a fault on out of service, and through its remediation steps. The
 // disruption itself is always a NodeDrain. One step stores in the policy's status that a drain is wanted, and the next makes it.
 package health
 
@@ -27,7 +27,7 @@ import (
 func New(env function.Env) function.Function {
 	return function.Function{
 		Name:    "health",
-		Summary: "Drains a Ready node that a NodeHealthPolicy finds a fault on, takes the policy's steps, and releases it once it is healthy.",
+		Summary: "Drains a Ready node that a NodeHealthPolicy finds a fault on, takes the policy's remediation steps, and releases it once it is healthy.",
 		Takes:   []event.Type{event.HealthChanged},
 		About:   function.Cluster,
 		ClusterRules: []rbacv1.PolicyRule{
@@ -50,14 +50,14 @@ type state struct {
 	policies []policyState
 	freezes  freezes.Freezes
 	brake    nodes.Brake
-	// drainsOf holds every NodeDrain, by node.
+	// drainsOf has every NodeDrain, by node.
 	drainsOf map[string][]*v1alpha1.NodeDrain
 }
 
 type policyState struct {
 	*health.Policy
 	invalid error
-	// drains holds the policy's own, by name.
+	// drains has the policy's own, by name.
 	drains map[string]*v1alpha1.NodeDrain
 	// nodes has, by name, those that the policy selects and those that its status lists.
 	nodes map[string]*corev1.Node
@@ -128,7 +128,7 @@ func (p policyState) read(ctx context.Context, r client.Reader) (err error) {
 	return nil
 }
 
-// decide makes every action independent, so that one policy's failure holds up no other.
+// decide makes every action independent, so that one policy's failure blocks no other.
 func (f healer) decide(s state, now time.Time) function.Plan {
 	plan := function.Idle("no NodeHealthPolicy has a step to take")
 	for _, p := range s.policies {

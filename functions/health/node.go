@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// forgetAfter is how long a node must be healthy for its steps to start from the first again.
+	// forgetAfter is how long a node must be healthy for its remediation steps to start from the first again.
 	forgetAfter = 24 * time.Hour
 	// maxSettle bounds the wait after a step. A condition outlives a reboot until its detector has started again.
 	maxSettle = 5 * time.Minute
@@ -135,7 +135,7 @@ func (n nodeDecision) decide() {
 	}
 }
 
-// dueFault returns the first fault that has lasted long enough, if nothing holds its step.
+// dueFault returns the first fault that has lasted long enough, if nothing blocks its step.
 func (n nodeDecision) dueFault(notBefore time.Time) *v1alpha1.Fault {
 	for i, fault := range n.Faults {
 		if fault.Since == nil || fault.UnknownSince != nil {

@@ -22,7 +22,7 @@ import (
 // maxNodes keeps the status well under the size of an object. Further nodes wait for room in it.
 const maxNodes = 500
 
-// decision holds one policy's state, and the status that will be written.
+// decision has one policy's state, and the status that will be written.
 type decision struct {
 	state
 	policyState
@@ -148,7 +148,7 @@ func (d *decision) report() []function.Action {
 // maxLasting keeps a checkpoint within the size of an object's annotations.
 const maxLasting = 250
 
-// lasting returns what could not be worked out again after a restore: which nodes are out, and which steps have been taken.
+// lasting returns what could not be worked out again after a restore: which nodes are out, and which remediation steps have been taken.
 func lasting(status v1alpha1.NodeHealthPolicyStatus) v1alpha1.NodeHealthPolicyStatus {
 	var out, others []v1alpha1.NodeHealth
 	for _, n := range status.DeepCopy().Nodes {

@@ -1,4 +1,4 @@
-// Package history keeps the NodeDisruptions up to date, and few. The steps that disrupt a node write them first.
+// Package history keeps the NodeDisruptions up to date, and few. The functions that disrupt a node write them first.
 package history
 
 import (

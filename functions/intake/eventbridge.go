@@ -71,7 +71,7 @@ func (n notice) saysLeftWarmPool() bool {
 	return n.Type == launched && n.Detail.Origin == "WarmPool" && n.Detail.Destination == "AutoScalingGroup"
 }
 
-// instances returns those that the notice calls for a step on. AWS Health also names hosts, volumes and more.
+// instances returns those that the notice calls for action on. AWS Health also names hosts, volumes and more.
 func (n notice) instances() (ids []string) {
 	if n.cause() != "" || n.saysStopped() || n.saysLeftWarmPool() {
 		return []string{cmp.Or(n.Detail.Instance, n.Detail.LifecycleInstance)}

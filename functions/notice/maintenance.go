@@ -36,7 +36,7 @@ func (s state) maintenanceOf(d *v1alpha1.NodeDrain) *notices.Maintenance {
 	return nil
 }
 
-// drainAhead makes the drain only when it is due. Weeks earlier, it would keep a slot of the node budget and hold up the node's group.
+// drainAhead makes the drain only when it is due. Weeks earlier, it would keep a slot of the node budget and block the node's group.
 func (f follower) drainAhead(plan *function.Plan, s state, now time.Time) {
 	if len(s.stored.Maintenance) == 0 {
 		return

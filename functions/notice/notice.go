@@ -52,7 +52,7 @@ type state struct {
 	node   *corev1.Node
 	record *v1alpha1.NodeMachine
 	stored notices.Stored
-	// drains holds those that notices have led to.
+	// drains lists those that notices have led to.
 	drains []*v1alpha1.NodeDrain
 }
 

@@ -141,7 +141,7 @@ func CheckURL(url string) error {
 	return nil
 }
 
-// anyURL finds the addresses that shoutrrr makes out of the setting. They hold its token in a form that text.Redact cannot know.
+// anyURL finds the addresses that shoutrrr makes out of the setting. They contain its token in a form that text.Redact cannot know.
 var anyURL = regexp.MustCompile(`\S*://\S*`)
 
 func (n notifier) send(message string) error {

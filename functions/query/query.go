@@ -172,7 +172,7 @@ func store(f *v1alpha1.Freeze, answer v1alpha1.FreezeStatus, now time.Time) []fu
 	return append([]function.Action{write}, tellOfFailure(after, now)...)
 }
 
-// tellOfFailure has a person told once of a query that keeps failing, since the freeze then holds work for as long as that lasts.
+// tellOfFailure has a person told once of a query that keeps failing, since the freeze then blocks work for as long as that lasts.
 func tellOfFailure(f *v1alpha1.Freeze, now time.Time) []function.Action {
 	since := f.Status.FailingSince
 	if since == nil || now.Before(since.Add(failsFor)) {

@@ -150,7 +150,7 @@ func (f reaper) reap(s state, now time.Time) function.Plan {
 	case fencing && now.Before(freed):
 		return function.Wait(freed, "fencing has until %s to free the node's volumes", text.Time(freed))
 	}
-	// The resourceVersion is what makes "never while it is Ready" hold to the last moment.
+	// The resourceVersion is what makes "never while it is Ready" true to the last moment.
 	evidence := fmt.Sprintf("it has not been Ready, and its machine has been gone, since %s", text.Time(since))
 	check := safety.Request{Env: f.Env, Operation: safety.Reap, Node: s.Node, Now: now}
 	remove := check.Guard(metrics.Count(metrics.Reaps, writes.DeleteUnchanged("reap", s.Node, evidence)), nil)

@@ -1,4 +1,4 @@
-// Package release takes nodekeeper's marks off a Node when nothing holds them any more.
+// Package release takes nodekeeper's marks off a Node when nothing needs them any more.
 package release
 
 import (
@@ -28,7 +28,7 @@ func New(env function.Env) function.Function {
 	r := releaser{env}
 	return function.Function{
 		Name:    "release",
-		Summary: "Takes off the cordon, taint or label that nodekeeper set, once nothing holds it, and ends the surges of a drain that has stopped.",
+		Summary: "Takes off the cordon, taint or label that nodekeeper set, once nothing needs it, and ends the surges of a drain that has stopped.",
 		Takes:   []event.Type{event.NodeReleased},
 		About:   function.Node,
 		Remote:  true,
@@ -49,7 +49,7 @@ type releaser struct{ function.Env }
 type state struct {
 	node   *corev1.Node
 	drains []*v1alpha1.NodeDrain
-	// endingSurges holds the actions on pods that were surged.
+	// endingSurges lists the actions on pods that were surged.
 	endingSurges []function.Action
 	// stillSilent says that the node was fenced while it read Ready, and that its Lease has not been renewed since.
 	stillSilent bool
@@ -110,7 +110,7 @@ func (f releaser) decide(s state, now time.Time) function.Plan {
 	for _, m := range removed {
 		names = append(names, string(m))
 	}
-	evidence := "nothing holds " + cmp.Or(text.List(names), "some of its annotations") + " any more"
+	evidence := "nothing needs " + cmp.Or(text.List(names), "some of its annotations") + " any more"
 	plan := function.Plan{
 		Object: s.node, About: nodes.About(s.node), Idle: noMarks,
 		Actions: append(s.endingSurges, function.Patch("release", s.node, after, evidence)...),

@@ -33,7 +33,7 @@ const (
 
 const readyOrphan = "the node is Ready, yet the provider has no machine for it: fix the inventory or the provider's settings"
 
-// decision holds an observation, and the NodeMachine status and the operation that follow from it.
+// decision has an observation, and the NodeMachine status and the operation that follow from it.
 type decision struct {
 	repairer
 	observation
@@ -127,7 +127,7 @@ func (d *decision) write(ctx context.Context, c client.Client) error {
 	return c.Status().Update(ctx, d.after)
 }
 
-// observe copies the provider's answer into the NodeMachine's status. The field Silence holds the ID of the outage.
+// observe copies the provider's answer into the NodeMachine's status. The field Silence is the ID of the outage.
 func (d *decision) observe() {
 	state := v1alpha1.MachineState(d.machine.State)
 	if d.unclaimed {

@@ -70,7 +70,7 @@ type repairer struct {
 type state struct {
 	node   *corev1.Node
 	record *v1alpha1.NodeMachine
-	// deleted says that the Node no longer exists, and that node holds what the NodeMachine remembers of it.
+	// deleted says that the Node no longer exists, and that node is what the NodeMachine remembers of it.
 	deleted bool
 	// listed is what the static inventory says. It is in the cluster, so an edit need not wait for the timer.
 	listed provider.State
@@ -94,7 +94,7 @@ type observation struct {
 	interruptions nodes.Interruptions
 
 	repairs ledger.Ledger[repairEntry]
-	// stillFailing holds the nodes in that ledger whose repair has not helped yet.
+	// stillFailing lists the nodes in that ledger whose repair has not helped yet.
 	stillFailing sets.Set[string]
 	// objection is the safety check's objection to the operation that is due.
 	objection *safety.Objection
@@ -112,7 +112,7 @@ func (rp repairer) read(ctx context.Context, r client.Reader, about event.Data) 
 	}
 	s.inherited = s.record != nil && s.record.Status.DryRun && !rp.DryRun
 	if s.node != nil && rp.ProviderName == static.Name {
-		// The look-up itself will report an inventory that cannot be read.
+		// The look-up itself will fail on an inventory that cannot be read.
 		listed, _ := rp.inventory.Lookup(ctx, r, s.node.Name)
 		s.listed = listed.State
 	}

@@ -153,7 +153,7 @@ func (d *decision) enterLedger(isReapply bool) (obstacle string) {
 	return ""
 }
 
-// endRepair reports the repair as successful only if the boot ID shows that the restart took place.
+// endRepair counts the repair as successful only if the boot ID shows that the restart took place.
 func (d *decision) endRepair() {
 	last := d.status.Repair
 	d.status.Repair = nil

@@ -71,7 +71,7 @@ func (f scaler) decide(s state, now time.Time) function.Plan {
 
 type member = members.Member
 
-// decision holds the state that was read, and the status and the plan as they are built up.
+// decision has the state that was read, and the status and the plan as they are built up.
 type decision struct {
 	scaler
 	state
@@ -81,9 +81,9 @@ type decision struct {
 	plan    function.Plan
 	// closedReason says why nothing new may start, and stoppedReason why no further node may be taken out.
 	closedReason, stoppedReason string
-	// updateRefused holds back every update. Reboots go on.
+	// updateRefused blocks every update. Reboots go on.
 	updateRefused bool
-	// withdrawn holds the drains that this step deletes.
+	// withdrawn lists the drains that this step deletes.
 	withdrawn map[*v1alpha1.NodeDrain]bool
 	// calls has, by the reason for a wait that only a person can end, the action that tells them.
 	calls map[string]function.Action
@@ -166,7 +166,7 @@ func (p *decision) cleanUp() {
 	}
 }
 
-// noteDrains tells of the drains that hold the group up for a reason of their own.
+// noteDrains tells of the drains that block the group for a reason of their own.
 func (p *decision) noteDrains() {
 	for _, m := range p.members {
 		switch d := m.Drain; {

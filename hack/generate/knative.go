@@ -16,9 +16,9 @@ import (
 
 const (
 	image = "ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper"
-	// providerSecret holds the provider's credentials, as environment variables.
+	// providerSecret has the provider's credentials, as environment variables.
 	providerSecret = "nodekeeper-provider"
-	// notifySecret holds NODEKEEPER_NOTIFY_URL.
+	// notifySecret has NODEKEEPER_NOTIFY_URL.
 	notifySecret = "nodekeeper-notify"
 )
 

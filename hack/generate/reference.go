@@ -50,7 +50,7 @@ func code[S ~string](items ...S) string {
 	return strings.Join(quoted, ", ")
 }
 
-// quoted finds 'code' in a description, since a struct tag cannot hold a backquote.
+// quoted finds 'code' in a description, since a struct tag cannot contain a backquote.
 var quoted = regexp.MustCompile(`(^| )'([^']+)'`)
 
 func settingsPage() ([]byte, error) {
@@ -94,7 +94,7 @@ func yesOrNo(is bool) string {
 
 func lifeCyclePage() ([]byte, error) {
 	p := newPage("The life cycle of a NodeDrain", "`kubectl get nodedrains` shows each drain's phase. This table says what follows from it.\n\n"+
-		"A drain is *finished* when nodekeeper takes no further step unless you edit it. While it *holds its node*, it keeps\n"+
+		"A drain is *finished* when nodekeeper does nothing more unless you edit it. While it *holds its node*, it keeps\n"+
 		"the cordon and the slot of the [node budget](../drains.md#the-node-budget) that it has been given. A queued drain may have neither yet.")
 	p.table("State", "Meaning", "Finished", "Holds its node")
 	for _, row := range drains.LifeCycle {

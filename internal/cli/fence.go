@@ -33,7 +33,7 @@ func (o *operator) fenceCommand() *cobra.Command {
 it out-of-service, and its pods and volumes move. If the machine is in fact
 running, two copies of a pod may write to one volume.
 
-The confirmation holds for this Node and this boot, and only until the kubelet's next heartbeat.`,
+The confirmation is valid for this Node and this boot, and only until the kubelet's next heartbeat.`,
 		Args: oneNode,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()

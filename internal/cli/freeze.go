@@ -36,7 +36,7 @@ func summarise(f *v1alpha1.Freeze, now time.Time) freezeSummary {
 	} else if !freezes.Blocks(f, freezes.Planned, now) {
 		holds = "new drains"
 	}
-	message += ". It holds " + holds + " on every node"
+	message += ". It blocks " + holds + " on every node"
 	if selector := metav1.FormatLabelSelector(f.Spec.NodeSelector); selector != "<none>" {
 		message += " with " + selector
 	}
@@ -49,7 +49,7 @@ func summarise(f *v1alpha1.Freeze, now time.Time) freezeSummary {
 	return freezeSummary{f.Name, f.Spec, message}
 }
 
-// active returns the freezes that hold something now.
+// active returns the freezes that block something now.
 func active(all freezes.Freezes, now time.Time) []freezeSummary {
 	summaries := []freezeSummary{}
 	for i := range all {
@@ -102,7 +102,7 @@ Nodes that are cordoned stay so. ` + "`nodekeeper release`" + ` and the guard st
 	cmd.Flags().StringVar(&reason, "reason", "", "why, for whoever finds something waiting")
 	cmd.Flags().DurationVar(&lasts, "for", 0, "end the freeze by itself after this long")
 	cmd.Flags().StringVarP(&selector, "selector", "l", "", "freeze only the nodes with these labels")
-	cmd.Flags().BoolVar(&all, "all", false, "also hold urgent drains, failover, fencing and reaping")
+	cmd.Flags().BoolVar(&all, "all", false, "also block urgent drains, failover, fencing and reaping")
 	return cmd
 }
 
@@ -128,7 +128,7 @@ func (o *operator) freeze(ctx context.Context, f *v1alpha1.Freeze, selector stri
 
 type unfrozen struct {
 	Deleted []freezeSummary `json:"deleted"`
-	// Active lists the freezes that still hold something.
+	// Active lists the freezes that still block something.
 	Active []freezeSummary `json:"active"`
 }
 

@@ -30,7 +30,7 @@ func TestFreezeAndUnfreeze(t *testing.T) {
 		assert.Equal(t, 1, code, args)
 	}
 	out, _ := execute(t, r, "freeze", "--reason", "bad driver", "--for", "2h", "-l", "pool=gpu", "--all")
-	assert.Contains(t, out, "is on: bad driver. It holds everything, failover too, on every node with pool in (gpu) until 20")
+	assert.Contains(t, out, "is on: bad driver. It blocks everything, failover too, on every node with pool in (gpu) until 20")
 	out, _ = execute(t, r, "status")
 	assert.Regexp(t, `Frozen +Freeze freeze-\w+ is on: bad driver.*, for admin \(claimed\)`, out)
 	out, code := execute(t, r, "plan", "gpu-1", "--urgent")

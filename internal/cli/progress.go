@@ -165,7 +165,7 @@ func (p *progress) draw(s *screen.Screen) {
 	}
 }
 
-// hint is the row that says how to free the first drain that is held by more than a pod on its way.
+// hint is the row that says how to free the first drain that is blocked by more than a pod on its way.
 func (p *progress) hint() [][]screen.Cell {
 	passing := []string{eviction.ReasonTerminating, eviction.ReasonBudget, eviction.ReasonReplacementNotReady}
 	for _, d := range p.drains {

@@ -28,7 +28,7 @@ type queue struct {
 	// targets and requests go by the node's name. They are empty if the budget cannot be read.
 	targets  map[string]*corev1.Node
 	requests map[string]*v1alpha1.NodeDrain
-	// queued holds the requests that would find no slot, even when the command's own post-drain actions have ended.
+	// queued lists the requests that would find no slot, even when the command's own post-drain actions have ended.
 	queued map[string]v1alpha1.Blocker
 	// slotsComeFree is set if another drain has a post-drain action, and so frees its slot by itself.
 	slotsComeFree bool

@@ -51,7 +51,7 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 	set.StringVar(&f.skipPods, "skip-pods", "", "leave the pods with these labels")
 	set.StringVar(&f.reason, "reason", "", "why, for the history and for the owners of the pods")
 	set.BoolVar(&f.force, "force", false, "also evict pods that have no controller")
-	set.BoolVar(&f.urgent, "urgent", false, "wait for no slot, and override opt-outs; PDBs still hold")
+	set.BoolVar(&f.urgent, "urgent", false, "wait for no slot, and override opt-outs; PDBs still apply")
 	set.BoolVar(&f.surge, "surge", false, "start a replacement first, where an eviction would cause an outage; by default, as NODEKEEPER_SURGE says")
 	set.DurationVar(&f.delay, "delay", 0, "a wait between leaving the load balancers and the first eviction")
 	set.BoolVar(&f.disableEviction, "disable-eviction", false, "delete pods at once, whatever their PDBs say")

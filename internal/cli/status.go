@@ -41,7 +41,7 @@ type overview struct {
 	Budget       []budget.Usage    `json:"budget"`
 	Failed       []failedNode      `json:"failedNodes"`
 	ReadyOrphans []string          `json:"readyOrphans"`
-	// Unanswered holds, by cause, the nodes whose machines the provider could not be asked about.
+	// Unanswered lists, by cause, the nodes whose machines the provider could not be asked about.
 	Unanswered map[string][]string `json:"providerErrors,omitempty"`
 	Unclaimed  []string            `json:"unclaimed,omitempty"`
 	Drains     []drainSummary      `json:"drains"`
@@ -257,7 +257,7 @@ func describeOverview(s *screen.Screen, v overview) {
 		head[1][1] = screen.Bad.Of("%s", v.Brake)
 	}
 	if v.DryRun {
-		head = slices.Insert(head, 0, []screen.Cell{screen.Bold.Of("Dry run"), screen.Warn.Of("on: nodekeeper only reports what it would do")})
+		head = slices.Insert(head, 0, []screen.Cell{screen.Bold.Of("Dry run"), screen.Warn.Of("on: nodekeeper only logs what it would do")})
 	}
 	for _, f := range v.Freezes {
 		head = append(head, []screen.Cell{screen.Bold.Of("Frozen"), screen.Warn.Of("%s", f.Message)})

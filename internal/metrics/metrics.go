@@ -64,7 +64,7 @@ var (
 	Drains          = gauge("drains", "NodeDrains, by phase.", "phase")
 	DrainBlocked    = gauge("drain_blocked", "1 for a NodeDrain that has blockers, with the reason of the first.", "drain", "phase", "reason")
 	InvalidObjects  = gauge("invalid_objects", "Stored objects that cannot be decoded or are not valid. `nodekeeper status` names them.", "kind")
-	Freezes         = gauge("freeze_active", "1 for each Freeze that holds something now, with its scope.", "freeze", "scope")
+	Freezes         = gauge("freeze_active", "1 for each Freeze that blocks something now, with its scope.", "freeze", "scope")
 	NeedsPerson     = gauge("node_needs_person", "1 for a node that a NodeHealthPolicy has nothing more to try on.", "node", "policy")
 	Groups          = gauge("group_state", "1 for each NodeGroup, with its state.", "group", "state")
 )

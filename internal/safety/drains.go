@@ -140,7 +140,7 @@ func (c *check) noSkippedPods(ctx context.Context) (*Objection, error) {
 	return nil, err
 }
 
-// removes reports whether the step takes the node away for good.
+// removes reports whether the operation takes the node away for good.
 func (c *check) removes() bool {
 	return c.Drain != nil && drains.ActionOf(c.Drain.Spec.Then).Removes()
 }

@@ -120,7 +120,7 @@ func (c *check) majoritySurvives(ctx context.Context) (*Objection, error) {
 	return nil, nil
 }
 
-// memberRecheck is how soon a step that waits for a member looks again. The source may not be watching its Lease.
+// memberRecheck is how soon an operation that waits for a member looks again. The source may not be watching its Lease.
 const memberRecheck = 10 * time.Second
 
 // role is one of the two parts of the control plane that need a majority.

@@ -18,7 +18,7 @@ import (
 // provenOff keeps promise 5.
 func (c *check) provenOff(ctx context.Context) (*Objection, error) {
 	evidence, err := nodes.ReadEvidence(ctx, c.reader, c.Env, c.Node)
-	// An early proof must pass the fence's further checks before any other step can rest on it.
+	// An early proof must pass the fence's further checks before any other operation can rest on it.
 	if c.proves(evidence) && (c.Operation == Fence || evidence.Running(c.Now) == fact.No) {
 		return nil, err
 	}

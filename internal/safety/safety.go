@@ -1,4 +1,4 @@
-// Package safety is the one check that every irreversible step passes. A permission given earlier may have gone
+// Package safety is the one check that every irreversible operation passes. A permission given earlier may have gone
 // stale, so the check reads the cluster again. docs/safety.md lists the promises that it keeps, by number.
 package safety
 
@@ -53,7 +53,7 @@ const (
 	Other
 )
 
-// rule returns nil if the step may go ahead as far as it is concerned.
+// rule returns nil if the operation may go ahead as far as it is concerned.
 type rule func(*check, context.Context) (*Objection, error)
 
 // operations has, for each, the kind of work that it is to a Freeze, and the further rules that it must pass. The cheap reads come first.
@@ -84,7 +84,7 @@ var operations = map[Operation]struct {
 
 var repairRules = []rule{(*check).noStorm, (*check).mayBeRepaired, (*check).machineIsNotShared, (*check).majoritySurvives}
 
-// Request asks whether a step may be taken on a node.
+// Request asks whether an operation may go ahead on a node.
 type Request struct {
 	Env       function.Env
 	Operation Operation
@@ -94,10 +94,10 @@ type Request struct {
 	Now   time.Time
 }
 
-// Objection is a reason to wait. Its message names the promise, and its fix says what would free the step.
+// Objection is a reason to wait. Its message names the promise, and its fix says what would unblock the operation.
 type Objection struct {
 	v1alpha1.Blocker
-	// Again is when time alone ends the hold, if it does.
+	// Again is when time alone ends the wait, if it does.
 	Again time.Time
 	// Conflict is the drain whose post-drain action is in the way, if one is.
 	Conflict *v1alpha1.NodeDrain
@@ -105,7 +105,7 @@ type Objection struct {
 
 func (o *Objection) String() string { return drains.Reasons([]v1alpha1.Blocker{o.Blocker})[0] }
 
-// NeedsPerson reports whether the hold can last until a person steps in.
+// NeedsPerson reports whether the wait can last until a person acts.
 func (o *Objection) NeedsPerson() bool {
 	return slices.Contains([]string{ReasonMajority, ReasonDuplicate, ReasonLocalVolumes}, o.Reason)
 }
@@ -127,8 +127,8 @@ func (c *check) objection(promise int, reason, message, fix string) *Objection {
 	return &Objection{Blocker: v1alpha1.Blocker{Reason: reason, Object: text.Object(c.Node), Message: Cite(promise, message), Fix: fix}}
 }
 
-// Check returns nil if the step may be taken, going by a Node and a NodeDrain that have just been read.
-// An error means that the answer is unknown, and the step must not be taken.
+// Check returns nil if the operation may go ahead, going by a Node and a NodeDrain that have just been read.
+// An error means that the answer is unknown, and the operation must not go ahead.
 func (req Request) Check(ctx context.Context, r client.Reader) (*Objection, error) {
 	c := &check{Request: req, reader: r}
 	for _, passes := range append([]rule{(*check).notFrozen}, operations[req.Operation].rules...) {
@@ -159,7 +159,7 @@ func (req Request) Recheck(ctx context.Context, r client.Reader) (*Objection, er
 	return req.Check(ctx, r)
 }
 
-// Guard makes an action recheck just before its write, and decline if it is held. If the step has already
+// Guard makes an action recheck just before its write, and decline if it is blocked. If the step has already
 // recorded an attempt, undo takes that back, since it is then certain that nothing was sent.
 func (req Request) Guard(action function.Action, undo func(context.Context, client.Client) error) function.Action {
 	do := action.Do
@@ -179,7 +179,7 @@ func (req Request) Guard(action function.Action, undo func(context.Context, clie
 	return action
 }
 
-// The reasons of holds, as a NodeDrain's blockers show them.
+// The reasons of objections, as a NodeDrain's blockers show them.
 const (
 	ReasonFrozen       = "Frozen"
 	ReasonUnanswered   = "FreezeUnanswered"

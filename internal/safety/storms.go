@@ -8,7 +8,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 )
 
-// gatherRecheck is how soon a step that waits on late Leases looks again. The source may not be watching those.
+// gatherRecheck is how soon an operation that waits on late Leases looks again. The source may not be watching those.
 const gatherRecheck = 2 * time.Second
 
 // noStorm keeps promise 11: a silent node may be running, and when most are silent that is the likelier case.

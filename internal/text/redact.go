@@ -24,13 +24,13 @@ var (
 )
 
 // Redact returns a message without the given secrets, without the user and query of any URL, and without what it quotes of a kubeconfig.
-// Of a secret that is a URL, it hides each part that can hold a token, because a server may repeat one. Call it before [Cut].
+// Of a secret that is a URL, it hides each part that can contain a token, because a server may repeat one. Call it before [Cut].
 func Redact(message string, secrets ...string) string {
 	var parts []string
 	for _, secret := range secrets {
 		parts = append(parts, secretParts(secret)...)
 	}
-	// One part may hold another, so the longest goes first.
+	// One part may contain another, so the longest goes first.
 	slices.SortFunc(parts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, part := range parts {
 		if len(part) >= minSecret {

@@ -16,7 +16,7 @@ const (
 	NodeChanged Type = "io.nodekeeper.node-changed"
 	// NodeDrained is about a drained NodeDrain whose post-drain action is still to be done.
 	NodeDrained Type = "io.nodekeeper.node-drained"
-	// NodeReleased is about a Node with a mark of nodekeeper's that nothing holds any more.
+	// NodeReleased is about a Node with a mark of nodekeeper's that nothing needs any more.
 	NodeReleased Type = "io.nodekeeper.node-released"
 	// DrainRequested is about a NodeDrain that can move. With no Data.Drain it asks for a new one.
 	DrainRequested Type = "io.nodekeeper.drain-requested"

@@ -150,7 +150,7 @@ func (h *handler) answer(ctx context.Context, w http.ResponseWriter, requests []
 		}
 		reasons = append(reasons, o.Reason)
 	}
-	// What may yet succeed must be sent again, even if its batch also holds something that cannot.
+	// What may yet succeed must be sent again, even if its batch also has something that cannot.
 	if err := cmp.Or(failed, refused); err != nil {
 		return err
 	}

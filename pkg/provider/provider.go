@@ -101,7 +101,7 @@ type Deleter interface {
 type Pool struct {
 	// Size counts the machines that exist or have been ordered. It is at least len(ProviderIDs).
 	Size int
-	// ProviderIDs holds, for each machine that is not being destroyed, the spec.providerID that its Node has or will have.
+	// ProviderIDs lists, for each machine that is not being destroyed, the spec.providerID that its Node has or will have.
 	ProviderIDs []string
 	// Warnings names, in a sentence each, the pool's settings under which the cloud may remove a machine without a drain.
 	Warnings []string

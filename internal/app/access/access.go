@@ -1,4 +1,4 @@
-// Package access lists what each of nodekeeper's accounts must be allowed. The roles are generated from it, and `nodekeeper check` holds a cluster to it.
+// Package access lists what each of nodekeeper's accounts must be allowed. The roles are generated from it, and `nodekeeper check` compares a cluster with it.
 package access
 
 import (

@@ -33,7 +33,7 @@ func withoutServiceLinks(values map[string]string) map[string]string {
 	return values
 }
 
-// mistypedNames reports only names that resemble a setting, since a program's own provider may have variables with the same prefix.
+// mistypedNames flags only names that resemble a setting, since a program's own provider may have variables with the same prefix.
 func mistypedNames(values map[string]string) (problems []error) {
 	var known []string
 	for _, variable := range Variables() {

@@ -21,7 +21,7 @@ import (
 // ConfigMap is where every part takes its settings from, in a cluster.
 const ConfigMap = "nodekeeper-settings"
 
-// Settings holds every setting.
+// Settings has every setting.
 type Settings struct {
 	function.Settings
 
@@ -103,7 +103,7 @@ func process(values map[string]string) (v variables, problems []error) {
 // plainValue matches no URL, no JSON, and no value that has run into the next variable.
 var plainValue = regexp.MustCompile(`^[^=:/@{\n]{0,80}$`)
 
-// describe names a bad setting, and quotes its value unless that may hold a secret.
+// describe names a bad setting, and quotes its value unless that may contain a secret.
 func describe(name, value string) string {
 	if strings.HasSuffix(name, "_URL") || strings.HasPrefix(name, "K_") || !plainValue.MatchString(value) {
 		return name

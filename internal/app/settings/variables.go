@@ -46,7 +46,7 @@ type variables struct {
 	HTTPToken         string          `envconfig:"NODEKEEPER_HTTP_TOKEN" desc:"Its bearer token."`
 	HTTPTokenFile     filePath        `envconfig:"NODEKEEPER_HTTP_TOKEN_FILE" desc:"A file with its bearer token, read for each call."`
 	HTTPCAFile        filePath        `envconfig:"NODEKEEPER_HTTP_CA_FILE" desc:"A file with the certificates that its server is checked against."`
-	RedfishMachines   string          `envconfig:"NODEKEEPER_REDFISH_MACHINES" desc:"The 'redfish' provider's machines, as YAML. It holds passwords, so put it in the Secret 'nodekeeper-provider'."`
+	RedfishMachines   string          `envconfig:"NODEKEEPER_REDFISH_MACHINES" desc:"The 'redfish' provider's machines, as YAML. It contains passwords, so put it in the Secret 'nodekeeper-provider'."`
 	RedfishFile       filePath        `envconfig:"NODEKEEPER_REDFISH_MACHINES_FILE" desc:"A file with that YAML, read again when it changes."`
 	APIRate           requestRate     `envconfig:"NODEKEEPER_API_RATE" default:"1000" desc:"The most requests a second that one process makes to the API server."`
 	ProviderRate      requestRate     `envconfig:"NODEKEEPER_PROVIDER_RATE" default:"20" desc:"The most look-ups a second that the functions make at the provider, all together."`

@@ -75,7 +75,7 @@ func endDrains(ctx context.Context, c client.Client) error {
 			obstacles = append(obstacles, node.Name+" is fenced until it is Ready or deleted")
 		}
 	}
-	// A completed drain holds nothing, and is a group's only memory that it has served a request to reboot.
+	// A completed drain holds no node, and is a group's only memory that it has served a request to reboot.
 	open := slices.DeleteFunc(requests.Items, func(d v1alpha1.NodeDrain) bool { return drains.Reached(&d) == drains.Completed })
 	for _, d := range open {
 		if d.Spec.Cluster != "" {

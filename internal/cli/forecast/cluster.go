@@ -25,7 +25,7 @@ type cluster struct {
 	nodes  []*corev1.Node
 	byName map[string]*corev1.Node
 	onNode map[string][]*corev1.Pod
-	// running holds, by namespace, the pods that take up room on a node, and repelling those of them that have required anti-affinity.
+	// running lists, by namespace, the pods that take up room on a node, and repelling those of them that have required anti-affinity.
 	running   map[string][]*corev1.Pod
 	repelling []*corev1.Pod
 	used      map[string]amounts
@@ -35,7 +35,7 @@ type cluster struct {
 	// found remembers searches among the pods, which each replica and each simulation would repeat.
 	found map[string][]*corev1.Pod
 
-	// zonal holds, by "namespace/claim", the volumes that only some nodes can attach.
+	// zonal lists, by "namespace/claim", the volumes that only some nodes can attach.
 	zonal      map[string]*corev1.PersistentVolume
 	namespaces map[string]labels.Set
 	jobs       map[string]*batchv1.Job

@@ -46,7 +46,7 @@ type Node struct {
 	Blockers []v1alpha1.Blocker `json:"blockers,omitempty"`
 	// Way is how a reboot or an update would be done, if that is known.
 	Way drains.Way `json:"way,omitempty"`
-	// Risks do not hold the drain, but someone would notice them.
+	// Risks do not block the drain, but someone would notice them.
 	Risks []v1alpha1.Blocker `json:"risks,omitempty"`
 	Pods  []Pod              `json:"pods,omitempty"`
 }

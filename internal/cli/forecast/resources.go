@@ -8,7 +8,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 )
 
-// amounts holds resources in thousandths.
+// amounts has resources in thousandths.
 type amounts map[corev1.ResourceName]int64
 
 func (a amounts) add(more amounts, times int64) amounts {

@@ -22,9 +22,9 @@ type run struct {
 	in       eviction.Input
 	last     eviction.Decision
 	forecast Node
-	// initial holds the node's pods when the drain starts.
+	// initial lists the node's pods when the drain starts.
 	initial []*corev1.Pod
-	// returning holds the pods whose replacements would land on the node again.
+	// returning lists the pods whose replacements would land on the node again.
 	returning []eviction.Verdict
 	// replacements and notSurged go by the name of the pod that is moved.
 	replacements map[string]*replacement

@@ -23,7 +23,7 @@ type simulation struct {
 	request Request
 	// random is nil in the first trial.
 	random *rand.Rand
-	// out holds the nodes that the drains have cordoned.
+	// out lists the nodes that the drains have cordoned.
 	out       sets.Set[string]
 	pdbs      []policyv1.PodDisruptionBudget
 	gone      sets.Set[*corev1.Pod]

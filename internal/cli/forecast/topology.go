@@ -53,7 +53,7 @@ func (s *simulation) selectedBy(term corev1.PodAffinityTerm, pod *corev1.Pod) []
 	}, func(other *corev1.Pod) bool { return s.matches(term, pod, other) })
 }
 
-// domains holds nodes' labels, as "key=value".
+// domains has nodes' labels, as "key=value".
 type domains sets.Set[string]
 
 func (d domains) add(node *corev1.Node, key string) {

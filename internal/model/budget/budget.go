@@ -19,7 +19,7 @@ type allocation struct {
 	entries []Entry
 	entered map[types.UID]bool
 	limits  []*limit
-	// displaced holds the drains that have lost their slot. shared holds the nodes whose slot a further drain
+	// displaced has the drains that have lost their slot. shared has the nodes whose slot a further drain
 	// may share, and whether that slot was given within the limits.
 	displaced map[types.UID]*limit
 	shared    map[string]bool
@@ -107,7 +107,7 @@ func (a *allocation) closed(d *v1alpha1.NodeDrain, now time.Time) (string, time.
 type Admission struct {
 	// Blocker is nil if the drain may start.
 	Blocker *v1alpha1.Blocker
-	// Entries is what the ledger must hold before it does, or nil if it is already in.
+	// Entries is what the ledger must list before it does, or nil if it is already in.
 	Entries []Entry
 	Again   time.Time
 }
@@ -163,7 +163,7 @@ func (a *allocation) admit(self *v1alpha1.NodeDrain, now time.Time) map[types.UI
 // keepsPlace lists what a drain can wait for without losing its place in the queue. A cluster that is down stops every drain alike.
 var keepsPlace = []v1alpha1.WaitingFor{"", v1alpha1.WaitingForSlot, v1alpha1.WaitingForCluster}
 
-// queue leaves out drains that wait for something other than the budget, so that they hold up nobody.
+// queue leaves out drains that wait for something other than the budget, so that they block nobody.
 func (a *allocation) queue(self *v1alpha1.NodeDrain) (queue []*v1alpha1.NodeDrain) {
 	if self != nil {
 		queue = append(queue, self)

@@ -46,7 +46,7 @@ type Group struct {
 	Nodes kube.NodeStates
 }
 
-// The ConfigMaps that hold the slots. Remote clusters share one, with a key each, so that a role can name it.
+// The ConfigMaps that list the slots. Remote clusters share one, with a key each, so that a role can name it.
 const (
 	Ledger        = "nodekeeper-ledger"
 	RemoteLedgers = "nodekeeper-remote-ledgers"

@@ -13,7 +13,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// Ledger is the ConfigMap that holds the members. If it is deleted, they are counted afresh from the Nodes.
+// Ledger is the ConfigMap that lists the members. If it is deleted, they are counted afresh from the Nodes.
 const Ledger = "nodekeeper-control-plane"
 
 // Member is a node that runs an API server, an etcd member or both. Where etcd has no label of

@@ -1,4 +1,4 @@
-// Package drains holds what the functions that share a NodeDrain must agree on.
+// Package drains has what the functions that share a NodeDrain must agree on.
 package drains
 
 import (

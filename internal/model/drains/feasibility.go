@@ -22,7 +22,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
-// Prerequisites holds what a post-drain action may need. Any part may be missing.
+// Prerequisites has what a post-drain action may need. Any part may be missing.
 type Prerequisites struct {
 	Record   *v1alpha1.NodeMachine
 	Group    *v1alpha1.NodeGroup

@@ -45,7 +45,7 @@ const (
 // Row describes one state.
 type Row struct {
 	State State
-	// Finished means that nodekeeper takes no further step unless someone edits the NodeDrain.
+	// Finished means that nodekeeper does nothing more unless someone edits the NodeDrain.
 	Finished  bool
 	HoldsNode Holding
 	Meaning   string

@@ -88,7 +88,7 @@ func (w *Writer) Wait(status *v1alpha1.NodeDrainStatus, blockers ...v1alpha1.Blo
 	return function.Plan{Waiting: reasons, Actions: w.Set(status, strings.Join(reasons[:min(1, len(reasons))], ""))}
 }
 
-// Pause is Wait for a drain that the safety check holds. It stops the drain's deadlines. Again is when time alone ends the hold.
+// Pause is Wait for a drain that the safety check blocks. It stops the drain's deadlines. Again is when time alone ends the wait.
 func (w *Writer) Pause(status *v1alpha1.NodeDrainStatus, blocker v1alpha1.Blocker, again time.Time) function.Plan {
 	stored := w.Drain.Status.DeepCopy()
 	status.HeldSince, status.HeldFor = cmp.Or(stored.HeldSince, new(metav1.NewTime(w.now).Rfc3339Copy())), stored.HeldFor

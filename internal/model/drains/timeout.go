@@ -51,8 +51,8 @@ func ReadInterruptions(ctx context.Context, r client.Reader, settings function.S
 	return nodes.RecentInterruptions(ctx, r, settings)
 }
 
-// Resumed returns a copy of the drain whose deadlines are later by the time for which the safety check has held it, and
-// for which nodekeeper was down. After a storm its timeout starts again. [Writer.Pause] takes all that back if it is still held.
+// Resumed returns a copy of the drain whose deadlines are later by the time for which the safety check has blocked it, and
+// for which nodekeeper was down. After a storm its timeout starts again. [Writer.Pause] takes all that back if it is still blocked.
 func Resumed(d *v1alpha1.NodeDrain, interruptions nodes.Interruptions, now time.Time) *v1alpha1.NodeDrain {
 	d = d.DeepCopy()
 	s := &d.Status

@@ -22,7 +22,7 @@ func (v Verdict) blockedByPDB() bool {
 	return v.Blocker != nil && slices.Contains([]string{ReasonOverlap, ReasonNeverAllows, ReasonBudget, ReasonStale}, v.Blocker.Reason)
 }
 
-// staysClosed reports whether the PDB that holds a pod can never open, or has been closed for long enough.
+// staysClosed reports whether the PDB that blocks a pod can never open, or has been closed for long enough.
 func (d *decider) staysClosed(v *Verdict) bool {
 	switch {
 	case v.Blocker.Reason == ReasonOverlap, v.Blocker.Reason == ReasonNeverAllows:

@@ -29,7 +29,7 @@ const (
 	Surge Outcome = "is surged"
 	// Waits is for a pod whose turn has not come.
 	Waits Outcome = "waits"
-	// Blocked is for a pod that something holds.
+	// Blocked is for a pod that something keeps from being evicted.
 	Blocked Outcome = "blocked"
 	// Leaving is for a pod that is shutting down.
 	Leaving Outcome = "leaving"
@@ -58,7 +58,7 @@ type Verdict struct {
 	PDB *policyv1.PodDisruptionBudget
 	// Attempt says to send the eviction of a Blocked pod all the same.
 	Attempt bool
-	// Unwanted is set for a surged pod whose ReplicaSet is gone, which nothing holds any longer.
+	// Unwanted is set for a surged pod whose ReplicaSet is gone, and whose eviction nothing blocks any longer.
 	Unwanted bool
 	// NotSurged says why a pod that needs a surge cannot have one.
 	NotSurged string
@@ -67,7 +67,7 @@ type Verdict struct {
 // Remains reports whether the drain still waits for the pod to go.
 func (v Verdict) Remains() bool { return v.Outcome != Stays && v.Outcome != LeftBehind }
 
-// Decision holds a verdict for each pod, in the order of their waves.
+// Decision has a verdict for each pod, in the order of their waves.
 type Decision struct {
 	Verdicts []Verdict
 	// Left counts the pods that the drain still waits for.
@@ -152,7 +152,7 @@ func (d *decider) judgeLeaving(v *Verdict) {
 	}
 }
 
-// takeTurn decides for a pod whose wave has come, and that nothing but a PDB might hold.
+// takeTurn decides for a pod whose wave has come, and that nothing but a PDB might block.
 func (d *decider) takeTurn(v *Verdict) {
 	if d.waitsForSurge(v) {
 		return

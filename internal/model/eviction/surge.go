@@ -97,7 +97,7 @@ func (d *decider) startsSurge(v *Verdict) bool {
 	return true
 }
 
-// waitsForSurge holds a surged pod until its replacement serves. It also holds the other replicas
+// waitsForSurge blocks a surged pod until its replacement serves. It also blocks the other replicas
 // under a PDB, which would use up the eviction that the replacement allows.
 func (d *decider) waitsForSurge(v *Verdict) bool {
 	key := surge.Key(v.Pod)

@@ -79,7 +79,7 @@ func firstWave(sorted []Verdict) (wave, rest []Verdict) {
 }
 
 // delaysLater reports whether later waves must wait for this one. A PDB or a webhook may itself be waiting
-// for a later pod to leave, so those hold them only for a while. A forced drain waits for no pod to shut down.
+// for a later pod to leave, so those block them only for a while. A forced drain waits for no pod to shut down.
 func (d *decider) delaysLater(wave []Verdict) bool {
 	refusedOnly := false
 	for _, v := range wave {

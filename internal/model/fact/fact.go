@@ -1,4 +1,4 @@
-// Package fact has the three answers to a question about the cluster. A step that does harm needs Yes or No.
+// Package fact has the three answers to a question about the cluster. An operation that does harm needs Yes or No.
 package fact
 
 import (

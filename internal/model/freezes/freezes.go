@@ -1,4 +1,4 @@
-// Package freezes decides whether a Freeze holds a step.
+// Package freezes decides whether a Freeze blocks an operation.
 package freezes
 
 import (
@@ -22,13 +22,13 @@ import (
 // AnswerLasts is how long Prometheus' answer counts as recent after it was stored.
 const AnswerLasts = 2 * time.Minute
 
-// Work is a kind of step. A freeze that holds one kind holds those before it too.
+// Work is a kind of operation. A freeze that blocks one kind blocks those before it too.
 type Work int
 
 const (
-	// Start is the start of a drain that is not urgent. Even a query that cannot be run holds it.
+	// Start is the start of a drain that is not urgent. Even a query that cannot be run blocks it.
 	Start Work = iota
-	// Planned is the rest of such a drain, a repair, or a step of a health policy.
+	// Planned is the rest of such a drain, a repair, or a remediation step of a health policy.
 	Planned
 	// Urgent is an urgent drain, a failover, a fence or a reap.
 	Urgent
@@ -45,7 +45,7 @@ func Read(ctx context.Context, r client.Reader) (Freezes, error) {
 	return list.Items, err
 }
 
-// Blocking returns the freeze that holds the work on a node, or nil. Every selector covers a nil node, whose labels are not known.
+// Blocking returns the freeze that blocks the work on a node, or nil. Every selector covers a nil node, whose labels are not known.
 func (all Freezes) Blocking(node *corev1.Node, work Work, now time.Time) *v1alpha1.Freeze {
 	for i := range all {
 		if f := &all[i]; Blocks(f, work, now) && (node == nil || selects(f, node)) {
@@ -55,7 +55,7 @@ func (all Freezes) Blocking(node *corev1.Node, work Work, now time.Time) *v1alph
 	return nil
 }
 
-// Blocks reports whether the freeze holds that work now, on the nodes that it selects.
+// Blocks reports whether the freeze blocks that work now, on the nodes that it selects.
 func Blocks(f *v1alpha1.Freeze, work Work, now time.Time) bool {
 	switch {
 	case Ended(f, now):
@@ -115,7 +115,7 @@ func selects(f *v1alpha1.Freeze, node *corev1.Node) bool {
 	return f.Spec.NodeSelector == nil || err != nil || selector.Matches(labels.Set(node.Labels))
 }
 
-// Again returns when time alone may next change what the freeze holds, or zero.
+// Again returns when time alone may next change what the freeze blocks, or zero.
 func Again(f *v1alpha1.Freeze, now time.Time) (again time.Time) {
 	if f.Spec.Until != nil {
 		again = f.Spec.Until.Time

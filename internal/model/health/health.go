@@ -1,4 +1,4 @@
-// Package health holds what the function health, the safety check and the history must agree on about a NodeHealthPolicy.
+// Package health has what the function health, the safety check and the history must agree on about a NodeHealthPolicy.
 package health
 
 import (
@@ -50,7 +50,7 @@ type Rule struct {
 	reason, message *regexp.Regexp
 }
 
-// Parse returns an error for a policy that cannot be used. Such a policy takes no step, and releases no node.
+// Parse returns an error for a policy that cannot be used. Such a policy takes no remediation step, and releases no node.
 func Parse(policy *v1alpha1.NodeHealthPolicy) (*Policy, error) {
 	selector, err := metav1.LabelSelectorAsSelector(&policy.Spec.Selector)
 	p, problems := &Policy{NodeHealthPolicy: policy, selector: selector}, []error{kube.DecodeError(policy), err}

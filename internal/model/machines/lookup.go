@@ -62,7 +62,7 @@ func (l *Limiter) Lookup(ctx context.Context, r client.Reader, p provider.Provid
 	return machine, nil
 }
 
-// crossCheck returns nil as soon as the provider sees another machine. One that does not answer holds up no other.
+// crossCheck returns nil as soon as the provider sees another machine. One that does not answer blocks no other.
 func (l *Limiter) crossCheck(ctx context.Context, r client.Reader, p provider.Provider, gone string) (failure error) {
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()

@@ -19,7 +19,7 @@ import (
 type Member struct {
 	*corev1.Node
 	InService bool
-	// Drains holds every NodeDrain of this Node.
+	// Drains lists every NodeDrain of this Node.
 	Drains []*v1alpha1.NodeDrain
 	// Drain is the one that holds the node, or is about to. It is nil if there is none.
 	Drain *v1alpha1.NodeDrain

@@ -15,7 +15,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// BrakeReason says why the storm brake is on, and is empty while it is off. It holds no count, so that
+// BrakeReason says why the storm brake is on, and is empty while it is off. It has no count, so that
 // each further node that fails does not change the reason written on all the others.
 type BrakeReason string
 

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// InterruptionLedger is the ConfigMap that holds the last storm, and the last times that nodekeeper was down.
+	// InterruptionLedger is the ConfigMap that lists the last storm, and the last times that nodekeeper was down.
 	InterruptionLedger = "nodekeeper-interruptions"
 	// maxInterruptions can be small, because a drain allows for each one in its next step.
 	maxInterruptions = 16

@@ -52,7 +52,7 @@ type MarkOwner struct {
 	// Cluster is the drain's spec.cluster. An instance judges only the owners that it can see.
 	Cluster string `json:"cluster,omitempty"`
 	Fence   bool   `json:"fence,omitempty"`
-	// Renewal is set on an early fence, which holds until the kubelet's Lease has another.
+	// Renewal is set on an early fence, which lasts until the kubelet's Lease has another.
 	Renewal string `json:"renewal,omitempty"`
 }
 
@@ -79,7 +79,7 @@ func MarksOf(node *corev1.Node) (Marks, error) {
 	return marks, nil
 }
 
-// AddMarks returns a copy of the node with the marks on, held by owner. A mark that someone else has set is left as theirs,
+// AddMarks returns a copy of the node with the marks on, in owner's name. A mark that someone else has set is left as theirs,
 // and a value that turns it off, such as "false", is overridden until the release. The time is an Outage's deadline, or when OutOfService is added.
 func AddMarks(node *corev1.Node, owner MarkOwner, at time.Time, wanted ...Mark) (*corev1.Node, error) {
 	marks, err := MarksOf(node)

@@ -155,7 +155,7 @@ const (
 	ProofTakes = 2 * time.Second
 )
 
-// Proof returns the proof of power-off that holds now, if any.
+// Proof returns the proof of power-off that is valid now, if any.
 func (e Evidence) Proof(now time.Time) Proof {
 	claim := e.claim()
 	if now.Before(e.AliveUntil) || (claim.IsProviders() && !e.confirmed(now)) {

@@ -1,4 +1,4 @@
-// Package notices holds what the functions that follow up a cloud's notices must agree on.
+// Package notices has what the functions that follow up a cloud's notices must agree on.
 package notices
 
 import (

@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 )
 
-// The provider holds the SDK's methods, not its clients. Were a client reachable from an interface value,
+// The provider keeps the SDK's methods, not its clients. Were a client reachable from an interface value,
 // the linker would keep its hundreds of other operations, and every process would have them resident.
 
 type call[In, Out, Options any] func(context.Context, *In, ...func(*Options)) (*Out, error)

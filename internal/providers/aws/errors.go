@@ -16,7 +16,7 @@ import (
 const (
 	// codeValidation is Auto Scaling's code for nearly everything that it turns down.
 	codeValidation = "ValidationError"
-	// maxText bounds AWS's words, which end up in statuses and Events, and can hold a long encoded message.
+	// maxText bounds AWS's words, which end up in statuses and Events, and can contain a long encoded message.
 	maxText = 350
 )
 

@@ -18,7 +18,7 @@ import (
 type group struct {
 	desired int
 	members []instance
-	// terminating holds the IDs of the instances on their way out. They are not members.
+	// terminating has the IDs of the instances on their way out. They are not members.
 	terminating []string
 	// standby counts the members that the desired capacity leaves out.
 	standby  int

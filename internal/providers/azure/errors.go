@@ -50,7 +50,7 @@ func (r rejection) isGone() bool {
 		(r.code == "ResourceNotFound" || r.code == "NotFound" || r.code == "ParentResourceNotFound")
 }
 
-// isInactive reports the answer to a write on a scale set's VM that is deleted or being deleted. It may still be running.
+// isInactive recognises the answer to a write on a scale set's VM that is deleted or being deleted. It may still be running.
 func (r rejection) isInactive() bool {
 	return r.status == http.StatusBadRequest && r.code == "InvalidParameter" && strings.Contains(r.message, "is not an active Virtual Machine Scale Set VM")
 }

@@ -22,7 +22,7 @@ type scaleSet struct {
 	armcompute.VirtualMachineScaleSet
 	client                    *armcompute.VirtualMachineScaleSetsClient
 	subscription, group, name string
-	// members and leaving hold providerIDs. The VMs that are being deleted are not members.
+	// members and leaving list providerIDs. The VMs that are being deleted are not members.
 	members, leaving []string
 }
 

@@ -24,7 +24,7 @@ type group struct {
 	*compute.InstanceGroupManager
 	project, location, name string
 	regional                bool
-	// members and leaving hold providerIDs. The instances that are being deleted or abandoned are not members.
+	// members and leaving list providerIDs. The instances that are being deleted or abandoned are not members.
 	members, leaving []string
 }
 

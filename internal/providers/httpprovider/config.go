@@ -18,13 +18,13 @@ import (
 type Config struct {
 	// URL is the base of the contract's paths.
 	URL string
-	// Token is a bearer token. TokenFile holds one instead, and is read for each request so that it can rotate.
+	// Token is a bearer token. TokenFile has one instead, and is read for each request so that it can rotate.
 	Token, TokenFile string
-	// CAFile holds the PEM certificates to trust in place of the system's.
+	// CAFile has the PEM certificates to trust in place of the system's.
 	CAFile string
 }
 
-// baseURL checks the URL, and returns it with no trailing slash. No error repeats it, as it may hold a password.
+// baseURL checks the URL, and returns it with no trailing slash. No error repeats it, as it may contain a password.
 func (c Config) baseURL() (string, error) {
 	u, err := url.Parse(c.URL)
 	switch {
@@ -92,7 +92,7 @@ func (c Config) roots() (*x509.CertPool, error) {
 	}
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("the CA file %s holds no PEM certificate", c.CAFile)
+		return nil, fmt.Errorf("the CA file %s has no PEM certificate", c.CAFile)
 	}
 	return roots, nil
 }

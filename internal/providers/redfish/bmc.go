@@ -87,7 +87,7 @@ func (b oneBMC) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-// explain boils one of the library's errors, which can hold a whole page, down to a line.
+// explain boils one of the library's errors, which can contain a whole page, down to a line.
 func (m machine) explain(err error) error {
 	if collection, ok := errors.AsType[*common.CollectionError](err); ok && !collection.Empty() {
 		err = collection.Failures[slices.Min(slices.Collect(maps.Keys(collection.Failures)))]

@@ -20,7 +20,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/text"
 )
 
-// maxInventory is the most that a Secret can hold.
+// maxInventory is the most that a Secret can store.
 const maxInventory = 1 << 20
 
 // access is how to reach a BMC. The file's own is the default for each machine.
@@ -153,7 +153,7 @@ func (m *machine) trust() (*tls.Config, error) {
 	} else if m.CA != "" {
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM([]byte(m.CA)) {
-			return nil, errors.New("its ca holds no certificate in PEM")
+			return nil, errors.New("its ca has no certificate in PEM")
 		}
 	}
 	return config, nil

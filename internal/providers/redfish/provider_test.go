@@ -153,7 +153,7 @@ func TestABadInventoryNamesItsFault(t *testing.T) {
 		"it is not valid YAML":                      oneMachine + "    username: !!int x0123\n",
 		"it needs a username and a password":        strings.Replace(oneMachine, "username: fence", "", 1),
 		"its fingerprint must be a SHA-256":         oneMachine + "    fingerprint: AB:CD\n",
-		"its ca holds no certificate":               oneMachine + "    ca: /etc/ssl/bmc.pem\n",
+		"its ca has no certificate":                 oneMachine + "    ca: /etc/ssl/bmc.pem\n",
 	} {
 		_, err := open(inventory)
 		require.ErrorContains(t, err, cause)

@@ -20,7 +20,7 @@ import (
 const (
 	// Name selects this provider in NODEKEEPER_PROVIDER.
 	Name = "static"
-	// ConfigMap holds the list, in nodekeeper's namespace.
+	// ConfigMap has the list, in nodekeeper's namespace.
 	ConfigMap = "nodekeeper-inventory"
 	key       = "machines"
 )

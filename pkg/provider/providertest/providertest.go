@@ -18,14 +18,14 @@ import (
 type Harness struct {
 	Provider provider.Provider
 
-	// States lists what NewMachine can make. It must hold Running, and Gone unless the provider can never say that.
+	// States lists what NewMachine can make. It must include Running, and Gone unless the provider can never say that.
 	States []provider.State
 	// NewMachine makes a machine in the given state, in no pool, and returns its Node.
 	NewMachine func(provider.State) provider.Node
 
-	// Foreign holds Nodes that the provider must disown with [provider.ErrNotMine].
+	// Foreign lists Nodes that the provider must disown with [provider.ErrNotMine].
 	Foreign []provider.Node
-	// OutOfReach holds Nodes whose machines the provider cannot see, such as those in another
+	// OutOfReach lists Nodes whose machines the provider cannot see, such as those in another
 	// region or subscription. Every call about them must fail.
 	OutOfReach []provider.Node
 
@@ -77,9 +77,9 @@ func (h Harness) validate() error {
 	case h.Provider == nil || h.NewMachine == nil:
 		return errors.New("it needs Provider and NewMachine")
 	case !slices.Contains(h.States, provider.Running):
-		return errors.New("its States must hold Running")
+		return errors.New("its States must include Running")
 	case (deletes || scales) && !slices.Contains(h.States, provider.Gone):
-		return errors.New("the States of a Deleter or a Scaler must hold Gone")
+		return errors.New("the States of a Deleter or a Scaler must include Gone")
 	case len(reboots(h.Provider)) > 0 && h.Restarts == nil:
 		return errors.New("a Restarter or a Resetter needs Restarts")
 	case scales && (h.NewPool == nil || h.NodeOf == nil):
