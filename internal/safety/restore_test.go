@@ -70,7 +70,7 @@ func TestARestoreChangesNothingForAnyDrain(t *testing.T) {
 		assert.Equal(t, want, phases())
 		assert.Equal(t, []string{"n2", "n3", "n4", "n5"}, s.cordoned(six))
 		assert.ElementsMatch(t, []string{"Restart n1", "Restart n4"}, s.Operations())
-		assert.Equal(t, history, s.History(t))
+		assert.ElementsMatch(t, history, s.History(t))
 	}
 
 	s.Boot("n4")

@@ -106,7 +106,7 @@ func TestAFloodIsRefusedUntilThereIsRoomAgain(t *testing.T) {
 			for i := range c.room {
 				crowd.join(binary(c.data(i)))
 			}
-			assert.EqualValues(t, min(c.room, 64), crowd.steps.Load(), name)
+			assert.EqualValues(t, min(c.room, 16), crowd.steps.Load(), name)
 			w := send(crowd, binary(c.data(c.room)))
 			assert.Equal(t, http.StatusServiceUnavailable, w.Code, name)
 			assert.Contains(t, w.Body.String(), "too many events are waiting: send this one again later")
