@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io

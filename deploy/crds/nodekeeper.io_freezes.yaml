@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -146,7 +146,7 @@ spec:
               scope:
                 default: Planned
                 description: |-
-                  Scope is Planned, which holds repairs and the drains that are not urgent; or All, which also holds urgent drains,
+                  Scope is Planned, which blocks repairs and the drains that are not urgent; or All, which also blocks urgent drains,
                   failover, fencing and reaping.
                 enum:
                 - Planned

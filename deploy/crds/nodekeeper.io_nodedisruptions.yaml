@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -97,7 +97,7 @@ spec:
                 type: string
               startedAt:
                 description: StartedAt is when the node was cordoned, or the request
-                  made if it never was; or when the step was taken.
+                  made if it never was; or when the operation took place.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string

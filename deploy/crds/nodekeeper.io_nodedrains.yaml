@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -390,7 +390,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
-                description: Conditions holds Drained and, with a post-drain action,
+                description: Conditions has Drained and, with a post-drain action,
                   Completed.
                 items:
                   description: Condition contains details for one aspect of the current
@@ -523,7 +523,7 @@ spec:
                 - message: must be a duration
                   rule: duration(self) >= duration('0s')
               heldSince:
-                description: HeldSince is when the safety check began to hold the
+                description: HeldSince is when the safety check began to block the
                   drain. Its deadlines do not run meanwhile.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
@@ -581,7 +581,7 @@ spec:
                 minimum: -2147483648
                 type: integer
               progress:
-                description: Progress holds the times by which evictions are paced,
+                description: Progress has the times by which evictions are paced,
                   while the phase is Draining.
                 properties:
                   attemptedAt:
@@ -620,7 +620,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   stalledWave:
                     description: StalledWave is the last wave that PodDisruptionBudgets
-                      have held for too long. Later waves no longer wait for those.
+                      have blocked for too long. Later waves no longer wait for those.
                     format: int32
                     maximum: 2147483647
                     minimum: -2147483648
@@ -664,7 +664,7 @@ spec:
                     minimum: -2147483648
                     type: integer
                   uids:
-                    description: UIDs holds the start of the UID of each pod that
+                    description: UIDs lists the start of the UID of each pod that
                       was created in that very second.
                     items:
                       type: string

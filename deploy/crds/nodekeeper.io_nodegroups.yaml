@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -548,7 +548,7 @@ spec:
                 minimum: -2147483648
                 type: integer
               waiting:
-                description: Waiting says what is held up, and what would free it.
+                description: Waiting says what is blocked, and what would free it.
                   At most 20 reasons are listed.
                 items:
                   type: string

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -290,8 +290,9 @@ spec:
                     steps:
                       default:
                       - Hold
-                      description: Steps are values of a NodeDrain's spec.then. The
-                        next is taken each time that the fault stays or comes back.
+                      description: Steps are the remediation steps, as values of a
+                        NodeDrain's spec.then. The next is taken each time that the
+                        fault stays or comes back.
                       items:
                         description: Then is a post-drain action.
                         enum:
@@ -401,8 +402,8 @@ spec:
             description: Status has the nodes that have had a fault in the last day.
             properties:
               nodes:
-                description: Nodes lists those, and the nodes that have had a step
-                  in the last day. At most 500 are listed.
+                description: Nodes lists those, and the nodes that have had a remediation
+                  step in the last day. At most 500 are listed.
                 items:
                   description: NodeHealth is what a policy remembers of one node.
                   properties:
@@ -422,8 +423,8 @@ spec:
                             pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                             type: string
                           steps:
-                            description: Steps counts the steps that have been taken
-                              for it.
+                            description: Steps counts the remediation steps that have
+                              been taken for it.
                             format: int32
                             maximum: 2147483647
                             minimum: 0
@@ -497,7 +498,7 @@ spec:
                       - NeedsPerson
                       type: string
                     step:
-                      description: Step is the step that is under way.
+                      description: Step is the remediation step that is under way.
                       properties:
                         created:
                           description: Created says that it has been seen, so that
@@ -554,7 +555,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               takenOut:
-                description: TakenOut holds when each node of the last hour was taken
+                description: TakenOut lists when each node of the last hour was taken
                   out, for maxPerHour.
                 items:
                   format: date-time
@@ -570,7 +571,7 @@ spec:
                 minimum: -2147483648
                 type: integer
               waiting:
-                description: Waiting says what is held up, with what needs a person
+                description: Waiting says what is blocked, with what needs a person
                   first. At most 20 reasons are listed.
                 items:
                   type: string

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -127,11 +127,11 @@ spec:
                   power-off until the provider has found the machine again.
                 type: boolean
               dryRun:
-                description: DryRun says that a dry run stored this answer. No step
-                  is taken on it until the provider has been asked again.
+                description: DryRun says that a dry run stored this answer. Nothing
+                  acts on it until the provider has been asked again.
                 type: boolean
               early:
-                description: Early holds the answers that the machine is stopped or
+                description: Early has the answers that the machine is stopped or
                   gone while its Node still reads Ready. It needs NODEKEEPER_SUSPECT_AFTER.
                 properties:
                   confirmedAt:

@@ -30,14 +30,11 @@ const (
 	evictionLimit = 11 * time.Second
 	// recheckEvery is how soon a step in the middle of its evictions notices that the safety check no longer passes.
 	recheckEvery = 100 * time.Millisecond
-	// maxUnderPDBs is how many pods that have a PDB are evicted at once. Each eviction writes the PDB, so more would only conflict.
-	maxUnderPDBs = 8
 )
 
 // evictionBatch is one step's evictions, and how each was answered.
 type evictionBatch struct {
-	check     safety.Request
-	underPDBs chan struct{}
+	check safety.Request
 
 	mu        sync.Mutex
 	refusals  map[*corev1.Pod]refusal
@@ -53,7 +50,7 @@ type refusal struct {
 
 // evict stores the snapshot of the pods, evicts in parallel, and then writes the status with any refusals.
 func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker, snapshot *v1alpha1.Roll) function.Plan {
-	b := &evictionBatch{check: d.check, checked: time.Now(), underPDBs: make(chan struct{}, maxUnderPDBs), refusals: map[*corev1.Pod]refusal{}}
+	b := &evictionBatch{check: d.check, checked: time.Now(), refusals: map[*corev1.Pod]refusal{}}
 	// A pod that will probably be refused goes last, so that slow refusals cannot delay the others.
 	var fresh, again []function.Action
 	for _, verdict := range toEvict {
@@ -114,10 +111,6 @@ func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.A
 		evidence, send = eviction.Unwanted, eviction.Remove
 	}
 	action := function.NewAction(verb, pod, evidence, func(ctx context.Context, c client.Client) error {
-		if verdict.PDB != nil {
-			b.underPDBs <- struct{}{}
-			defer func() { <-b.underPDBs }()
-		}
 		if ctx.Err() != nil || !b.stillWanted(ctx, c) {
 			return function.DeclinedError("")
 		}

@@ -85,25 +85,6 @@ func TestALongQueueIsReadOnceToWaitAndAgainToStart(t *testing.T) {
 	assert.Contains(t, step("m-2").Did(), "cordon Node m-2")
 }
 
-func TestAnEvictionListsTheOtherDrainsOnlyIfAnotherNodeIsOut(t *testing.T) {
-	w := newWorld(t, pod("web-1"))
-	w.Nodes("n2")
-	w.start()
-	w.Intercept = func(req *http.Request, send sender) (*http.Response, error) {
-		if strings.HasSuffix(req.URL.Path, "/eviction") {
-			return nil, errors.New("no answer")
-		}
-		return send()
-	}
-	w.Step("drain", "d")
-	assert.Zero(t, w.listsOfDrains(func() { assert.Equal(t, []string{"evict Pod default/web-1"}, w.Step("drain", "d").Did()) }))
-
-	w.Put(pod("web-2"))
-	w.Fail("n2")
-	assert.NotZero(t, w.listsOfDrains(func() { assert.Empty(t, w.Step("drain", "d").Did()) }))
-	assert.Contains(t, w.blockers("d")[0], "OverBudget")
-}
-
 func TestStepsAtOnceNeverShareASlot(t *testing.T) {
 	w, names := newWorld(t), simulation.Names("m", 8)
 	w.Nodes(names...)

@@ -20,7 +20,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/app/settings"
 	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
-	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -90,7 +89,7 @@ func (a *App) Handler(ctx context.Context, names ...string) (http.Handler, error
 
 func (a *App) runner() *function.Runner {
 	return &function.Runner{
-		Client: a.client, Spare: workers.NewSpare(a.settings.APIRate), DryRun: a.settings.DryRun, Log: a.log, Observe: metrics.Step,
+		Client: a.client, DryRun: a.settings.DryRun, Log: a.log, Observe: metrics.Step,
 		// A dry run beside an instance that acts may have other settings, so it must leave that one's records alone.
 		ReadOnly: func(ctx context.Context) bool { return engine.IsActing(ctx, a.client.Client, a.settings.Settings) },
 	}

@@ -99,7 +99,7 @@ func (a *App) Classify(ctx context.Context) error {
 	runner.DryRun = false // Its only action is to send. The functions are what make it a dry run.
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		return a.listen(ctx, function.NewHandler(runner, engine.Classify(a.functions(nil), a.settings.Cluster, sink.Deliver)), nil)
+		return a.listen(ctx, function.NewHandler(runner, engine.Classify(a.functions(nil), a.settings.Cluster, sink.Send)), nil)
 	})
 	// It works with or without the Lease, which it holds only to show that nodekeeper is running.
 	group.Go(func() error { return a.elect(ctx, func(context.Context) {}) })

@@ -24,12 +24,9 @@ const Ping event.Type = "dev.knative.sources.ping"
 // rememberFor outlasts the longest gap between periodic checks, so that none is sent twice.
 const rememberFor = 24 * time.Hour
 
-// Deliver gets an event to the function that it is due for, or says why it could not.
-type Deliver func(ctx context.Context, f function.Function, req function.Request) error
-
 // Classify returns the source without a watch, as a function. It takes the events of Knative's own
 // sources as hints, reads live, and its actions are the events that are then due.
-func Classify(functions []function.Function, cluster string, deliver Deliver) function.Function {
+func Classify(functions []function.Function, cluster string, deliver Send) function.Function {
 	takes := []event.Type{Ping}
 	for _, mode := range []string{"resource", "ref"} {
 		for _, change := range []string{"add", "update", "delete"} {
@@ -43,7 +40,7 @@ func Classify(functions []function.Function, cluster string, deliver Deliver) fu
 type classifier struct {
 	functions []function.Function
 	cluster   string
-	deliver   Deliver
+	deliver   Send
 	pacer     pacer
 }
 
@@ -122,7 +119,7 @@ func (c *classifier) send(f function.Function, subject string, due function.Plan
 		Action:      event.Action{Verb: "send", Object: string(f.Takes[0]) + " about " + subject, Evidence: f.Name + " has a step to take"},
 		Independent: true,
 		Do: func(ctx context.Context, _ client.Client) error {
-			err := c.deliver(ctx, f, newRequest(c.cluster, f.Takes[0], due.About))
+			err := c.deliver(ctx, newRequest(c.cluster, f.Takes[0], due.About).Event)
 			metrics.EventSent(string(f.Takes[0]), err != nil)
 			if err == nil {
 				c.pacer.delivered(key, due)

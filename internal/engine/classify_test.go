@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	cloudevent "github.com/cloudevents/sdk-go/v2/event"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -29,7 +30,7 @@ func (loneNode) List(_ context.Context, list client.ObjectList, _ ...client.List
 
 func alwaysPlanning(name string, plan function.Plan, err error) function.Function {
 	return function.Function{
-		Name: name, About: function.Node, Takes: []event.Type{event.MachineDue},
+		Name: name, About: function.Node, Takes: []event.Type{event.Type(name)},
 		Plan: func(context.Context, client.Reader, function.Request, time.Time) (function.Plan, error) {
 			return plan, err
 		},
@@ -39,8 +40,8 @@ func alwaysPlanning(name string, plan function.Plan, err error) function.Functio
 // pinger returns a way to ping a classifier, which returns the functions that it sent events for.
 func pinger(functions ...function.Function) func(now time.Time) ([]string, error) {
 	var sent []string
-	classify := Classify(functions, "", func(_ context.Context, f function.Function, _ function.Request) error {
-		sent = append(sent, f.Name)
+	classify := Classify(functions, "", func(_ context.Context, e *cloudevent.Event) error {
+		sent = append(sent, e.Type())
 		return nil
 	})
 	return func(now time.Time) ([]string, error) {

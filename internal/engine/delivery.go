@@ -29,8 +29,8 @@ type Delivery struct {
 	Runner *function.Runner
 	// InProcess functions always run in this process. Fallback functions do while the sink fails.
 	InProcess, Fallback []function.Function
-	// Send posts an event to the sink. It is nil if there is none.
-	Send func(context.Context, *cloudevent.Event) error
+	// Send is nil if there is no sink.
+	Send Send
 
 	mu sync.Mutex
 	// unsent is the last event, if its send failed. lostUntil is set when an accepted event had no effect.

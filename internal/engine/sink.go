@@ -76,10 +76,8 @@ func NewSink(s SinkBinding, log *slog.Logger) (*Sink, error) {
 	return &Sink{s, &http.Client{Transport: transport, Timeout: sendLimit, CheckRedirect: noRedirects}, log}, nil
 }
 
-// Deliver implements the type Deliver.
-func (s *Sink) Deliver(ctx context.Context, _ function.Function, req function.Request) error {
-	return s.Send(ctx, req.Event)
-}
+// Send is what posts an event.
+type Send func(context.Context, *cloudevent.Event) error
 
 // Send posts one event, and logs a failure.
 func (s *Sink) Send(ctx context.Context, e *cloudevent.Event) error {

@@ -60,7 +60,7 @@ func (s *Source) Lead(ctx context.Context) {
 		queue, pool := workqueue.TypedNewDelayingQueue[string](), workers.New(f.UsesProvider)
 		queues[f.Name] = queue
 		running.Go(func() {
-			work(ctx, queue, pool.MaxRunning(), func(subject string) {
+			work(ctx, queue, workers.MaxWaiting, func(subject string) {
 				pool.Run(func() { s.planAndSend(ctx, scheduler, f, subject) })
 			})
 		})
@@ -85,8 +85,7 @@ func (s *Source) Lead(ctx context.Context) {
 	<-ctx.Done()
 }
 
-// work handles the queue's items, n at a time, until ctx ends, and waits for those in flight. It keeps no idle
-// workers, because each garbage collection would scan a thousand of their stacks.
+// work handles the queue's items, n at a time, until ctx ends, and waits for those in flight.
 func work[T comparable](ctx context.Context, queue workqueue.TypedInterface[T], n int, handle func(T)) {
 	context.AfterFunc(ctx, queue.ShutDown)
 	var running errgroup.Group

@@ -38,7 +38,7 @@ func (c *check) withinBudget(ctx context.Context) (*Objection, error) {
 			return nil, err
 		}
 	}
-	state, err := budget.ReadStarted(ctx, c.reader, c.Env.Settings, c.Drain)
+	state, err := budget.Read(ctx, c.reader, c.Env.Settings)
 	if err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func (h *handler) requests(events []cloudevent.Event, token string) ([]Request, 
 func (h *handler) dispatch(ctx context.Context, requests []Request) []Outcome {
 	outcomes := make([]Outcome, len(requests)*len(h.functions))
 	var batch errgroup.Group
-	batch.SetLimit(workers.Own)
+	batch.SetLimit(workers.AtOnce)
 	for i := range requests {
 		batch.Go(func() error {
 			var steps sync.WaitGroup

@@ -107,7 +107,7 @@ func (s *step) recordStep(ctx context.Context, function string) (err error) {
 // recordPods tells each pod's owners, in their own namespace, since they may not read the Events of nodes.
 func (s *step) recordPods(ctx context.Context, function string, actions []Action) error {
 	var group errgroup.Group
-	group.SetLimit(workers.Own)
+	group.SetLimit(workers.AtOnce)
 	for _, a := range actions {
 		if pod, ok := a.object.(*corev1.Pod); ok {
 			message := a.Verb + " " + a.Object + " on " + pod.Spec.NodeName

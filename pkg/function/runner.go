@@ -8,10 +8,10 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
@@ -32,8 +32,6 @@ type Runner struct {
 	Client client.Client
 	// Recorder takes the Kubernetes Events. Without one a step writes them itself, since its process may be frozen once it has answered.
 	Recorder Recorder
-	// Spare is set by nodekeeper's own processes.
-	Spare workers.Spare
 	// DryRun logs each action once, and takes only those marked InDryRun.
 	DryRun bool
 	// ReadOnly, if set, is asked in each step of a dry run. While it is true, the step writes nothing at all.
@@ -168,17 +166,11 @@ func (s *step) applyInParallel(ctx context.Context, actions []Action) error {
 	defer cancel()
 
 	results := make([]error, len(actions))
-	var running sync.WaitGroup
-	own := make(chan struct{}, workers.Own)
-	for i, a := range actions {
-		done := s.Spare.AwaitTurn(own)
-		running.Go(func() {
-			defer done()
-			defer failOnPanic(&results[i])
-			results[i] = a.Do(ctx, s.Client)
-		})
-	}
-	running.Wait()
+	// Each action is tried even once time has run out, so that it says so itself.
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), workers.AtOnce, len(actions), func(i int) {
+		defer failOnPanic(&results[i])
+		results[i] = actions[i].Do(ctx, s.Client)
+	})
 	for i, a := range actions {
 		results[i] = s.note(a, results[i])
 	}

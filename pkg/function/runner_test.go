@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
-	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -107,7 +106,7 @@ func TestConfirmReplacesThePlan(t *testing.T) {
 	assert.Equal(t, "waiting: it runs", observed)
 }
 
-func TestStepsShareALimitOnActionsAtOnceButEachKeepsSomeOfItsOwn(t *testing.T) {
+func TestEachStepRunsEightActionsAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var running atomic.Int32
 		slow := function.Action{Independent: true, Do: func(context.Context, client.Client) error {
@@ -120,17 +119,13 @@ func TestStepsShareALimitOnActionsAtOnceButEachKeepsSomeOfItsOwn(t *testing.T) {
 			return function.Plan{Actions: slices.Repeat([]function.Action{slow}, 200)}, nil
 		}}
 		runner := &function.Runner{Log: slog.New(slog.DiscardHandler)}
-		// At a low rate, actions that have passed their check would wait for seconds in the client, ahead of other steps' calls.
-		for rate, first := range map[int]int32{100000: 128, 1000: 128, 100: 20, 5: 8} {
-			runner.Spare = workers.NewSpare(rate)
-			var steps sync.WaitGroup
-			for _, want := range []int32{first, first + 8, first + 16} {
-				steps.Go(func() { assert.Len(t, runner.Step(t.Context(), f, function.Request{}).Taken, 200) })
-				synctest.Wait()
-				assert.Equal(t, want, running.Load(), "at the rate %d", rate)
-			}
-			steps.Wait()
+		var steps sync.WaitGroup
+		for _, want := range []int32{8, 16, 24} {
+			steps.Go(func() { assert.Len(t, runner.Step(t.Context(), f, function.Request{}).Taken, 200) })
+			synctest.Wait()
+			assert.Equal(t, want, running.Load())
 		}
+		steps.Wait()
 	})
 }
 

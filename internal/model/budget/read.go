@@ -67,11 +67,6 @@ func Read(ctx context.Context, r client.Reader, settings function.Settings) (s S
 	if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
 		return s, err
 	}
-	return s.readRest(ctx, r)
-}
-
-// readRest reads what follows the ledger.
-func (s State) readRest(ctx context.Context, r client.Reader) (_ State, err error) {
 	if s.Drains, err = drains.List(ctx, r, s.Settings.Cluster); err != nil {
 		return s, err
 	}
@@ -100,26 +95,6 @@ func ReadQueue(ctx context.Context, r client.Reader, settings function.Settings,
 		}
 	}
 	return kube.Recent(ctx, r, "queue", kube.Live, read)
-}
-
-// ReadStarted is Read for Recheck. While the drain's node is the only one out, no other drain or group can matter, so a long queue costs it nothing.
-func ReadStarted(ctx context.Context, r client.Reader, settings function.Settings, self *v1alpha1.NodeDrain) (s State, err error) {
-	s.Settings, s.Drains = settings, []*v1alpha1.NodeDrain{self}
-	if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
-		return s, err
-	}
-	if entries := s.Ledger.Entries; len(entries) != 1 || entries[0].UID != self.UID {
-		return s.readRest(ctx, r)
-	}
-	if s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live); err != nil {
-		return s, err
-	}
-	for name, n := range s.Nodes {
-		if name != self.Spec.NodeName && (n.Cordoned || !n.Ready) {
-			return s.readRest(ctx, r)
-		}
-	}
-	return s, nil
 }
 
 // readGroups goes by the label that conform has given, and by the selectors for a node that has none yet.

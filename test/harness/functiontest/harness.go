@@ -25,7 +25,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
-	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/httpprovider"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
@@ -187,7 +186,7 @@ func (h *Harness) process(name string) (*function.Runner, function.Function) {
 	c := h.Connect(name)
 	all := functions.All(function.Env{Settings: h.settings(), Provider: h.Provider(c), ServerVersion: c.ServerVersion})
 	f := all[slices.IndexFunc(all, func(f function.Function) bool { return f.Name == name })]
-	runner := &function.Runner{Client: c, Now: h.Now, Spare: workers.NewSpare(1000), DryRun: h.DryRun, Log: slog.New(slog.DiscardHandler)}
+	runner := &function.Runner{Client: c, Now: h.Now, DryRun: h.DryRun, Log: slog.New(slog.DiscardHandler)}
 	if h.DryRun {
 		// A dry run's process remembers what it has reported.
 		kept, _ := h.dryRunners.LoadOrStore(name, runner)

@@ -20,7 +20,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions"
 	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
-	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/internal/model/cached"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -116,7 +115,7 @@ func (r *Run) Restart() {
 	c.Now = r.h.Now
 
 	p := &process{settings: r.h.settings()}
-	p.runner = &function.Runner{Client: c, Now: r.h.Now, Spare: workers.NewSpare(1000), DryRun: r.h.DryRun, Log: slog.New(slog.DiscardHandler)}
+	p.runner = &function.Runner{Client: c, Now: r.h.Now, DryRun: r.h.DryRun, Log: slog.New(slog.DiscardHandler)}
 	p.functions = functions.All(function.Env{Settings: p.settings, Provider: r.h.Provider(c), ServerVersion: c.ServerVersion, Now: r.h.Now})
 	planned := slices.DeleteFunc(functions.All(function.Env{Settings: p.settings, ServerVersion: r.live.ServerVersion}), func(f function.Function) bool {
 		return f.About == function.Outside || (len(r.names) > 0 && !slices.Contains(r.names, f.Name))

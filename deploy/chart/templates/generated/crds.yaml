@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -250,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -416,7 +416,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -557,7 +557,7 @@ spec:
               scope:
                 default: Planned
                 description: |-
-                  Scope is Planned, which holds repairs and the drains that are not urgent; or All, which also holds urgent drains,
+                  Scope is Planned, which blocks repairs and the drains that are not urgent; or All, which also blocks urgent drains,
                   failover, fencing and reaping.
                 enum:
                 - Planned
@@ -636,7 +636,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -728,7 +728,7 @@ spec:
                 type: string
               startedAt:
                 description: StartedAt is when the node was cordoned, or the request
-                  made if it never was; or when the step was taken.
+                  made if it never was; or when the operation took place.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
@@ -763,7 +763,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1148,7 +1148,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
-                description: Conditions holds Drained and, with a post-drain action,
+                description: Conditions has Drained and, with a post-drain action,
                   Completed.
                 items:
                   description: Condition contains details for one aspect of the current
@@ -1281,7 +1281,7 @@ spec:
                 - message: must be a duration
                   rule: duration(self) >= duration('0s')
               heldSince:
-                description: HeldSince is when the safety check began to hold the
+                description: HeldSince is when the safety check began to block the
                   drain. Its deadlines do not run meanwhile.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
@@ -1339,7 +1339,7 @@ spec:
                 minimum: -2147483648
                 type: integer
               progress:
-                description: Progress holds the times by which evictions are paced,
+                description: Progress has the times by which evictions are paced,
                   while the phase is Draining.
                 properties:
                   attemptedAt:
@@ -1378,7 +1378,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   stalledWave:
                     description: StalledWave is the last wave that PodDisruptionBudgets
-                      have held for too long. Later waves no longer wait for those.
+                      have blocked for too long. Later waves no longer wait for those.
                     format: int32
                     maximum: 2147483647
                     minimum: -2147483648
@@ -1422,7 +1422,7 @@ spec:
                     minimum: -2147483648
                     type: integer
                   uids:
-                    description: UIDs holds the start of the UID of each pod that
+                    description: UIDs lists the start of the UID of each pod that
                       was created in that very second.
                     items:
                       type: string
@@ -1466,7 +1466,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2009,7 +2009,7 @@ spec:
                 minimum: -2147483648
                 type: integer
               waiting:
-                description: Waiting says what is held up, and what would free it.
+                description: Waiting says what is blocked, and what would free it.
                   At most 20 reasons are listed.
                 items:
                   type: string
@@ -2033,7 +2033,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2318,8 +2318,9 @@ spec:
                     steps:
                       default:
                       - Hold
-                      description: Steps are values of a NodeDrain's spec.then. The
-                        next is taken each time that the fault stays or comes back.
+                      description: Steps are the remediation steps, as values of a
+                        NodeDrain's spec.then. The next is taken each time that the
+                        fault stays or comes back.
                       items:
                         description: Then is a post-drain action.
                         enum:
@@ -2429,8 +2430,8 @@ spec:
             description: Status has the nodes that have had a fault in the last day.
             properties:
               nodes:
-                description: Nodes lists those, and the nodes that have had a step
-                  in the last day. At most 500 are listed.
+                description: Nodes lists those, and the nodes that have had a remediation
+                  step in the last day. At most 500 are listed.
                 items:
                   description: NodeHealth is what a policy remembers of one node.
                   properties:
@@ -2450,8 +2451,8 @@ spec:
                             pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                             type: string
                           steps:
-                            description: Steps counts the steps that have been taken
-                              for it.
+                            description: Steps counts the remediation steps that have
+                              been taken for it.
                             format: int32
                             maximum: 2147483647
                             minimum: 0
@@ -2525,7 +2526,7 @@ spec:
                       - NeedsPerson
                       type: string
                     step:
-                      description: Step is the step that is under way.
+                      description: Step is the remediation step that is under way.
                       properties:
                         created:
                           description: Created says that it has been seen, so that
@@ -2582,7 +2583,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               takenOut:
-                description: TakenOut holds when each node of the last hour was taken
+                description: TakenOut lists when each node of the last hour was taken
                   out, for maxPerHour.
                 items:
                   format: date-time
@@ -2598,7 +2599,7 @@ spec:
                 minimum: -2147483648
                 type: integer
               waiting:
-                description: Waiting says what is held up, with what needs a person
+                description: Waiting says what is blocked, with what needs a person
                   first. At most 20 reasons are listed.
                 items:
                   type: string
@@ -2622,7 +2623,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 34f5699e
+    nodekeeper.io/schema: fb01a5c7
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2744,11 +2745,11 @@ spec:
                   power-off until the provider has found the machine again.
                 type: boolean
               dryRun:
-                description: DryRun says that a dry run stored this answer. No step
-                  is taken on it until the provider has been asked again.
+                description: DryRun says that a dry run stored this answer. Nothing
+                  acts on it until the provider has been asked again.
                 type: boolean
               early:
-                description: Early holds the answers that the machine is stopped or
+                description: Early has the answers that the machine is stopped or
                   gone while its Node still reads Ready. It needs NODEKEEPER_SUSPECT_AFTER.
                 properties:
                   confirmedAt:
