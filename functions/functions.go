@@ -3,6 +3,7 @@
 package functions
 
 import (
+	"github.com/nodekeeper/nodekeeper/functions/assist"
 	"github.com/nodekeeper/nodekeeper/functions/brake"
 	"github.com/nodekeeper/nodekeeper/functions/cleanup"
 	"github.com/nodekeeper/nodekeeper/functions/conform"
@@ -32,6 +33,7 @@ func All(env function.Env) []function.Function {
 		reap.New(env),
 		drain.New(env),
 		finish.New(env),
+		assist.New(env),
 		release.New(env),
 		record.New(env),
 		conform.New(env),

@@ -46,8 +46,8 @@ affinity:
 volumes: []
 volumeMounts: []
 
-# Lets a drain start a pod's replacement first. nodekeeper may then patch any pod.
-surge: {enabled: false}
+# Starts a single replica's replacement first in other tools' drains too, through a webhook on evictions.
+assist: {enabled: false}
 # The privileged pods that reboot and update a host. The namespace must admit them.
 maintenance: {enabled: false}
 # A DaemonSet, in the namespace nodekeeper-sentinel, that reports /var/run/reboot-required.

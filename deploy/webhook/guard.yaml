@@ -46,6 +46,7 @@ spec:
             - {name: NODEKEEPER_NAMESPACE_FILE, value: /var/run/secrets/kubernetes.io/serviceaccount/namespace}
             - {name: PORT, value: "8443"}
             - {name: NODEKEEPER_METRICS_PORT, value: "9090"}
+            - {name: TMPDIR, value: /dev/shm} # This is for its copy of the certificate. An emptyDir would stop `kubectl drain`.
           ports:
             - {name: https, containerPort: 8443}
             - {name: metrics, containerPort: 9090}
@@ -67,11 +68,6 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
             seccompProfile: {type: RuntimeDefault}
-          volumeMounts:
-            - {name: tmp, mountPath: /tmp} # for its copy of the certificate
-      volumes:
-        - name: tmp
-          emptyDir: {medium: Memory, sizeLimit: 1Mi}
 ---
 apiVersion: v1
 kind: Service

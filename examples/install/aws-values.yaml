@@ -8,4 +8,4 @@ settings:
 serviceAccount:
   annotations:
     eks.amazonaws.com/role-arn: arn:aws:iam::123456789012:role/nodekeeper
-surge: {enabled: true}
+assist: {enabled: true}

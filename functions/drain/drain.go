@@ -14,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/ledger"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -26,7 +27,7 @@ func New(env function.Env) function.Function {
 		Takes:   []event.Type{event.DrainRequested},
 		About:   function.Drain,
 		Remote:  true,
-		ClusterRules: []rbacv1.PolicyRule{
+		ClusterRules: append(surge.Rules(),
 			kube.Allow("get list patch", "nodedrains"),
 			kube.Allow("update", "nodedrains/status"),
 			kube.Allow("get list patch", "nodes"),
@@ -43,7 +44,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("get", "nodehealthpolicies"),
 			history.Rule(),
 			kube.Allow("create", "events"),
-		},
+		),
 		NamespaceRules: []rbacv1.PolicyRule{
 			ledger.Rule(budget.Ledger, budget.RemoteLedgers),
 			drains.TemplateRule(),

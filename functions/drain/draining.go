@@ -11,6 +11,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -21,8 +22,6 @@ const (
 	peerWait = 5 * time.Second
 	// forceLimit is how long a forced drain waits, past its pods' grace periods, before it times out after all.
 	forceLimit = 2 * time.Minute
-	// replicaSetsEvery is how often a surge reads its ReplicaSets, which the source does not watch.
-	replicaSetsEvery = 10 * time.Second
 	// maxClaims is more volumes than a node can attach.
 	maxClaims = 512
 )
@@ -44,7 +43,7 @@ func (d *decision) draining() function.Plan {
 		// Someone has uncordoned the node, so it may have more pods than were read. They are read again after the cordon.
 		return function.Plan{Actions: marks}
 	}
-	d.pods.Forced = pastDeadline && d.drain.Spec.OnTimeout == v1alpha1.OnTimeoutForce
+	d.pods.Forced = isForced(d.drain, d.now)
 	evictions := eviction.Decide(d.pods, d.now)
 	toEvict, blockers := d.countVerdicts(evictions)
 	if d.objection != nil {
@@ -73,11 +72,15 @@ func (d *decision) draining() function.Plan {
 	}
 	plan.LookAgain(evictions.Again)
 	plan.LookAgain(evictions.NextAttempt)
-	if slices.ContainsFunc(d.pods.Pods, pods.Surged) {
-		plan.LookAgain(d.now.Add(replicaSetsEvery))
+	if len(d.pods.Replicas) > 0 {
+		plan.LookAgain(d.now.Add(surge.Recheck))
 	}
 	plan.Actions = slices.Concat(marks, plan.Actions)
 	return plan
+}
+
+func isForced(d *v1alpha1.NodeDrain, now time.Time) bool {
+	return d.Spec.OnTimeout == v1alpha1.OnTimeoutForce && !now.Before(drains.Deadline(d))
 }
 
 // countVerdicts counts the verdicts into the status, and returns the pods to evict or surge now and what blocks the others.
@@ -159,8 +162,8 @@ func (d *decision) emptied() function.Plan {
 // refusals returns each pod's last eviction error, for the status of a drain that has timed out.
 func (d *decision) refusals(toEvict []eviction.Verdict) (blockers []v1alpha1.Blocker) {
 	for _, v := range toEvict {
-		if cause, refused := d.pods.Refusal(v.Pod); refused && !v.Attempt {
-			blockers = append(blockers, eviction.Refused(v.Pod, cause))
+		if refusal := d.pods.Refusal(v.Pod); refusal != nil && !v.Attempt {
+			blockers = append(blockers, eviction.Refused(v.Pod, *refusal))
 		}
 	}
 	return blockers

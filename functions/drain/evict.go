@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -44,7 +45,7 @@ type evictionBatch struct {
 
 // refusal is why an eviction was refused, and how the status shows that.
 type refusal struct {
-	cause   string
+	v1alpha1.RefusedEviction
 	blocker v1alpha1.Blocker
 }
 
@@ -54,11 +55,11 @@ func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker
 	// A pod that will probably be refused goes last, so that slow refusals cannot delay the others.
 	var fresh, again []function.Action
 	for _, verdict := range toEvict {
-		cause, refused := d.pods.Refusal(verdict.Pod)
-		if refused && !verdict.Attempt {
-			b.refusals[verdict.Pod] = refusal{cause, eviction.Refused(verdict.Pod, cause)}
+		refused := d.pods.Refusal(verdict.Pod)
+		if refused != nil && !verdict.Attempt {
+			b.refusals[verdict.Pod] = refusal{*refused, eviction.Refused(verdict.Pod, *refused)}
 		}
-		if action := b.action(verdict, d.pods.Forced); refused || verdict.Attempt {
+		if action := b.action(verdict, d.pods); refused != nil || verdict.Attempt {
 			again = append(again, action)
 		} else {
 			fresh = append(fresh, action)
@@ -78,7 +79,7 @@ func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker
 		var refused []v1alpha1.RefusedEviction
 		for _, verdict := range toEvict {
 			if r, ok := b.refusals[verdict.Pod]; ok {
-				refused = append(refused, v1alpha1.RefusedEviction{Pod: pods.Name(verdict.Pod), Cause: r.cause})
+				refused = append(refused, r.RefusedEviction)
 				blockers = append(blockers, r.blocker)
 			}
 		}
@@ -92,7 +93,7 @@ func (d *decision) evict(toEvict []eviction.Verdict, blockers []v1alpha1.Blocker
 	}
 }
 
-func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.Action {
+func (b *evictionBatch) action(verdict eviction.Verdict, in eviction.Input) function.Action {
 	pod := verdict.Pod
 	disruption := "Eviction"
 	verb, evidence, counter, send := "evict", b.check.Drain.Spec.Reason, metrics.Evictions, eviction.Send
@@ -102,13 +103,13 @@ func (b *evictionBatch) action(verdict eviction.Verdict, forced bool) function.A
 	case verdict.Outcome == eviction.Surge:
 		verb, evidence, counter, disruption = "surge", "its replacement must be Ready before it goes", metrics.Surges, "Surge"
 		send = func(ctx context.Context, c client.Client, pod *corev1.Pod, _ *int64) error {
-			return function.Patch(verb, pod, surge.Start(pod, b.check.Drain), evidence)[0].Do(ctx, c)
+			return function.Patch(verb, pod, surge.Start(pod, in.Replicas[surge.Key(pod)].Workload, b.check.Drain, b.check.Now), evidence)[0].Do(ctx, c)
 		}
-	case forced:
+	case in.Forced:
 		verb, evidence, counter, send = "delete", "time ran out, and onTimeout is Force", metrics.ForcedDeletions, eviction.Delete
 		disruption = "Deletion"
-	case verdict.Unwanted:
-		evidence, send = eviction.Unwanted, eviction.Remove
+	case verdict.NotSurged != "":
+		evidence = strings.TrimPrefix(evidence+"; it goes without a replacement, because "+verdict.NotSurged, "; ")
 	}
 	action := function.NewAction(verb, pod, evidence, func(ctx context.Context, c client.Client) error {
 		if ctx.Err() != nil || !b.stillWanted(ctx, c) {
@@ -154,10 +155,12 @@ func (b *evictionBatch) note(verdict eviction.Verdict, err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("the API server did not answer in time")
 	}
-	if verdict.Outcome == eviction.Surge {
+	denied := verdict.Outcome == eviction.Surge && (apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err))
+	if verdict.Outcome == eviction.Surge && !denied {
 		err = fmt.Errorf("it must be surged first, which failed: %w", err)
 	}
-	r := refusal{text.Cause(err), eviction.Refused(pod, text.Cause(err))}
+	r := refusal{RefusedEviction: v1alpha1.RefusedEviction{Pod: pods.Name(pod), Cause: text.Cause(err), SurgeDenied: denied}}
+	r.blocker = eviction.Refused(pod, r.RefusedEviction)
 	// Another drain has used what the PDB allowed since it was read, so there is nothing to fix.
 	if verdict.PDB != nil && apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) {
 		r.blocker = *eviction.AllowsNoMore(verdict.PDB, pod)

@@ -141,6 +141,7 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 	if len(moving) == 0 {
 		return nil
 	}
+	s.pods.Forced = isForced(drains.Resumed(s.drain, s.interruptions, s.check.Now), s.check.Now)
 	if s.pods.Snapshot == nil {
 		peers, err := drains.List(ctx, r, f.Cluster)
 		if err != nil {
@@ -151,7 +152,7 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 	if s.pods.PDBs, err = eviction.ReadPDBs(ctx, r, moving); err != nil {
 		return err
 	}
-	if err = s.pods.ReadReplicaSets(ctx, r); err != nil {
+	if err = s.pods.ReadReplicas(ctx, r, s.check.Now); err != nil {
 		return err
 	}
 	// The pods of a node that is not Ready would be left behind, and so must not be given up on in a storm.

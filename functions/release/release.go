@@ -17,6 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -35,7 +36,10 @@ func New(env function.Env) function.Function {
 		ClusterRules: []rbacv1.PolicyRule{
 			kube.Allow("get patch", "nodes"),
 			kube.Allow("list", "nodedrains"),
-			kube.Allow("list", "pods"),
+			kube.Allow("list patch delete", "pods"),
+			kube.Allow("create", "pods/eviction"),
+			kube.Allow("get", "replicasets"),
+			kube.Allow("get", "deployments"),
 			kube.Allow("get", "leases"),
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
@@ -49,8 +53,8 @@ type releaser struct{ function.Env }
 type state struct {
 	node   *corev1.Node
 	drains []*v1alpha1.NodeDrain
-	// endingSurges lists the actions on pods that were surged.
-	endingSurges []function.Action
+	// surges is the plan for the pods that are surged, if there are any.
+	surges *function.Plan
 	// stillSilent says that the node was fenced while it read Ready, and that its Lease has not been renewed since.
 	stillSilent bool
 }
@@ -78,18 +82,30 @@ func (f releaser) read(ctx context.Context, r client.Reader, about event.Data) (
 		s.stillSilent = lease.Renewal == renewal || lease.Renewal == ""
 	}
 	s.drains, err = drains.OfNode(ctx, r, f.Cluster, about.Node)
-	if err == nil {
-		s.endingSurges, err = f.endSurges(ctx, r, s, surged)
+	if err != nil || len(surged) == 0 {
+		return s, err
 	}
+	plan, err := f.endSurges(ctx, r, s, surged)
+	s.surges = &plan
 	return s, err
 }
 
 func (f releaser) decide(s state, now time.Time) function.Plan {
+	plan := f.releaseMarks(s, now)
+	if s.surges != nil {
+		plan.Object, plan.About = s.node, nodes.About(s.node)
+		plan.Actions, plan.Waiting = append(s.surges.Actions, plan.Actions...), append(plan.Waiting, s.surges.Waiting...)
+		plan.LookAgain(now.Add(surge.Recheck))
+	}
+	return plan
+}
+
+func (f releaser) releaseMarks(s state, now time.Time) function.Plan {
 	if s.node == nil {
 		return function.Idle("there is no such Node")
 	}
 	// Most nodes end here, and copying and comparing a Node is slow.
-	if !hasOwnAnnotation(s.node) && len(s.endingSurges) == 0 {
+	if !hasOwnAnnotation(s.node) {
 		return function.Idle(noMarks)
 	}
 	var holding []string
@@ -101,7 +117,7 @@ func (f releaser) decide(s state, now time.Time) function.Plan {
 		return reason == ""
 	})
 	if err != nil {
-		return function.Plan{Object: s.node, About: nodes.About(s.node), Actions: s.endingSurges, Waiting: []string{err.Error()}}
+		return function.Plan{Object: s.node, About: nodes.About(s.node), Waiting: []string{err.Error()}}
 	}
 	if f.Cluster == "" && nodes.Ready(s.node) && !s.stillSilent {
 		maps.DeleteFunc(after.Annotations, func(key, _ string) bool { return isOutageAnnotation(key) })
@@ -113,7 +129,7 @@ func (f releaser) decide(s state, now time.Time) function.Plan {
 	evidence := "nothing needs " + cmp.Or(text.List(names), "some of its annotations") + " any more"
 	plan := function.Plan{
 		Object: s.node, About: nodes.About(s.node), Idle: noMarks,
-		Actions: append(s.endingSurges, function.Patch("release", s.node, after, evidence)...),
+		Actions: function.Patch("release", s.node, after, evidence),
 		Waiting: slices.Compact(slices.Sorted(slices.Values(holding))),
 	}
 	if s.stillSilent {

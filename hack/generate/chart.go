@@ -50,15 +50,23 @@ func identities() rewrite {
 		"$0" + `  {{- with .Values.serviceAccount.annotations }}` + "\n  annotations: {{ toJson . }}\n" + `  {{- end }}` + "\n"}
 }
 
+// evictionWebhook adds the entry of the component deploy/assist to the guard's configuration, if that is enabled.
+func evictionWebhook() rewrite {
+	patch, _ := os.ReadFile("deploy/assist/webhook.yaml")
+	_, entry, _ := strings.Cut(string(patch), "\nwebhooks:\n")
+	entry = strings.ReplaceAll(entry, "namespace: nodekeeper\n", "namespace: {{ .Release.Namespace | quote }}\n")
+	return rewrite{`(?m)^webhooks:\n`, "$0{{- if .Values.assist.enabled }}\n" + strings.ReplaceAll(entry, "$", "$$") + "{{- end }}\n"}
+}
+
 func chartFiles() generators {
 	crds, _ := filepath.Glob(crdFiles)
 	const dir = "deploy/chart/templates/generated/"
 	return generators{
 		dir + "crds.yaml":             template("", files(crds...), keep),
-		dir + "rbac.yaml":             template("", files("deploy/rbac/requester.yaml", "deploy/rbac/roles.yaml", "deploy/base/priority.yaml"), identities()),
-		dir + "webhook.yaml":          template("", files("deploy/webhook/configuration.yaml", "deploy/webhook/secret.yaml"), allowList),
+		dir + "rbac.yaml":             template("", files("deploy/rbac/pods.yaml", "deploy/rbac/requester.yaml", "deploy/rbac/roles.yaml", "deploy/base/priority.yaml"), identities()),
+		dir + "webhook.yaml":          template("", files("deploy/webhook/secret.yaml", "deploy/webhook/configuration.yaml"), allowList, evictionWebhook()),
 		dir + "pre-delete.yaml":       template("", preDeleteRoles, hook),
-		dir + "surge.yaml":            template("surge", files("deploy/surge/roles.yaml")),
+		dir + "assist.yaml":           template("assist", files("deploy/assist/roles.yaml")),
 		dir + "maintenance.yaml":      template("maintenance", files("deploy/maintenance/reboot.yaml", "deploy/maintenance/update.yaml", "deploy/maintenance/roles.yaml")),
 		dir + "sentinel.yaml":         template("sentinel", files("deploy/sentinel/access.yaml", "deploy/sentinel/daemonset.yaml")),
 		dir + "network-policies.yaml": template("networkPolicies", files("deploy/network-policies/policies.yaml")),

@@ -31,7 +31,7 @@ func main() {
 		"deploy/monitoring/rules.yaml":           prometheusRule,
 		"deploy/rbac/roles.yaml":                 roles,
 		"deploy/maintenance/roles.yaml":          maintenanceRoles,
-		"deploy/surge/roles.yaml":                surgeRoles,
+		"deploy/assist/roles.yaml":               assistRoles,
 		"knative/functions/broker.yaml":          knativeBroker,
 		"knative/functions/functions.yaml":       knativeFunctions,
 		"knative/default/binding.yaml":           knativeSourceBinding,

@@ -16,7 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/cached"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
-	"github.com/nodekeeper/nodekeeper/internal/model/surge"
+	"github.com/nodekeeper/nodekeeper/internal/webhooks/evictions"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -44,8 +44,8 @@ func roles() ([]byte, error) {
 	return manifest(append(objects,
 		clusterRole("nodekeeper-requester", kube.Allow("get list watch create patch delete", "nodedrains"), kube.Allow("get list", "nodes"),
 			kube.Allow("list", "nodedisruptions"), kube.Allow("list", "freezes"), find,
-			// These two tell the command whether the component deploy/surge is installed.
-			rbacv1.PolicyRule{APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"}, ResourceNames: []string{"nodekeeper-drain", surge.Role}, Verbs: []string{"get"}},
+			// This tells the command whether nodekeeper may surge.
+			rbacv1.PolicyRule{APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"}, ResourceNames: []string{"nodekeeper-drain"}, Verbs: []string{"get"}},
 		),
 		clusterRole("nodekeeper-viewer", append(viewerRules(all), find)...),
 		clusterRole("nodekeeper-freezer", kube.Allow("get list create delete", "freezes"), kube.Allow("list", "nodes")),
@@ -66,14 +66,12 @@ func viewerRules(all []function.Function) []rbacv1.PolicyRule {
 			}
 		}
 	}
-	return slices.Concat(rules, surgeReads, []rbacv1.PolicyRule{
+	return slices.Concat(rules, []rbacv1.PolicyRule{
 		kube.Allow("get", "configmaps", sets.List(configMaps)...), drains.TemplateRule(), kube.Allow("list", "events"),
 		// These are for the forecast.
 		kube.Allow("list", "persistentvolumes"), kube.Allow("list", "resourcequotas"), kube.Allow("list", "jobs"),
 	})
 }
-
-var surgeReads = []rbacv1.PolicyRule{kube.Allow("get list", "replicasets"), kube.Allow("get list", "deployments"), kube.Allow("list", "services")}
 
 // preDeleteRoles are for the chart's hook.
 func preDeleteRoles() ([]byte, error) {
@@ -87,17 +85,10 @@ func maintenanceRoles() ([]byte, error) {
 	return manifest(role(name, kube.Allow("create delete", "pods")), binding(name, name, "nodekeeper-finish", access.Run))
 }
 
-// surgeRoles lets drain surge pods, and release end a surge. The source only reads what their plans do.
-func surgeRoles() ([]byte, error) {
-	const reader, releaser = surge.Role + "-reader", surge.Role + "-release"
-	return manifest(
-		clusterRole(reader, surgeReads...),
-		clusterBinding(reader, reader, access.Source, "nodekeeper-drain", "nodekeeper-release", access.Run),
-		clusterRole(surge.Role, kube.Allow("patch", "pods")),
-		clusterBinding(surge.Role, surge.Role, "nodekeeper-drain", "nodekeeper-release", access.Run),
-		clusterRole(releaser, kube.Allow("create", "pods/eviction"), kube.Allow("delete", "pods")),
-		clusterBinding(releaser, releaser, "nodekeeper-release"),
-	)
+// assistRoles lets the guard's process judge evictions.
+func assistRoles() ([]byte, error) {
+	const name = "nodekeeper-eviction-webhook"
+	return manifest(clusterRole(name, evictions.Rules()...), clusterBinding(name, name, access.Guard))
 }
 
 func clusterRole(name string, rules ...rbacv1.PolicyRule) runtime.Object {

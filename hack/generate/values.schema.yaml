@@ -2,7 +2,7 @@
 $schema: http://json-schema.org/draft-07/schema#
 type: object
 additionalProperties: false
-required: [image, settings, serviceAccount, guard, surge, maintenance, sentinel, networkPolicies, knative, monitoring]
+required: [image, settings, serviceAccount, guard, assist, maintenance, sentinel, networkPolicies, knative, monitoring]
 definitions:
   strings: {type: object, additionalProperties: {type: string}}
   objects: {type: array, items: {type: object}}
@@ -45,7 +45,8 @@ properties:
   affinity: {type: object}
   volumes: {$ref: "#/definitions/objects"}
   volumeMounts: {$ref: "#/definitions/objects"}
-  surge: {$ref: "#/definitions/switch"}
+  surge: {$ref: "#/definitions/switch"} # It has no effect, since every install may surge.
+  assist: {$ref: "#/definitions/switch"}
   maintenance: {$ref: "#/definitions/switch"}
   sentinel: {$ref: "#/definitions/switch"}
   networkPolicies: {$ref: "#/definitions/switch"}

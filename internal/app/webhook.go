@@ -7,16 +7,18 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/webhooks/certs"
+	"github.com/nodekeeper/nodekeeper/internal/webhooks/evictions"
 	"github.com/nodekeeper/nodekeeper/internal/webhooks/guard"
 )
 
-// Webhook serves the guard over TLS until ctx ends.
+// Webhook serves the guard and the eviction webhook over TLS until ctx ends.
 func (a *App) Webhook(ctx context.Context) error {
 	s := a.settings
 	if s.Cluster != "" {
@@ -45,6 +47,7 @@ func (a *App) Webhook(ctx context.Context) error {
 	server.Register(guard.Path, &webhook.Admission{Handler: guard.Guard{
 		Reader: a.client, Provider: p, Allow: s.GuardAllow, OrphansOnly: s.OrphansOnly, DryRun: s.DryRun, Log: a.log, Observe: metrics.GuardVerdict,
 	}})
+	server.Register(evictions.Path, &webhook.Admission{Handler: evictions.Handler{Client: a.client, Settings: s.Settings, Log: a.log, Now: time.Now}})
 	server.Register("/healthz", http.HandlerFunc(healthy))
 	server.Register("/readyz", http.HandlerFunc(healthy))
 	group.Go(func() error { return server.Start(ctx) })

@@ -12,7 +12,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/cli/forecast"
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
-	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -62,9 +61,7 @@ func (o *operator) plan(ctx context.Context, spec v1alpha1.NodeDrainSpec, target
 	settings, _ := o.settings(ctx)
 	settings.Namespace = o.namespace
 	req, describe := forecast.Request{Spec: spec, Settings: settings.Settings}, describeAudit
-	if surge.Wanted(spec, req.Settings) && o.lacksSurge(ctx) {
-		req.SurgeDeclined = surge.NotInstalled
-	}
+	req.CannotSurge = o.lacksSurge(ctx)
 	queue := o.readQueue(ctx, req.Settings, spec, targets)
 	req.AtOnce = queue.atOnce
 	for _, node := range targets {

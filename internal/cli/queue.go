@@ -15,6 +15,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -122,16 +123,17 @@ func (o *operator) warnOfQueue(ctx context.Context, spec v1alpha1.NodeDrainSpec,
 	}
 }
 
-// warnOfSurge comes before any request, because a pod whose surge is declined is evicted as usual.
+// warnOfSurge comes before any request, because a drain that does not insist on a surge goes on without one.
 func (o *operator) warnOfSurge(ctx context.Context, spec v1alpha1.NodeDrainSpec) {
-	if settings, _ := o.settings(ctx); surge.Wanted(spec, settings.Settings) && o.lacksSurge(ctx) {
-		o.warn("no pod will be surged, because " + surge.NotInstalled)
+	if settings, _ := o.settings(ctx); surge.ModeOf(spec, settings.Settings) != function.SurgeOff && o.lacksSurge(ctx) {
+		o.warn("no pod can be surged, because " + eviction.NoRights + ": apply the roles in deploy/rbac")
 	}
 }
 
-// lacksSurge reports whether nodekeeper is known to be installed without the component.
+// lacksSurge reports whether nodekeeper is known to be installed with a role that may not patch pods.
 func (o *operator) lacksSurge(ctx context.Context) bool {
-	installed, _ := kube.Find[rbacv1.ClusterRole](ctx, o.client, "", "nodekeeper-drain")
-	role, err := kube.Find[rbacv1.ClusterRole](ctx, o.client, "", surge.Role)
-	return installed != nil && role == nil && err == nil
+	role, _ := kube.Find[rbacv1.ClusterRole](ctx, o.client, "", "nodekeeper-drain")
+	return role != nil && !slices.ContainsFunc(role.Rules, func(r rbacv1.PolicyRule) bool {
+		return slices.Contains(r.Resources, "pods") && slices.Contains(r.Verbs, "patch")
+	})
 }

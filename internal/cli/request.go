@@ -52,7 +52,7 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 	set.StringVar(&f.reason, "reason", "", "why, for the history and for the owners of the pods")
 	set.BoolVar(&f.force, "force", false, "also evict pods that have no controller")
 	set.BoolVar(&f.urgent, "urgent", false, "wait for no slot, and override opt-outs; PDBs still apply")
-	set.BoolVar(&f.surge, "surge", false, "start a replacement first, where an eviction would cause an outage; by default, as NODEKEEPER_SURGE says")
+	set.BoolVar(&f.surge, "surge", false, "true waits for a last replica's replacement, and false starts none; by default, as NODEKEEPER_SURGE says")
 	set.DurationVar(&f.delay, "delay", 0, "a wait between leaving the load balancers and the first eviction")
 	set.BoolVar(&f.disableEviction, "disable-eviction", false, "delete pods at once, whatever their PDBs say")
 	set.Int32Var(&f.skipWait, "skip-wait-for-delete-timeout", 0, "stop waiting for a pod this many seconds after its grace period")

@@ -17,12 +17,14 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
 	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/assists"
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
 	"github.com/nodekeeper/nodekeeper/internal/model/invalid"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -46,6 +48,7 @@ type overview struct {
 	Unclaimed  []string            `json:"unclaimed,omitempty"`
 	Drains     []drainSummary      `json:"drains"`
 	Groups     []groupSummary      `json:"groups"`
+	Assisted   []assistedPod       `json:"assisted,omitempty"`
 	Freezes    []freezeSummary     `json:"freezes,omitempty"`
 	Unhealthy  []unhealthy         `json:"unhealthy,omitempty"`
 	Invalid    []invalid.Object    `json:"invalidObjects,omitempty"`
@@ -79,6 +82,14 @@ type unhealthy struct {
 	Node    string               `json:"node,omitempty"`
 	State   v1alpha1.HealthState `json:"state,omitempty"`
 	Message string               `json:"message"`
+}
+
+// assistedPod is one that another tool has asked to evict, and that waits for its replacement.
+type assistedPod struct {
+	Pod     string    `json:"pod"`
+	Node    string    `json:"node"`
+	Evictor string    `json:"evictor"`
+	Since   time.Time `json:"since"`
 }
 
 type groupSummary struct {
@@ -145,6 +156,15 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		v.Groups = append(v.Groups, groupSummary{g.Name, g.Status})
 	}
 
+	noted, err := assists.List(ctx, o.client)
+	if err != nil {
+		v.Caveat = strings.TrimSpace(v.Caveat + " Pods in other tools' drains may be missing: " + text.Cause(err))
+	}
+	for _, pod := range noted {
+		if request := assists.RequestOf(pod); request != nil {
+			v.Assisted = append(v.Assisted, assistedPod{pods.Name(pod), pod.Spec.NodeName, request.By, request.At.Time})
+		}
+	}
 	snapshot := kube.NewSnapshot(o.client)
 	v.Invalid = invalid.List(ctx, snapshot)
 	if err := v.addFreezesAndHealth(ctx, snapshot); err != nil {
@@ -292,6 +312,9 @@ func describeOverview(s *screen.Screen, v overview) {
 	})
 	section(s, screen.Header("UNHEALTHY NODE", "POLICY", "STATE", ""), v.Unhealthy, func(n unhealthy) []screen.Cell {
 		return []screen.Cell{screen.Warn.Of("%s", cmp.Or(n.Node, "-")), screen.Text(n.Policy), screen.Text(cmp.Or(string(n.State), "-")), screen.Text(n.Message)}
+	})
+	section(s, screen.Header("ASSISTED POD", "NODE", "FOR", "EVICTOR"), v.Assisted, func(p assistedPod) []screen.Cell {
+		return []screen.Cell{screen.Text(p.Pod), screen.Text(p.Node), screen.Text(age(p.Since, v.now)), screen.Text(p.Evictor)}
 	})
 	section(s, screen.Header("DRAIN OF", "THEN", "PHASE", "LEFT", ""), v.Drains, func(d drainSummary) []screen.Cell {
 		left := "-"

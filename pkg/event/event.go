@@ -20,6 +20,8 @@ const (
 	NodeReleased Type = "io.nodekeeper.node-released"
 	// DrainRequested is about a NodeDrain that can move. With no Data.Drain it asks for a new one.
 	DrainRequested Type = "io.nodekeeper.drain-requested"
+	// EvictionRequested is about a Node with a pod that another tool has asked to evict, and that needs a replacement first.
+	EvictionRequested Type = "io.nodekeeper.eviction-requested"
 	// MachineDue says that it is time to ask the provider about a Node's machine.
 	MachineDue Type = "io.nodekeeper.machine-due"
 	// GroupChanged is about a NodeGroup that is not as its spec says.

@@ -47,7 +47,9 @@ type Settings struct {
 	// ProviderRate is the most look-ups a second. With zero there is no limit.
 	ProviderRate int
 	// Surge is the default for NodeDrains that do not set spec.surge.
-	Surge bool
+	Surge SurgeMode
+	// AssistTimeout is how long another tool's eviction is refused while a replacement starts.
+	AssistTimeout time.Duration
 	// DryRun tells a function that only its actions marked InDryRun are taken. The [Runner] is what leaves the others out.
 	DryRun        bool
 	PrometheusURL string
@@ -58,6 +60,18 @@ type Settings struct {
 	LifecycleHooks []string
 	DrainAhead     time.Duration
 }
+
+// SurgeMode says when a drain starts a pod's replacement first.
+type SurgeMode string
+
+const (
+	// SurgeAuto changes how a pod leaves, and never whether it does.
+	SurgeAuto SurgeMode = "auto"
+	// SurgeOn would rather wait than cause an outage, and also frees a pod from a PDB that can never open.
+	SurgeOn SurgeMode = "true"
+	// SurgeOff never surges.
+	SurgeOff SurgeMode = "false"
+)
 
 // DefaultSettings returns the settings of an installation that has set none.
 func DefaultSettings() Settings {
@@ -75,5 +89,7 @@ func DefaultSettings() Settings {
 		IntakeMaxAge:     10 * time.Minute,
 		ProviderRate:     20,
 		DrainAhead:       4 * time.Hour,
+		Surge:            SurgeAuto,
+		AssistTimeout:    100 * time.Second,
 	}
 }

@@ -80,6 +80,8 @@ type Action struct {
 	// Disruption says in one word, such as "Failover", how the action disrupts its pod or node. A pod then gets a Kubernetes
 	// Event of its own, and a step that is about a node and not a NodeDrain gets an entry in the history.
 	Disruption string
+	// Entered says that the function enters the disruption in the history itself.
+	Entered bool
 	// ClaimedBy is the person who is said to have asked for the disruption, if it is not nodekeeper's own decision.
 	ClaimedBy string
 	// InDryRun marks an action that only keeps nodekeeper's own records, and so is taken in a dry run too.

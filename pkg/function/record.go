@@ -48,6 +48,9 @@ func (s *step) record(ctx context.Context, function string) {
 func (s *step) recordDisruptions(ctx context.Context, actions []Action) (err error) {
 	var others []Action
 	for _, a := range actions {
+		if a.Entered {
+			continue
+		}
 		if d, makesDrain := a.object.(*v1alpha1.NodeDrain); !makesDrain {
 			others = append(others, a)
 		} else if s.DryRun {

@@ -60,7 +60,9 @@ spec:
             - {name: NODEKEEPER_NAMESPACE_FILE, value: /var/run/secrets/kubernetes.io/serviceaccount/namespace}
             - {name: PORT, value: "{{ .port }}"}
             - {name: NODEKEEPER_METRICS_PORT, value: "9090"}
-            {{- if not $isGuard }}
+            {{- if $isGuard }}
+            - {name: TMPDIR, value: /dev/shm}
+            {{- else }}
             - {name: GOGC, value: {{ ($.Values.settings).GOGC | default 50 | quote }}}
             {{- end }}
           ports:

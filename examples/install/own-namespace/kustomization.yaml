@@ -6,7 +6,6 @@ namespace: node-upkeep
 resources:
   - ../../../deploy/standalone
 components:
-  - ../../../deploy/surge
   - ../../../deploy/maintenance
 patches:
   - patch: |

@@ -20,6 +20,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // These types implement envconfig.Decoder. Each error says what a right value looks like.
@@ -45,6 +46,7 @@ type (
 	hookNames       []string
 	actions         []v1alpha1.Then
 	overrides       map[string]string
+	surgeMode       function.SurgeMode
 )
 
 func (n *namespaceName) Decode(raw string) error { return dnsLabel(n, raw, 63) }
@@ -56,6 +58,19 @@ func (r *requestRate) Decode(raw string) error   { return number(r, raw, 5, 1000
 func (d *delay) Decode(raw string) error         { return duration(d, raw, 0) }
 func (d *timeout) Decode(raw string) error       { return duration(d, raw, time.Second) }
 func (d *leaseDuration) Decode(raw string) error { return duration(d, raw, 2*time.Second) }
+
+func (m *surgeMode) Decode(raw string) error {
+	var on boolean
+	switch {
+	case normalize(raw) == string(function.SurgeAuto):
+		*m = surgeMode(function.SurgeAuto)
+	case on.Decode(raw) == nil:
+		*m = surgeMode(strconv.FormatBool(bool(on)))
+	default:
+		return errors.New("write auto, true or false")
+	}
+	return nil
+}
 
 func (b *boolean) Decode(raw string) error {
 	if choice(b, raw, map[string]boolean{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}) != nil {

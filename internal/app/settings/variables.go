@@ -18,7 +18,8 @@ type variables struct {
 	DryRun            boolean         `envconfig:"NODEKEEPER_DRY_RUN" default:"false" desc:"Log each step once, and touch no Node, pod or machine. The guard warns where it would deny."`
 	Provider          providerName    `envconfig:"NODEKEEPER_PROVIDER" default:"none" desc:"One of the [providers](../providers.md), such as 'aws'. With 'none', nothing is reaped or repaired."`
 	MaxUnavailable    numberOrPercent `envconfig:"NODEKEEPER_MAX_UNAVAILABLE" default:"10%" desc:"The node budget: how many nodes may be unavailable at once. A number, or a percentage, rounded up. With '0', only urgent drains start."`
-	Surge             boolean         `envconfig:"NODEKEEPER_SURGE" default:"false" desc:"Surge in every drain that does not set 'spec.surge'. It needs the component 'deploy/surge'."`
+	Surge             surgeMode       `envconfig:"NODEKEEPER_SURGE" default:"auto" desc:"How a drain that does not set 'spec.surge' surges: 'auto', 'true' or 'false'. With 'auto' a surge changes how a pod leaves, and never whether."`
+	AssistTimeout     timeout         `envconfig:"NODEKEEPER_ASSIST_TIMEOUT" default:"100s" desc:"How long another tool's eviction is refused while a replacement starts. The cluster autoscaler gives up at two minutes."`
 	ReapAfter         delay           `envconfig:"NODEKEEPER_REAP_AFTER" default:"1m" desc:"How long a Node must be not Ready, with its machine gone, before it is deleted. '0s' means at once."`
 	AutoFence         boolean         `envconfig:"NODEKEEPER_AUTO_FENCE" default:"true" desc:"Taint a node out-of-service on any proof of power-off. When off, only 'nodekeeper fence' does."`
 	SuspectAfter      delay           `envconfig:"NODEKEEPER_SUSPECT_AFTER" default:"0s" desc:"Early failover: look a machine up once its kubelet's Lease is this old. '15s' suits a kubelet's defaults, and '0s' turns it off."`
@@ -87,7 +88,7 @@ func (v variables) settings() Settings {
 			Repair: bool(v.Repair), RepairAfter: time.Duration(v.RepairAfter), RepairMaxAtOnce: int(v.RepairMaxAtOnce), RepairMaxPerHour: int(v.RepairMaxPerHour),
 			FinishTimeout: time.Duration(v.FinishTimeout), JoinTimeout: time.Duration(v.JoinTimeout),
 			TrustPlatform: bool(v.TrustPlatform), IntakeThen: v.IntakeThen, IntakeMaxAge: time.Duration(v.IntakeMaxAge),
-			IntakeRequireAudience: bool(v.RequireAudience), ProviderRate: int(v.ProviderRate), Surge: bool(v.Surge),
+			IntakeRequireAudience: bool(v.RequireAudience), ProviderRate: int(v.ProviderRate), Surge: function.SurgeMode(v.Surge), AssistTimeout: time.Duration(v.AssistTimeout),
 			DryRun: bool(v.DryRun), PrometheusURL: string(v.PrometheusURL), NotifyURL: v.NotifyURL,
 			SuspectAfter: time.Duration(v.SuspectAfter), LifecycleHooks: v.LifecycleHooks, DrainAhead: time.Duration(v.DrainAhead),
 		},

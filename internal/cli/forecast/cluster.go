@@ -18,6 +18,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // cluster is the cluster as it is now. No simulation changes it.
@@ -78,8 +79,8 @@ func readCluster(ctx context.Context, r client.Reader, req Request) (*cluster, e
 		return nil, err
 	}
 	c.orphans = daemons.Orphans
-	if surge.Wanted(req.Spec, req.Settings) {
-		err = c.readWorkloads(ctx, r, drained, req.SurgeDeclined)
+	if surge.ModeOf(req.Spec, req.Settings) != function.SurgeOff {
+		err = c.readWorkloads(ctx, r, drained, req.CannotSurge)
 	}
 	return c, err
 }
@@ -138,8 +139,8 @@ func (c *cluster) readOptional(ctx context.Context, r client.Reader) error {
 	return err
 }
 
-// readWorkloads inspects each ReplicaSet that a drain might surge.
-func (c *cluster) readWorkloads(ctx context.Context, r client.Reader, drained []*corev1.Pod, declined string) error {
+// readWorkloads inspects each Deployment that a drain might surge.
+func (c *cluster) readWorkloads(ctx context.Context, r client.Reader, drained []*corev1.Pod, cannotSurge bool) error {
 	c.workloads = map[string]surge.Workload{}
 	snapshot := kube.NewSnapshot(r)
 	for _, pod := range drained {
@@ -150,10 +151,10 @@ func (c *cluster) readWorkloads(ctx context.Context, r client.Reader, drained []
 		if err != nil {
 			return err
 		}
-		if w.Declined == surge.NotInstalled {
+		if w.Unreadable {
 			w.Declined = "you may not list its ReplicaSet, Deployment and Services, so this is not known"
 		}
-		w.Declined, w.CannotCreate = cmp.Or(declined, w.Declined), cmp.Or(w.CannotCreate, overQuota(pod, c.quotas, 1))
+		w.Unreadable, w.CannotCreate = cannotSurge, cmp.Or(w.CannotCreate, overQuota(pod, c.quotas, 1))
 		c.workloads[surge.Key(pod)] = w
 	}
 	return nil

@@ -24,8 +24,8 @@ type Request struct {
 	// AtOnce is how many of the Nodes are out together, if they come back from a reboot or an update.
 	AtOnce   int
 	Settings function.Settings
-	// SurgeDeclined is set if the installation cannot surge at all.
-	SurgeDeclined string
+	// CannotSurge is set if the installation lacks the rights for that.
+	CannotSurge bool
 }
 
 func (r Request) comesBack() bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 func (r *run) risk(reason string, pod *corev1.Pod, message, fix string) {
@@ -32,7 +33,7 @@ func (r *run) noteLosses(v eviction.Verdict) {
 	case r.in.WhyBare(pod) != "", r.whyJobFails(pod) != "", !pods.Serving(pod):
 	case pods.OwnedBy(pod, "Job"):
 		r.risk("JobInterrupted", pod, owner+" is interrupted, and its pod starts again", "wait for it to finish")
-	case r.in.Surge && surge.Key(pod) != "" && !r.in.Forced && v.NotSurged == "":
+	case r.in.Surge != function.SurgeOff && surge.Key(pod) != "" && !r.in.Forced && v.NotSurged == "":
 	case r.replicas[owner] == 1:
 		r.risk("Downtime", pod, owner+" has one replica, so it is down until the new pod is Ready", r.adviseOnDowntime(v, "scale it to 2 first"))
 	case r.replicas[owner] == here && v.PDB == nil:
@@ -47,13 +48,13 @@ func (r *run) replicasHere(pod *corev1.Pod) int {
 }
 
 func (r *run) adviseOnDowntime(v eviction.Verdict, fix string) string {
-	if r.in.Surge {
+	if r.in.Surge != function.SurgeOff {
 		r.notSurged[pods.Name(v.Pod)] = cmp.Or(v.NotSurged, eviction.RulesOutSurge(v.Pod, v.PDB))
 	}
 	if pods.Operator(v.Pod) != "" {
 		fix += ", through its operator"
 	}
-	if !r.in.Surge && eviction.RulesOutSurge(v.Pod, v.PDB) == "" {
+	if r.in.Surge == function.SurgeOff && eviction.RulesOutSurge(v.Pod, v.PDB) == "" {
 		fix = "see whether --surge can move it, or " + fix
 	}
 	return fix

@@ -35,7 +35,7 @@ func (s *simulation) start(d *v1alpha1.NodeDrain, node *corev1.Node) *run {
 	return &run{
 		simulation: s, forecast: Node{Name: node.Name}, initial: s.podsOn(node.Name), replacements: map[string]*replacement{}, notSurged: map[string]string{},
 		in: eviction.Input{
-			Spec: d.Spec, Node: node, PDBs: s.pdbs, Orphans: s.orphans, Surge: surge.Wanted(d.Spec, s.request.Settings),
+			Spec: d.Spec, Node: node, PDBs: s.pdbs, Orphans: s.orphans, Surge: surge.ModeOf(d.Spec, s.request.Settings),
 			OwnNamespace: s.request.Settings.Namespace, StartedAt: drains.StartedAt(d), Deadline: drains.Deadline(d),
 		},
 	}
@@ -44,7 +44,7 @@ func (s *simulation) start(d *v1alpha1.NodeDrain, node *corev1.Node) *run {
 // advance lets go the pods that the drain would move now, and reports whether there were any.
 func (r *run) advance(now time.Time, forced bool) (moved bool) {
 	r.in.Pods, r.in.Forced, r.in.Progress, r.in.Left = r.podsOn(r.in.Node.Name), forced, r.last.Progress, r.last.Left
-	r.countReplicaSets()
+	r.countReplicas()
 	r.last = eviction.Decide(r.in, now)
 	for _, v := range r.last.Verdicts {
 		r.awaited = r.awaited || v.PDB != nil || v.Outcome == eviction.Surge
@@ -58,7 +58,7 @@ func (r *run) advance(now time.Time, forced bool) (moved bool) {
 		case !forced && slices.ContainsFunc(r.returning, func(back eviction.Verdict) bool { return back.Wave < v.Wave }):
 			continue
 		case v.Outcome == eviction.Surge:
-			r.surge(v.Pod)
+			r.surge(v.Pod, now)
 		case v.Outcome == eviction.Evict:
 			r.evict(v)
 		default:
@@ -69,26 +69,26 @@ func (r *run) advance(now time.Time, forced bool) (moved bool) {
 	return moved
 }
 
-// countReplicaSets stands in for surge.Read.
-func (r *run) countReplicaSets() {
-	r.in.ReplicaSets = map[string]surge.ReplicaSet{}
+// countReplicas stands in for surge.Read.
+func (r *run) countReplicas() {
+	r.in.Replicas = map[string]surge.Replicas{}
 	for _, pod := range pods.Filter(r.in.Pods, func(p *corev1.Pod) bool { return r.in.Surges(p) && surge.Key(p) != "" }) {
 		key := surge.Key(pod)
-		rs := surge.ReplicaSet{Workload: r.workloads[key]}
-		for _, other := range r.find("ReplicaSet "+key, func() []*corev1.Pod { return r.running[pod.Namespace] }, func(p *corev1.Pod) bool { return surge.Key(p) == key }) {
-			if node := r.byName[other.Spec.NodeName]; pods.Serving(other) && !pods.Surged(other) && nodes.Ready(node) && !node.Spec.Unschedulable && !r.out.Has(node.Name) {
-				rs.Serving++
+		rs := surge.Replicas{Workload: r.workloads[key]}
+		for _, other := range r.find("Deployment "+key, func() []*corev1.Pod { return r.running[pod.Namespace] }, func(p *corev1.Pod) bool { return surge.Key(p) == key }) {
+			if node := r.byName[other.Spec.NodeName]; pods.Serving(other) && !pods.Surged(other) && nodes.Ready(node) && !nodes.BeingEmptied(node) && !r.out.Has(node.Name) {
+				rs.Serving = true
 			}
 		}
 		if i := slices.IndexFunc(r.pending, func(p *replacement) bool { return surge.Key(p.pod) == key }); i >= 0 {
 			rs.Starting = "it fits nowhere else (" + r.pending[i].whyNot + ")"
 		}
-		r.in.ReplicaSets[key] = rs
+		r.in.Replicas[key] = rs
 	}
 }
 
-func (r *run) surge(pod *corev1.Pod) {
-	surged := surge.Start(pod, &v1alpha1.NodeDrain{})
+func (r *run) surge(pod *corev1.Pod, now time.Time) {
+	surged := surge.Start(pod, r.workloads[surge.Key(pod)], &v1alpha1.NodeDrain{}, now)
 	r.remove(pod)
 	r.arrived = append(r.arrived, surged)
 	r.account(surged, 1)
@@ -109,7 +109,7 @@ func (r *run) evict(v eviction.Verdict) {
 		outcome, note = Deleted, "when time runs out"
 	case nodes.Unreachable(r.in.Node):
 		note = "but it stays Terminating, as the node is unreachable"
-	case pods.Surged(pod):
+	case pods.Surged(pod) && v.NotSurged == "":
 		outcome, note = Surged, "evicted once its replacement is Ready"
 	case v.PDB != nil:
 		note = "paced by PDB " + v.PDB.Name
@@ -120,7 +120,7 @@ func (r *run) evict(v eviction.Verdict) {
 	case why != "":
 		r.noteNotReplaced(pod, why)
 		note = addNote(note, "not replaced")
-	case pods.Surged(pod):
+	case pods.Surged(pod) && r.workloads[surge.Key(pod)].CannotCreate == "":
 	// The scheduler favours the emptiest node that a pod may go to, and that is the one being drained.
 	case nodes.Ready(r.in.Node) && (pods.NamesItsNode(pod) || pods.ToleratesCordon(pod)):
 		r.account(pod, 1)

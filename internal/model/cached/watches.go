@@ -12,8 +12,11 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// Watches derives what to cache from what the functions may read. Two kinds are read live instead, because that is rare:
-// DaemonSets only when a drain is about to end, and a Lease, without early failover, only when a machine is said to be off.
+// readLive lists the kinds that are large or change often, and are seldom needed: DaemonSets when a drain is about to end,
+// the next three for a surge, and Leases, without early failover, when a node has failed.
+var readLive = []string{"daemonsets", "replicasets", "deployments", "services", "leases"}
+
+// Watches derives what to cache from what the functions may read.
 func Watches(functions []function.Function, settings function.Settings) []kube.Watch {
 	var watches []kube.Watch
 	for _, k := range kube.Kinds {
@@ -31,7 +34,7 @@ func Watches(functions []function.Function, settings function.Settings) []kube.W
 		switch {
 		case k.Resource == "leases" && settings.SuspectAfter > 0 && settings.Cluster == "":
 			watches = append(watches, kube.Watch{Kind: k, Namespace: corev1.NamespaceNodeLease})
-		case k.Resource == "leases", k.Resource == "daemonsets":
+		case slices.Contains(readLive, k.Resource):
 		case everywhere:
 			watches = append(watches, kube.Watch{Kind: k})
 		case here:
@@ -43,7 +46,10 @@ func Watches(functions []function.Function, settings function.Settings) []kube.W
 
 // Rules returns the access that a source for the functions needs: across the cluster, and in its own namespace.
 func Rules(functions []function.Function) (cluster, namespace []rbacv1.PolicyRule) {
-	cluster = []rbacv1.PolicyRule{kube.Allow("get list watch", "leases"), kube.Allow("list", "daemonsets")}
+	cluster = []rbacv1.PolicyRule{kube.Allow("watch", "leases")}
+	for _, resource := range readLive {
+		cluster = append(cluster, kube.Allow("get list", resource))
+	}
 	namespace = []rbacv1.PolicyRule{kube.Allow("get create update", "leases"), ledger.Rule(nodes.InterruptionLedger)}
 	for _, w := range Watches(functions, function.DefaultSettings()) {
 		if rule := kube.Allow("get list watch", w.Resource); w.Namespace != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,12 +32,14 @@ const (
 
 	ReasonReplacementNotReady = "ReplacementNotReady"
 	ReasonReplacementReady    = "ReplacementReady"
+	ReasonRollout             = "RolloutInProgress"
+	ReasonCannotSurge         = "CannotSurge"
 )
 
 // order puts what needs a person before what passes by itself.
 var order = []string{
-	ReasonOverlap, ReasonNeverAllows, ReasonBare, ReasonOptOut, ReasonReturning, ReasonRefused, ReasonStuck,
-	ReasonDelay, ReasonReplacementNotReady, ReasonBudget, ReasonStale, ReasonReplacementReady, ReasonTerminating,
+	ReasonOverlap, ReasonNeverAllows, ReasonBare, ReasonOptOut, ReasonReturning, ReasonRefused, ReasonCannotSurge, ReasonStuck,
+	ReasonDelay, ReasonRollout, ReasonReplacementNotReady, ReasonBudget, ReasonStale, ReasonReplacementReady, ReasonTerminating,
 }
 
 // MaxListed caps the lists in a NodeDrain's status.
@@ -44,15 +47,15 @@ const MaxListed = 20
 
 // Other tools' opt-outs.
 const (
-	doNotDisrupt = "karpenter.sh/do-not-disrupt"
+	DoNotDisrupt = "karpenter.sh/do-not-disrupt"
 	doNotEvict   = "karpenter.sh/do-not-evict"
 	safeToEvict  = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 )
 
 // PodAnnotations lists every annotation of a pod that a decision reads. The source's cache keeps no others.
 var PodAnnotations = []string{
-	corev1.MirrorPodAnnotationKey, doNotDisrupt, doNotEvict, safeToEvict, pods.AnnotationDaemonSetPod,
-	surge.AnnotationOptOut, v1alpha1.AnnotationSurgedFrom, v1alpha1.AnnotationSurgedBy,
+	corev1.MirrorPodAnnotationKey, DoNotDisrupt, doNotEvict, safeToEvict, pods.AnnotationDaemonSetPod,
+	surge.AnnotationOptOut, v1alpha1.AnnotationSurgedFrom, v1alpha1.AnnotationSurgedBy, v1alpha1.AnnotationSurgedAt, v1alpha1.AnnotationEvictionRequest,
 }
 
 // Sort orders blockers, lists each object once for each reason, and caps them.
@@ -94,13 +97,19 @@ func (in Input) WhyBare(pod *corev1.Pod) string {
 	return ""
 }
 
+// OptsOut reports whether the pod asks Karpenter not to disrupt it.
+func OptsOut(pod *corev1.Pod, now time.Time) bool {
+	mark, _ := optOut(pod, now)
+	return strings.HasPrefix(mark, DoNotDisrupt)
+}
+
 // optOut returns the mark by which a pod asks not to be evicted, and when that expires. A value that cannot be read opts out too.
 func optOut(pod *corev1.Pod, now time.Time) (mark string, until time.Time) {
-	span, err := time.ParseDuration(fact.Word(pod.Annotations[doNotDisrupt]))
+	span, err := time.ParseDuration(fact.Word(pod.Annotations[DoNotDisrupt]))
 	clusterAPI := fact.Word(pod.Labels[pods.LabelClusterAPI])
 	switch {
-	case err != nil && fact.Protects(pod.Annotations, doNotDisrupt):
-		return fact.Quote(pod.Annotations, doNotDisrupt), time.Time{}
+	case err != nil && fact.Protects(pod.Annotations, DoNotDisrupt):
+		return fact.Quote(pod.Annotations, DoNotDisrupt), time.Time{}
 	case fact.Protects(pod.Annotations, doNotEvict):
 		return fact.Quote(pod.Annotations, doNotEvict), time.Time{}
 	case fact.Word(pod.Annotations[safeToEvict]) == "on-completion":
@@ -121,7 +130,7 @@ func optOut(pod *corev1.Pod, now time.Time) (mark string, until time.Time) {
 	if span <= 0 || !now.Before(until) {
 		return "", time.Time{}
 	}
-	return doNotDisrupt + " until " + text.Time(until), until
+	return DoNotDisrupt + " until " + text.Time(until), until
 }
 
 // returning is the blocker of a pod whose owner puts it back on the cordoned node.
@@ -144,7 +153,10 @@ func terminating(pod *corev1.Pod, stuck bool) *v1alpha1.Blocker {
 	return blocker(ReasonStuck, pod, "is past its grace period", "see the kubelet's log")
 }
 
-// Refused is the blocker of a pod whose eviction the API server did not accept.
-func Refused(pod *corev1.Pod, cause string) v1alpha1.Blocker {
-	return *blocker(ReasonRefused, pod, "was not evicted: "+cause, "fix what refuses it; it is tried again at least once a minute")
+// Refused is the blocker of a pod whose eviction or surge the API server did not accept.
+func Refused(pod *corev1.Pod, refusal v1alpha1.RefusedEviction) v1alpha1.Blocker {
+	if refusal.SurgeDenied {
+		return *cannotSurge(pod, refusal.Cause)
+	}
+	return *blocker(ReasonRefused, pod, "was not evicted: "+refusal.Cause, "fix what refuses it; it is tried again at least once a minute")
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
-	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
@@ -58,9 +57,7 @@ type Verdict struct {
 	PDB *policyv1.PodDisruptionBudget
 	// Attempt says to send the eviction of a Blocked pod all the same.
 	Attempt bool
-	// Unwanted is set for a surged pod whose ReplicaSet is gone, and whose eviction nothing blocks any longer.
-	Unwanted bool
-	// NotSurged says why a pod that needs a surge cannot have one.
+	// NotSurged says why a pod that needs a replacement goes without one.
 	NotSurged string
 }
 
@@ -123,8 +120,6 @@ func (d *decider) judge(pod *corev1.Pod) Verdict {
 	case cameBack:
 		v.Blocker = returning(pod)
 	case d.in.Forced:
-	case pods.Surged(pod) && d.in.ReplicaSets[surge.Key(pod)].Gone:
-		v.Unwanted = true
 	default:
 		var until time.Time
 		v.Blocker, until = d.in.blockerInPod(pod, d.now)
@@ -158,7 +153,7 @@ func (d *decider) takeTurn(v *Verdict) {
 		return
 	}
 	// An eviction that will probably be refused again must not use up what the PDB allows for the other pods.
-	_, refused := d.in.Refusal(v.Pod)
+	refused := d.in.Refusal(v.Pod) != nil
 	counts := v.Blocker == nil && v.PDB != nil && (!refused || v.PDB.Status.DisruptionsAllowed == 0)
 	if counts && d.spent[v.PDB] >= v.PDB.Status.DisruptionsAllowed {
 		v.Outcome, v.Blocker = Blocked, AllowsNoMore(v.PDB, v.Pod)

@@ -33,13 +33,15 @@ type Input struct {
 	PDBs []policyv1.PodDisruptionBudget
 	// Orphans names the pods whose DaemonSets no longer exist.
 	Orphans sets.Set[string]
-	// Surge is whether the drain surges, and ReplicaSets what it then needs to know.
-	Surge       bool
-	ReplicaSets map[string]surge.ReplicaSet
+	// Surge is how the drain surges, and Replicas what it then needs to know.
+	Surge    function.SurgeMode
+	Replicas map[string]surge.Replicas
 	// OwnNamespace is nodekeeper's. It is empty on a remote cluster.
 	OwnNamespace string
 
 	StartedAt, Deadline time.Time
+	// CalmSince is the end of the last storm or downtime, after which a wait for a replacement starts again.
+	CalmSince time.Time
 	// Forced is set once onTimeout: Force applies.
 	Forced bool
 	// Snapshot, Progress and Left are the last decision's. The first two are nil before the first.
@@ -50,10 +52,10 @@ type Input struct {
 	Refused []v1alpha1.RefusedEviction
 }
 
-// Read returns the state of a drain's node, without its PDBs, orphans and ReplicaSets.
+// Read returns the state of a drain's node, without its PDBs, orphans and replicas.
 func Read(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain, node *corev1.Node) (in Input, err error) {
 	in = Input{
-		Name: d.Name, Spec: d.Spec, Node: node, Surge: surge.Wanted(d.Spec, settings),
+		Name: d.Name, Spec: d.Spec, Node: node, Surge: surge.ModeOf(d.Spec, settings), CalmSince: cmp.Or(d.Status.InterruptedUntil, &metav1.Time{}).Time,
 		StartedAt: drains.StartedAt(d), Deadline: drains.Deadline(d), Forced: d.Status.ForcedAt != nil,
 		Snapshot: d.Status.Roll, Progress: d.Status.Progress, Left: *cmp.Or(d.Status.PodsLeft, new(int32)), Refused: d.Status.RefusedEvictions,
 	}
@@ -128,14 +130,14 @@ func (in Input) Moving() []*corev1.Pod {
 	return pods.Filter(in.Pods, func(p *corev1.Pod) bool { return in.Stays(p) == "" })
 }
 
-// Refusal returns why the pod's last eviction was refused, if it was.
-func (in Input) Refusal(pod *corev1.Pod) (cause string, refused bool) {
+// Refusal returns the refusal of the pod's last eviction, or nil.
+func (in Input) Refusal(pod *corev1.Pod) *v1alpha1.RefusedEviction {
 	for _, r := range in.Refused {
 		if r.Pod == pods.Name(pod) {
-			return r.Cause, true
+			return &r
 		}
 	}
-	return "", false
+	return nil
 }
 
 // snapshot takes a new snapshot if a pod that arrived after the last one gets another round of evictions.

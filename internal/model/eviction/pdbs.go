@@ -84,7 +84,7 @@ func neverAllows(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) *v1alpha1.Blo
 	default:
 		what, fix = "can never allow an eviction: it needs "+needs(b), "add a replica, or loosen the PDB"
 		if RulesOutSurge(pod, b) == "" {
-			fix = "surge it (--surge, or spec.surge), " + fix
+			fix = "surge it (--surge, or spec.surge: true), " + fix
 		}
 	}
 	if manager := Manager(b, pod); manager != "" {

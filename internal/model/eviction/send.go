@@ -10,9 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Unwanted is the evidence for [Remove].
-const Unwanted = "it was surged, and its ReplicaSet is gone or scaled to zero"
-
 // Send evicts the pod, but not another of its name. A nil grace period stands for the pod's own.
 func Send(ctx context.Context, c client.Client, pod *corev1.Pod, grace *int64) error {
 	return c.SubResource("eviction").Create(ctx, pod, &policyv1.Eviction{

@@ -3,6 +3,7 @@ package eviction
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,9 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // endpointsWait lets kube-proxy and ingress controllers learn of a replacement before the old pod goes.
@@ -22,16 +26,39 @@ const endpointsWait = 3 * time.Second
 // Surges reports whether the pod may have to wait for a replacement: this drain surges, or another has surged it.
 func (in Input) Surges(pod *corev1.Pod) bool {
 	_, by := surge.StartedBy(pod)
-	return in.Surge || (pods.Surged(pod) && by != in.Name)
+	return in.Surge != function.SurgeOff || (pods.Surged(pod) && by != in.Name)
 }
 
-// ReadReplicaSets adds what a drain that surges needs to know. The PDBs must have been read.
-func (in *Input) ReadReplicaSets(ctx context.Context, r client.Reader) (err error) {
-	in.ReplicaSets, err = surge.Read(ctx, r, pods.Filter(in.Moving(), in.Surges), func(pod *corev1.Pod) bool {
-		b, _ := pdbOf(pod, in.PDBs)
-		return needsAll(b)
-	})
-	return err
+// ReadReplicas adds what a drain that surges needs to know. The PDBs must have been read. A Deployment that has
+// not been read is taken to have no replica elsewhere, so a decision shows which ones matter. Most do not.
+func (in *Input) ReadReplicas(ctx context.Context, r client.Reader, now time.Time) error {
+	in.Replicas = map[string]surge.Replicas{}
+	for {
+		var unknown []*corev1.Pod
+		for _, v := range Decide(*in, now).Verdicts {
+			_, known := in.Replicas[surge.Key(v.Pod)]
+			surged := pods.Surged(v.Pod) && v.Remains() && v.Outcome != Leaving
+			if !known && surge.Key(v.Pod) != "" && (surged || v.Outcome == Surge || v.NotSurged != "") {
+				unknown = append(unknown, v.Pod)
+			}
+		}
+		if len(unknown) == 0 {
+			return nil
+		}
+		found, err := surge.Read(ctx, r, unknown, func(pod *corev1.Pod) bool {
+			b, _ := pdbOf(pod, in.PDBs)
+			return in.Surge == function.SurgeOn && needsAll(b)
+		})
+		if err != nil {
+			return err
+		}
+		maps.Copy(in.Replicas, found)
+	}
+}
+
+// AwaitsReplacement reports whether the pod is blocked until its Deployment has another Ready pod.
+func (v Verdict) AwaitsReplacement() bool {
+	return v.Blocker != nil && slices.Contains([]string{ReasonRollout, ReasonReplacementNotReady, ReasonReplacementReady}, v.Blocker.Reason)
 }
 
 func (d *decider) countReplicas() {
@@ -48,11 +75,25 @@ func (d *decider) countReplicas() {
 
 // surgeFrees reports whether a surge would get a pod past its PDB.
 func (d *decider) surgeFrees(v *Verdict) bool {
-	return d.in.Surges(v.Pod) && needsAll(v.PDB) && (pods.Surged(v.Pod) || d.whyNotSurged(v) == "")
+	if pods.Surged(v.Pod) {
+		return d.in.Surges(v.Pod) && needsAll(v.PDB)
+	}
+	return d.in.Surge == function.SurgeOn && needsAll(v.PDB) && d.whyNotSurged(v) == ""
 }
 
+// whyNotSurged gives a reason that cannot pass. Only a drain that was told to surge waits for its rights.
 func (d *decider) whyNotSurged(v *Verdict) string {
-	return cmp.Or(RulesOutSurge(v.Pod, v.PDB), d.in.ReplicaSets[surge.Key(v.Pod)].Declined)
+	workload, refusal := d.in.Replicas[surge.Key(v.Pod)], d.in.Refusal(v.Pod)
+	why := cmp.Or(RulesOutSurge(v.Pod, v.PDB), workload.Declined)
+	switch {
+	case why != "" || d.in.Surge == function.SurgeOn:
+		return why
+	case workload.Unreadable:
+		return NoRights
+	case refusal != nil && refusal.SurgeDenied:
+		return "the API server refuses it: " + refusal.Cause
+	}
+	return ""
 }
 
 // RulesOutSurge says what in a pod, or in its PDB if it has one, keeps it from being surged.
@@ -68,42 +109,78 @@ func RulesOutSurge(pod *corev1.Pod, b *policyv1.PodDisruptionBudget) string {
 	return why
 }
 
-// outOfTime reports whether an urgent drain can wait no longer for a pod's replacement.
+// outOfTime reports whether the drain can wait no longer for a pod's replacement. An urgent one's machine is
+// about to go, and a surge that nobody has asked for must not make a drain time out.
 func (d *decider) outOfTime(pod *corev1.Pod) bool {
-	return d.in.Spec.Urgent && d.reached(d.lastMoment(pod))
+	return (d.in.Spec.Urgent || d.in.Surge == function.SurgeAuto) && d.reached(d.lastMoment(pod))
+}
+
+// givesWay reports whether a pod that has waited since then for a replacement goes without one. It returns how long it may wait.
+func (d *decider) givesWay(w surge.Workload, since time.Time) (bool, time.Duration) {
+	patience := min(w.ProgressDeadline, drains.Timeout(d.in.Spec)/2)
+	mayGo := d.in.Surge == function.SurgeAuto || w.MayBeUnavailable
+	return mayGo && patience > 0 && d.reached(later(since, d.in.CalmSince).Add(patience)), patience
 }
 
 // startsSurge surges a pod that is about to be evicted, if that would leave no Ready replica or can never be allowed.
+// It also reports true of one that must wait to be surged.
 func (d *decider) startsSurge(v *Verdict) bool {
-	if !d.in.Surge || d.in.Forced || pods.Surged(v.Pod) || (v.Blocker != nil && v.Blocker.Reason == ReasonOverlap) {
+	stuck := v.Blocker != nil && v.Blocker.Reason != ReasonOverlap && needsAll(v.PDB) && d.in.Surge == function.SurgeOn
+	if d.in.Surge == function.SurgeOff || d.in.Forced || pods.Surged(v.Pod) || (v.Blocker != nil && !stuck) {
 		return false
 	}
-	key, stuck, last := surge.Key(v.Pod), v.Blocker != nil && needsAll(v.PDB), false
+	key, last := surge.Key(v.Pod), false
+	workload := d.in.Replicas[key]
 	if key != "" && pods.Serving(v.Pod) {
 		d.ready[key]--
-		last = d.ready[key]+d.in.ReplicaSets[key].Serving == 0
+		last = d.ready[key] == 0 && !workload.Serving
 	}
 	if !stuck && !last {
 		return false
 	}
 	v.NotSurged = d.whyNotSurged(v)
 	if v.NotSurged == "" && !stuck && d.outOfTime(v.Pod) {
-		v.NotSurged = "the drain is urgent, and its grace period takes all the time that is left"
+		v.NotSurged = "its grace period takes all the time that the drain has left"
 	}
-	if v.NotSurged != "" {
+	switch {
+	case v.NotSurged != "":
 		return false
+	case workload.Unreadable:
+		v.Outcome, v.Blocker = Blocked, cannotSurge(v.Pod, NoRights)
+	case workload.Waiting != "":
+		if late, patience := d.givesWay(workload.Workload, d.Progress.ChangedAt.Time); late && !stuck {
+			v.NotSurged = workload.Waiting + ", and it has waited for " + text.Duration(patience)
+			return false
+		}
+		v.Outcome, v.Blocker = Blocked, blocker(ReasonRollout, v.Pod, "keeps serving, and cannot be surged yet, because "+workload.Waiting, "finish or undo the rollout; "+acceptOutage)
+	default:
+		v.Outcome, v.Blocker, d.surging[key] = Surge, nil, true
 	}
-	v.Outcome, v.Blocker, d.surging[key] = Surge, nil, true
 	return true
+}
+
+// NoRights is why a pod is not surged by an account whose roles are not those that ship.
+const NoRights = "nodekeeper lacks the rights"
+
+const acceptOutage = "or accept the outage, with --surge=false or spec.surge: false"
+
+func cannotSurge(pod *corev1.Pod, cause string) *v1alpha1.Blocker {
+	return blocker(ReasonCannotSurge, pod, "keeps serving, because it cannot be surged: "+cause,
+		"let nodekeeper patch pods, and read ReplicaSets, Deployments and Services, as deploy/rbac does; "+acceptOutage)
 }
 
 // waitsForSurge blocks a surged pod until its replacement serves. It also blocks the other replicas
 // under a PDB, which would use up the eviction that the replacement allows.
 func (d *decider) waitsForSurge(v *Verdict) bool {
 	key := surge.Key(v.Pod)
-	rs := d.in.ReplicaSets[key]
+	rs := d.in.Replicas[key]
 	switch {
-	case !d.surging[key] || key == "" || d.in.Forced || rs.Gone || d.outOfTime(v.Pod):
+	case !d.surging[key] || key == "" || d.in.Forced || rs.Gone:
+		return false
+	case d.outOfTime(v.Pod):
+		if pods.Surged(v.Pod) && !rs.Serving {
+			v.NotSurged = "its replacement was not Ready while the drain had time for its grace period"
+		}
 		return false
 	case !pods.Surged(v.Pod):
 		if v.PDB != nil {
@@ -112,7 +189,15 @@ func (d *decider) waitsForSurge(v *Verdict) bool {
 		return v.PDB != nil
 	case v.Blocker != nil && v.Blocker.Reason == ReasonOverlap:
 		return false
-	case rs.Serving == 0, v.Blocker != nil, v.PDB != nil && v.PDB.Status.DisruptionsAllowed == 0:
+	case v.Blocker != nil, v.PDB != nil && v.PDB.Status.DisruptionsAllowed == 0:
+		v.Outcome, v.Blocker = Blocked, replacementNotReady(v, rs)
+		return true
+	case !rs.Serving:
+		// A replacement may be waiting for the old pod to go, as for its leader lock.
+		if late, patience := d.givesWay(rs.Workload, later(surge.StartedAt(v.Pod), d.in.StartedAt)); late {
+			v.NotSurged = "its replacement was not Ready within " + text.Duration(patience)
+			return false
+		}
 		v.Outcome, v.Blocker = Blocked, replacementNotReady(v, rs)
 		return true
 	}
@@ -130,16 +215,15 @@ func (d *decider) waitsForSurge(v *Verdict) bool {
 	return true
 }
 
-func replacementNotReady(v *Verdict, rs surge.ReplicaSet) *v1alpha1.Blocker {
+func replacementNotReady(v *Verdict, rs surge.Replicas) *v1alpha1.Blocker {
 	cause := "none is Ready on another node"
 	switch {
 	case rs.CannotCreate != "":
 		cause = "it cannot be created: " + rs.CannotCreate
 	case rs.Starting != "":
 		cause = rs.Starting
-	case rs.Serving > 0:
+	case rs.Serving:
 		cause = "PDB " + v.PDB.Name + " allows no eviction yet"
 	}
-	return blocker(ReasonReplacementNotReady, v.Pod, "keeps serving until its replacement is Ready: "+cause,
-		"let the replacement start; or accept the outage, with --surge=false or spec.surge: false")
+	return blocker(ReasonReplacementNotReady, v.Pod, "keeps serving until its replacement is Ready: "+cause, "let the replacement start; "+acceptOutage)
 }

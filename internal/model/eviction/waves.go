@@ -83,7 +83,7 @@ func firstWave(sorted []Verdict) (wave, rest []Verdict) {
 func (d *decider) delaysLater(wave []Verdict) bool {
 	refusedOnly := false
 	for _, v := range wave {
-		switch _, refused := d.in.Refusal(v.Pod); {
+		switch refused := d.in.Refusal(v.Pod) != nil; {
 		case v.blockedByPDB(), v.Outcome == Evict && refused:
 			refusedOnly = true
 		case v.Outcome == Evict, v.Remains() && !d.in.Forced:

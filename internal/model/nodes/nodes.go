@@ -121,12 +121,19 @@ var otherToolsTaints = []string{
 	"remediator.kubernetes.azure.com/unschedulable", "remediator.aks.microsoft.com/unschedulable",
 }
 
+func isOtherToolsTaint(t corev1.Taint) bool {
+	return slices.Contains(otherToolsTaints, t.Key) || strings.HasPrefix(t.Key, "aws-node-termination-handler/")
+}
+
+// BeingEmptied reports whether the node is cordoned, or has the taint that another tool sets before it evicts.
+func BeingEmptied(node *corev1.Node) bool {
+	return node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, isOtherToolsTaint)
+}
+
 // OtherTool returns the mark by which another tool has claimed the node, or "".
 func OtherTool(node *corev1.Node) string {
-	for _, t := range node.Spec.Taints {
-		if slices.Contains(otherToolsTaints, t.Key) || strings.HasPrefix(t.Key, "aws-node-termination-handler/") {
-			return t.Key
-		}
+	if i := slices.IndexFunc(node.Spec.Taints, isOtherToolsTaint); i >= 0 {
+		return node.Spec.Taints[i].Key
 	}
 	for _, key := range []string{"weave.works/kured-reboot-in-progress", "karpenter.sh/do-not-repair"} {
 		if fact.Protects(node.Annotations, key) {

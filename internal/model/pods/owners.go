@@ -17,10 +17,10 @@ func Surged(pod *corev1.Pod) bool {
 	return pod.Labels[v1alpha1.LabelSurged] != "" && pod.Annotations[v1alpha1.AnnotationSurgedFrom] != ""
 }
 
-// controller returns the pod's controller, or nil. A surged pod still counts as its ReplicaSet's.
+// controller returns the pod's controller, or nil. A surged pod still counts as its ReplicaSet's, although its Deployment owns it.
 func controller(pod *corev1.Pod) *metav1.OwnerReference {
 	owner := metav1.GetControllerOfNoCopy(pod)
-	if owner == nil && Surged(pod) {
+	if Surged(pod) && (owner == nil || owner.Kind == "Deployment") {
 		return &metav1.OwnerReference{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: pod.Annotations[v1alpha1.AnnotationSurgedFrom]}
 	}
 	return owner

@@ -110,7 +110,7 @@ var interchangeable = []string{"ReplicaSet", "ReplicationController", "Job", "Da
 
 // Stateful reports whether a second copy of the pod could do harm: it may have a fixed identity, or has a lasting volume.
 func Stateful(pod *corev1.Pod) bool {
-	owner := metav1.GetControllerOfNoCopy(pod)
+	owner := controller(pod)
 	return (owner != nil && !slices.Contains(interchangeable, owner.Kind)) || slices.ContainsFunc(pod.Spec.Volumes, Persistent)
 }
 

@@ -6,61 +6,82 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 )
 
-// ReplicaSet is what a drain knows about the ReplicaSet of one of its pods.
-type ReplicaSet struct {
-	// Serving counts its Ready pods on nodes that are Ready and not cordoned. Any other may be about to go too.
-	Serving int
+// Replicas is what is known about the Deployment of a pod.
+type Replicas struct {
+	// Serving says that it has a Ready pod on a node that is Ready and is not being emptied. Any other may be about to go too.
+	Serving bool
 	// Starting says why one of its pods is not Ready, or is "" if all are.
 	Starting string
 	Workload
 }
 
-// Read returns, by [Key], the ReplicaSets of the pods that have to move. It inspects a workload only if a
-// pod of it is surged or might have to be: no replica is safe, or needsSurge says so.
-func Read(ctx context.Context, r client.Reader, moving []*corev1.Pod, needsSurge func(*corev1.Pod) bool) (map[string]ReplicaSet, error) {
-	moving = pods.Filter(moving, func(p *corev1.Pod) bool { return Key(p) != "" && p.DeletionTimestamp == nil })
-	if len(moving) == 0 {
-		return nil, nil
-	}
-	replicas, err := readReplicas(ctx, r, moving)
+// Read returns, by [Key], the Deployments of some pods. Most pods have a replica that serves elsewhere, which one list shows.
+// It inspects a workload only if a pod has none, or is surged, or needsSurge says so.
+func Read(ctx context.Context, r client.Reader, of []*corev1.Pod, needsSurge func(*corev1.Pod) bool) (map[string]Replicas, error) {
+	siblings, err := readSiblings(ctx, r, of)
 	if err != nil {
 		return nil, err
 	}
-	// The nodes are read after this drain's own cordon. So of two drains that hold a replica each, one at least sees the other's.
-	states, err := kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live)
-	if err != nil {
-		return nil, err
-	}
-	found, inspected := map[string]ReplicaSet{}, sets.New[string]()
-	for _, pod := range moving {
+	found, inspected, c := map[string]Replicas{}, sets.New[string](), counter{r, map[string]bool{}}
+	for _, pod := range of {
 		key := Key(pod)
-		rs, counted := found[key]
-		if !counted {
-			rs = Count(replicas[key], states)
+		if inspected.Has(key) {
+			continue
 		}
-		if !inspected.Has(key) && (rs.Serving == 0 || pods.Surged(pod) || needsSurge(pod)) {
-			inspected.Insert(key)
-			if rs.Workload, err = Inspect(ctx, r, pod); err != nil {
-				return nil, err
-			}
+		if found[key], err = c.count(ctx, siblings[key]); err != nil {
+			return nil, err
 		}
-		found[key] = rs
+		if found[key].Serving && !pods.Surged(pod) && !needsSurge(pod) {
+			continue
+		}
+		inspected.Insert(key)
+		if found[key], err = c.inspect(ctx, pod, found[key]); err != nil {
+			return nil, err
+		}
 	}
 	return found, nil
 }
 
-// readReplicas makes one list for each namespace.
-func readReplicas(ctx context.Context, r client.Reader, moving []*corev1.Pod) (map[string][]*corev1.Pod, error) {
+// counter remembers, by name, whether each node that it has read keeps its pods.
+type counter struct {
+	client.Reader
+	keepsPods map[string]bool
+}
+
+// inspect adds the workload, and counts the pods of its other ReplicaSets too.
+func (c counter) inspect(ctx context.Context, pod *corev1.Pod, counted Replicas) (Replicas, error) {
+	w, err := Inspect(ctx, c.Reader, pod)
+	if err != nil || w.selector == nil || counted.Serving {
+		counted.Workload = w
+		return counted, err
+	}
+	selector, err := metav1.LabelSelectorAsSelector(w.selector)
+	if err != nil {
+		return counted, err
+	}
+	selected, err := pods.List(ctx, c, client.InNamespace(pod.Namespace), client.MatchingLabelsSelector{Selector: selector})
+	if err != nil {
+		return counted, err
+	}
+	counted, err = c.count(ctx, pods.Filter(selected, func(p *corev1.Pod) bool { return Key(p) == Key(pod) }))
+	counted.Workload = w
+	return counted, err
+}
+
+// readSiblings returns the pods of the same ReplicaSets, in one list for each namespace.
+func readSiblings(ctx context.Context, r client.Reader, moving []*corev1.Pod) (map[string][]*corev1.Pod, error) {
 	replicas := map[string][]*corev1.Pod{}
 	for _, namespace := range pods.Namespaces(moving) {
 		hashes := sets.New[string]()
@@ -82,18 +103,31 @@ func readReplicas(ctx context.Context, r client.Reader, moving []*corev1.Pod) (m
 	return replicas, nil
 }
 
-// Count sums up the pods of one ReplicaSet.
-func Count(replicas []*corev1.Pod, states kube.NodeStates) (rs ReplicaSet) {
+// count reads the nodes after the drain's own cordon. So of two drains that have a replica each, one at least sees the other's.
+func (c counter) count(ctx context.Context, replicas []*corev1.Pod) (found Replicas, err error) {
+	var onNodes []string
 	for _, pod := range replicas {
-		switch node := states[pod.Spec.NodeName]; {
+		switch {
 		case pod.DeletionTimestamp != nil || pods.Finished(pod) || pods.Surged(pod):
 		case !pods.Serving(pod):
-			rs.Starting = cmp.Or(rs.Starting, pod.Name+" "+whyNotReady(pod))
-		case node.Ready && !node.Cordoned:
-			rs.Serving++
+			found.Starting = cmp.Or(found.Starting, pod.Name+" "+whyNotReady(pod))
+		default:
+			onNodes = append(onNodes, pod.Spec.NodeName)
 		}
 	}
-	return rs
+	found.Serving = slices.ContainsFunc(onNodes, func(name string) bool { return c.keepsPods[name] })
+	for _, name := range onNodes {
+		if _, known := c.keepsPods[name]; known || found.Serving {
+			continue
+		}
+		node, err := kube.Find[corev1.Node](ctx, c, "", name)
+		if err != nil {
+			return found, err
+		}
+		c.keepsPods[name] = node != nil && nodes.Ready(node) && !nodes.BeingEmptied(node)
+		found.Serving = c.keepsPods[name]
+	}
+	return found, nil
 }
 
 func whyNotReady(pod *corev1.Pod) string {

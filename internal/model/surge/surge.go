@@ -3,66 +3,94 @@
 package surge
 
 import (
-	"cmp"
+	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 const (
-	// Role is the ClusterRole, in the component deploy/surge, that allows pods to be patched.
-	Role = "nodekeeper-surge"
 	// AnnotationOptOut is "false" on a pod of which two copies must not run at once.
 	AnnotationOptOut = "nodekeeper.io/surge"
-	// NotInstalled is why a surge is declined without the component.
-	NotInstalled = "nodekeeper lacks the rights: add the component deploy/surge"
+	// Recheck is how often a surge reads its Deployment, which the source does not watch.
+	Recheck = 10 * time.Second
 
 	hashLabel = appsv1.DefaultDeploymentUniqueLabelKey
 )
 
-// Wanted reports whether a drain surges.
-func Wanted(spec v1alpha1.NodeDrainSpec, settings function.Settings) bool {
-	return *cmp.Or(spec.Surge, &settings.Surge)
+// Rules returns the access that a surge takes. The policy in deploy/rbac/pods.yaml limits what the patch may change.
+func Rules() []rbacv1.PolicyRule {
+	return []rbacv1.PolicyRule{kube.Allow("patch", "pods"), kube.Allow("get", "replicasets"), kube.Allow("get", "deployments"), kube.Allow("list", "services")}
 }
 
-// Key names the ReplicaSet of a Deployment's pod, as "namespace/name". It is "" for any other pod.
-func Key(pod *corev1.Pod) string {
-	if name := replicaSetOf(pod); name != "" && pods.TemplateHash(pod) != "" {
-		return pod.Namespace + "/" + name
+// ModeOf returns how a drain surges.
+func ModeOf(spec v1alpha1.NodeDrainSpec, settings function.Settings) function.SurgeMode {
+	switch {
+	case spec.Surge == nil:
+		return settings.Surge
+	case *spec.Surge:
+		return function.SurgeOn
 	}
-	return ""
+	return function.SurgeOff
+}
+
+// Key names the Deployment of a pod, as "namespace/name". It is "" for any other pod.
+func Key(pod *corev1.Pod) string {
+	if replicaSetOf(pod) == "" || pods.TemplateHash(pod) == "" {
+		return ""
+	}
+	return pod.Namespace + "/" + deploymentOf(pod)
 }
 
 func replicaSetOf(pod *corev1.Pod) string { return pods.ControllerName(pod, "apps/v1", "ReplicaSet") }
 
-// Start returns a copy of the pod that its ReplicaSet no longer selects, with all that it takes to undo that.
-func Start(pod *corev1.Pod, d *v1alpha1.NodeDrain) *corev1.Pod {
-	after := pod.DeepCopy()
+func deploymentOf(pod *corev1.Pod) string {
+	return strings.TrimSuffix(replicaSetOf(pod), "-"+pods.TemplateHash(pod))
+}
+
+// Start returns a copy of the pod that its ReplicaSet no longer selects, with all that it takes to undo that. The drain is
+// nil if it is another tool's. The Deployment becomes the pod's controller, because Argo CD prunes a pod that has none,
+// `kubectl drain` refuses it, and it would outlive its Deployment.
+func Start(pod *corev1.Pod, w Workload, d *v1alpha1.NodeDrain, now time.Time) *corev1.Pod {
+	after := withController(pod, w.deployment)
+	if d != nil {
+		metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationSurgedBy, strings.TrimPrefix(d.Spec.Cluster+"/"+d.Name, "/"))
+	}
 	metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationSurgedFrom, replicaSetOf(pod))
-	metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationSurgedBy, strings.TrimPrefix(d.Spec.Cluster+"/"+d.Name, "/"))
+	metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationSurgedAt, text.Time(now))
 	metav1.SetMetaDataLabel(&after.ObjectMeta, v1alpha1.LabelSurged, pods.TemplateHash(pod))
 	delete(after.Labels, hashLabel)
 	return after
 }
 
-// Undo returns a copy of a surged pod that is its ReplicaSet's again. It sets the owner itself, because
-// another drain would take the pod for a bare one until the ReplicaSet had adopted it.
+// Undo returns a copy of a surged pod that is its ReplicaSet's again.
 func Undo(pod *corev1.Pod, w Workload) *corev1.Pod {
-	after := pod.DeepCopy()
-	if w.uid != "" && metav1.GetControllerOfNoCopy(pod) == nil {
-		after.OwnerReferences = append(after.OwnerReferences,
-			metav1.OwnerReference{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: replicaSetOf(pod), UID: w.uid, Controller: new(true)})
-	}
+	after := withController(pod, w.replicaSet)
 	after.Labels[hashLabel] = pods.TemplateHash(pod)
 	delete(after.Labels, v1alpha1.LabelSurged)
 	delete(after.Annotations, v1alpha1.AnnotationSurgedFrom)
 	delete(after.Annotations, v1alpha1.AnnotationSurgedBy)
+	delete(after.Annotations, v1alpha1.AnnotationSurgedAt)
+	return after
+}
+
+// withController returns a copy of the pod with another controller, or with none.
+func withController(pod *corev1.Pod, owner *metav1.OwnerReference) *corev1.Pod {
+	after := pod.DeepCopy()
+	after.OwnerReferences = slices.DeleteFunc(after.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Controller != nil && *o.Controller })
+	if owner != nil {
+		after.OwnerReferences = append(after.OwnerReferences, *owner)
+	}
 	return after
 }
 
@@ -73,4 +101,10 @@ func StartedBy(pod *corev1.Pod) (cluster, drain string) {
 		return cluster, drain
 	}
 	return "", by
+}
+
+// StartedAt returns when the pod was surged, or zero if that is not known.
+func StartedAt(pod *corev1.Pod) time.Time {
+	at, _ := time.Parse(time.RFC3339, pod.Annotations[v1alpha1.AnnotationSurgedAt])
+	return at
 }

@@ -44,14 +44,20 @@ const (
 	LabelOneShot = "nodekeeper.io/one-shot"
 )
 
-// What a drain records on a pod that it surges.
+// What nodekeeper records on a pod that it surges.
 const (
 	// LabelSurged takes the place of the label pod-template-hash, and has its value.
 	LabelSurged = "nodekeeper.io/surged"
 	// AnnotationSurgedFrom names the ReplicaSet that the pod belonged to.
 	AnnotationSurgedFrom = "nodekeeper.io/surged-from"
-	// AnnotationSurgedBy names the NodeDrain. One of a remote cluster is written CLUSTER/NAME.
+	// AnnotationSurgedBy names the NodeDrain. One of a remote cluster is written CLUSTER/NAME. It is empty for another tool's drain.
 	AnnotationSurgedBy = "nodekeeper.io/surged-by"
+	// AnnotationSurgedAt is when the surge began.
+	AnnotationSurgedAt = "nodekeeper.io/surged-at"
+	// LabelAssisted is on a pod that another tool has asked to evict, while its replacement starts.
+	LabelAssisted = "nodekeeper.io/assisted"
+	// AnnotationEvictionRequest says who has asked for that, and when.
+	AnnotationEvictionRequest = "nodekeeper.io/eviction-request"
 )
 
 const (

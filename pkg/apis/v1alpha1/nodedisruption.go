@@ -44,6 +44,7 @@ const (
 	OutcomeNodeReady    Outcome = "NodeReady"
 	OutcomeNodeDeleted  Outcome = "NodeDeleted"
 	OutcomeDryRun       Outcome = "DryRun"
+	OutcomeAssisted     Outcome = "Assisted"
 )
 
 // NodeDisruptionSpec is what happened to a node.

@@ -132,7 +132,8 @@ type NodeDrainSpec struct {
 	// +optional
 	Urgent bool `json:"urgent,omitempty"`
 	// Surge starts a replacement before it evicts a Deployment's last Ready replica, or a pod whose PodDisruptionBudget can
-	// never allow an eviction. It needs the component deploy/surge. The default is NODEKEEPER_SURGE.
+	// never allow an eviction. If true, the drain would rather wait than cause an outage. If left out, NODEKEEPER_SURGE
+	// decides: by default a last replica is surged, and is evicted all the same if its replacement takes too long.
 	// +optional
 	Surge *bool `json:"surge,omitempty"`
 	// Delay is a wait between taking the node out of load balancers and the first eviction, such as 30s.

@@ -91,7 +91,7 @@ type NodeDrainStatus struct {
 	// +listType=atomic
 	// +optional
 	LeftBehind []string `json:"leftBehind,omitempty"`
-	// NotSurged names the pods that needed a surge and could not have one, each with the reason. At most 20 are listed.
+	// NotSurged names the pods that needed a surge and could not have one, or whose replacement took too long, each with the reason. At most 20 are listed.
 	// +listType=atomic
 	// +optional
 	NotSurged []string `json:"notSurged,omitempty"`
@@ -160,6 +160,9 @@ type RefusedEviction struct {
 	Pod string `json:"pod"`
 	// Cause is the API server's answer.
 	Cause string `json:"cause"`
+	// SurgeDenied says that what was refused was the patch that surges the pod.
+	// +optional
+	SurgeDenied bool `json:"surgeDenied,omitempty"`
 }
 
 // Blocker is one thing in a drain's way.

@@ -206,12 +206,12 @@ func (c *Cluster) controllerFlags() []string {
 	return []string{"--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port", "0", "--kube-api-qps", "500", "--kube-api-burst", "1000"}
 }
 
-// Install applies nodekeeper's CRDs and roles, as they ship, with those of the components surge and maintenance.
+// Install applies nodekeeper's CRDs and roles, as they ship, with those of the components assist and maintenance.
 func (c *Cluster) Install(t T) {
 	t.Helper()
 	c.Kubectl(t, "apply", "--server-side", "-k", Path("deploy/crds"))
 	c.Kubectl(t, "apply", "--server-side", "-k", Path("deploy/rbac"))
-	c.Kubectl(t, "apply", "--server-side", "-f", Path("deploy/surge/roles.yaml"), "-f", Path("deploy/maintenance/roles.yaml"))
+	c.Kubectl(t, "apply", "--server-side", "-f", Path("deploy/assist/roles.yaml"), "-f", Path("deploy/maintenance/roles.yaml"))
 	for _, list := range ownKinds() {
 		Eventually(t, "the CRDs to be served", func() bool { return c.List(t.Context(), list) == nil })
 	}
@@ -219,7 +219,7 @@ func (c *Cluster) Install(t T) {
 	Eventually(t, "the roles to apply", func() bool {
 		return c.Allows(t, "nodekeeper-guard", Access{Verb: "list", Group: "admissionregistration.k8s.io", Resource: "validatingwebhookconfigurations"}) &&
 			c.Allows(t, "nodekeeper-guard", Access{Verb: "list", Resource: "secrets", Namespace: Namespace}) &&
-			c.Allows(t, "nodekeeper-release", Access{Verb: "delete", Resource: "pods"}) &&
+			c.Allows(t, "nodekeeper-guard", Access{Verb: "patch", Resource: "pods"}) &&
 			c.Allows(t, "nodekeeper-finish", Access{Verb: "create", Resource: "pods", Namespace: Namespace})
 	})
 }
