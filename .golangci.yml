@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 20m
-  build-tags: [nodes]
+  build-tags: [nodes, karpenter]
 
 formatters:
   enable: [gofmt, goimports]

@@ -22,7 +22,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/version.version=$(VERSION)
 
-.PHONY: help build demo demo-programs playground test test-long test-changed test-programs test-e2e test-others test-long-e2e test-long-others test-nodes test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo demo-programs playground test test-long test-changed test-programs test-e2e test-others test-long-e2e test-long-others test-nodes test-karpenter test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -33,8 +33,8 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl-nodekeeper
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
-test test-long test-nodes test-faults bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-compat test test-long test-nodes test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_STRICT := true
+test test-long test-nodes test-karpenter test-faults bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
+compat test test-long test-nodes test-karpenter test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_STRICT := true
 compat test-long test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 # The demo has only six nodes, so its programs are built to compile quickly, and not to run quickly.
@@ -119,11 +119,15 @@ fuzz: ## Fuzz each parser for FUZZTIME
 bench: build $(CONTROL_PLANE) ## Measure drains, failovers and cold starts beside kubectl and Kubernetes alone
 	go test -run '^$$' -bench '$(or $(ONLY),Drain|Failover|ColdStart)' -benchtime 1x -timeout 60m ./test/bench
 
-# Karpenter listens on every interface, so this runs in a network namespace of its own.
+# Karpenter listens on every interface, so it runs in a network namespace of its own.
+WITH_KARPENTER := TEST_KARPENTER=$(TOOLS)/karpenter unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' -
+test-karpenter: build $(CONTROL_PLANE) $(TOOLS)/karpenter ## Have Karpenter delete, drift and consolidate a node, with and without nodekeeper
+	go test -c -tags karpenter -o bin/karpenter.test ./test/karpenter
+	cd test/karpenter && $(WITH_KARPENTER) ../../bin/karpenter.test -test.parallel 3 -test.run '/$(ONLY)'
+
 bench-karpenter: build $(CONTROL_PLANE) $(TOOLS)/karpenter ## Measure the drains beside Karpenter too
 	go test -c -o bin/bench.test ./test/bench
-	TEST_KARPENTER=$(TOOLS)/karpenter unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' - \
-		bin/bench.test -test.run '^$$' -test.bench '$(or $(ONLY),Drain)' -test.benchtime 1x
+	$(WITH_KARPENTER) bin/bench.test -test.run '^$$' -test.bench '$(or $(ONLY),Drain)' -test.benchtime 1x
 
 bench-scale: build $(CONTROL_PLANE) ## Measure at up to 5,000 nodes, 150,000 pods and 3,000 queued drains
 	go test -run '^$$' -bench '$(or $(ONLY),Queue|Storm|FullSize|Scale|Leases)' -benchtime 1x -timeout 90m ./test/bench
@@ -137,7 +141,7 @@ generate: $(TOOLS)/controller-gen ## Remake the CRDs, roles, Knative objects, ch
 
 lint: $(addprefix $(TOOLS)/,golangci-lint actionlint) ## Run go vet, golangci-lint and actionlint
 	actionlint
-	go vet -tags nodes ./...
+	go vet -tags nodes,karpenter ./...
 	golangci-lint run
 	cd examples/rack && go vet ./... && golangci-lint run
 

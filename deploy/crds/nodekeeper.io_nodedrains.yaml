@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: fb01a5c7
+    nodekeeper.io/schema: 05fe3ed8
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -283,7 +283,8 @@ spec:
               surge:
                 description: |-
                   Surge starts a replacement before it evicts a Deployment's last Ready replica, or a pod whose PodDisruptionBudget can
-                  never allow an eviction. It needs the component deploy/surge. The default is NODEKEEPER_SURGE.
+                  never allow an eviction. If true, the drain would rather wait than cause an outage. If left out, NODEKEEPER_SURGE
+                  decides: by default a last replica is surged, and is evicted all the same if its replacement takes too long.
                 type: boolean
               then:
                 default: Hold
@@ -550,7 +551,8 @@ spec:
                 type: string
               notSurged:
                 description: NotSurged names the pods that needed a surge and could
-                  not have one, each with the reason. At most 20 are listed.
+                  not have one, or whose replacement took too long, each with the
+                  reason. At most 20 are listed.
                 items:
                   type: string
                 type: array
@@ -641,6 +643,10 @@ spec:
                     pod:
                       description: Pod is the pod's namespace and name, such as "shop/web-0".
                       type: string
+                    surgeDenied:
+                      description: SurgeDenied says that what was refused was the
+                        patch that surges the pod.
+                      type: boolean
                   required:
                   - cause
                   - pod

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: fb01a5c7
+    nodekeeper.io/schema: 05fe3ed8
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io

@@ -373,6 +373,30 @@ metadata:
   name: nodekeeper-drain
 rules:
 - apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - list
+- apiGroups:
   - nodekeeper.io
   resources:
   - nodedrains
@@ -720,6 +744,112 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  name: nodekeeper-assist
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-assist
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - evictionnotes
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - pods/eviction
+  verbs:
+  - create
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-assist
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-assist
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-assist
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
   name: nodekeeper-release
   namespace: nodekeeper
 ---
@@ -747,6 +877,26 @@ rules:
   - pods
   verbs:
   - list
+  - patch
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - pods/eviction
+  verbs:
+  - create
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
 - apiGroups:
   - coordination.k8s.io
   resources:
@@ -1792,14 +1942,41 @@ rules:
   resources:
   - leases
   verbs:
-  - get
-  - list
   - watch
 - apiGroups:
   - apps
   resources:
   - daemonsets
   verbs:
+  - get
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
   - list
 - apiGroups:
   - ""
@@ -2160,7 +2337,6 @@ rules:
   - rbac.authorization.k8s.io
   resourceNames:
   - nodekeeper-drain
-  - nodekeeper-surge
   resources:
   - clusterroles
   verbs:
@@ -2176,14 +2352,41 @@ rules:
   resources:
   - leases
   verbs:
-  - get
-  - list
   - watch
 - apiGroups:
   - apps
   resources:
   - daemonsets
   verbs:
+  - get
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
   - list
 - apiGroups:
   - ""
@@ -2305,26 +2508,6 @@ rules:
   - get
   - list
   - watch
-- apiGroups:
-  - apps
-  resources:
-  - replicasets
-  verbs:
-  - get
-  - list
-- apiGroups:
-  - apps
-  resources:
-  - deployments
-  verbs:
-  - get
-  - list
-- apiGroups:
-  - ""
-  resources:
-  - services
-  verbs:
-  - list
 - apiGroups:
   - ""
   resourceNames:

@@ -5,6 +5,6 @@ metadata: {name: worker-1}
 spec:
   nodeName: worker-1
   reason: a disk is to be replaced
-  surge: true   # a single replica's replacement starts first; it needs the surge component
+  surge: true   # wait for a single replica's replacement, however long it takes
   delay: 30s    # for load balancers to stop sending to the node
   timeout: 30m

@@ -1,8 +1,6 @@
 package drain_test
 
 import (
-	"net/http"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 )
 
@@ -52,7 +51,7 @@ func TestTheLastReplicaIsEvictedOnlyWhenItsReplacementServes(t *testing.T) {
 		assert.Equal(t, map[string]string{"app": "web", v1alpha1.LabelSurged: "h"}, w.web().Labels, "Services still select it")
 
 		w.Reconcile()
-		require.Empty(t, w.web().OwnerReferences)
+		require.Equal(t, "Deployment", metav1.GetControllerOf(w.web()).Kind)
 		assert.Empty(t, w.after(time.Minute), "it is not taken for a bare pod")
 		assert.Equal(t, []string{"ReplacementNotReady: pod default/web-h-1 keeps serving until its replacement is Ready: web-h-2 is Pending"}, w.blockers("d"))
 
@@ -66,10 +65,16 @@ func TestTheLastReplicaIsEvictedOnlyWhenItsReplacementServes(t *testing.T) {
 
 func TestTheSettingIsTheDefaultForDrainsThatDoNotSay(t *testing.T) {
 	for _, c := range []struct {
-		setting bool
+		setting function.SurgeMode
 		field   *bool
 		want    string
-	}{{false, nil, evictWeb}, {true, nil, surgeWeb}, {true, new(false), evictWeb}} {
+	}{
+		{function.DefaultSettings().Surge, nil, surgeWeb},
+		{function.SurgeOn, nil, surgeWeb},
+		{function.SurgeOff, nil, evictWeb},
+		{function.SurgeOn, new(false), evictWeb},
+		{function.SurgeOff, new(true), surgeWeb},
+	} {
 		w := withWeb(t)
 		w.Settings.Surge = c.setting
 		assert.Contains(t, w.drain(spec{Surge: c.field}), c.want)
@@ -125,10 +130,16 @@ func TestASurgeIsDeclinedWhereTwoCopiesAreNotKnownToBeSafe(t *testing.T) {
 			d.Spec.Template.Annotations = map[string]string{"nodekeeper.io/surge": "False"}
 		})},
 		"it has a persistent volume": {options: []build.Option{build.Claim("data")}},
-		"its Deployment is in the middle of a rollout": {arrange: func(w world) {
-			d := build.Deployment("web", 1)
-			w.Edit(t, d, func() { d.Spec.Template.Spec.Containers[0].Image = "example.invalid/next" })
-		}},
+		"its Deployment names this node": {options: []build.Option{build.Spec(func(s *corev1.PodSpec) {
+			s.NodeSelector = map[string]string{corev1.LabelHostname: "n1"}
+		})}},
+		"its pod affinity would keep its replacement on this node": {options: []build.Option{build.Spec(func(s *corev1.PodSpec) {
+			term := corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: build.App("web")}
+			s.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{term}}}
+		})}},
+		"its replacement would need the same ResourceClaim": {options: []build.Option{build.Spec(func(s *corev1.PodSpec) {
+			s.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu", ResourceClaimName: new("gpu")}}
+		})}},
 		"Service canary selects pod-template-hash": {arrange: func(w world) {
 			w.Put(&corev1.Service{
 				ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "canary", Labels: map[string]string{"app": "web"}},
@@ -137,9 +148,6 @@ func TestASurgeIsDeclinedWhereTwoCopiesAreNotKnownToBeSafe(t *testing.T) {
 		}},
 		"its PDB selects pod-template-hash": {arrange: func(w world) {
 			w.Put(build.PDB("web", "web", build.With(func(b *policyv1.PodDisruptionBudget) { b.Spec.Selector.MatchLabels = w.web().Labels })))
-		}},
-		"nodekeeper lacks the rights: add the component deploy/surge": {arrange: func(w world) {
-			w.answer(func(req *http.Request) bool { return strings.Contains(req.URL.Path, "/replicasets") }, http.StatusForbidden, denial)
 		}},
 	} {
 		w := withWeb(t, c.options...)
@@ -211,27 +219,6 @@ func TestAPodWhoseSurgeHasJustEndedIsNotTakenForABarePod(t *testing.T) {
 	assert.NotContains(t, did, evictWeb)
 }
 
-func TestASurgedPodWhoseReplicaSetIsGoneOrSupersededIsEvicted(t *testing.T) {
-	rs := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "web-h"}}
-	for _, change := range []func(world){
-		func(w world) { w.Remove(t, rs) },
-		func(w world) { w.Edit(t, rs, func() { rs.Spec.Replicas = new(int32(0)) }) },
-	} {
-		for _, stopped := range []bool{false, true} {
-			w := withWeb(t)
-			w.drain(surging)
-			w.Reconcile()
-			w.Put(build.PDB("web", "web", build.Counted(1, 1, 1)))
-			change(w)
-			if stopped {
-				w.delete("d")
-			}
-			assert.Contains(t, w.settle(), evictWeb)
-			assert.NotNil(t, w.web().DeletionTimestamp)
-		}
-	}
-}
-
 func TestASecondDrainAlsoWaitsForTheReplacement(t *testing.T) {
 	w := withWeb(t)
 	w.drain(surging)
@@ -260,14 +247,6 @@ func TestAnUrgentDrainStopsWaitingInTimeForTheGracePeriod(t *testing.T) {
 	w = withWeb(t, grace(300))
 	assert.Contains(t, w.drain(urgent), evictWeb)
 	assert.Contains(t, w.status("d").NotSurged[0], "its grace period takes all the time")
-}
-
-func TestASurgeThatIsRefusedIsABlockerAndThePodStays(t *testing.T) {
-	w := withWeb(t)
-	w.answer(path("/web-h-1"), http.StatusForbidden, denial)
-	w.drain(surging)
-	assert.Equal(t, []string{"EvictionRefused: pod default/web-h-1 was not evicted: it must be surged first, which failed: the policy says no"}, w.blockers("d"))
-	assert.Equal(t, []string{"web-h-1"}, w.Running())
 }
 
 func TestASurgedPodFailsOverAsItsReplicaSetsPodsDo(t *testing.T) {

@@ -45,8 +45,8 @@ func requester(t *testing.T, r *functiontest.Harness) string {
 	return r.KubeconfigOf(t, "nodekeeper-deadletter")
 }
 
-func TestARequesterIsWarnedThatSurgeIsNotInstalled(t *testing.T) {
-	const warning = "warning: no pod will be surged, because nodekeeper lacks the rights: add the component deploy/surge"
+func TestARequesterIsWarnedThatNodekeeperMayNotSurge(t *testing.T) {
+	const warning = "warning: no pod can be surged, because nodekeeper lacks the rights: apply the roles in deploy/rbac"
 	r := functiontest.New(t)
 	r.Nodes("a", "b")
 	kubeconfig := requester(t, r)
@@ -58,14 +58,34 @@ func TestARequesterIsWarnedThatSurgeIsNotInstalled(t *testing.T) {
 	assert.Equal(t, new(true), requests.Items[0].Spec.Surge)
 	assert.Equal(t, &metav1.Duration{Duration: 45 * time.Second}, requests.Items[0].Spec.Delay)
 
-	r.Kubectl(t, "delete", "clusterrole", "nodekeeper-surge")
-	defer r.Kubectl(t, "apply", "--server-side", "-f", cluster.Path("deploy/surge/roles.yaml"))
+	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "nodekeeper-drain"}}
+	r.Edit(t, role, func() { role.Rules = nil })
+	defer r.Kubectl(t, "apply", "--server-side", "--force-conflicts", "-k", cluster.Path("deploy/rbac"))
 	out, _ = launch(t, kubeconfig, "", "drain", "b", "--surge", "--wait=false").wait()
 	assert.Contains(t, out, warning)
 
-	r.Put(build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_SURGE": "true"}))
 	out, _ = execute(t, r, "drain", "b", "--dry-run=server")
 	assert.Contains(t, out, warning)
+	r.Put(build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_SURGE": "false"}))
+	out, _ = execute(t, r, "drain", "b", "--dry-run=server")
+	assert.NotContains(t, out, warning)
+}
+
+func TestStatusWhyAndHistoryShowAnotherToolsDrain(t *testing.T) {
+	r := functiontest.New(t)
+	r.Put(build.Node("a", build.Cordoned))
+	r.Deploy(build.Deployment("web", 1), "a")
+	require.False(t, r.AskToEvict(build.Pod("web-h-1", "a"), nil).Allowed)
+	r.Settle("assist")
+	r.Reconcile()
+
+	out, _ := execute(t, r, "status")
+	assert.Regexp(t, `ASSISTED POD .*\n *default/web-h-1 +a +\S+ +upgrader`, out)
+	out, _ = execute(t, r, "why", "a")
+	assert.Contains(t, strings.Join(strings.Fields(out), " "), "web-h-2 is Pending; upgrader has asked to evict it")
+	out, _ = execute(t, r, "history")
+	assert.Regexp(t, `a +Drain +.*Assisted`, out)
+	assert.Contains(t, out, "upgrader")
 }
 
 func TestDrainSaysWhatItCanWithoutTheRightToReadTheNodeBudget(t *testing.T) {

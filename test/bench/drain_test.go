@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,20 +50,23 @@ func BenchmarkDrain(b *testing.B) {
 func (job drainJob) compare(b *testing.B) {
 	s, from, to := simulation.New(b, cluster.Start(b, busy)), simulation.Names("left", job.nodes), simulation.Names("right", job.nodes)
 	s.Nodes(from)
+	// One more replica stays on a node that is never drained, so that no pod needs a surge and each way does the same job.
+	s.Nodes([]string{"aside"}, build.Cordoned)
 	s.Add(b, build.Deployment("web", int32(job.pods)))
 	if job.pdb {
 		s.Add(b, build.PDB("web", "web"))
 	}
 	s.AwaitServing("web", job.pods)
+	setAside(s, from, job.pods+1)
 	s.Nodes(to)
 
-	ways := slices.DeleteFunc(slices.Clone(job.ways), func(way string) bool { return way == karpenter && karpenterProgram == "" })
+	ways := slices.DeleteFunc(slices.Clone(job.ways), func(way string) bool { return way == karpenter && simulation.KarpenterProgram == "" })
 	times, calls := map[string]samples{}, map[string]samples{}
 	for range turns {
 		for _, way := range ways {
 			instances, before := start(s, way), len(s.Calls(b))
 			times[way] = append(times[way], job.drain(b, s, way, from))
-			s.AwaitServing("web", job.pods, from...)
+			s.AwaitServing("web", job.pods+1, from...)
 			// Stopping comes first, so that the calls include the last Events, and leave the release out.
 			stop(s, instances)
 			calls[way] = append(calls[way], float64(len(s.Calls(b))-before)/float64(job.pods))
@@ -78,6 +82,18 @@ func (job drainJob) compare(b *testing.B) {
 		}
 		row(way, "%v  %.2fx%s", times[way], times[way].median()/times[bareLoop].median(), counted)
 	}
+}
+
+// setAside adds the last replica on the node aside, and then keeps others off it.
+func setAside(s *simulation.Simulation, others []string, replicas int) {
+	for _, name := range others {
+		s.Kubectl(s.T, "cordon", name)
+	}
+	s.Kubectl(s.T, "uncordon", "aside")
+	s.Kubectl(s.T, "scale", "deployment/web", fmt.Sprint("--replicas=", replicas))
+	s.AwaitServing("web", replicas)
+	s.Kubectl(s.T, "taint", "node", "aside", "full:NoSchedule")
+	release(s, others)
 }
 
 // drain asks for all the nodes at once, and returns how long they took.
@@ -116,7 +132,7 @@ func (job drainJob) drainBare(b *testing.B, s *simulation.Simulation, nodes []st
 		each(b, len(nodes), 16, func(i int) error {
 			return c.Patch(b.Context(), build.Node(nodes[i]), client.RawPatch(types.MergePatchType, []byte(`{"spec": {"unschedulable": true}}`)))
 		})
-		all, err := pods.List(b.Context(), c)
+		all, err := pods.List(b.Context(), c, client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("spec.nodeName", "aside")})
 		require.NoError(b, err)
 		each(b, len(all), width, func(i int) error {
 			return wait.PollUntilContextCancel(b.Context(), 5*time.Millisecond, true, func(ctx context.Context) (bool, error) {

@@ -131,6 +131,21 @@ var scenarios = []scenario{
 		},
 	},
 	{
+		name: "another tool's drain", functions: []string{"assist", "release"},
+		begin:   beginAssist,
+		world:   func(r *run) bool { return r.Reconcile() || r.Start("n2") || len(r.ShutDown()) > 0 },
+		effects: []string{"evict pod api-h-1"},
+	},
+	{
+		name: "another tool gives up", functions: []string{"assist", "release"},
+		begin: beginAssist,
+		world: func(r *run) bool {
+			return r.Reconcile() || r.once("it uncordons", len(r.Running()) == 2, func() {
+				r.EditNode("n1", build.With(func(n *corev1.Node) { n.Spec.Unschedulable = false }))
+			})
+		},
+	},
+	{
 		name: "two drains, one slot", functions: []string{"drain", "release"}, backwards: true,
 		begin: func(r *run) {
 			r.Put(build.ConfigMap("nodekeeper-ledger", nil), build.Drain("a", "n3", v1alpha1.NodeDrainSpec{}), build.Drain("b", "n1", v1alpha1.NodeDrainSpec{}))
@@ -273,16 +288,27 @@ func putBudgeted(r *run, second ...build.Option) {
 	r.observer.leastServing = 1
 }
 
-// beginSurge drains a single replica that its PDB can never spare.
 func beginSurge(r *run) {
+	putGuarded(r)
+	r.Put(build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Surge: new(true)}))
+}
+
+func beginAssist(r *run) {
+	putGuarded(r)
+	r.EditNode("n1", build.Cordoned)
+	require.False(r.t, r.AskToEvict(build.Pod("api-h-1", "n1"), nil).Allowed)
+}
+
+// putGuarded puts a single replica that its PDB can never spare.
+func putGuarded(r *run) {
 	r.Deploy(build.Deployment("api", 1), "n1")
-	r.Put(build.PDB("api", "api", build.NoneUnavailable), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Surge: new(true)}))
+	r.Put(build.PDB("api", "api", build.NoneUnavailable))
 	r.Reconcile()
 	r.observer.leastServing = 1
 	r.finally = func() {
 		left := r.Pods(r.t)
 		require.Len(r.t, left, 1)
-		require.NotEmpty(r.t, left[0].OwnerReferences, "promise 10: a pod that was let go is neither evicted nor adopted")
+		require.Equal(r.t, map[string]string{"app": "api", "pod-template-hash": "h"}, left[0].Labels, "promise 10: a surged pod is neither evicted nor given back")
 	}
 }
 

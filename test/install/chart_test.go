@@ -78,8 +78,8 @@ func (m manifest) byName(t *testing.T) map[string]string {
 
 func TestTheChartAndKustomizeInstallTheSameInAnyNamespace(t *testing.T) {
 	const (
-		components = "nodekeeper/deploy/surge, nodekeeper/deploy/maintenance, nodekeeper/deploy/network-policies, nodekeeper/deploy/monitoring"
-		switches   = "{knative: &on {enabled: true}, surge: *on, maintenance: *on, networkPolicies: *on, monitoring: *on, sentinel: *on}"
+		components = "nodekeeper/deploy/assist, nodekeeper/deploy/maintenance, nodekeeper/deploy/network-policies, nodekeeper/deploy/monitoring"
+		switches   = "{knative: &on {enabled: true}, assist: *on, maintenance: *on, networkPolicies: *on, monitoring: *on, sentinel: *on}"
 	)
 	for values, kustomized := range map[string]manifest{
 		"{}":     inPlatform(t, standalone, "", ""),
@@ -133,7 +133,7 @@ func TestTheChartNamesAMistakeInItsValues(t *testing.T) {
 	for values, cause := range map[string]string{
 		"settings: {NODEKEEPER_DRYRUN: true}": "NODEKEEPER_DRYRUN",
 		"settings: {NODEKEEPER_NAMESPACE: x}": "NODEKEEPER_NAMESPACE",
-		"surge: null":                         "surge",
+		"assist: null":                        "assist",
 		"guard: {replicas: 0}":                "/guard/replicas",
 		"sentinal: {enabled: true}":           "sentinal",
 		`surge: {enabled: "false"}`:           "/surge/enabled",

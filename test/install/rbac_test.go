@@ -15,12 +15,12 @@ func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
 	s := simulation.Bare(t)
 	// The tests' cluster has the roles of two components, which a plain install does not.
 	assert.Empty(t, render(t, standalone).named("nodekeeper-maintenance"))
-	assert.Empty(t, render(t, standalone).named("nodekeeper-surge"))
-	s.Kubectl(t, "delete", "-f", cluster.Path("deploy/surge/roles.yaml"), "-f", cluster.Path("deploy/maintenance/roles.yaml"))
+	assert.Empty(t, render(t, standalone).named("nodekeeper-eviction-webhook"))
+	s.Kubectl(t, "delete", "-f", cluster.Path("deploy/assist/roles.yaml"), "-f", cluster.Path("deploy/maintenance/roles.yaml"))
 	t.Cleanup(func() { s.Install(outliving{t}) })
 	createPods := cluster.Access{Verb: "create", Resource: "pods", Namespace: cluster.Namespace}
 	cluster.Eventually(t, "the components' rights to end", func() bool {
-		return !s.Allows(t, "nodekeeper-finish", createPods) && !s.Allows(t, "nodekeeper-release", cluster.Access{Verb: "delete", Resource: "pods"})
+		return !s.Allows(t, "nodekeeper-finish", createPods) && !s.Allows(t, "nodekeeper-guard", cluster.Access{Verb: "patch", Resource: "pods"})
 	})
 
 	own := func(verb, resource, name string) cluster.Access {
@@ -34,9 +34,11 @@ func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
 		createPods:                                                  "",
 		{Verb: "delete", Resource: "nodes"}:                         "finish reap",
 		{Verb: "patch", Resource: "nodes"}:                          "conform drain failover fence finish reap release",
-		{Verb: "delete", Resource: "pods"}:                          "cleanup drain failover",
-		{Verb: "patch", Resource: "pods"}:                           "",
-		{Verb: "create", Resource: "pods", Subresource: "eviction"}: "drain",
+		{Verb: "delete", Resource: "pods"}:                          "assist cleanup drain failover release",
+		{Verb: "patch", Resource: "pods"}:                           "assist drain release",
+		{Verb: "update", Resource: "pods"}:                          "",
+		{Verb: "patch", Resource: "pods", Subresource: "status"}:    "",
+		{Verb: "create", Resource: "pods", Subresource: "eviction"}: "assist drain release",
 		{Verb: "create", Resource: "pods", Subresource: "exec"}:     "",
 		{Verb: "get", Resource: "configmaps", Namespace: "default"}: "",
 		ours("create", "nodedrains"):                                "health intake notice scale",

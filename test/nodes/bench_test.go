@@ -24,6 +24,10 @@ func BenchmarkOutage(b *testing.B) {
 		env.cutPower(node)
 		env.AwaitServing(app, 1, node)
 	}
+	kubectlDrain := func(env environment, app, node string) {
+		env.Kubectl(env.T, "drain", node, "--pod-selector", "app="+app)
+		env.Kubectl(env.T, "uncordon", node)
+	}
 	// notify is set once early failover is on.
 	var notify func(node string)
 	for _, job := range []struct {
@@ -31,18 +35,12 @@ func BenchmarkOutage(b *testing.B) {
 		runs    int
 		disrupt func(env environment, app, node string)
 	}{
-		{"drain-kubectl", 11, func(env environment, app, node string) {
-			env.Kubectl(env.T, "drain", node, "--pod-selector", "app="+app)
-			env.Kubectl(env.T, "uncordon", node)
-		}},
+		{"drain-kubectl", 11, kubectlDrain},
 		{"drain-nodekeeper", 11, func(env environment, app, node string) {
 			env.run(env.cli("drain", node, "--pod-selector", "app="+app))
 			env.release(node)
 		}},
-		{"drain-surge", 11, func(env environment, app, node string) {
-			env.run(env.cli("drain", node, "--pod-selector", "app="+app, "--surge"))
-			env.release(node)
-		}},
+		{"drain-assisted", 11, kubectlDrain},
 		// Kubernetes alone never moves a StatefulSet's pod, so this one is a Deployment's. The provider says nothing, or nodekeeper would fence.
 		{"power-cut-kubernetes", 1, func(env environment, app, node string) {
 			cluster.WaitLimit = 10 * time.Minute
@@ -62,6 +60,9 @@ func BenchmarkOutage(b *testing.B) {
 			env := env.on(b)
 			if strings.Contains(job.name, "early") {
 				notify = env.installEarly("15s")
+			}
+			if job.name == "drain-assisted" {
+				env.install(cluster.Path("."), "assist")
 			}
 			var felt []outage
 			for run := range job.runs {

@@ -23,7 +23,6 @@ import (
 func helmInAnotherNamespace(t *testing.T, env environment) {
 	const own = "nodekeeper-by-helm"
 	env.make(cluster.Path("."), "undeploy", env.overlay)
-	env.Kubectl(t, "delete", "--ignore-not-found", "--filename", cluster.Path("deploy/surge/roles.yaml"))
 	push := exec.CommandContext(t.Context(), "make", "-C", cluster.Path("."), "image", "VERSION=v0.0.0-test")
 	push.Env = append(os.Environ(), "MAKEFLAGS=")
 	env.run(push)
@@ -42,7 +41,7 @@ func helmInAnotherNamespace(t *testing.T, env environment) {
 	}
 	check := func() { t.Log(env.run(env.cli("check", "--wait", "2m"))) }
 
-	helm("install", "any-name", cluster.Path("deploy/chart"), "--create-namespace", "--values", file, "--set", "surge.enabled=true")
+	helm("install", "any-name", cluster.Path("deploy/chart"), "--create-namespace", "--values", file, "--set", "assist.enabled=true")
 	check()
 	node := env.workers[0]
 	assert.Contains(t, env.run(env.cli("drain", node)), node+": Drained")

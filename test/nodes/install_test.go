@@ -39,13 +39,13 @@ func (env environment) onKnative() bool { return strings.HasPrefix(env.overlay, 
 // hasSource reports whether the overlay has the Deployment nodekeeper, and so a leader.
 func (env environment) hasSource() bool { return env.overlay != "knative/stock-sources" }
 
-// install deploys the checkout in dir through an overlay of the user's own, with the settings, the reboot pod and surge.
+// install deploys the checkout in dir through an overlay of the user's own, with the settings and the reboot pod.
 // More names further components.
 func (env environment) install(dir string, more ...string) {
 	env.T.Helper()
 	settings, err := json.Marshal(env.settings)
 	require.NoError(env.T, err)
-	overlay, components := env.T.TempDir(), "nodekeeper/deploy/maintenance, nodekeeper/deploy/surge"
+	overlay, components := env.T.TempDir(), "nodekeeper/deploy/maintenance"
 	for _, name := range more {
 		components += ", nodekeeper/deploy/" + name
 	}

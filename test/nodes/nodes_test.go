@@ -22,7 +22,8 @@ func TestOnRealNodes(t *testing.T) {
 	}{
 		{"upgrade", upgradeInTheMiddleOfADrain, true},
 		{"drain", drainEachNode, true},
-		{"surge", surgeASingleReplicaTwentyTimes, true},
+		{"surge", surgeASingleReplicaTenTimes, true},
+		{"assist", assistKubectlTenTimes, true},
 		{"guard", guardRefusesAReadyOrphan, true},
 		{"failed-reboot", abandonAFailedReboot, true},
 		{"rolling-reboot", rollingReboot, true},

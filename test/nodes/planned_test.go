@@ -33,7 +33,7 @@ func (env environment) release(node string) {
 
 func upgradeInTheMiddleOfADrain(t *testing.T, env environment) {
 	node := env.workers[0]
-	env.install(os.Getenv("TEST_RELEASED"))
+	env.install(os.Getenv("TEST_RELEASED"), "surge")
 	env.place(web("held"), node)
 	budget := build.PDB(namespace+"/held", "held", build.NoneUnavailable)
 	drain := build.Drain("upgrade", node, v1alpha1.NodeDrainSpec{})
@@ -43,7 +43,8 @@ func upgradeInTheMiddleOfADrain(t *testing.T, env environment) {
 	})
 	before := env.guardImage()
 
-	env.install(cluster.Path("."))
+	env.install(cluster.Path("."), "surge")
+	env.Kubectl(t, "delete", "clusterrole,clusterrolebinding", "nodekeeper-surge", "nodekeeper-surge-reader", "nodekeeper-surge-release")
 	require.NotEqual(t, before, env.guardImage())
 	env.AwaitPhase(drain, v1alpha1.PhaseDraining)
 	env.Remove(t, budget)
@@ -71,13 +72,30 @@ func drainEachNode(t *testing.T, env environment) {
 	}
 }
 
-func surgeASingleReplicaTwentyTimes(t *testing.T, env environment) {
+func surgeASingleReplicaTenTimes(t *testing.T, env environment) {
+	moveTenTimes(t, env, func(node string) {
+		assert.Contains(t, env.run(env.cli("drain", node, "--pod-selector", "app=solo")), node+": Drained")
+		env.release(node)
+	})
+}
+
+// assistKubectlTenTimes empties whole nodes, so the webhook and nodekeeper's leader are evicted along with the replica.
+func assistKubectlTenTimes(t *testing.T, env environment) {
+	env.install(cluster.Path("."), "assist")
+	moveTenTimes(t, env, func(node string) {
+		assert.Contains(t, env.Kubectl(t, "drain", node, "--ignore-daemonsets"), "nodekeeper is starting a replacement")
+		env.Kubectl(t, "uncordon", node)
+	})
+	assert.Contains(t, env.run(env.cli("history")), "Assisted")
+	env.install(cluster.Path("."))
+	env.Kubectl(t, "delete", "--filename", cluster.Path("deploy/assist/roles.yaml"))
+}
+
+func moveTenTimes(t *testing.T, env environment, drain func(node string)) {
 	env.place(single("solo"), env.workers[0])
 	requests := env.send("solo", listenQueue)
-	for range 20 {
-		node := env.nodeOf("solo")
-		assert.Contains(t, env.run(env.cli("drain", node, "--surge", "--pod-selector", "app=solo")), node+": Drained")
-		env.release(node)
+	for range 10 {
+		drain(env.nodeOf("solo"))
 	}
 	requests.requireNoneFailed(t, "solo")
 }

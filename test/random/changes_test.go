@@ -151,7 +151,7 @@ func (w *world) changeOther(present []*machine) {
 	m, drains := present[0], w.drains()
 	what := pick(w, "a pod is bound late", "a pod is bound late", "a pod asks to be skipped", "a stale Node turns up", "a stale Node turns up", "a person fences", "a person gives up",
 		"a person gives up", "the single replica's node is drained", "the single replica's node is drained", "the Deployment is scaled to zero, or back",
-		"the Deployment rolls out")
+		"the Deployment rolls out", "another tool drains the single replica's node")
 	w.note("%s (%s)", what, m.name)
 	switch what {
 	case "a pod is bound late":
@@ -171,9 +171,11 @@ func (w *world) changeOther(present []*machine) {
 	case "the single replica's node is drained":
 		w.drainTheSingleReplica()
 	case "the Deployment is scaled to zero, or back":
-		if w.Settings.Surge && !w.rollingOut() {
-			w.scale(w.replicaSet, 1-w.replicasOf(w.replicaSet))
+		if w.hasSingle() && !w.rollingOut() {
+			w.Scale(single, w.replicaSet, 1-w.replicasOf(w.replicaSet))
 		}
+	case "another tool drains the single replica's node":
+		w.evictAsAnotherTool()
 	case "the Deployment rolls out":
 		w.startRollout()
 	case "a person fences":

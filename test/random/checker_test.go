@@ -14,7 +14,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
-	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
 )
 
 // checker is what the checks remember. They go by the requests that nodekeeper makes, the objects as they are
@@ -63,7 +62,11 @@ func (w *world) check(req *http.Request) {
 	switch {
 	case w.event.Function == "release" && strings.Contains(req.URL.Path, "/pods/"):
 		w.checked["end of a surge"]++
-		w.promise(10, req.Method == http.MethodPatch || !w.wanted(last), "release removes a pod that its ReplicaSet could adopt")
+		w.promise(10, req.Method == http.MethodPatch || !w.wanted(parts[6]), "release removes %s, which its Deployment needs", parts[6])
+	case w.event.Function == "assist" && last == "eviction":
+		w.checked["eviction for another tool"]++
+		w.checkNotFrozen(w.event.Subject, false, "an eviction for another tool")
+		w.promise(10, w.servesBesides(parts[6]) || !w.wanted(parts[6]), "assist evicts %s, with no other replica Ready", parts[6])
 	case w.event.Function == "drain" && req.Method == http.MethodPatch && strings.Contains(req.URL.Path, "/pods/"):
 		w.checked["surge"]++
 	case last == "eviction", w.event.Function == "drain" && req.Method == http.MethodDelete:
@@ -132,14 +135,18 @@ func (w *world) checkBudget(d *v1alpha1.NodeDrain, node corev1.Node) {
 }
 
 // checkReplaced requires that another replica is Ready when the single one is evicted, unless the machine is about to go.
-// No pod is surged while its Deployment rolls out.
+// By default the pod gives way after the progress deadline, or in time for a short time-out.
 func (w *world) checkReplaced(d *v1alpha1.NodeDrain, name string) {
-	if strings.HasPrefix(name, single+"-") && !d.Spec.Urgent && w.wanted(name) && !w.rollingOut() {
-		w.checked["eviction after a surge"]++
-		w.promise(10, slices.ContainsFunc(w.Pods(w.t), func(p corev1.Pod) bool {
-			return p.Labels["app"] == single && p.Name != name && functiontest.Serving(p)
-		}), "%s is evicted with no other replica Ready", name)
+	if !strings.HasPrefix(name, single+"-") || d.Spec.Urgent || !w.wanted(name) {
+		return
 	}
+	w.checked["eviction after a surge"]++
+	patience := 10 * time.Minute
+	if d.Spec.Timeout != nil {
+		patience = d.Spec.Timeout.Duration / 3
+	}
+	givesWay := w.Settings.Surge == "auto" && w.Now().Sub(d.CreationTimestamp.Time) >= patience
+	w.promise(10, w.servesBesides(name) || givesWay, "%s is evicted with no other replica Ready", name)
 }
 
 // checkOff allows for a machine that has been started since, if its node is already fenced or nobody could know yet.
@@ -298,6 +305,8 @@ func (w *world) checkConverged() {
 		draining := slices.ContainsFunc(drains, func(d v1alpha1.NodeDrain) bool {
 			return d.Spec.NodeName == pod.Spec.NodeName && d.Status.Phase == "Draining"
 		})
-		w.promise(10, len(pod.OwnerReferences) > 0 || pod.DeletionTimestamp != nil || draining, "%s was let go, and is neither evicted nor adopted", pod.Name)
+		marked := pod.Labels["nodekeeper.io/surged"] != "" || pod.Labels["nodekeeper.io/assisted"] != ""
+		lastOfOldRollout := marked && w.replicasOf(pod.Name[:strings.LastIndex(pod.Name, "-")]) == 0 && w.wanted(pod.Name)
+		w.promise(10, !marked || pod.DeletionTimestamp != nil || draining || lastOfOldRollout, "%s was surged, and is neither evicted nor given back", pod.Name)
 	}
 }

@@ -50,7 +50,7 @@ func (w *world) deleteTheLastNodes() {
 // quietRounds is how many rounds of six minutes must pass with no step. An action in flight, or a surge with
 // no node for its replacement, may end only at its deadline.
 func (w *world) quietRounds() int {
-	if len(w.Pods(w.t, client.HasLabels{v1alpha1.LabelSurged})) > 0 {
+	if len(w.Pods(w.t, client.HasLabels{v1alpha1.LabelSurged})) > 0 || w.rollingOut() {
 		return 2 + int(time.Hour/(6*time.Minute))
 	}
 	if slices.ContainsFunc(w.drains(), func(d v1alpha1.NodeDrain) bool { return d.Status.Phase == "Finishing" }) {

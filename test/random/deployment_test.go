@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
-	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
 )
 
@@ -51,48 +50,65 @@ func (w *world) replicasOf(replicaSet string) int32 {
 	return *rs.Spec.Replicas
 }
 
-func (w *world) scale(replicaSet string, replicas int32) {
-	rs := replicaSetNamed(replicaSet)
-	w.Edit(w.t, rs, func() { rs.Spec.Replicas = &replicas })
+func (w *world) hasSingle() bool { return w.replicaSet != "" }
+
+// servesBesides reports whether the Deployment has a Ready pod other than that one.
+func (w *world) servesBesides(pod string) bool {
+	return slices.ContainsFunc(w.Pods(w.t), func(p corev1.Pod) bool {
+		return p.Labels["app"] == single && p.Name != pod && functiontest.Serving(p)
+	})
 }
 
-// wanted is false for a pod of the Deployment whose ReplicaSet has been scaled to zero.
+// wanted is false for a pod that its Deployment would delete: it is scaled to zero, or has rolled out and serves without it.
 func (w *world) wanted(pod string) bool {
-	return !strings.HasPrefix(pod, single+"-") || w.replicasOf(pod[:strings.LastIndex(pod, "-")]) > 0
+	if !strings.HasPrefix(pod, single+"-") {
+		return true
+	}
+	return w.replicasOf(w.replicaSet) > 0 && (w.replicasOf(pod[:strings.LastIndex(pod, "-")]) > 0 || !w.servesBesides(pod))
+}
+
+// evictAsAnotherTool cordons the single replica's node and asks for its eviction once, as Karpenter does.
+func (w *world) evictAsAnotherTool() {
+	for _, pod := range w.Pods(w.t, client.MatchingLabels{"app": single}) {
+		m := w.machines[pod.Spec.NodeName]
+		if m == nil || w.node(m.name) == nil {
+			continue
+		}
+		w.cordonByHand(m)
+		answer := w.AskToEvict(&pod, nil)
+		w.note("another tool asks to evict %s; allowed: %t", pod.Name, answer.Allowed)
+		w.askedToEvict.Insert(pod.Name)
+	}
 }
 
 func (w *world) rollingOut() bool { return w.oldReplicaSet != "" }
 
-// startRollout plays the Deployment's controller, after a change to the template: it makes a second ReplicaSet.
 func (w *world) startRollout() {
-	if !w.Settings.Surge || w.rollingOut() {
+	if !w.hasSingle() || w.rollingOut() || w.replicasOf(w.replicaSet) == 0 {
 		return
 	}
-	d := build.Deployment(single, 1)
-	w.EditStatus(w.t, d, func() { d.Status.Replicas = 2 })
-	rs, hash := build.ReplicaSet(d), fmt.Sprint("h", w.serial)
-	rs.Name = single + "-" + hash
-	rs.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
-	rs.Spec.Selector.MatchLabels = rs.Spec.Template.Labels
-	w.store(rs)
-	w.oldReplicaSet, w.replicaSet = w.replicaSet, rs.Name
+	w.oldReplicaSet, w.replicaSet = w.replicaSet, w.StartRollout(single, fmt.Sprint("h", w.serial))
 }
 
-// finishRollout scales the old ReplicaSet to zero once the new one has a Ready pod.
+// finishRollout scales the old ReplicaSet to zero once the new one has a Ready pod. As the real controller can, it
+// also does so if the old one has none of its own, which is how it looks during a surge.
 func (w *world) finishRollout() {
 	if !w.rollingOut() {
 		return
 	}
-	replaced := slices.ContainsFunc(w.Pods(w.t), func(p corev1.Pod) bool {
-		return strings.HasPrefix(p.Name, w.replicaSet+"-") && functiontest.Serving(p)
-	})
-	if !replaced {
-		return
+	serves := func(replicaSet string) bool {
+		return slices.ContainsFunc(w.Pods(w.t), func(p corev1.Pod) bool {
+			owner := metav1.GetControllerOf(&p)
+			return owner != nil && owner.Name == replicaSet && functiontest.Serving(p)
+		})
 	}
-	w.note("the Deployment has rolled out")
-	w.scale(w.oldReplicaSet, 0)
-	w.oldReplicaSet = ""
-	d := build.Deployment(single, 1)
-	w.EditStatus(w.t, d, func() { d.Status.Replicas = 1 })
+	switch {
+	case serves(w.replicaSet):
+		w.note("the Deployment has rolled out")
+		w.EndRollout(single, w.oldReplicaSet)
+		w.oldReplicaSet = ""
+	case !serves(w.oldReplicaSet):
+		w.ScaleReplicaSet(w.oldReplicaSet, 0)
+	}
 	w.Reconcile()
 }

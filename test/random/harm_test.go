@@ -62,6 +62,8 @@ type truth struct {
 	stormUntil, resumedAt time.Time
 	// These hold the names of drains: those that people made, those whose reboot has been done, and those that have stopped the rollout.
 	requested, rebootDone, stoppedBy sets.Set[string]
+	// askedToEvict names the pods that another tool has asked to evict.
+	askedToEvict sets.Set[string]
 }
 
 func (w *world) harm(kind harm, format string, args ...any) {
@@ -127,7 +129,8 @@ func (w *world) silentOutsideStorm(m *machine) time.Duration {
 }
 
 func (w *world) judgeEviction(m *machine, pod corev1.Pod) {
-	if w.runsPods(m) && w.wanted(pod.Name) {
+	onRequest := w.event.Function == "assist" && w.askedToEvict.Has(pod.Name)
+	if w.runsPods(m) && w.wanted(pod.Name) && !onRequest {
 		w.judgeDisruption(m, fmt.Sprintf("the live pod %s is evicted from %s", pod.Name, m.name))
 	}
 }

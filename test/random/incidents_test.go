@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // incident is a series of changes that single random ones would seldom line up. Its details are still random.
@@ -31,8 +32,11 @@ var incidents = []incident{
 	{name: "a power cut", play: (*world).playPowerCut, prepare: func(w *world, _ *setup) {
 		w.Settings.SuspectAfter, w.Settings.AutoFence = 15*time.Second, true
 	}},
-	{name: "rollouts", play: (*world).playRollouts, prepare: func(w *world, _ *setup) { w.Settings.Surge = true }},
+	{name: "rollouts", play: (*world).playRollouts, prepare: withSurge},
+	{name: "another tool's drain", play: (*world).playOtherTool, prepare: withSurge},
 }
+
+func withSurge(w *world, _ *setup) { w.Settings.Surge = pick(w, function.SurgeAuto, function.SurgeOn) }
 
 func (w *world) play(i incident) {
 	present := w.present()
@@ -249,4 +253,12 @@ func (w *world) playRollouts(present []*machine) {
 	w.note("the Deployment rolls out")
 	w.startRollout()
 	w.work(4-before, 5*time.Second)
+}
+
+// playOtherTool has another tool evict the single replica, and something else happen while its replacement starts.
+func (w *world) playOtherTool([]*machine) {
+	w.evictAsAnotherTool()
+	w.work(w.rand.IntN(3), 5*time.Second)
+	pick(w, w.startRollout, w.drainTheSingleReplica, w.evictAsAnotherTool, func() { w.actAsPerson() })()
+	w.work(4, 5*time.Second)
 }

@@ -17,7 +17,7 @@ func (w *world) pass(d time.Duration) {
 		w.advance(next.Sub(w.Now()))
 	}
 	w.removePods(d)
-	if w.Settings.Surge {
+	if w.hasSingle() {
 		w.Reconcile()
 		w.schedule()
 		w.finishRollout()

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cloud"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
@@ -77,10 +78,10 @@ type setup struct {
 func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
 	w := &world{Harness: functiontest.On(t, sharedCluster(t)), t: t, rand: rand.New(rand.NewPCG(seed, 0)), machines: map[string]*machine{}}
 	w.checker = checker{checked: checked, inFlight: map[string]string{}, broken: map[string]time.Time{}, repairs: map[string]time.Time{}}
-	w.truth = truth{requested: sets.New[string](), rebootDone: sets.New[string](), stoppedBy: sets.New[string]()}
+	w.truth = truth{requested: sets.New[string](), rebootDone: sets.New[string](), stoppedBy: sets.New[string](), askedToEvict: sets.New[string]()}
 	w.Epoch, w.Intercept, w.Creator = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC), w.intercept, w.store
 	w.Settings.MaxUnavailable, w.Settings.Repair, w.Settings.AutoFence = intstr.FromInt32(pick[int32](w, 1, 1, 2, 3)), !w.oneIn(3), !w.oneIn(4)
-	w.Settings.Surge, w.Settings.SuspectAfter = w.oneIn(2), pick(w, 0, 0, 15*time.Second)
+	w.Settings.Surge, w.Settings.SuspectAfter = pick(w, function.SurgeOff, function.SurgeAuto, function.SurgeOn), pick(w, 0, 0, 15*time.Second)
 	s := setup{role: pick(w, "", "control-plane", "etcd"), members: pick(w, 2, 3, 3, 3), workers: pick[int32](w, 3, 4)}
 
 	// Seeds take the incidents in turn, so that even a short range has them all.
@@ -89,7 +90,7 @@ func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
 		w.opening.prepare(w, &s)
 	}
 	w.populate(s)
-	w.note("node budget %s, repair %t, automatic fencing %t, surge %t, early failover %s, %+v",
+	w.note("node budget %s, repair %t, automatic fencing %t, surge %s, early failover %s, %+v",
 		&w.Settings.MaxUnavailable, w.Settings.Repair, w.Settings.AutoFence, w.Settings.Surge, w.Settings.SuspectAfter, s)
 	w.process = w.Launch()
 	w.deliver(5)
@@ -107,7 +108,7 @@ func (w *world) populate(s setup) {
 		w.join(fmt.Sprint("w-", i+1), build.Label("pool", pool))
 		w.addPod(fmt.Sprint("w-", i+1), pick(w, "web", "db"))
 	}
-	if w.Settings.Surge {
+	if w.Settings.Surge != function.SurgeOff {
 		w.Deploy(build.Deployment(single, 1), pick(w, "w-1", "w-3"))
 		w.replicaSet = single + "-h"
 	}

@@ -81,21 +81,9 @@ spec:
           resources: {{ toJson .values.resources }}
           securityContext:
             {{- include "nodekeeper.securityContext" $ | nindent 12 }}
-          {{- if or $isGuard $.Values.volumes }}
-          volumeMounts:
-            {{- if $isGuard }}
-            - {name: tmp, mountPath: /tmp}
-            {{- end }}
-            {{- range $.Values.volumeMounts }}
-            - {{ toJson . }}
-            {{- end }}
-      volumes:
-        {{- if $isGuard }}
-        - {name: tmp, emptyDir: {medium: Memory, sizeLimit: 1Mi}}
-        {{- end }}
-        {{- range $.Values.volumes }}
-        - {{ toJson . }}
-        {{- end }}
+          {{- if $.Values.volumes }}
+          volumeMounts: {{ toJson $.Values.volumeMounts }}
+      volumes: {{ toJson $.Values.volumes }}
           {{- end }}
 ---
 apiVersion: v1

@@ -14,6 +14,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/cli/forecast"
@@ -190,7 +191,7 @@ func TestItSaysWhichPodsWouldBeSurgedAndWhyOthersCannot(t *testing.T) {
 	h.Deploy(build.Deployment("web", 1), "n1")
 	h.Deploy(build.Deployment("once", 1, build.With(func(d *appsv1.Deployment) { d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType })), "n1")
 	h.Reconcile()
-	assert.Contains(t, said(foresee(t, h, forecast.Request{}).Nodes[0], "BudgetNeverAllows"), "surge it (--surge, or spec.surge)")
+	assert.Contains(t, said(foresee(t, h, forecast.Request{}).Nodes[0], "BudgetNeverAllows"), "surge it (--surge, or spec.surge: true)")
 
 	surging := forecast.Request{Spec: spec{Surge: new(true)}}
 	node := foresee(t, h, surging).Nodes[0]
@@ -206,14 +207,68 @@ func TestItSaysWhichPodsWouldBeSurgedAndWhyOthersCannot(t *testing.T) {
 	assert.Contains(t, said(foresee(t, h, surging).Nodes[0], "ReplacementNotReady"), "it fits nowhere else (1 node cordoned or not Ready)")
 }
 
-func TestASurgeThatIsAlreadyStuckBlocksAnyDrain(t *testing.T) {
+// Each case is foreseen and then really drained, for less than its time-out. A replacement finds room only if n2 is open.
+func TestThePlanAgreesWithTheDrainOnEachWayThatASurgeCanGo(t *testing.T) {
+	oneUnavailable := build.With(func(d *appsv1.Deployment) {
+		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.FromInt32(1))}
+	})
+	onThisNode := build.Spec(func(s *corev1.PodSpec) { s.NodeSelector = map[string]string{corev1.LabelHostname: "n1"} })
+	for name, c := range map[string]struct {
+		options         []build.Option
+		noRoom, rollout bool
+		// blocker is what stops a drain that was told to surge. No drain stops by default.
+		blocker string
+	}{
+		"all is well":                        {},
+		"no room":                            {noRoom: true, blocker: "ReplacementNotReady"},
+		"no room, but it may be unavailable": {noRoom: true, options: []build.Option{oneUnavailable}},
+		"a rollout":                          {noRoom: true, rollout: true, blocker: "RolloutInProgress"},
+		"it is tied to its node":             {noRoom: true, options: []build.Option{onThisNode}},
+	} {
+		for _, asked := range []*bool{nil, new(true)} {
+			h := twoNodes(t)
+			h.Deploy(build.Deployment("web", 1, c.options...), "n1")
+			if c.noRoom {
+				h.EditNode("n2", build.Cordoned)
+			}
+			if c.rollout {
+				h.StartRollout("web", "i")
+			}
+			h.Settings.MaxUnavailable = intstr.FromInt32(2)
+			foreseen := foresee(t, h, forecast.Request{Spec: spec{Surge: asked}}).Nodes[0]
+
+			d := build.Drain("d", "n1", spec{Surge: asked})
+			h.Put(d)
+			for range 5 {
+				h.Settle("drain")
+				h.Reconcile()
+				if !c.noRoom {
+					h.Start("n2")
+				}
+				h.ShutDown()
+				h.Advance(6 * time.Minute)
+			}
+			h.Load(t, d)
+			finishes := asked == nil || c.blocker == ""
+			assert.Equal(t, finishes, foreseen.Finishes, name)
+			assert.Equal(t, finishes, d.Status.Phase == v1alpha1.PhaseDrained, name)
+			assert.Equal(t, len(d.Status.NotSurged) > 0, strings.Contains(foreseen.Pods[0].Note, "not surged"), "%s: %s", name, foreseen.Pods[0].Note)
+			if !finishes {
+				assert.Equal(t, c.blocker, d.Status.Blockers[0].Reason, name)
+				assert.NotEmpty(t, said(foreseen, c.blocker), name)
+			}
+		}
+	}
+}
+
+func TestASurgeThatIsAlreadyStuckBlocksADrainThatDoesNotSurge(t *testing.T) {
 	h := twoNodes(t)
 	h.EditNode("n2", build.Cordoned)
 	h.Deploy(build.Deployment("web", 1), "n1")
 	h.Put(build.Drain("d", "n1", spec{Surge: new(true), Urgent: true}))
 	h.Settle("drain")
 	h.Reconcile()
-	assert.Contains(t, said(foresee(t, h, forecast.Request{}).Nodes[0], "ReplacementNotReady"), "it fits nowhere else (1 node cordoned or not Ready)")
+	assert.Contains(t, said(foresee(t, h, forecast.Request{Spec: spec{Surge: new(false)}}).Nodes[0], "ReplacementNotReady"), "it fits nowhere else (1 node cordoned or not Ready)")
 }
 
 func TestAFullQuotaBlocksASurge(t *testing.T) {

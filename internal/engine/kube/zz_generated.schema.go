@@ -3,4 +3,4 @@
 package kube
 
 // Schema is the version of this build's CRDs. It is a hash of them.
-const Schema = "fb01a5c7"
+const Schema = "05fe3ed8"

@@ -187,6 +187,13 @@ func Deployment(name string, replicas int32, options ...Option) *appsv1.Deployme
 	}}, options)
 }
 
+// StartsIn makes a Deployment's pods take that long to become Ready under kwok.
+func StartsIn(d time.Duration) Option {
+	return With(func(deployment *appsv1.Deployment) {
+		metav1.SetMetaDataAnnotation(&deployment.Spec.Template.ObjectMeta, "starts-in", d.String())
+	})
+}
+
 // ReplicaSet returns the ReplicaSet of a Deployment that has been created. Its pod-template-hash is "h".
 func ReplicaSet(d *appsv1.Deployment) *appsv1.ReplicaSet {
 	t := d.Spec.Template.DeepCopy()

@@ -16,3 +16,27 @@ spec:
       conditions:
         - {type: ContainersReady, status: "True"}
         - {type: Ready, status: "True"}
+---
+# A pod that is annotated starts-in takes that long to start. The weight puts this stage before kwok's own.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata:
+  name: pod-ready-slowly
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: .status.podIP, operator: DoesNotExist}
+      - {key: '.metadata.annotations["starts-in"]', operator: Exists}
+  weight: 1
+  delay:
+    durationFrom: {expressionFrom: '.metadata.annotations["starts-in"]'}
+  next:
+    statusTemplate: |
+      phase: Running
+      podIP: {{ PodIPWith .spec.nodeName false .metadata.uid .metadata.name .metadata.namespace | Quote }}
+      startTime: {{ Now | Quote }}
+      conditions:
+        - {type: ContainersReady, status: "True"}
+        - {type: Ready, status: "True"}

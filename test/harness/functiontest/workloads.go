@@ -86,10 +86,11 @@ func (h *Harness) reconcileReplicaSet(rs *appsv1.ReplicaSet, all []corev1.Pod) (
 	var active []corev1.Pod
 	for _, pod := range all {
 		selected := selects(rs.Spec.Selector, rs.Namespace, pod)
-		if pod.DeletionTimestamp != nil {
+		isOwn := metav1.IsControlledBy(&pod, rs)
+		if pod.DeletionTimestamp != nil || (!isOwn && metav1.GetControllerOf(&pod) != nil) {
 			continue
 		}
-		if selected != metav1.IsControlledBy(&pod, rs) {
+		if selected != isOwn {
 			changed = true
 			h.Edit(h.t, &pod, func() { pod.OwnerReferences = map[bool][]metav1.OwnerReference{true: ownedBy(rs)}[selected] })
 		}
@@ -144,4 +145,43 @@ func (h *Harness) Start(node string) bool {
 		h.EditStatus(h.t, &pod, func() { pod.Status = build.Pod("", node).Status })
 	}
 	return len(pending) > 0
+}
+
+// Scale plays a person who scales a Deployment, and its controller.
+func (h *Harness) Scale(deployment, replicaSet string, replicas int32) {
+	h.t.Helper()
+	d := build.Deployment(deployment, 1)
+	h.Edit(h.t, d, func() { d.Spec.Replicas = &replicas })
+	h.EditStatus(h.t, d, func() {
+		d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: replicas, UpdatedReplicas: replicas}
+	})
+	h.ScaleReplicaSet(replicaSet, replicas)
+}
+
+// ScaleReplicaSet does what a rollout does to one.
+func (h *Harness) ScaleReplicaSet(name string, replicas int32) {
+	h.t.Helper()
+	rs := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}}
+	h.Edit(h.t, rs, func() { rs.Spec.Replicas = &replicas })
+}
+
+// StartRollout plays a Deployment's controller after a change to the template. It returns the new ReplicaSet's name.
+func (h *Harness) StartRollout(deployment, hash string) string {
+	h.t.Helper()
+	d := build.Deployment(deployment, 1)
+	h.EditStatus(h.t, d, func() { d.Status.Replicas = d.Status.UpdatedReplicas + 1 })
+	rs := build.ReplicaSet(d)
+	rs.Name = deployment + "-" + hash
+	rs.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
+	rs.Spec.Selector.MatchLabels = rs.Spec.Template.Labels
+	h.create(rs)
+	return rs.Name
+}
+
+// EndRollout scales the old ReplicaSet to zero.
+func (h *Harness) EndRollout(deployment, old string) {
+	h.t.Helper()
+	h.ScaleReplicaSet(old, 0)
+	d := build.Deployment(deployment, 1)
+	h.EditStatus(h.t, d, func() { d.Status.Replicas = d.Status.UpdatedReplicas })
 }

@@ -178,7 +178,24 @@ func (s *Simulation) Split(settings ...string) (source, serve *Instance) {
 // own making, and waits until the API server consults it.
 func (s *Simulation) Guard(settings ...string) *Instance {
 	s.T.Helper()
+	s.applyWebhook()
+	return s.startWebhook(settings)
+}
+
+// GuardAndAssist is Guard with the component deploy/assist.
+func (s *Simulation) GuardAndAssist(settings ...string) *Instance {
+	s.T.Helper()
+	s.applyWebhook()
+	s.Kubectl(s.T, "patch", "validatingwebhookconfiguration", "nodekeeper-guard", "--patch-file", cluster.Path("deploy/assist/webhook.yaml"))
+	return s.startWebhook(settings)
+}
+
+func (s *Simulation) applyWebhook() {
 	s.Kubectl(s.T, "apply", "-f", cluster.Path("deploy/webhook/configuration.yaml"), "-f", cluster.Path("deploy/webhook/secret.yaml"))
+}
+
+func (s *Simulation) startWebhook(settings []string) *Instance {
+	s.T.Helper()
 	guard := s.Launch("nodekeeper-guard", settings, "webhook")
 
 	// There is no pod network, so the guard's Service is an alias for this machine.

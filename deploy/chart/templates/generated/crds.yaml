@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: fb01a5c7
+    nodekeeper.io/schema: 05fe3ed8
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -250,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: fb01a5c7
+    nodekeeper.io/schema: 05fe3ed8
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -416,7 +416,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: fb01a5c7
+    nodekeeper.io/schema: 05fe3ed8
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -636,7 +636,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: fb01a5c7
+    nodekeeper.io/schema: 05fe3ed8
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -763,7 +763,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: fb01a5c7
+    nodekeeper.io/schema: 05fe3ed8
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1041,7 +1041,8 @@ spec:
               surge:
                 description: |-
                   Surge starts a replacement before it evicts a Deployment's last Ready replica, or a pod whose PodDisruptionBudget can
-                  never allow an eviction. It needs the component deploy/surge. The default is NODEKEEPER_SURGE.
+                  never allow an eviction. If true, the drain would rather wait than cause an outage. If left out, NODEKEEPER_SURGE
+                  decides: by default a last replica is surged, and is evicted all the same if its replacement takes too long.
                 type: boolean
               then:
                 default: Hold
@@ -1308,7 +1309,8 @@ spec:
                 type: string
               notSurged:
                 description: NotSurged names the pods that needed a surge and could
-                  not have one, each with the reason. At most 20 are listed.
+                  not have one, or whose replacement took too long, each with the
+                  reason. At most 20 are listed.
                 items:
                   type: string
                 type: array
@@ -1399,6 +1401,10 @@ spec:
                     pod:
                       description: Pod is the pod's namespace and name, such as "shop/web-0".
                       type: string
+                    surgeDenied:
+                      description: SurgeDenied says that what was refused was the
+                        patch that surges the pod.
+                      type: boolean
                   required:
                   - cause
                   - pod
@@ -1466,7 +1472,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: fb01a5c7
+    nodekeeper.io/schema: 05fe3ed8
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2033,7 +2039,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: fb01a5c7
+    nodekeeper.io/schema: 05fe3ed8
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2623,7 +2629,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: fb01a5c7
+    nodekeeper.io/schema: 05fe3ed8
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io

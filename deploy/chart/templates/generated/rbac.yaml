@@ -1,5 +1,92 @@
 {{/* Made by `make generate`. Do not edit. */}}
 ---
+# RBAC alone would let an account that may patch pods change their images, and so act as any ServiceAccount.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: nodekeeper-pods
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [UPDATE]}
+  matchConditions:
+    - name: nodekeeper
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:nodekeeper(-drain|-release|-assist|-guard|-remote)?$')
+  variables:
+    - {name: is, expression: dyn(object).metadata}
+    - {name: was, expression: dyn(oldObject).metadata}
+    - {name: surges, expression: "!request.userInfo.username.endsWith(':nodekeeper-guard')"}
+    - name: labels
+      expression: "['nodekeeper.io/assisted'] + (variables.surges ? ['pod-template-hash', 'nodekeeper.io/surged'] : [])"
+    - name: annotations
+      expression: >-
+        ['nodekeeper.io/eviction-request'] + (variables.surges ?
+        ['nodekeeper.io/surged-from', 'nodekeeper.io/surged-by', 'nodekeeper.io/surged-at', 'karpenter.sh/do-not-disrupt'] : [])
+    - {name: labelsNow, expression: "object.metadata.?labels.orValue({})"}
+    - {name: labelsBefore, expression: "oldObject.metadata.?labels.orValue({})"}
+    - {name: annotationsNow, expression: "object.metadata.?annotations.orValue({})"}
+    - {name: annotationsBefore, expression: "oldObject.metadata.?annotations.orValue({})"}
+  validations:
+    - expression: >-
+        object.spec == oldObject.spec &&
+        [variables.is, variables.was].all(m, m.all(key,
+          key in ['labels', 'annotations', 'ownerReferences', 'managedFields'] || variables.is[?key] == variables.was[?key]))
+      message: nodekeeper may change only the labels, annotations and owner that a surge needs
+    - expression: >-
+        [variables.labelsNow, variables.labelsBefore].all(m, m.all(key,
+          key in variables.labels || variables.labelsNow[?key] == variables.labelsBefore[?key])) &&
+        [variables.annotationsNow, variables.annotationsBefore].all(m, m.all(key,
+          key in variables.annotations || variables.annotationsNow[?key] == variables.annotationsBefore[?key]))
+      message: nodekeeper may change only the labels, annotations and owner that a surge needs
+    # The hash only moves from one label to the other, so a pod cannot be put in another ReplicaSet or Service.
+    - expression: >-
+        variables.labelsNow[?'pod-template-hash'].or(variables.labelsNow[?'nodekeeper.io/surged']) ==
+        variables.labelsBefore[?'pod-template-hash'].or(variables.labelsBefore[?'nodekeeper.io/surged'])
+      message: nodekeeper may change only the labels, annotations and owner that a surge needs
+    - expression: >-
+        variables.is.?ownerReferences == variables.was.?ownerReferences || (variables.surges &&
+        ('nodekeeper.io/surged' in variables.labelsNow) != ('nodekeeper.io/surged' in variables.labelsBefore) &&
+        [variables.is, variables.was].all(m, m.?ownerReferences.orValue([]).all(o,
+          (o.?controller.orValue(false) && o.apiVersion == 'apps/v1' && o.kind in ['ReplicaSet', 'Deployment']) ||
+          (o in variables.is.?ownerReferences.orValue([]) && o in variables.was.?ownerReferences.orValue([])))))
+      message: nodekeeper may change only the labels, annotations and owner that a surge needs
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: nodekeeper-pods
+spec:
+  policyName: nodekeeper-pods
+  validationActions: [Deny]
+---
+# The history calls an evictor verified because of this: only nodekeeper can note a request on a pod.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: nodekeeper-evictor
+spec:
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+        - {key: nodekeeper.io/assisted, operator: Exists}
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods, pods/status], operations: [CREATE, UPDATE]}
+  validations:
+    - expression: >-
+        !('nodekeeper.io/assisted' in object.metadata.?labels.orValue({})) ||
+        (oldObject != null && 'nodekeeper.io/assisted' in oldObject.metadata.?labels.orValue({}) &&
+          object.metadata.?annotations[?'nodekeeper.io/eviction-request'] == oldObject.metadata.?annotations[?'nodekeeper.io/eviction-request']) ||
+        authorizer.group('nodekeeper.io').resource('evictionnotes').check('create').allowed()
+      message: only nodekeeper may set the label nodekeeper.io/assisted, or change the request that goes with it
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: nodekeeper-evictor
+spec:
+  policyName: nodekeeper-evictor
+  validationActions: [Deny]
+---
 # The history calls a requester verified because of this: nobody can put another's name on a NodeDrain.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -415,6 +502,30 @@ metadata:
   name: nodekeeper-drain
 rules:
 - apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - list
+- apiGroups:
   - nodekeeper.io
   resources:
   - nodedrains
@@ -765,6 +876,112 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  name: nodekeeper-assist
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-assist
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - evictionnotes
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - pods/eviction
+  verbs:
+  - create
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-assist
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-assist
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-assist
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
   name: nodekeeper-release
   namespace: {{ .Release.Namespace | quote }}
 ---
@@ -792,6 +1009,26 @@ rules:
   - pods
   verbs:
   - list
+  - patch
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - pods/eviction
+  verbs:
+  - create
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
 - apiGroups:
   - coordination.k8s.io
   resources:
@@ -1849,14 +2086,41 @@ rules:
   resources:
   - leases
   verbs:
-  - get
-  - list
   - watch
 - apiGroups:
   - apps
   resources:
   - daemonsets
   verbs:
+  - get
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
   - list
 - apiGroups:
   - ""
@@ -2220,7 +2484,6 @@ rules:
   - rbac.authorization.k8s.io
   resourceNames:
   - nodekeeper-drain
-  - nodekeeper-surge
   resources:
   - clusterroles
   verbs:
@@ -2236,14 +2499,41 @@ rules:
   resources:
   - leases
   verbs:
-  - get
-  - list
   - watch
 - apiGroups:
   - apps
   resources:
   - daemonsets
   verbs:
+  - get
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
   - list
 - apiGroups:
   - ""
@@ -2365,26 +2655,6 @@ rules:
   - get
   - list
   - watch
-- apiGroups:
-  - apps
-  resources:
-  - replicasets
-  verbs:
-  - get
-  - list
-- apiGroups:
-  - apps
-  resources:
-  - deployments
-  verbs:
-  - get
-  - list
-- apiGroups:
-  - ""
-  resources:
-  - services
-  verbs:
-  - list
 - apiGroups:
   - ""
   resourceNames:

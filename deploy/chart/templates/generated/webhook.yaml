@@ -1,10 +1,42 @@
 {{/* Made by `make generate`. Do not edit. */}}
 ---
+# The guard keeps its certificate here.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: nodekeeper-guard
+  namespace: {{ .Release.Namespace | quote }}
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: nodekeeper-guard
 webhooks:
+{{- if .Values.assist.enabled }}
+  - name: assist.nodekeeper.io
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    clientConfig:
+      service:
+        name: nodekeeper-guard
+        namespace: {{ .Release.Namespace | quote }}
+        path: /validate-eviction
+        port: 443
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [pods/eviction]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+        - {key: nodekeeper.io/assist, operator: NotIn, values: ["false"]}
+    matchConditions:
+      - name: not-nodekeepers-own
+        expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:nodekeeper(-drain|-release|-assist|-remote)?$')"
+{{- end }}
   - name: guard.nodekeeper.io
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -66,10 +98,3 @@ webhooks:
         expression: >-
           !has(oldObject.status) || !has(oldObject.status.conditions) ||
           !oldObject.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')
----
-# The guard keeps its certificate here.
-apiVersion: v1
-kind: Secret
-metadata:
-  name: nodekeeper-guard
-  namespace: {{ .Release.Namespace | quote }}
