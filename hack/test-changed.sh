@@ -2,7 +2,7 @@
 # test-changed.sh BASE COMMAND... vets the packages whose Go files differ from BASE, and tests the quick ones with COMMAND.
 set -euo pipefail
 base=${1:?name the commit to compare with}
-slow='/test/(bench|e2e|faults|install|long|nodes|random)$'
+slow='/test/(bench|e2e|faults|install|karpenter|long|nodes|random)$'
 
 files=$(git diff --name-only "$base" -- && git ls-files --others --exclude-standard)
 changed=() untested=()
