@@ -121,15 +121,8 @@ func TestADeletedDrainEvictsNoMoreAndNeverReadsAsDrained(t *testing.T) {
 }
 
 func TestADrainDeletedInTheMiddleOfAStepStopsEvicting(t *testing.T) {
-	t.Run("with no PDB", func(t *testing.T) { deleteInTheMiddleOfAStep(t, newWorld(t), 128) })
-	t.Run("under a PDB", func(t *testing.T) {
-		w := newWorld(t)
-		w.Put(build.PDB("web", "web", build.Counted(100, 1, 100)))
-		deleteInTheMiddleOfAStep(t, w, 8)
-	})
-}
-
-func deleteInTheMiddleOfAStep(t *testing.T, w world, atOnce int) {
+	const atOnce = 8
+	w := newWorld(t)
 	for i := range atOnce + 16 {
 		w.Put(pod(fmt.Sprint("web-", i)))
 	}

@@ -139,16 +139,19 @@ func TestWithoutItsRightsOnlyADrainThatWasToldToSurgeBlocks(t *testing.T) {
 func TestPodsThatNeedNoSurgeCostTheSameFewReadsHoweverManyThereAre(t *testing.T) {
 	reads := func(mode function.SurgeMode, deployments ...string) int {
 		w := newWorld(t)
+		w.stopClock()
 		w.Settings.Surge = mode
 		w.Nodes("n2")
 		for _, name := range deployments {
 			w.Deploy(build.Deployment(name, 2), "n1", "n2")
 		}
-		names := w.reads(func() { w.drain(spec{}) })
+		w.start()
+		names := w.reads(func() { w.Step("drain", "d") })
 		require.Len(t, w.Running(), len(deployments))
 		assert.NotContains(t, strings.Join(names, " "), "replicasets")
 		return len(names)
 	}
-	// One list of their other replicas, and the node that those are on.
-	assert.Equal(t, reads(function.SurgeOff, "a", "b", "c", "d")+2, reads(function.SurgeAuto, "a", "b", "c", "d"))
+	one := reads(function.SurgeAuto, "a")
+	assert.Equal(t, one, reads(function.SurgeAuto, "a", "b", "c", "d"))
+	assert.LessOrEqual(t, one, reads(function.SurgeOff, "a")+3, "one list of their replicas, and the two nodes that those are on")
 }

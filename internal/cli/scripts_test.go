@@ -84,8 +84,8 @@ func TestStatusWhyAndHistoryShowAnotherToolsDrain(t *testing.T) {
 	out, _ = execute(t, r, "why", "a")
 	assert.Contains(t, strings.Join(strings.Fields(out), " "), "web-h-2 is Pending; upgrader has asked to evict it")
 	out, _ = execute(t, r, "history")
-	assert.Regexp(t, `a +Drain +.*Assisted`, out)
-	assert.Contains(t, out, "upgrader")
+	assert.Contains(t, out, "Drain of a: Assisted")
+	assert.Contains(t, out, "upgrader (verified)")
 }
 
 func TestDrainSaysWhatItCanWithoutTheRightToReadTheNodeBudget(t *testing.T) {

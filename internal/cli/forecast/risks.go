@@ -48,7 +48,8 @@ func (r *run) replicasHere(pod *corev1.Pod) int {
 }
 
 func (r *run) adviseOnDowntime(v eviction.Verdict, fix string) string {
-	if r.in.Surge != function.SurgeOff {
+	// Nobody expects the default to surge a pod that is not a Deployment's.
+	if r.in.Surge == function.SurgeOn || (r.in.Surge == function.SurgeAuto && surge.Key(v.Pod) != "") {
 		r.notSurged[pods.Name(v.Pod)] = cmp.Or(v.NotSurged, eviction.RulesOutSurge(v.Pod, v.PDB))
 	}
 	if pods.Operator(v.Pod) != "" {
