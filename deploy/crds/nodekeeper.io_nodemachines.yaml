@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 05fe3ed8
+    nodekeeper.io/schema: 0892c9d4
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -185,7 +185,7 @@ spec:
                 description: FirstAnswerAt is when the first answer of a proof of
                   power-off came. The second must be asked for at least 2 s later.
                 format: date-time
-                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                 type: string
               machineID:
                 description: MachineID is the provider's name for the machine. It

@@ -17,7 +17,7 @@ spec:
     - name: labels
       expression: "['nodekeeper.io/assisted'] + (variables.surges ? ['pod-template-hash', 'nodekeeper.io/surged'] : [])"
     - name: annotations
-      expression: >-
+      expression: |-
         ['nodekeeper.io/eviction-request'] + (variables.surges ?
         ['nodekeeper.io/surged-from', 'nodekeeper.io/surged-by', 'nodekeeper.io/surged-at', 'karpenter.sh/do-not-disrupt'] : [])
     - {name: labelsNow, expression: "object.metadata.?labels.orValue({})"}
@@ -25,23 +25,23 @@ spec:
     - {name: annotationsNow, expression: "object.metadata.?annotations.orValue({})"}
     - {name: annotationsBefore, expression: "oldObject.metadata.?annotations.orValue({})"}
   validations:
-    - expression: >-
+    - expression: |-
         object.spec == oldObject.spec &&
         [variables.is, variables.was].all(m, m.all(key,
           key in ['labels', 'annotations', 'ownerReferences', 'managedFields'] || variables.is[?key] == variables.was[?key]))
       message: nodekeeper may change only the labels, annotations and owner that a surge needs
-    - expression: >-
+    - expression: |-
         [variables.labelsNow, variables.labelsBefore].all(m, m.all(key,
           key in variables.labels || variables.labelsNow[?key] == variables.labelsBefore[?key])) &&
         [variables.annotationsNow, variables.annotationsBefore].all(m, m.all(key,
           key in variables.annotations || variables.annotationsNow[?key] == variables.annotationsBefore[?key]))
       message: nodekeeper may change only the labels, annotations and owner that a surge needs
     # The hash only moves from one label to the other, so a pod cannot be put in another ReplicaSet or Service.
-    - expression: >-
+    - expression: |-
         variables.labelsNow[?'pod-template-hash'].or(variables.labelsNow[?'nodekeeper.io/surged']) ==
         variables.labelsBefore[?'pod-template-hash'].or(variables.labelsBefore[?'nodekeeper.io/surged'])
       message: nodekeeper may change only the labels, annotations and owner that a surge needs
-    - expression: >-
+    - expression: |-
         variables.is.?ownerReferences == variables.was.?ownerReferences || (variables.surges &&
         ('nodekeeper.io/surged' in variables.labelsNow) != ('nodekeeper.io/surged' in variables.labelsBefore) &&
         [variables.is, variables.was].all(m, m.?ownerReferences.orValue([]).all(o,
@@ -70,7 +70,7 @@ spec:
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods, pods/status], operations: [CREATE, UPDATE]}
   validations:
-    - expression: >-
+    - expression: |-
         !('nodekeeper.io/assisted' in object.metadata.?labels.orValue({})) ||
         (oldObject != null && 'nodekeeper.io/assisted' in oldObject.metadata.?labels.orValue({}) &&
           object.metadata.?annotations[?'nodekeeper.io/eviction-request'] == oldObject.metadata.?annotations[?'nodekeeper.io/eviction-request']) ||

@@ -89,7 +89,7 @@ func edit(parent *schema, name string, change func(*schema)) {
 func admitOnlyDecodable(s *schema) {
 	switch s.Format {
 	case "date-time":
-		s.Pattern = `^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
+		s.Pattern = cmp.Or(s.Pattern, `^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`)
 	case "int32":
 		s.Minimum, s.Maximum = cmp.Or(s.Minimum, new(float64(math.MinInt32))), cmp.Or(s.Maximum, new(float64(math.MaxInt32)))
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 // startSource starts the source with an overlay's arguments, account and roles.
-func startSource(t *testing.T, s *simulation.Simulation, overlay, sinkURL string) *simulation.Instance {
+func startSource(t *testing.T, s *simulation.Simulation, overlay, sinkURL string, settings ...string) *simulation.Instance {
 	m := render(t, overlay)
 	cluster.Binary(t)
 	lent := m.where(func(obj *unstructured.Unstructured) bool {
@@ -35,7 +35,7 @@ func startSource(t *testing.T, s *simulation.Simulation, overlay, sinkURL string
 		}
 	})
 	pod := podOf(t, m.of("Deployment.apps").named("nodekeeper")[0])
-	return s.Start(pod.ServiceAccountName, []string{"K_SINK=" + sinkURL}, pod.Containers[0].Args...)
+	return s.Start(pod.ServiceAccountName, append(settings, "K_SINK="+sinkURL), pod.Containers[0].Args...)
 }
 
 func isFenced(n *corev1.Node) bool { return nodes.HasTaint(n, corev1.TaintNodeOutOfService) }
@@ -49,7 +49,7 @@ func TestInProcessFailoverAndFenceNeedNoBroker(t *testing.T) {
 	s, web := simulation.Bare(t), build.Pod("web-1", "dead")
 	s.Add(t, build.Node("alive-1"), build.Node("alive-2"), build.Policy("web", 0, ""), web,
 		build.Node("dead", build.Unreachable, build.Taint("node.cloudprovider.kubernetes.io/shutdown", corev1.TaintEffectNoSchedule)))
-	startSource(t, s, "knative/in-process", newSink(t, http.StatusServiceUnavailable).URL)
+	startSource(t, s, "knative/in-process", newSink(t, http.StatusServiceUnavailable).URL, "NODEKEEPER_PROVIDER=none")
 	awaitFailover(t, s, web)
 }
 

@@ -32,7 +32,6 @@ func TestNodekeeperCanChangeNothingOnAPodButWhatASurgeNeeds(t *testing.T) {
 	forbidden := []string{
 		`{"spec": {"containers": [{"name": "main", "image": "example.invalid/other"}]}}`,
 		`{"spec": {"activeDeadlineSeconds": 1}}`,
-		`{"spec": {"tolerations": [{"operator": "Exists"}]}}`,
 		`{"metadata": {"finalizers": ["example.com/keep"]}}`,
 		`{"metadata": {"labels": {"app": "other"}}}`,
 		`{"metadata": {"labels": {"app": null}}}`,

@@ -42,7 +42,7 @@ func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
 		{Verb: "create", Resource: "pods", Subresource: "exec"}:     "",
 		{Verb: "get", Resource: "configmaps", Namespace: "default"}: "",
 		ours("create", "nodedrains"):                                "health intake notice scale",
-		ours("patch", "nodegroups"):                                 "",
+		ours("patch", "nodegroups"):                                 "scale",
 		ours("delete", "freezes"):                                   "",
 		ours("update", "freezes"):                                   "",
 		ours("update", "nodehealthpolicies"):                        "",

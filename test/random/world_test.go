@@ -109,7 +109,13 @@ func (w *world) populate(s setup) {
 		w.addPod(fmt.Sprint("w-", i+1), pick(w, "web", "db"))
 	}
 	if w.Settings.Surge != function.SurgeOff {
-		w.Deploy(build.Deployment(single, 1), pick(w, "w-1", "w-3"))
+		// Admission would otherwise add these to a stored pod with its first patch.
+		usual := build.Spec(func(s *corev1.PodSpec) {
+			for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+				s.Tolerations = append(s.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300))})
+			}
+		})
+		w.Deploy(build.Deployment(single, 1, usual), pick(w, "w-1", "w-3"))
 		w.replicaSet = single + "-h"
 	}
 	w.store(build.Policy("web", 0, ""), build.Policy("db", 0, ""), build.Policy(single, 0, ""),

@@ -111,6 +111,9 @@ type NodeMachineStatus struct {
 	// +optional
 	Silence string `json:"silence,omitempty"`
 	// FirstAnswerAt is when the first answer of a proof of power-off came. The second must be asked for at least 2 s later.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Format=date-time
+	// +kubebuilder:validation:Pattern=`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$`
 	// +optional
 	FirstAnswerAt *metav1.MicroTime `json:"firstAnswerAt,omitempty"`
 

@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 05fe3ed8
+    nodekeeper.io/schema: 0892c9d4
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -250,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 05fe3ed8
+    nodekeeper.io/schema: 0892c9d4
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -416,7 +416,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 05fe3ed8
+    nodekeeper.io/schema: 0892c9d4
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -636,7 +636,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 05fe3ed8
+    nodekeeper.io/schema: 0892c9d4
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -763,7 +763,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 05fe3ed8
+    nodekeeper.io/schema: 0892c9d4
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1472,7 +1472,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 05fe3ed8
+    nodekeeper.io/schema: 0892c9d4
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2039,7 +2039,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 05fe3ed8
+    nodekeeper.io/schema: 0892c9d4
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2629,7 +2629,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 05fe3ed8
+    nodekeeper.io/schema: 0892c9d4
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2809,7 +2809,7 @@ spec:
                 description: FirstAnswerAt is when the first answer of a proof of
                   power-off came. The second must be asked for at least 2 s later.
                 format: date-time
-                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                 type: string
               machineID:
                 description: MachineID is the provider's name for the machine. It
