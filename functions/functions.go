@@ -13,6 +13,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions/finish"
 	"github.com/nodekeeper/nodekeeper/functions/health"
 	"github.com/nodekeeper/nodekeeper/functions/history"
+	"github.com/nodekeeper/nodekeeper/functions/hook"
 	"github.com/nodekeeper/nodekeeper/functions/intake"
 	"github.com/nodekeeper/nodekeeper/functions/notice"
 	"github.com/nodekeeper/nodekeeper/functions/notify"
@@ -33,6 +34,7 @@ func All(env function.Env) []function.Function {
 		reap.New(env),
 		drain.New(env),
 		finish.New(env),
+		hook.New(env),
 		assist.New(env),
 		release.New(env),
 		record.New(env),

@@ -48,6 +48,8 @@ volumeMounts: []
 
 # Starts a single replica's replacement first in other tools' drains too, through a webhook on evictions.
 assist: {enabled: false}
+# Lets nodekeeper run the pods of DrainHooks, in its own namespace.
+hooks: {enabled: false}
 # The privileged pods that reboot and update a host. The namespace must admit them.
 maintenance: {enabled: false}
 # A DaemonSet, in the namespace nodekeeper-sentinel, that reports /var/run/reboot-required.

@@ -1,6 +1,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - approver.yaml
   - namespace.yaml
   - pods.yaml
   - requester.yaml

@@ -3,19 +3,17 @@ package assist
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/model/assists"
 	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
@@ -124,15 +122,8 @@ func (d *decision) evict(v eviction.Verdict, request *assists.Request) {
 
 // enter returns the action that puts the other tool's drain in the history. All its pods within an hour share one entry.
 func (d *decision) enter(request *assists.Request) function.Action {
-	entry := &v1alpha1.NodeDisruption{Spec: v1alpha1.NodeDisruptionSpec{
-		NodeName: d.node.Name, NodeUID: d.node.UID, What: "Drain", RequestedBy: request.By, Verified: true,
-		Outcome: v1alpha1.OutcomeAssisted, Message: "another tool is emptying the node, and replacements are started first",
-		StartedAt: request.At, ChangedAt: metav1.NewTime(d.now), Ended: true,
-	}}
-	entry.Name = fmt.Sprintf("assist-%.8x", sha256.Sum256(fmt.Appendln(nil, d.node.UID, request.By, request.At.Truncate(time.Hour).Unix())))
-	action := function.NewAction("report on", entry, request.By+" is emptying the node", func(ctx context.Context, c client.Client) error {
-		return client.IgnoreAlreadyExists(c.Create(ctx, entry))
-	})
-	action.Quiet = true
-	return action
+	entry := history.Entry(d.node, "Drain", request.By+text.Time(request.At.Truncate(time.Hour)), d.now)
+	entry.Spec.RequestedBy, entry.Spec.StartedAt, entry.Spec.Outcome = request.By, request.At, v1alpha1.OutcomeAssisted
+	entry.Spec.Message = "another tool is emptying the node, and replacements are started first"
+	return history.Enter(entry, request.By+" is emptying the node")
 }

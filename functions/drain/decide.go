@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -182,10 +183,13 @@ func (d *decision) start() function.Plan {
 		d.status.WaitingFor = v1alpha1.WaitingForSafetyCheck
 		return d.stayQueued(d.writer.Pause(d.status, d.objection.Blocker, d.objection.Again))
 	}
-	admission := d.budget.Admit(d.drain, d.now)
+	admission := d.admission
 	if admission.Blocker != nil {
 		plan := d.waitFor(v1alpha1.WaitingForSlot, *admission.Blocker)
 		plan.Again = admission.Again
+		if admission.Entries != nil {
+			plan.Actions = slices.Insert(plan.Actions, 0, d.budget.Ledger.Swap(admission.Entries, admission.Blocker.Message))
+		}
 		return d.stayQueued(plan)
 	}
 
@@ -197,10 +201,26 @@ func (d *decision) start() function.Plan {
 	if admission.Entries != nil {
 		takeSlot = d.reportRefusal(v1alpha1.WaitingForLedgerWrite, d.budget.Ledger.Swap(admission.Entries, "there is a slot for "+d.node.Name))
 	}
+	if !d.hooks.Passed() {
+		plan := d.awaitHooks()
+		plan.Actions = slices.Concat(recordUID, takeSlot, plan.Actions)
+		return plan
+	}
 	d.status.Blockers = nil
 	d.status.StartedAt = cmp.Or(d.status.StartedAt, new(metav1.NewTime(d.now).Rfc3339Copy()))
 	d.setDraining()
 	return function.Plan{Actions: slices.Concat(recordUID, takeSlot, cordon, d.writer.Set(d.status, "the node is cordoned"))}
+}
+
+// awaitHooks is for a drain that waits for nothing else. If it has not cordoned its node, its failure gives up its slot.
+func (d *decision) awaitHooks() function.Plan {
+	if d.hooks.Failure != "" {
+		drains.Fail(d.status, hooks.ReasonFailed, d.hooks.Failure, d.now)
+		drains.SetCondition(d.status, v1alpha1.ConditionDrained, false, hooks.ReasonFailed, d.hooks.Failure, d.now)
+		return function.Plan{Actions: d.writer.Set(d.status, d.hooks.Failure)}
+	}
+	d.status.WaitingFor = v1alpha1.WaitingForHook
+	return d.writer.Wait(d.status, d.hooks.Blockers...)
 }
 
 func (d *decision) stayQueued(plan function.Plan) function.Plan {
@@ -227,11 +247,10 @@ func (d *decision) requeue() function.Plan {
 
 // uncordon returns the action, if one is needed, that takes the marks of a drain with no slot off its node.
 func (d *decision) uncordon() []function.Action {
-	after, _, err := nodes.Release(d.node, func(h nodes.MarkOwner) bool { return h == drains.MarkOwner(d.drain) })
-	if err != nil || d.status.StartedAt != nil {
+	if d.released == nil {
 		return nil
 	}
-	return function.Patch("uncordon", d.node, after, "NodeDrain "+d.drain.Name+" waits for a slot")
+	return function.Patch("uncordon", d.node, d.released, "NodeDrain "+d.drain.Name+" waits for a slot")
 }
 
 // cordon returns the action, if one is needed, that takes the node out of scheduling and load balancing.

@@ -12,6 +12,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/ledger"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
@@ -42,6 +43,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("get list", "leases"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("get", "nodehealthpolicies"),
+			hooks.Rule(),
 			history.Rule(),
 			kube.Allow("create", "events"),
 		),

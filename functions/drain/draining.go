@@ -153,6 +153,10 @@ func (d *decision) limit(evictions eviction.Decision) time.Time {
 }
 
 func (d *decision) emptied() function.Plan {
+	if !d.hooks.Passed() {
+		d.status.Progress = nil
+		return d.awaitHooks()
+	}
 	if len(d.status.LeftBehind) > 0 {
 		return d.drained("PodsLeftBehind", "no pod is left that can be moved; still on the node: "+text.List(d.status.LeftBehind))
 	}

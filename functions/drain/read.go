@@ -16,6 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -42,6 +43,11 @@ type state struct {
 	budget      budget.State
 	rechecked   budget.Rechecked
 	provisional bool
+	admission   budget.Admission
+	// released is the node without the marks of a drain that has no slot, if it has any.
+	released *corev1.Node
+	// hooks is read only when nothing else keeps the drain from cordoning, or from being Drained.
+	hooks hooks.Verdict
 
 	// While draining.
 	check safety.Request
@@ -82,6 +88,9 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 		s.check = safety.Request{Env: f.Env, Operation: safety.Evict, Node: s.node, Drain: s.drain, Now: now}
 		err = f.readStarted(ctx, r, &s)
 	}
+	if err == nil && s.node != nil && (s.drain.Status.StartedAt == nil || s.rechecked.Displaced) {
+		s.released, err = f.readReleased(ctx, r, s, now)
+	}
 	if err != nil && f.Cluster != "" {
 		s.unreachable, err = err, nil
 	}
@@ -101,7 +110,36 @@ func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now 
 		}
 	}
 	s.budget, err = budget.ReadQueue(ctx, r, f.Settings, s.drain, now)
+	if err != nil {
+		return err
+	}
+	s.admission = s.budget.Admit(s.drain, now)
+	// A drain whose mark is on the node has passed its hooks, even if it then crashed before it could say that it had started.
+	if s.admission.Blocker == nil && s.drain.Status.StartedAt == nil && !hasMarks(s.drain, s.node) {
+		s.hooks, err = hooks.JudgeDrain(ctx, r, v1alpha1.BeforeCordon, s.drain, s.node, now)
+	}
 	return err
+}
+
+func hasMarks(d *v1alpha1.NodeDrain, node *corev1.Node) bool {
+	marks, _ := nodes.MarksOf(node)
+	return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(marks))...), isOwner(d))
+}
+
+// isOwner goes by the UID, because a mark of an earlier drain of the same name says nothing of this one.
+func isOwner(d *v1alpha1.NodeDrain) func(nodes.MarkOwner) bool {
+	return func(owner nodes.MarkOwner) bool { return owner.IsDrain(drains.MarkOwner(d)) && owner.UID == d.UID }
+}
+
+func (f drainer) readReleased(ctx context.Context, r client.Reader, s state, now time.Time) (*corev1.Node, error) {
+	if !hasMarks(s.drain, s.node) {
+		return nil, nil
+	}
+	after, _, err := nodes.Release(s.node, isOwner(s.drain))
+	if err == nil && f.Cluster == "" {
+		after, _, err = hooks.KeepOut(ctx, r, s.node, after, now)
+	}
+	return after, err
 }
 
 // readStarted counts the node budget again only for a drain that could lose its slot: one that is blocked, or started without a free slot.
@@ -134,6 +172,10 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 	}
 	if empty {
 		if s.attached, err = readAttached(ctx, r, s.node, s.drain.Status.Claims, s.pods.Pods); err != nil {
+			return err
+		}
+		s.hooks, err = hooks.JudgeDrain(ctx, r, v1alpha1.AfterDrain, s.drain, s.node, s.check.Now)
+		if err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -41,6 +43,7 @@ func (f finisher) decide(s state, now time.Time) function.Plan {
 		return function.Wait(time.Time{}, "the NodeDrain has come from a backup, and the function drain has yet to restore its status")
 	}
 	d := &decision{finisher: f, state: s, now: now, status: &drains.Resumed(s.drain, s.interruptions, now).Status, writer: drains.NewWriter(s.drain, now)}
+	d.status.WaitingFor = ""
 	var plan function.Plan
 	switch {
 	case !hasAction(s.drain):
@@ -111,6 +114,7 @@ func (d *decision) begin() function.Plan {
 	d.status.Phase, d.status.Blockers = v1alpha1.PhaseFinishing, nil
 	d.status.Finish = &v1alpha1.Finish{Deadline: deadline, BootID: d.node.Status.NodeInfo.BootID}
 	d.takeWay(feasibility.Way)
+	d.noteReports()
 	if d.action().Destroys() {
 		d.status.Finish.MachineID = d.machineID()
 	}
@@ -184,12 +188,21 @@ func (d *decision) follow() function.Plan {
 		return d.fail("CannotBeDone", d.prerequisites.Feasibility(d.drain, d.node).Refused)
 	}
 	started := drains.Sent(d.drain) || d.underWay()
-	happened, lacking := code.proof(d), groups.MissingConditions(d.prerequisites.Group, d.node)
-	switch {
-	case happened != "" && len(lacking) == 0:
+	happened, lacking := code.proof(d), d.lacking()
+	if happened == "" {
+		d.noteReports()
+	}
+	switch isBack := happened != "" && len(lacking) == 0; {
+	case isBack && d.hooks.Passed():
 		return d.complete("Proven", happened+", and the node is Ready")
 	case fact.Requests(d.drain.Annotations, v1alpha1.AnnotationAbandon):
 		return d.fail("Abandoned", "someone gave up waiting for the "+string(d.drain.Spec.Then))
+	case isBack && d.hooks.Failure != "":
+		return d.fail(hooks.ReasonFailed, happened+", but "+d.hooks.Failure)
+	case isBack:
+		// Each hook has a time-out of its own.
+		d.status.WaitingFor = v1alpha1.WaitingForHook
+		return d.writer.Wait(d.status, d.hooks.Blockers...)
 	case !d.now.Before(finish.Deadline.Time) && d.interruptions.InStorm():
 		return d.writer.Pause(d.status, v1alpha1.Blocker{
 			Reason: safety.ReasonStorm, Object: text.Object(d.node), Fix: "check the network and the control plane",
@@ -208,7 +221,7 @@ func (d *decision) follow() function.Plan {
 	}
 	var plan function.Plan
 	if happened != "" {
-		plan = d.wait("NotInService", happened+", but these conditions are not yet True: "+text.List(lacking), "")
+		plan = d.wait("NotInService", happened+", but "+strings.Join(lacking, "; "), "")
 	} else {
 		plan = code.carryOut(d)
 	}

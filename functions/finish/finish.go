@@ -15,6 +15,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/machines"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -42,6 +43,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("list", "persistentvolumes"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("get", "nodehealthpolicies"),
+			hooks.Rule(),
 			history.Rule(),
 			kube.Allow("create", "events"),
 		},
@@ -75,6 +77,8 @@ type state struct {
 	members controlplane.Members
 
 	interruptions nodes.Interruptions
+	// hooks is read once a reboot or an update has begun.
+	hooks hooks.Verdict
 }
 
 func (f finisher) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
@@ -82,6 +86,9 @@ func (f finisher) plan(ctx context.Context, r client.Reader, req function.Reques
 	if err == nil && s.node != nil && hasAction(s.drain) && !s.underWay() {
 		s.check = safety.Request{Env: f.Env, Operation: safety.PostDrain, Node: s.node, Drain: s.drain, Now: now}
 		s.objection, err = s.check.Check(ctx, r)
+	}
+	if err == nil && s.node != nil && s.drain.Status.Finish != nil && s.action().Restarts() {
+		s.hooks, err = hooks.JudgeDrain(ctx, r, v1alpha1.BeforeRelease, s.drain, s.node, now)
 	}
 	if err != nil {
 		return function.Plan{}, err

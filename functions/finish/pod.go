@@ -13,9 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
-	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/oneshot"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -49,11 +48,11 @@ func (d *decision) byPod() function.Plan {
 	case !d.status.Finish.Accepted:
 		return function.Plan{Actions: []function.Action{accept}}
 	case pod.Status.Phase == corev1.PodFailed && !d.action().Reboots:
-		return d.fail("PodFailed", describe(pod)+": "+logs)
+		return d.fail("PodFailed", oneshot.Describe(pod)+": "+logs)
 	case pod.Status.Phase == corev1.PodFailed:
 		return d.rebootPodFailed(logs)
 	}
-	return d.wait("PodRunning", fmt.Sprintf("%s, and the %s has not happened yet", describe(pod), then), logs+", or "+d.abandonAdvice())
+	return d.wait("PodRunning", fmt.Sprintf("%s, and the %s has not happened yet", oneshot.Describe(pod), then), logs+", or "+d.abandonAdvice())
 }
 
 // andThen makes one action of two, so that the second is skipped if the first is declined.
@@ -77,9 +76,9 @@ func (d *decision) rebootPodFailed(logs string) function.Plan {
 	finish.PodFailedAt = cmp.Or(finish.PodFailedAt, new(metav1.NewTime(d.now).Rfc3339Copy()))
 	due := finish.PodFailedAt.Add(rebootShowsWithin)
 	if !d.now.Before(due) && nodes.Ready(d.node) {
-		return d.fail("PodFailed", describe(d.oneShot)+", and a minute later the node is still Ready on its old boot")
+		return d.fail("PodFailed", oneshot.Describe(d.oneShot)+", and a minute later the node is still Ready on its old boot")
 	}
-	plan := d.wait("PodFailed", describe(d.oneShot)+", and the Reboot has not happened yet", logs+", or "+d.abandonAdvice())
+	plan := d.wait("PodFailed", oneshot.Describe(d.oneShot)+", and the Reboot has not happened yet", logs+", or "+d.abandonAdvice())
 	if d.now.Before(due) {
 		plan.Again = due
 	}
@@ -90,57 +89,7 @@ func (d *decision) abandonAdvice() string {
 	return "give up with `nodekeeper release " + d.node.Name + " --abandon`"
 }
 
-// describe says how a one-shot pod is doing, with the kubelet's reason or the script's last output.
-func describe(pod *corev1.Pod) string {
-	state := "pod " + pods.Name(pod) + " is " + string(pod.Status.Phase)
-	if pod.Status.Phase == corev1.PodFailed {
-		state = "pod " + pods.Name(pod) + " has failed"
-	}
-	reason, message := pod.Status.Reason, pod.Status.Message
-	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		switch ended, waiting := c.State.Terminated, c.State.Waiting; {
-		case reason != "":
-		case ended != nil && ended.ExitCode != 0:
-			reason, message = fmt.Sprint("exit code ", ended.ExitCode), ended.Message
-		case waiting != nil && waiting.Message != "":
-			reason, message = waiting.Reason, waiting.Message
-		}
-	}
-	if reason == "" {
-		return state
-	}
-	// The end of a log is what says why it ended.
-	message = strings.ToValidUTF8(message[max(0, len(message)-300):], "")
-	return state + " (" + strings.TrimSuffix(text.Cut(reason+": "+message, 400), ":") + ")"
-}
-
-// newOneShot takes all that runs from the template. The request supplies only values, as environment variables.
 func (d *decision) newOneShot() *corev1.Pod {
-	template := d.prerequisites.Template.Template.DeepCopy()
-	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: d.Namespace, Name: oneShotName(d.drain), Labels: template.Labels, Annotations: template.Annotations,
-			OwnerReferences: []metav1.OwnerReference{{
-				APIVersion: v1alpha1.GroupVersion.String(), Kind: "NodeDrain", Name: d.drain.Name, UID: d.drain.UID,
-			}},
-		},
-		Spec: template.Spec,
-	}
-	metav1.SetMetaDataLabel(&pod.ObjectMeta, v1alpha1.LabelOneShot, string(d.drain.UID))
-	pod.Spec.NodeName, pod.Spec.RestartPolicy = d.node.Name, corev1.RestartPolicyNever
-	pod.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
-
-	values := []corev1.EnvVar{
-		{Name: "NODE_NAME", Value: d.node.Name},
-		{Name: "NODE_TIER", Value: groups.Tier(d.node)},
-		// The kubelet expands $(NAME) in a value, and a node chooses its own boot ID.
-		{Name: "EXPECTED_BOOT_ID", Value: strings.ReplaceAll(d.status.Finish.BootID, "$", "$$")},
-		{Name: "KUBELET_VERSION", Value: d.status.KubeletVersion},
-	}
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i := range containers {
-			containers[i].Env = slices.Concat(containers[i].Env, values)
-		}
-	}
-	return pod
+	request := oneshot.Request{Name: oneShotName(d.drain), Owner: d.drain, Node: d.node, OnNode: true, BootID: d.status.Finish.BootID, Drain: d.drain}
+	return request.New(d.prerequisites.Template)
 }

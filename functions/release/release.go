@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -36,6 +37,7 @@ func New(env function.Env) function.Function {
 		ClusterRules: []rbacv1.PolicyRule{
 			kube.Allow("get patch", "nodes"),
 			kube.Allow("list", "nodedrains"),
+			hooks.Rule(),
 			kube.Allow("list patch delete", "pods"),
 			kube.Allow("create", "pods/eviction"),
 			kube.Allow("get", "replicasets"),
@@ -44,7 +46,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
-		Plan: function.Steps(r.read, r.decide),
+		Plan: r.plan,
 	}
 }
 
@@ -90,23 +92,27 @@ func (f releaser) read(ctx context.Context, r client.Reader, about event.Data) (
 	return s, err
 }
 
-func (f releaser) decide(s state, now time.Time) function.Plan {
-	plan := f.releaseMarks(s, now)
+func (f releaser) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+	s, err := f.read(ctx, r, req.Data)
+	if err != nil {
+		return function.Plan{}, err
+	}
+	plan, err := f.releaseMarks(ctx, r, s, now)
 	if s.surges != nil {
 		plan.Object, plan.About = s.node, nodes.About(s.node)
 		plan.Actions, plan.Waiting = append(s.surges.Actions, plan.Actions...), append(plan.Waiting, s.surges.Waiting...)
 		plan.LookAgain(now.Add(surge.Recheck))
 	}
-	return plan
+	return plan, err
 }
 
-func (f releaser) releaseMarks(s state, now time.Time) function.Plan {
+func (f releaser) releaseMarks(ctx context.Context, r client.Reader, s state, now time.Time) (function.Plan, error) {
 	if s.node == nil {
-		return function.Idle("there is no such Node")
+		return function.Idle("there is no such Node"), nil
 	}
 	// Most nodes end here, and copying and comparing a Node is slow.
 	if !hasOwnAnnotation(s.node) {
-		return function.Idle(noMarks)
+		return function.Idle(noMarks), nil
 	}
 	var holding []string
 	after, removed, err := nodes.Release(s.node, func(h nodes.MarkOwner) bool {
@@ -117,7 +123,14 @@ func (f releaser) releaseMarks(s state, now time.Time) function.Plan {
 		return reason == ""
 	})
 	if err != nil {
-		return function.Plan{Object: s.node, About: nodes.About(s.node), Waiting: []string{err.Error()}}
+		return function.Plan{Object: s.node, About: nodes.About(s.node), Waiting: []string{err.Error()}}, nil
+	}
+	var unpassed []v1alpha1.Blocker
+	if f.Cluster == "" {
+		after, unpassed, err = hooks.KeepOut(ctx, r, s.node, after, now)
+	}
+	if err != nil {
+		return function.Plan{}, err
 	}
 	if f.Cluster == "" && nodes.Ready(s.node) && !s.stillSilent {
 		maps.DeleteFunc(after.Annotations, func(key, _ string) bool { return isOutageAnnotation(key) })
@@ -127,6 +140,9 @@ func (f releaser) releaseMarks(s state, now time.Time) function.Plan {
 		names = append(names, string(m))
 	}
 	evidence := "nothing needs " + cmp.Or(text.List(names), "some of its annotations") + " any more"
+	if len(unpassed) > 0 {
+		evidence, holding = "only its hooks still keep it cordoned", append(holding, drains.Reasons(unpassed)...)
+	}
 	plan := function.Plan{
 		Object: s.node, About: nodes.About(s.node), Idle: noMarks,
 		Actions: function.Patch("release", s.node, after, evidence),
@@ -135,7 +151,7 @@ func (f releaser) releaseMarks(s state, now time.Time) function.Plan {
 	if s.stillSilent {
 		plan.Again = now.Add(leaseRecheck)
 	}
-	return plan
+	return plan, nil
 }
 
 // stillOwns says why a holder still needs its marks, or is "" if it does not.

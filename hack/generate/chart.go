@@ -63,10 +63,11 @@ func chartFiles() generators {
 	const dir = "deploy/chart/templates/generated/"
 	return generators{
 		dir + "crds.yaml":             template("", files(crds...), keep),
-		dir + "rbac.yaml":             template("", files("deploy/rbac/pods.yaml", "deploy/rbac/requester.yaml", "deploy/rbac/roles.yaml", "deploy/base/priority.yaml"), identities()),
+		dir + "rbac.yaml":             template("", files("deploy/rbac/approver.yaml", "deploy/rbac/pods.yaml", "deploy/rbac/requester.yaml", "deploy/rbac/roles.yaml", "deploy/base/priority.yaml"), identities()),
 		dir + "webhook.yaml":          template("", files("deploy/webhook/secret.yaml", "deploy/webhook/configuration.yaml"), allowList, evictionWebhook()),
 		dir + "pre-delete.yaml":       template("", preDeleteRoles, hook),
 		dir + "assist.yaml":           template("assist", files("deploy/assist/roles.yaml")),
+		dir + "hooks.yaml":            template("hooks", files("deploy/hooks/roles.yaml")),
 		dir + "maintenance.yaml":      template("maintenance", files("deploy/maintenance/reboot.yaml", "deploy/maintenance/update.yaml", "deploy/maintenance/roles.yaml")),
 		dir + "sentinel.yaml":         template("sentinel", files("deploy/sentinel/access.yaml", "deploy/sentinel/daemonset.yaml")),
 		dir + "network-policies.yaml": template("networkPolicies", files("deploy/network-policies/policies.yaml")),

@@ -23,7 +23,7 @@ type schema = apiextensionsv1.JSONSchemaProps
 
 var validatedSelectors = map[string][]string{
 	"FailoverPolicy": {"selector"}, "ClusterFailoverPolicy": {"selector", "namespaceSelector"},
-	"NodeHealthPolicy": {"selector"}, "Freeze": {"nodeSelector"},
+	"NodeHealthPolicy": {"selector"}, "Freeze": {"nodeSelector"}, "DrainHook": {"nodeSelector"},
 }
 
 // tightenCRDs adds to controller-gen's CRDs the rules that markers cannot express, because they are for Kubernetes' own types.

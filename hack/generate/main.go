@@ -31,6 +31,7 @@ func main() {
 		"deploy/monitoring/rules.yaml":           prometheusRule,
 		"deploy/rbac/roles.yaml":                 roles,
 		"deploy/maintenance/roles.yaml":          maintenanceRoles,
+		"deploy/hooks/roles.yaml":                hookRoles,
 		"deploy/assist/roles.yaml":               assistRoles,
 		"knative/functions/broker.yaml":          knativeBroker,
 		"knative/functions/functions.yaml":       knativeFunctions,

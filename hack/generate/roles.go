@@ -40,15 +40,16 @@ func roles() ([]byte, error) {
 
 	// The commands find nodekeeper's namespace in this binding.
 	find := kube.Allow("get", "clusterrolebindings", access.Source)
-	// Nobody is bound to these. They are for the people and the programs that watch, and that ask for drains and freezes.
+	// Nobody is bound to these. They are for the people and the programs that watch, and that ask for drains and freezes, or approve them.
 	return manifest(append(objects,
 		clusterRole("nodekeeper-requester", kube.Allow("get list watch create patch delete", "nodedrains"), kube.Allow("get list", "nodes"),
-			kube.Allow("list", "nodedisruptions"), kube.Allow("list", "freezes"), find,
+			kube.Allow("list", "nodedisruptions"), kube.Allow("list", "freezes"), kube.Allow("list", "drainhooks"), find,
 			// This tells the command whether nodekeeper may surge.
 			rbacv1.PolicyRule{APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"}, ResourceNames: []string{"nodekeeper-drain"}, Verbs: []string{"get"}},
 		),
 		clusterRole("nodekeeper-viewer", append(viewerRules(all), find)...),
 		clusterRole("nodekeeper-freezer", kube.Allow("get list create delete", "freezes"), kube.Allow("list", "nodes")),
+		clusterRole("nodekeeper-approver", kube.Allow("list", "drainhooks"), kube.Allow("patch", "drainhooks/status")),
 		clusterRole("nodekeeper-intake-caller", rbacv1.PolicyRule{
 			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{drains.RequestResource}, Verbs: []string{"create"},
 		}),
@@ -83,6 +84,12 @@ func preDeleteRoles() ([]byte, error) {
 func maintenanceRoles() ([]byte, error) {
 	const name = "nodekeeper-maintenance"
 	return manifest(role(name, kube.Allow("create delete", "pods")), binding(name, name, "nodekeeper-finish", access.Run))
+}
+
+// hookRoles lets hook run its pods.
+func hookRoles() ([]byte, error) {
+	const name = "nodekeeper-hook-pods"
+	return manifest(role(name, kube.Allow("create delete", "pods")), binding(name, name, "nodekeeper-hook", access.Run))
 }
 
 // assistRoles lets the guard's process judge evictions.

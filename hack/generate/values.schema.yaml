@@ -2,7 +2,7 @@
 $schema: http://json-schema.org/draft-07/schema#
 type: object
 additionalProperties: false
-required: [image, settings, serviceAccount, guard, assist, maintenance, sentinel, networkPolicies, knative, monitoring]
+required: [image, settings, serviceAccount, guard, assist, hooks, maintenance, sentinel, networkPolicies, knative, monitoring]
 definitions:
   strings: {type: object, additionalProperties: {type: string}}
   objects: {type: array, items: {type: object}}
@@ -47,6 +47,7 @@ properties:
   volumeMounts: {$ref: "#/definitions/objects"}
   surge: {$ref: "#/definitions/switch"} # It has no effect, since every install may surge.
   assist: {$ref: "#/definitions/switch"}
+  hooks: {$ref: "#/definitions/switch"}
   maintenance: {$ref: "#/definitions/switch"}
   sentinel: {$ref: "#/definitions/switch"}
   networkPolicies: {$ref: "#/definitions/switch"}

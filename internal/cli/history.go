@@ -60,7 +60,7 @@ func (o *operator) history(ctx context.Context, args []string) error {
 }
 
 var disruptionStyles = map[v1alpha1.Outcome]screen.Style{
-	"Drained": screen.Good, "Completed": screen.Good, v1alpha1.OutcomeNodeReady: screen.Good, v1alpha1.OutcomeAssisted: screen.Good, v1alpha1.OutcomeDryRun: screen.Faint,
+	"Drained": screen.Good, "Completed": screen.Good, v1alpha1.OutcomeNodeReady: screen.Good, v1alpha1.OutcomeAssisted: screen.Good, v1alpha1.OutcomeApproved: screen.Good, v1alpha1.OutcomeDryRun: screen.Faint,
 	"Failed": screen.Bad, "TimedOut": screen.Bad, v1alpha1.OutcomeStuck: screen.Bad, v1alpha1.OutcomeNeedsPerson: screen.Bad,
 }
 

@@ -51,7 +51,7 @@ type operator struct {
 
 func operatorCommands(flags *clusterFlags, extensions app.Extensions) []*cobra.Command {
 	o := &operator{flags: flags, extensions: extensions}
-	commands := []*cobra.Command{o.planCommand(), o.drainCommand(), o.releaseCommand(), o.fenceCommand(), o.freezeCommand(), o.unfreezeCommand(), o.statusCommand(), o.whyCommand(), o.historyCommand(), o.checkCommand()}
+	commands := []*cobra.Command{o.planCommand(), o.drainCommand(), o.approveCommand(), o.releaseCommand(), o.fenceCommand(), o.freezeCommand(), o.unfreezeCommand(), o.statusCommand(), o.whyCommand(), o.historyCommand(), o.checkCommand()}
 	for _, cmd := range commands {
 		cmd.Flags().StringVarP(&o.format, "output", "o", "", "print data instead of text: json or yaml")
 		cmd.Flags().StringVarP(&o.namespace, "namespace", "n", "", "nodekeeper's own namespace (by default it is looked up)")

@@ -109,8 +109,11 @@ func describeForecast(s *screen.Screen, result forecast.Result, then v1alpha1.Th
 			rows = [][]screen.Cell{{screen.Faint.Of("It has no pods.")}}
 		}
 		s.Table(2, rows)
-		if len(node.Blockers)+len(node.Risks) > 0 {
+		if len(node.Hooks)+len(node.Blockers)+len(node.Risks) > 0 {
 			s.Gap()
+		}
+		for _, hook := range node.Hooks {
+			s.Line(2, screen.Faint.Of("hook:"), screen.Text(hook))
 		}
 		describeBlockers(s, screen.Bad.Of("✗"), node.Blockers)
 		describeBlockers(s, screen.Warn.Of("!"), node.Risks)

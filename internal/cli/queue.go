@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/cli/forecast"
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
@@ -16,6 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -92,12 +94,41 @@ func (o *operator) forecastStart(ctx context.Context, q queue, forecasts []forec
 		if objection, err := check.Check(ctx, snapshot); objection != nil && err == nil {
 			predicted.Block(objection.Blocker)
 		}
+		forecastHooks(ctx, snapshot, q.settings.Namespace, d, node, predicted)
 		if blocker, queued := q.queued[node.Name]; queued {
 			blocker.Message = "it would be queued: " + blocker.Message
 			if q.slotsComeFree {
 				predicted.Risks = append(predicted.Risks, blocker)
 			} else {
 				predicted.Block(blocker)
+			}
+		}
+	}
+}
+
+// forecastHooks leaves out what the user may not read.
+func forecastHooks(ctx context.Context, r client.Reader, namespace string, d *v1alpha1.NodeDrain, node *corev1.Node, predicted *forecast.Node) {
+	all, _ := hooks.List(ctx, r)
+	points := []v1alpha1.HookPoint{v1alpha1.BeforeCordon, v1alpha1.AfterDrain, v1alpha1.BeforeRelease}
+	if d.Spec.Urgent {
+		points = points[2:]
+	}
+	for _, at := range points {
+		for _, h := range all {
+			if !(hooks.Check{At: at, Node: node, Then: d.Spec.Then}).Covers(h) || (at == v1alpha1.BeforeRelease && drains.ActionOf(d.Spec.Then).Removes()) {
+				continue
+			}
+			if h.Spec.PodTemplate == "" {
+				predicted.Hooks = append(predicted.Hooks, string(at)+", "+h.Name+" waits for `nodekeeper approve "+node.Name+"`")
+				continue
+			}
+			predicted.Hooks = append(predicted.Hooks, string(at)+", "+h.Name+" runs the pod "+h.Spec.PodTemplate)
+			template, err := kube.Find[corev1.PodTemplate](ctx, r, namespace, h.Spec.PodTemplate)
+			if template == nil && err == nil {
+				predicted.Block(v1alpha1.Blocker{
+					Reason: hooks.ReasonPending, Object: text.Object(h), Fix: "create it, or correct the hook",
+					Message: "hook " + h.Name + " cannot pass, because there is no PodTemplate " + namespace + "/" + h.Spec.PodTemplate,
+				})
 			}
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -51,7 +52,8 @@ func (o *operator) releaseCommand() *cobra.Command {
 		Long: `Release nodes, by deleting their NodeDrains. A cordon that nodekeeper did not set stays.
 
 A node stays cordoned while its reboot, update or removal is in flight. The command
-then exits with 1, unless you give --abandon. It also does if a group or a health policy asks for the node again.`,
+then exits with 1, unless you give --abandon. It also does if a group or a health policy asks for the node again,
+or if the node stays cordoned until its hooks pass.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 && selector == "" {
 				return errors.New("name the nodes to release, or give --selector")
@@ -172,6 +174,7 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool, 
 		}
 		return again || (!nodes.HeldByDrain(node) && (r.owner == "" || time.Now().After(settled))), err
 	})
+	checking := node != nil && len(hooks.KeptOutFor(node)) > 0
 	switch {
 	case ctx.Err() != nil:
 		return interrupted
@@ -180,12 +183,14 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool, 
 	case err != nil:
 		return err
 	}
-	r.Cordoned, r.done = node != nil && node.Spec.Unschedulable, !held && !again
+	r.Cordoned, r.done = node != nil && node.Spec.Unschedulable, !held && !again && !checking
 	switch {
 	case held:
 		r.Message = fmt.Sprintf("still cordoned until its %s has ended; to stop waiting for that, run `nodekeeper release %s --abandon`", r.inFlight, r.Node)
 	case again:
 		r.Message = fmt.Sprintf("not released, because %s has asked for it again: end the cause, or run `nodekeeper freeze`, and then release it", cmp.Or(r.owner, "someone"))
+	case checking:
+		r.Message = "still cordoned until its hooks pass, which `nodekeeper why " + r.Node + "` shows"
 	case r.Cordoned:
 		r.Message = "still cordoned, but not by nodekeeper: `kubectl uncordon " + r.Node + "` undoes that"
 	case len(r.Deleted) == 0:

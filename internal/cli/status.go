@@ -48,6 +48,7 @@ type overview struct {
 	Unclaimed  []string            `json:"unclaimed,omitempty"`
 	Drains     []drainSummary      `json:"drains"`
 	Groups     []groupSummary      `json:"groups"`
+	Hooks      []hookRun           `json:"hooks,omitempty"`
 	Assisted   []assistedPod       `json:"assisted,omitempty"`
 	Freezes    []freezeSummary     `json:"freezes,omitempty"`
 	Unhealthy  []unhealthy         `json:"unhealthy,omitempty"`
@@ -166,6 +167,9 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		}
 	}
 	snapshot := kube.NewSnapshot(o.client)
+	if v.Hooks, err = unpassedRuns(ctx, snapshot); err != nil {
+		v.Caveat = strings.TrimSpace(v.Caveat + " Hooks may be missing: " + text.Cause(err))
+	}
 	v.Invalid = invalid.List(ctx, snapshot)
 	if err := v.addFreezesAndHealth(ctx, snapshot); err != nil {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Freezes or unhealthy nodes may be missing: " + text.Cause(err))
@@ -312,6 +316,9 @@ func describeOverview(s *screen.Screen, v overview) {
 	})
 	section(s, screen.Header("UNHEALTHY NODE", "POLICY", "STATE", ""), v.Unhealthy, func(n unhealthy) []screen.Cell {
 		return []screen.Cell{screen.Warn.Of("%s", cmp.Or(n.Node, "-")), screen.Text(n.Policy), screen.Text(cmp.Or(string(n.State), "-")), screen.Text(n.Message)}
+	})
+	section(s, screen.Header("HOOK FOR", "AT", ""), v.Hooks, func(run hookRun) []screen.Cell {
+		return []screen.Cell{screen.Text(run.Node), screen.Text(string(run.At)), screen.Text(run.Message)}
 	})
 	section(s, screen.Header("ASSISTED POD", "NODE", "FOR", "EVICTOR"), v.Assisted, func(p assistedPod) []screen.Cell {
 		return []screen.Cell{screen.Text(p.Pod), screen.Text(p.Node), screen.Text(age(p.Since, v.now)), screen.Text(p.Evictor)}

@@ -22,6 +22,8 @@ const (
 	DrainRequested Type = "io.nodekeeper.drain-requested"
 	// EvictionRequested is about a Node with a pod that another tool has asked to evict, and that needs a replacement first.
 	EvictionRequested Type = "io.nodekeeper.eviction-requested"
+	// HookDue says that a DrainHook has a check to start or to follow.
+	HookDue Type = "io.nodekeeper.hook-due"
 	// MachineDue says that it is time to ask the provider about a Node's machine.
 	MachineDue Type = "io.nodekeeper.machine-due"
 	// GroupChanged is about a NodeGroup that is not as its spec says.

@@ -46,6 +46,8 @@ type Node struct {
 	Blockers []v1alpha1.Blocker `json:"blockers,omitempty"`
 	// Way is how a reboot or an update would be done, if that is known.
 	Way drains.Way `json:"way,omitempty"`
+	// Hooks says which hooks the drain would have to pass. Whether they would is not known.
+	Hooks []string `json:"hooks,omitempty"`
 	// Risks do not block the drain, but someone would notice them.
 	Risks []v1alpha1.Blocker `json:"risks,omitempty"`
 	Pods  []Pod              `json:"pods,omitempty"`

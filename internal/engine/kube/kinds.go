@@ -84,6 +84,7 @@ var Kinds = []Kind{
 	kind(v1alpha1.GroupVersion, "ClusterFailoverPolicy", home),
 	kind(v1alpha1.GroupVersion, "NodeHealthPolicy", home),
 	kind(v1alpha1.GroupVersion, "Freeze", home),
+	kind(v1alpha1.GroupVersion, "DrainHook", home),
 	kind(v1alpha1.GroupVersion, "NodeDisruption", home),
 }
 

@@ -107,7 +107,7 @@ func (a *allocation) closed(d *v1alpha1.NodeDrain, now time.Time) (string, time.
 type Admission struct {
 	// Blocker is nil if the drain may start.
 	Blocker *v1alpha1.Blocker
-	// Entries is what the ledger must list before it does, or nil if it is already in.
+	// Entries is what the ledger must list first, or nil if it already does.
 	Entries []Entry
 	Again   time.Time
 }
@@ -119,10 +119,16 @@ func (s State) Admit(self *v1alpha1.NodeDrain, now time.Time) Admission {
 		return Admission{Blocker: blocker}
 	}
 	a := s.allocate()
-	if a.entered[self.UID] {
+	reason, until := a.closed(self, now)
+	// A drain can wait for a hook for so long that its group closes, or other nodes fail.
+	waited := a.entered[self.UID] && self.Status.WaitingFor == v1alpha1.WaitingForHook
+	switch {
+	case waited && (reason != "" || (a.Nodes[self.Spec.NodeName].Ready && s.Recheck(self).Exceeded != nil)):
+		others := slices.DeleteFunc(a.entries, func(e Entry) bool { return e.UID == self.UID })
+		return Admission{Entries: others, Blocker: &v1alpha1.Blocker{Reason: "NoSlot", Message: "it has lost its slot while it waited for a hook"}}
+	case a.entered[self.UID]:
 		return Admission{}
-	}
-	if reason, until := a.closed(self, now); reason != "" {
+	case reason != "":
 		return Admission{Again: until, Blocker: &v1alpha1.Blocker{
 			Reason: "GroupClosed", Object: "NodeGroup " + self.Labels[v1alpha1.LabelGroup], Message: reason,
 		}}
@@ -161,7 +167,7 @@ func (a *allocation) admit(self *v1alpha1.NodeDrain, now time.Time) map[types.UI
 }
 
 // keepsPlace lists what a drain can wait for without losing its place in the queue. A cluster that is down stops every drain alike.
-var keepsPlace = []v1alpha1.WaitingFor{"", v1alpha1.WaitingForSlot, v1alpha1.WaitingForCluster}
+var keepsPlace = []v1alpha1.WaitingFor{"", v1alpha1.WaitingForSlot, v1alpha1.WaitingForHook, v1alpha1.WaitingForCluster}
 
 // queue leaves out drains that wait for something other than the budget, so that they block nobody.
 func (a *allocation) queue(self *v1alpha1.NodeDrain) (queue []*v1alpha1.NodeDrain) {

@@ -133,8 +133,9 @@ func stripNode(node *corev1.Node) {
 		if c.Type == corev1.NodeReady {
 			c.Reason, c.Message = "", ""
 		}
-		// The last heartbeat of a failed node is what a proof is tied to. Any other is noise.
-		if c.Type != corev1.NodeReady || c.Status == corev1.ConditionTrue {
+		// A proof is tied to the last heartbeat of a failed node, and a drain waits for a new one after a reboot. Any other is noise.
+		failed := c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
+		if !failed && !metav1.HasAnnotation(node.ObjectMeta, v1alpha1.AnnotationMarks) {
 			c.LastHeartbeatTime = metav1.Time{}
 		}
 	}

@@ -68,7 +68,11 @@ func About(d *v1alpha1.NodeDrain) event.Data {
 
 // MarkOwner returns the drain as the owner of a mark.
 func MarkOwner(d *v1alpha1.NodeDrain) nodes.MarkOwner {
-	return nodes.MarkOwner{Drain: d.Name, UID: d.UID, Cluster: d.Spec.Cluster}
+	owner := nodes.MarkOwner{Drain: d.Name, UID: d.UID, Cluster: d.Spec.Cluster}
+	if ActionOf(d.Spec.Then).Acts() {
+		owner.Then = d.Spec.Then
+	}
+	return owner
 }
 
 // Sent reports whether the drain's post-drain action may have reached the machine.

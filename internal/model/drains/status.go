@@ -39,7 +39,8 @@ func (w *Writer) Set(status *v1alpha1.NodeDrainStatus, evidence string) []functi
 	})
 	action.Basis += w.Drain.ResourceVersion
 	newPhase := next.Phase != w.planned.Phase && next.Phase != v1alpha1.PhaseQueued
-	action.Quiet = !newPhase && sameTimers(w.planned, next)
+	callsHooks := next.WaitingFor == v1alpha1.WaitingForHook && w.planned.WaitingFor != next.WaitingFor
+	action.Quiet = !newPhase && !callsHooks && sameTimers(w.planned, next)
 	if newPhase {
 		action.Verb = "set " + string(next.Phase) + " on"
 	}

@@ -108,7 +108,7 @@ func (in Input) Stays(pod *corev1.Pod) string {
 	case !pods.Movable(pod) && !in.Orphans.Has(pods.Name(pod)):
 		return pods.WhyStays(pod)
 	case pod.Namespace == in.OwnNamespace && metav1.HasLabel(pod.ObjectMeta, v1alpha1.LabelOneShot):
-		return "it reboots or updates the node"
+		return "it is a one-shot pod of nodekeeper's"
 	}
 	return in.skips(pod)
 }

@@ -49,15 +49,26 @@ func Write(ctx context.Context, c client.Client, entry *v1alpha1.NodeDisruption)
 	return c.Patch(ctx, applied, client.RawPatch(types.ApplyPatchType, patch), client.FieldOwner("nodekeeper"), client.ForceOwnership)
 }
 
-// NeedsPerson returns the action that enters a wait which only a person can end, so that one is notified. It makes one entry
-// for each occasion. A step takes it just before the status write that first tells of the wait.
+// NeedsPerson returns the action that enters a wait which only a person can end, so that one is notified.
+// A step takes it just before the status write that first tells of the wait.
 func NeedsPerson(node *corev1.Node, what, occasion, message string, now time.Time) function.Action {
+	entry := Entry(node, what, occasion, now)
+	entry.Spec.RequestedBy, entry.Spec.Outcome, entry.Spec.Message = "nodekeeper", v1alpha1.OutcomeNeedsPerson, text.Cut(message, 600)
+	return Enter(entry, node.Name+" needs a person")
+}
+
+// Entry returns an entry for something that is over as it is entered. Its name follows from the occasion, so each gets one.
+func Entry(node *corev1.Node, what, occasion string, now time.Time) *v1alpha1.NodeDisruption {
 	entry := &v1alpha1.NodeDisruption{Spec: v1alpha1.NodeDisruptionSpec{
-		NodeName: node.Name, NodeUID: node.UID, What: what, RequestedBy: "nodekeeper", Verified: true,
-		Outcome: v1alpha1.OutcomeNeedsPerson, Message: text.Cut(message, 600), StartedAt: metav1.NewTime(now), ChangedAt: metav1.NewTime(now), Ended: true,
+		NodeName: node.Name, NodeUID: node.UID, What: what, Verified: true, StartedAt: metav1.NewTime(now), ChangedAt: metav1.NewTime(now), Ended: true,
 	}}
 	entry.Name = fmt.Sprintf("wait-%.8x", sha256.Sum256(fmt.Appendln(nil, node.UID, what, occasion)))
-	action := function.NewAction("report on", entry, node.Name+" needs a person", func(ctx context.Context, c client.Client) error {
+	return entry
+}
+
+// Enter returns the action that stores such an entry, unless it is there.
+func Enter(entry *v1alpha1.NodeDisruption, evidence string) function.Action {
+	action := function.NewAction("report on", entry, evidence, func(ctx context.Context, c client.Client) error {
 		return client.IgnoreAlreadyExists(c.Create(ctx, entry))
 	})
 	action.Quiet = true

@@ -14,6 +14,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -52,6 +53,9 @@ func check(obj client.Object) error {
 		return groups.Validate(obj)
 	case *v1alpha1.NodeHealthPolicy:
 		_, err := health.Parse(obj)
+		return err
+	case *v1alpha1.DrainHook:
+		_, err := hooks.Selector(obj)
 		return err
 	case *v1alpha1.FailoverPolicy:
 		if _, err := metav1.LabelSelectorAsSelector(&obj.Spec.Selector); err != nil {

@@ -45,7 +45,7 @@ var (
 	}
 )
 
-// MarkOwner is who needs a mark: a NodeDrain, or the fence.
+// MarkOwner is who needs a mark: a NodeDrain, the fence, or the hooks that must pass after one of those.
 type MarkOwner struct {
 	Drain string    `json:"drain,omitempty"`
 	UID   types.UID `json:"uid,omitempty"`
@@ -54,6 +54,9 @@ type MarkOwner struct {
 	Fence   bool   `json:"fence,omitempty"`
 	// Renewal is set on an early fence, which lasts until the kubelet's Lease has another.
 	Renewal string `json:"renewal,omitempty"`
+	// Then is the drain's post-drain action, if it has one. It says which hooks cover the node once the drain has gone.
+	Then  v1alpha1.Then `json:"then,omitempty"`
+	Hooks bool          `json:"hooks,omitempty"`
 }
 
 // IsDrain reports whether the owner is the same drain as the other. A restore from a backup changes a drain's UID, so that does not count.

@@ -40,8 +40,10 @@ const (
 	LabelHealthPolicy = "nodekeeper.io/health-policy"
 	// LabelCause is on the NodeDrains that nodekeeper made, and says why. nodekeeper deletes no others.
 	LabelCause = "nodekeeper.io/cause"
-	// LabelOneShot is on a reboot or update pod. Its value is the NodeDrain's UID.
+	// LabelOneShot is on a reboot, update or hook pod. Its value is the UID of the NodeDrain or the DrainHook.
 	LabelOneShot = "nodekeeper.io/one-shot"
+	// LabelHook names the DrainHook of a pod.
+	LabelHook = "nodekeeper.io/hook"
 )
 
 // What nodekeeper records on a pod that it surges.

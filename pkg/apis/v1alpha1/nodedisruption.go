@@ -45,6 +45,7 @@ const (
 	OutcomeNodeDeleted  Outcome = "NodeDeleted"
 	OutcomeDryRun       Outcome = "DryRun"
 	OutcomeAssisted     Outcome = "Assisted"
+	OutcomeApproved     Outcome = "Approved"
 )
 
 // NodeDisruptionSpec is what happened to a node.
@@ -58,7 +59,7 @@ type NodeDisruptionSpec struct {
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
 	// What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
-	// An entry that only tells a person of a wait can also have Query or Request.
+	// An entry that only tells a person of a wait can also have Query or Request. Hook is for a DrainHook.
 	What string `json:"what"`
 	// Drain names the NodeDrain, if there was one.
 	// +optional
@@ -73,7 +74,7 @@ type NodeDisruptionSpec struct {
 	// +optional
 	Reason string `json:"reason,omitempty"`
 	// Outcome is the drain's phase, or Stuck, NeedsPerson or Cancelled. With no drain, it is NodeNotReady, and then NodeReady
-	// or NodeDeleted; or NeedsPerson. DryRun means that nothing was done.
+	// or NodeDeleted; or NeedsPerson. Another tool's drain is Assisted, and a hook can be Approved. DryRun means that nothing was done.
 	Outcome Outcome `json:"outcome"`
 	// Message says more about the outcome.
 	// +optional

@@ -77,6 +77,7 @@ type NodeDrainStatus struct {
 	PodsLeft *int32 `json:"podsLeft,omitempty"`
 	// WaitingFor is what the drain needs before it can cordon its node, if anything: Slot, Cluster (a remote
 	// one), Provider, SafetyCheck (as under a Freeze), MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
+	// It is Hook while it waits for a DrainHook, in any phase.
 	// +optional
 	WaitingFor WaitingFor `json:"waitingFor,omitempty"`
 	// RefusedEvictions lists the pods whose last eviction the API server refused. At most 20 are listed.
@@ -116,12 +117,13 @@ type NodeDrainStatus struct {
 }
 
 // WaitingFor is what a drain needs before it can cordon its node.
-// +kubebuilder:validation:Enum=Slot;Cluster;Provider;SafetyCheck;MarksAnnotation;LedgerWrite;NodeWrite
+// +kubebuilder:validation:Enum=Slot;Hook;Cluster;Provider;SafetyCheck;MarksAnnotation;LedgerWrite;NodeWrite
 type WaitingFor string
 
 // The values of status.waitingFor.
 const (
 	WaitingForSlot            WaitingFor = "Slot"
+	WaitingForHook            WaitingFor = "Hook"
 	WaitingForCluster         WaitingFor = "Cluster"
 	WaitingForProvider        WaitingFor = "Provider"
 	WaitingForSafetyCheck     WaitingFor = "SafetyCheck"
@@ -208,6 +210,10 @@ type Finish struct {
 	// RebootRequest is the request that the group's rebootWhen condition was making beforehand, or empty if it made none.
 	// +optional
 	RebootRequest *string `json:"rebootRequest,omitempty"`
+	// Reported has, for each of the group's readyWhen conditions, when it was last reported before the action took effect, by
+	// the node's clock. Only a later report counts.
+	// +optional
+	Reported map[string]metav1.Time `json:"reported,omitempty"`
 	// ByPod says that a one-shot pod does the work, not the provider.
 	// +optional
 	ByPod bool `json:"byPod,omitempty"`

@@ -23,6 +23,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&ClusterFailoverPolicy{}, &ClusterFailoverPolicyList{},
 		&NodeHealthPolicy{}, &NodeHealthPolicyList{},
 		&Freeze{}, &FreezeList{},
+		&DrainHook{}, &DrainHookList{},
 		&NodeDisruption{}, &NodeDisruptionList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)

@@ -206,12 +206,12 @@ func (c *Cluster) controllerFlags() []string {
 	return []string{"--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port", "0", "--kube-api-qps", "500", "--kube-api-burst", "1000"}
 }
 
-// Install applies nodekeeper's CRDs and roles, as they ship, with those of the components assist and maintenance.
+// Install applies nodekeeper's CRDs and roles, as they ship, with those of the components assist, hooks and maintenance.
 func (c *Cluster) Install(t T) {
 	t.Helper()
 	c.Kubectl(t, "apply", "--server-side", "-k", Path("deploy/crds"))
 	c.Kubectl(t, "apply", "--server-side", "-k", Path("deploy/rbac"))
-	c.Kubectl(t, "apply", "--server-side", "-f", Path("deploy/assist/roles.yaml"), "-f", Path("deploy/maintenance/roles.yaml"))
+	c.Kubectl(t, "apply", "--server-side", "-f", Path("deploy/assist/roles.yaml"), "-f", Path("deploy/hooks/roles.yaml"), "-f", Path("deploy/maintenance/roles.yaml"))
 	for _, list := range ownKinds() {
 		Eventually(t, "the CRDs to be served", func() bool { return c.List(t.Context(), list) == nil })
 	}
@@ -226,7 +226,7 @@ func (c *Cluster) Install(t T) {
 
 func ownKinds() []client.ObjectList {
 	return []client.ObjectList{
-		&v1alpha1.NodeGroupList{}, &v1alpha1.NodeHealthPolicyList{}, &v1alpha1.NodeDrainList{}, &v1alpha1.FailoverPolicyList{},
+		&v1alpha1.NodeGroupList{}, &v1alpha1.NodeHealthPolicyList{}, &v1alpha1.DrainHookList{}, &v1alpha1.NodeDrainList{}, &v1alpha1.FailoverPolicyList{},
 		&v1alpha1.ClusterFailoverPolicyList{}, &v1alpha1.NodeMachineList{}, &v1alpha1.FreezeList{}, &v1alpha1.NodeDisruptionList{},
 	}
 }

@@ -1,0 +1,62 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+)
+
+// ForRelease returns the check that a node must pass before the owner's marks come off. A fenced node has booted again.
+func ForRelease(node *corev1.Node, owner nodes.MarkOwner) Check {
+	c := Check{At: v1alpha1.BeforeRelease, Node: node, Then: cmp.Or(owner.Then, v1alpha1.ThenHold), UID: owner.UID}
+	if owner.Fence {
+		c.Then = v1alpha1.ThenReboot
+	}
+	return c
+}
+
+// KeepOut takes a node from before and after a release. It cordons it again, for each owner that kept pods off it and whose
+// hooks have yet to pass. A cordon also takes the place of a fence's taint, which would keep the node's DaemonSets from coming back.
+func KeepOut(ctx context.Context, r client.Reader, before, after *corev1.Node, now time.Time) (_ *corev1.Node, blockers []v1alpha1.Blocker, err error) {
+	was, _ := nodes.MarksOf(before)
+	is, _ := nodes.MarksOf(after)
+	if len(is[nodes.Cordon])+len(is[nodes.OutOfService]) > 0 {
+		return after, nil, nil
+	}
+	owners := was[nodes.OutOfService]
+	// Whoever uncordons a node by hand overrules its hooks.
+	if before.Spec.Unschedulable {
+		owners = slices.Concat(owners, was[nodes.Cordon])
+	}
+	for _, owner := range owners {
+		check := ForRelease(before, owner)
+		verdict, err := check.Judge(ctx, r, now)
+		if err == nil && !verdict.Passed() {
+			blockers = append(blockers, verdict.Blockers...)
+			after, err = nodes.AddMarks(after, nodes.MarkOwner{Hooks: true, UID: check.UID, Then: check.Then}, now, nodes.Cordon)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return after, blockers, nil
+}
+
+// KeptOutFor returns the checks for which a node is being kept out. There are none while a drain or a fence has the node too.
+func KeptOutFor(node *corev1.Node) (checks []Check) {
+	marks, _ := nodes.MarksOf(node)
+	for _, owner := range slices.Concat(marks[nodes.Cordon], marks[nodes.OutOfService]) {
+		if !owner.Hooks {
+			return nil
+		}
+		checks = append(checks, ForRelease(node, owner))
+	}
+	return checks
+}
