@@ -22,7 +22,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/version.version=$(VERSION)
 
-.PHONY: help build demo demo-programs playground test test-long test-changed test-programs test-e2e test-others test-long-e2e test-long-others test-nodes test-karpenter test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo demo-programs playground test test-long test-changed test-programs test-e2e test-others test-long-e2e test-long-others test-nodes test-postgres test-karpenter test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -33,9 +33,9 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl-nodekeeper
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
-test test-long test-nodes test-karpenter test-faults bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-compat test test-long test-nodes test-karpenter test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_STRICT := true
-compat test-long test-nodes bench-nodes: export TEST_RELEASED := $(RELEASED)
+test test-long test-nodes test-postgres test-karpenter test-faults bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
+compat test test-long test-nodes test-postgres test-karpenter test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_STRICT := true
+compat test-long test-nodes test-postgres bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 # The demo has only six nodes, so its programs are built to compile quickly, and not to run quickly.
 DEMO := $(CURDIR)/bin/for-demo
@@ -91,7 +91,10 @@ test-changed: $(CONTROL_PLANE) ## Vet and test the packages whose Go files diffe
 
 # Kubernetes takes 50 s to mark a dead node. The tests need not wait for that, but the measurements must.
 test-nodes: ## Install the image on three real nodes, and cut their power and cables; needs root, or CONTEXT and IMAGE
-	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run '/($(ONLY))'
+	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run 'OnRealNodes/($(ONLY))'
+
+test-postgres: $(TOOLS)/psql ## Reboot and fail real nodes under a real PostgreSQL, and run the example hooks; needs root
+	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run 'Postgres/($(ONLY))'
 
 bench-nodes: ## Measure a workload's outage on real nodes, beside Kubernetes alone; needs root
 	@test/nodes/run.sh -test.run '^$$' -test.bench '/($(ONLY))' -test.benchtime 1x
@@ -155,7 +158,7 @@ presubmit: generate lint compat test test-long ## All that CI checks; fails if a
 	cd examples/rack && go mod tidy -diff
 	@test -z "$$(git status --porcelain)" || { git status --short; echo "these files are stale or not committed"; exit 1; }
 
-$(addprefix $(TOOLS)/,kube-apiserver kubelet coredns moto_server promtool prometheus helm):
+$(addprefix $(TOOLS)/,kube-apiserver kubelet coredns psql moto_server promtool prometheus helm):
 	@test/tools/fetch.sh $(@F) $(TOOLS)
 
 $(TOOLS)/etcd $(DEMO)/etcd: test/tools/go.mod

@@ -25,18 +25,10 @@ func rebootingByPod(t *testing.T) (fixture, *corev1.Pod) {
 	return s, &s.oneShots()[0]
 }
 
-func (s fixture) exit(pod *corev1.Pod, code int32, message string) {
-	s.EditStatus(s.t, pod, func() {
-		pod.Status.Phase = corev1.PodFailed
-		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", State: corev1.ContainerState{
-			Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Message: message},
-		}}}
-	})
-}
 
 func TestARebootPodThatFailsIsQuotedAtOnceAndFailsTheDrainInAMinute(t *testing.T) {
 	s, pod := rebootingByPod(t)
-	s.exit(pod, 1, "Failed to connect to bus\n\x1b[2J")
+	s.Exit(pod, 1, "Failed to connect to bus\n\x1b[2J")
 	said := "pod nodekeeper/" + pod.Name + " has failed (exit code 1: Failed to connect to bus \ufffd[2J)"
 	s.expect(v1alpha1.PhaseFinishing, said+", and the Reboot has not happened yet")
 
@@ -47,7 +39,7 @@ func TestARebootPodThatFailsIsQuotedAtOnceAndFailsTheDrainInAMinute(t *testing.T
 
 func TestARebootPodThatTheRebootKillsIsNoFailure(t *testing.T) {
 	s, pod := rebootingByPod(t)
-	s.exit(pod, 137, "")
+	s.Exit(pod, 137, "")
 	s.Settle()
 	s.Advance(50 * time.Second)
 	s.Fail("n1")

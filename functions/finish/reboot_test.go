@@ -30,9 +30,9 @@ func TestARebootCompletesOnANewBootReadyAndTheGroupsConditions(t *testing.T) {
 
 	s.SetReady("n1", corev1.ConditionFalse)
 	s.Boot("n1")
-	s.expect(v1alpha1.PhaseFinishing, "the boot ID has changed, but these conditions are not yet True: Firewall, Ready")
+	s.expect(v1alpha1.PhaseFinishing, "the boot ID has changed, but the node is not Ready; the node has no condition Firewall")
 	s.Recover("n1")
-	s.expect(v1alpha1.PhaseFinishing, "the boot ID has changed, but these conditions are not yet True: Firewall")
+	s.expect(v1alpha1.PhaseFinishing, "the boot ID has changed, but the node has no condition Firewall")
 	s.Report("n1", func(n *corev1.NodeStatus) {
 		n.Conditions = append(n.Conditions, corev1.NodeCondition{Type: "Firewall", Status: corev1.ConditionTrue})
 	})
@@ -43,6 +43,30 @@ func TestARebootCompletesOnANewBootReadyAndTheGroupsConditions(t *testing.T) {
 	assert.Empty(t, s.drain().Finalizers)
 	assert.False(t, s.Node("n1").Spec.Unschedulable)
 	assert.NotContains(t, s.Node("n1").Annotations, v1alpha1.AnnotationOutageUntil)
+}
+
+func TestAConditionCountsOnlyIfItIsReportedAfterTheReboot(t *testing.T) {
+	s := newFixture(t)
+	s.Put(build.Group("g", v1alpha1.NodeGroupSpec{ReadyWhen: []corev1.NodeConditionType{"Disk"}}))
+	// The node's clock is far behind, and may be set back by the reboot.
+	report := func(status corev1.ConditionStatus, ago time.Duration, message string) {
+		at := metav1.NewTime(s.Now().Add(-ago))
+		s.Report("n1", func(n *corev1.NodeStatus) {
+			n.Conditions = append(n.Conditions[:1], corev1.NodeCondition{Type: "Disk", Status: status, LastHeartbeatTime: at, Message: message})
+		})
+	}
+	report(corev1.ConditionTrue, time.Hour, "")
+	s.request(reboot)
+	s.expect(v1alpha1.PhaseFinishing, rebooting)
+	report(corev1.ConditionTrue, 59*time.Minute, "")
+	s.expect(v1alpha1.PhaseFinishing, rebooting)
+
+	s.Boot("n1")
+	s.expect(v1alpha1.PhaseFinishing, "the boot ID has changed, but Disk has not been reported since")
+	report(corev1.ConditionFalse, 3*time.Hour, "/dev/sdb is missing")
+	s.expect(v1alpha1.PhaseFinishing, "the boot ID has changed, but Disk is False: /dev/sdb is missing")
+	report(corev1.ConditionTrue, 2*time.Hour, "")
+	s.expect(v1alpha1.PhaseCompleted, "")
 }
 
 func TestEightStepsAtOnceRebootOnce(t *testing.T) {
@@ -165,14 +189,14 @@ func TestAnUpdateCompletesOnTheVersionAndReady(t *testing.T) {
 	s, pod := updating(t)
 	assert.Equal(t, []corev1.EnvVar{
 		{Name: "NODE_NAME", Value: "n1"}, {Name: "NODE_TIER", Value: "worker"},
-		{Name: "EXPECTED_BOOT_ID", Value: "boot-0"}, {Name: "KUBELET_VERSION", Value: "v1.33.6"},
+		{Name: "EXPECTED_BOOT_ID", Value: "boot-0"}, {Name: "KUBELET_VERSION", Value: "v1.33.6"}, {Name: "DRAIN_REASON"},
 	}, pod.Spec.Containers[0].Env)
 
 	s.EditStatus(t, pod, func() { pod.Status.Phase = corev1.PodSucceeded })
 	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" is Succeeded, and the Update has not happened yet")
 	s.SetReady("n1", corev1.ConditionFalse)
 	s.Report("n1", func(n *corev1.NodeStatus) { n.NodeInfo.KubeletVersion = "v1.33.6-eks-1" })
-	s.expect(v1alpha1.PhaseFinishing, "the kubelet reports v1.33.6-eks-1, but these conditions are not yet True: Ready")
+	s.expect(v1alpha1.PhaseFinishing, "the kubelet reports v1.33.6-eks-1, but the node is not Ready")
 	s.Recover("n1")
 	s.expect(v1alpha1.PhaseCompleted, "")
 	assert.Empty(t, s.oneShots())

@@ -11,6 +11,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -42,12 +44,15 @@ type view struct {
 	drains map[string]v1alpha1.NodeDrain
 }
 
+// workloads leaves out the hooks' pods, which may run twice.
+var workloads = client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("metadata.namespace", cluster.Namespace)}
+
 func (o *observer) look() view {
 	var nodes corev1.NodeList
 	var pods corev1.PodList
 	var drains v1alpha1.NodeDrainList
 	ctx := context.Background()
-	if err := errors.Join(o.List(ctx, &nodes), o.List(ctx, &pods), o.List(ctx, &drains)); err != nil {
+	if err := errors.Join(o.List(ctx, &nodes), o.List(ctx, &pods, workloads), o.List(ctx, &drains)); err != nil {
 		o.violate("the observer cannot see: %v", err)
 	}
 	v := view{map[string]corev1.Node{}, map[string]corev1.Pod{}, map[string]v1alpha1.NodeDrain{}}

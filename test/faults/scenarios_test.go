@@ -204,6 +204,47 @@ var scenarios = []scenario{
 		effects: []string{"Restart n1", "evict pod web-1"},
 	},
 	{
+		name: "a reboot with a hook at each point", functions: []string{"drain", "finish", "hook", "release"},
+		begin: func(r *run) {
+			r.Put(build.Hook("first", v1alpha1.BeforeCordon), build.Hook("second", v1alpha1.AfterDrain, build.ByApproval), build.Hook("third", v1alpha1.BeforeRelease))
+			r.Put(build.PodTemplate("first"), build.PodTemplate("third"))
+			r.Put(build.Pod("web-1", "n1"), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot}))
+			r.finally = func() { require.Equal(r.t, map[string]bool{"first": true, "second": true, "up": true, "third": true}, r.done) }
+		},
+		world: func(r *run) bool {
+			for _, pod := range r.RunningHooks() {
+				hook := pod.Labels[v1alpha1.LabelHook]
+				require.Equal(r.t, hook == "third", r.Node("n1").Spec.Unschedulable, "%s has yet to pass", hook)
+				r.done[hook] = true
+				r.Exit(&pod, 0, "")
+				return true
+			}
+			if len(r.Approve("second")) > 0 {
+				require.Empty(r.t, r.Operations(), "second has yet to pass")
+				r.done["second"] = true
+				return true
+			}
+			return len(r.ShutDown()) > 0 || r.once("up", slices.Contains(r.Operations(), "Restart n1"), func() { r.Boot("n1") })
+		},
+		effects: []string{"Restart n1", "evict pod web-1"},
+	},
+	{
+		name: "a hook that fails after a cancelled drain", functions: []string{"drain", "hook", "release"},
+		begin: func(r *run) {
+			r.Put(build.Hook("check", v1alpha1.BeforeRelease), build.PodTemplate("check"), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{}))
+			r.finally = func() {
+				require.True(r.t, r.Node("n1").Spec.Unschedulable)
+				require.Contains(r.t, r.History(r.t), "Hook n1 NeedsPerson")
+				require.Len(r.t, r.Pods(r.t), 1, "the failure stays for its log")
+			}
+		},
+		world: func(r *run) bool {
+			running := r.RunningHooks()
+			return r.once("cancel", r.Node("n1").Spec.Unschedulable, func() { r.Remove(r.t, build.Drain("d", "n1", v1alpha1.NodeDrainSpec{})) }) ||
+				r.once("it fails", len(running) > 0, func() { r.Exit(&running[0], 1, "no disk") })
+		},
+	},
+	{
 		name: "replace", functions: []string{"scale", "drain", "finish", "record", "remedy", "reap", "cleanup"},
 		begin: func(r *run) {
 			r.EditNode("n1", build.Annotation(v1alpha1.AnnotationReplace, "true"))

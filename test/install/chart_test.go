@@ -78,8 +78,8 @@ func (m manifest) byName(t *testing.T) map[string]string {
 
 func TestTheChartAndKustomizeInstallTheSameInAnyNamespace(t *testing.T) {
 	const (
-		components = "nodekeeper/deploy/assist, nodekeeper/deploy/maintenance, nodekeeper/deploy/network-policies, nodekeeper/deploy/monitoring"
-		switches   = "{knative: &on {enabled: true}, assist: *on, maintenance: *on, networkPolicies: *on, monitoring: *on, sentinel: *on}"
+		components = "nodekeeper/deploy/assist, nodekeeper/deploy/hooks, nodekeeper/deploy/maintenance, nodekeeper/deploy/network-policies, nodekeeper/deploy/monitoring"
+		switches   = "{knative: &on {enabled: true}, assist: *on, hooks: *on, maintenance: *on, networkPolicies: *on, monitoring: *on, sentinel: *on}"
 	)
 	for values, kustomized := range map[string]manifest{
 		"{}":     inPlatform(t, standalone, "", ""),

@@ -13,10 +13,13 @@ import (
 
 func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
 	s := simulation.Bare(t)
-	// The tests' cluster has the roles of two components, which a plain install does not.
+	// The tests' cluster has the roles of three components, which a plain install does not.
 	assert.Empty(t, render(t, standalone).named("nodekeeper-maintenance"))
 	assert.Empty(t, render(t, standalone).named("nodekeeper-eviction-webhook"))
-	s.Kubectl(t, "delete", "-f", cluster.Path("deploy/assist/roles.yaml"), "-f", cluster.Path("deploy/maintenance/roles.yaml"))
+	assert.Empty(t, render(t, standalone).named("nodekeeper-hook-pods"))
+	for _, component := range []string{"hooks", "assist", "maintenance"} {
+		s.Kubectl(t, "delete", "-f", cluster.Path("deploy/"+component+"/roles.yaml"))
+	}
 	t.Cleanup(func() { s.Install(outliving{t}) })
 	createPods := cluster.Access{Verb: "create", Resource: "pods", Namespace: cluster.Namespace}
 	cluster.Eventually(t, "the components' rights to end", func() bool {
@@ -43,6 +46,7 @@ func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
 		{Verb: "get", Resource: "configmaps", Namespace: "default"}: "",
 		ours("create", "nodedrains"):                                "health intake notice scale",
 		ours("patch", "nodegroups"):                                 "scale",
+		ours("update", "drainhooks"): "",
 		ours("delete", "freezes"):                                   "",
 		ours("update", "freezes"):                                   "",
 		ours("update", "nodehealthpolicies"):                        "",

@@ -30,6 +30,8 @@ var samples = map[string]string{
 	"ClusterFailoverPolicy": `{spec: {selector: {}, namespaceSelector: {}}}`,
 	"Freeze":                `{spec: {reason: a}, status: {query: Active}}`,
 	"NodeDisruption":        `{spec: {nodeName: n1, what: Drain, outcome: Drained, startedAt: NOW, changedAt: NOW}}`,
+	"DrainHook": `{spec: {at: AfterDrain, nodeSelector: {}}, status: {approvals: [{node: a, occasion: a, by: admin}],
+	  runs: [{node: a, occasion: a, generation: 1, state: Passed, since: NOW, changedAt: NOW}]}}`,
 	"NodeHealthPolicy": `{spec: {selector: {}, rules: [{name: a, condition: {type: a, status: "True"}}], drain: {}}, status: {takenOut: [NOW],
   nodes: [{name: a, uid: a, state: Healing, faults: [{rule: a}], hold: {name: a, rule: a, then: Hold}, step: {name: a, rule: a, then: Hold}}]}}`,
 	"NodeDrain": `{spec: {nodeName: n1}, status: {

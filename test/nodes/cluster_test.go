@@ -151,10 +151,13 @@ func (env environment) cli(args ...string) *exec.Cmd {
 	return env.Command(env.T, "timeout", append([]string{fmt.Sprint(cluster.WaitLimit.Seconds()), cluster.Binary(env.T)}, args...)...)
 }
 
-// describe logs what a person would look at first.
-func (env environment) describe() {
+// describeFailure logs what a person would look at first, if the test has failed.
+func (env environment) describeFailure() {
+	if !env.T.(testing.TB).Failed() {
+		return
+	}
 	for _, args := range []string{
-		"get nodes,pods,nodedrains,nodemachines --all-namespaces --output wide",
+		"get nodes,pods,nodedrains,nodemachines,drainhooks --all-namespaces --output wide",
 		"logs --namespace nodekeeper --selector app.kubernetes.io/name=nodekeeper --prefix --tail 30 --ignore-errors --request-timeout 5s",
 	} {
 		out, _ := env.TryKubectl(env.T, strings.Fields(args)...)

@@ -41,11 +41,7 @@ func TestOnRealNodes(t *testing.T) {
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
 			env := env.on(t)
-			defer func() {
-				if t.Failed() {
-					env.describe()
-				}
-			}()
+			defer env.describeFailure()
 			if scenario.name != "upgrade" && !env.installed() {
 				env.install(cluster.Path("."))
 			}

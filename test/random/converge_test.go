@@ -28,12 +28,22 @@ func (w *world) converge() {
 		}
 		w.deleteTheLastNodes()
 		idle++
-		if w.deliver(20) || w.actAsPerson() {
+		if w.deliverAndAnswer() || w.actAsPerson() {
 			idle = 0
 		}
 		w.pass(6 * time.Minute)
 	}
 	w.checkConverged()
+}
+
+// deliverAndAnswer has hooks answer at once, since a pass would not last until the next round.
+func (w *world) deliverAndAnswer() bool {
+	moved := w.deliver(20)
+	for w.answerHooks(true) {
+		moved = true
+		w.deliver(20)
+	}
+	return moved
 }
 
 // deleteTheLastNodes plays the person who must step in once every machine has gone, since that looks like the wrong account.

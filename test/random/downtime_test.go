@@ -32,7 +32,7 @@ func (w *world) restore() {
 	var restored []client.Object
 	for _, list := range []client.ObjectList{
 		&v1alpha1.NodeDrainList{}, &v1alpha1.NodeGroupList{}, &v1alpha1.NodeHealthPolicyList{}, &v1alpha1.NodeMachineList{},
-		&v1alpha1.FailoverPolicyList{}, &v1alpha1.ClusterFailoverPolicyList{}, &v1alpha1.FreezeList{}, &v1alpha1.NodeDisruptionList{},
+		&v1alpha1.FailoverPolicyList{}, &v1alpha1.ClusterFailoverPolicyList{}, &v1alpha1.FreezeList{}, &v1alpha1.NodeDisruptionList{}, &v1alpha1.DrainHookList{},
 	} {
 		require.NoError(w.t, w.List(w.t.Context(), list))
 		require.NoError(w.t, meta.EachListItem(list, func(item runtime.Object) error {

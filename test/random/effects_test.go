@@ -51,7 +51,11 @@ func (w *world) watchNode(name string) func() {
 			m.member = m.member && w.cause() == nil
 			return
 		}
+		if w.event.Function == "drain" && !before.Spec.Unschedulable && after.Spec.Unschedulable && w.drain().Status.StartedAt == nil && !w.drain().Spec.Urgent {
+			w.checkHook(v1alpha1.BeforeCordon, after, "cordoned")
+		}
 		if before.Spec.Unschedulable && !after.Spec.Unschedulable {
+			w.checkHook(v1alpha1.BeforeRelease, after, "uncordoned")
 			w.judgeUncordon(m)
 			m.cordonedByHand, m.handedOverBy, m.emptiedBy = false, "", ""
 		}

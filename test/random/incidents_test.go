@@ -34,6 +34,7 @@ var incidents = []incident{
 	}},
 	{name: "rollouts", play: (*world).playRollouts, prepare: withSurge},
 	{name: "another tool's drain", play: (*world).playOtherTool, prepare: withSurge},
+	{name: "hooks", play: (*world).playHooks, prepare: func(_ *world, s *setup) { s.hooks = true }},
 }
 
 func withSurge(w *world, _ *setup) { w.Settings.Surge = pick(w, function.SurgeAuto, function.SurgeOn) }

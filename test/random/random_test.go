@@ -36,7 +36,7 @@ func sharedCluster(t *testing.T) *cluster.Cluster {
 
 func TestRandomRuns(t *testing.T) {
 	sharedCluster(t) // without the programs, this skips the whole test
-	from, to, isRange := strings.Cut(cmp.Or(os.Getenv("TEST_SEEDS"), "1-11"), "-")
+	from, to, isRange := strings.Cut(cmp.Or(os.Getenv("TEST_SEEDS"), "1-12"), "-")
 	if !isRange {
 		to = from
 	}

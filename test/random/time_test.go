@@ -17,6 +17,7 @@ func (w *world) pass(d time.Duration) {
 		w.advance(next.Sub(w.Now()))
 	}
 	w.removePods(d)
+	w.answerHooks(false)
 	if w.hasSingle() {
 		w.Reconcile()
 		w.schedule()

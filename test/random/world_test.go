@@ -59,6 +59,8 @@ type world struct {
 	stopped bool
 	// replicaSet is the single replica's. During a rollout, oldReplicaSet is the one that it replaces.
 	replicaSet, oldReplicaSet string
+	// passed holds each hook, node and boot for which a hook has really passed. It is nil in a run that has no hooks.
+	passed map[string]bool
 	// event is the one being handled. If its process is doomed, that is killed after writesLeft more writes.
 	event      functiontest.Event
 	doomed     bool
@@ -73,6 +75,7 @@ type setup struct {
 	role    string
 	members int
 	workers int32
+	hooks   bool
 }
 
 func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
@@ -82,7 +85,7 @@ func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
 	w.Epoch, w.Intercept, w.Creator = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC), w.intercept, w.store
 	w.Settings.MaxUnavailable, w.Settings.Repair, w.Settings.AutoFence = intstr.FromInt32(pick[int32](w, 1, 1, 2, 3)), !w.oneIn(3), !w.oneIn(4)
 	w.Settings.Surge, w.Settings.SuspectAfter = pick(w, function.SurgeOff, function.SurgeAuto, function.SurgeOn), pick(w, 0, 0, 15*time.Second)
-	s := setup{role: pick(w, "", "control-plane", "etcd"), members: pick(w, 2, 3, 3, 3), workers: pick[int32](w, 3, 4)}
+	s := setup{role: pick(w, "", "control-plane", "etcd"), members: pick(w, 2, 3, 3, 3), workers: pick[int32](w, 3, 4), hooks: w.oneIn(6)}
 
 	// Seeds take the incidents in turn, so that even a short range has them all.
 	w.opening = incidents[seed%uint64(len(incidents))]
@@ -99,6 +102,9 @@ func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
 }
 
 func (w *world) populate(s setup) {
+	if s.hooks {
+		w.addHooks()
+	}
 	if s.role != "" {
 		for i := range s.members {
 			w.join(fmt.Sprint("c-", i+1), build.Label("node-role.kubernetes.io/"+s.role, "true"))

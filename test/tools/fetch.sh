@@ -4,7 +4,7 @@
 #   kube-apiserver  with the controller manager, the scheduler and kubectl: from $KUBERNETES_BIN,
 #                   else conda-forge, else the official release ($KUBERNETES_RELEASES)
 #   kubelet         with kube-proxy: from conda-forge, else the official release
-#   coredns         from conda-forge
+#   coredns, psql   from conda-forge; psql with all of PostgreSQL
 #   promtool, prometheus
 #                   from Debian's or Ubuntu's package, unpacked and not installed, else the official release ($PROMETHEUS_RELEASES)
 #   helm            from conda-forge, else built from its Go module
@@ -81,6 +81,8 @@ case $program in
     names=(kube-proxy kubelet) prefix=$cache/kubernetes-node-$kubernetes packages=("kubernetes-node=$kubernetes") otherwise=kubernetes_release ;;
   coredns)
     names=(coredns) prefix=$cache/coredns packages=(coredns) otherwise=needs_conda ;;
+  psql)
+    names=(psql) prefix=$cache/postgresql-18 packages=(postgresql=18) otherwise=needs_conda ;;
   promtool | prometheus)
     names=("$program") prefix=$cache/$program conda=none otherwise=prometheus_from_anywhere ;; # conda-forge's is older, and lacks promtool
   helm)

@@ -24,3 +24,11 @@ func HealthPolicy(lasting time.Duration, steps ...v1alpha1.Then) *v1alpha1.NodeH
 		Name: "disk", Condition: v1alpha1.ConditionMatch{Type: Fault, Status: corev1.ConditionTrue}, For: &metav1.Duration{Duration: lasting}, Steps: steps,
 	}}}}
 }
+
+// Hook returns a DrainHook for every drain, whose pod is the PodTemplate of the same name.
+func Hook(name string, at v1alpha1.HookPoint, options ...Option) *v1alpha1.DrainHook {
+	return apply(&v1alpha1.DrainHook{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.DrainHookSpec{At: at, PodTemplate: name}}, options)
+}
+
+// ByApproval makes a hook wait for a person.
+var ByApproval = With(func(h *v1alpha1.DrainHook) { h.Spec.PodTemplate = "" })
