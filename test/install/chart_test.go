@@ -166,7 +166,8 @@ func TestApplyingTheChartAgainLeavesTheGuardsCertificate(t *testing.T) {
 }
 
 func TestEveryExampleApplies(t *testing.T) {
-	applyExamples(t, cluster.Path("examples/manifests/*"), files(t, cluster.Path("examples/install/*")))
+	manifests := slices.Concat(files(t, cluster.Path("examples/manifests/*")), files(t, cluster.Path("examples/hooks/*")), files(t, cluster.Path("examples/postgres/*")))
+	applyExamples(t, manifests, files(t, cluster.Path("examples/install/*")))
 }
 
 func TestTheReleasesExamplesAndValuesStillApply(t *testing.T) {
@@ -174,17 +175,17 @@ func TestTheReleasesExamplesAndValuesStillApply(t *testing.T) {
 	if released == "" {
 		cluster.Skip(t, "TEST_RELEASED does not name the last release's source")
 	}
-	applyExamples(t, released+"/examples/manifests/*", append(files(t, released+"/examples/install/*.yaml"), released+"/deploy/chart/values.yaml"))
+	applyExamples(t, files(t, released+"/examples/manifests/*"), append(files(t, released+"/examples/install/*.yaml"), released+"/deploy/chart/values.yaml"))
 }
 
 // applyExamples takes manifests, and installs: each a file of values for the chart, or an overlay.
-func applyExamples(t *testing.T, manifests string, installs []string) {
+func applyExamples(t *testing.T, manifests, installs []string) {
 	s := simulation.New(t, cluster.Start(t, cluster.Options{}))
-	for _, path := range files(t, manifests) {
-		s.Kubectl(t, "apply", "--server-side", "--dry-run=server", "--validate=strict", "--filename", path)
-	}
-	for _, namespace := range []string{"platform", "node-upkeep", "nodekeeper-sentinel"} {
+	for _, namespace := range []string{"platform", "node-upkeep", "nodekeeper-sentinel", "db", "rook-ceph"} {
 		s.Kubectl(t, "create", "namespace", namespace)
+	}
+	for _, path := range manifests {
+		s.Kubectl(t, "apply", "--server-side", "--dry-run=server", "--validate=strict", "--filename", path)
 	}
 	for _, path := range installs {
 		var m manifest

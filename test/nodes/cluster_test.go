@@ -153,7 +153,7 @@ func (env environment) cli(args ...string) *exec.Cmd {
 
 // describeFailure logs what a person would look at first, if the test has failed.
 func (env environment) describeFailure() {
-	if !env.T.(testing.TB).Failed() {
+	if !env.T.Failed() {
 		return
 	}
 	for _, args := range []string{
