@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 0892c9d4
+    nodekeeper.io/schema: 22051a73
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -86,7 +86,7 @@ spec:
               outcome:
                 description: |-
                   Outcome is the drain's phase, or Stuck, NeedsPerson or Cancelled. With no drain, it is NodeNotReady, and then NodeReady
-                  or NodeDeleted; or NeedsPerson. DryRun means that nothing was done.
+                  or NodeDeleted; or NeedsPerson. Another tool's drain is Assisted, and a hook can be Approved. DryRun means that nothing was done.
                 type: string
               reason:
                 description: Reason is the drain's spec.reason, or the evidence that
@@ -108,7 +108,7 @@ spec:
               what:
                 description: |-
                   What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
-                  An entry that only tells a person of a wait can also have Query or Request.
+                  An entry that only tells a person of a wait can also have Query or Request. Hook is for a DrainHook.
                 type: string
             required:
             - changedAt

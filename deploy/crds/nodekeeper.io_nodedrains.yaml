@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 0892c9d4
+    nodekeeper.io/schema: 22051a73
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -500,6 +500,14 @@ spec:
                     description: RebootRequest is the request that the group's rebootWhen
                       condition was making beforehand, or empty if it made none.
                     type: string
+                  reported:
+                    additionalProperties:
+                      format: date-time
+                      type: string
+                    description: |-
+                      Reported has, for each of the group's readyWhen conditions, when it was last reported before the action took effect, by
+                      the node's clock. Only a later report counts.
+                    type: object
                 required:
                 - deadline
                 type: object
@@ -688,8 +696,10 @@ spec:
                 description: |-
                   WaitingFor is what the drain needs before it can cordon its node, if anything: Slot, Cluster (a remote
                   one), Provider, SafetyCheck (as under a Freeze), MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
+                  It is Hook while it waits for a DrainHook, in any phase.
                 enum:
                 - Slot
+                - Hook
                 - Cluster
                 - Provider
                 - SafetyCheck

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 0892c9d4
+    nodekeeper.io/schema: 22051a73
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io

@@ -489,6 +489,12 @@ rules:
 - apiGroups:
   - nodekeeper.io
   resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
   - nodedisruptions
   verbs:
   - create
@@ -650,6 +656,12 @@ rules:
 - apiGroups:
   - nodekeeper.io
   resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
   - nodedisruptions
   verbs:
   - create
@@ -736,6 +748,114 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: nodekeeper-finish
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-hook
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-hook
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks/status
+  verbs:
+  - update
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-hook
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-hook
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-hook
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-hook
+  namespace: nodekeeper
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - podtemplates
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-hook
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-hook
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-hook
   namespace: nodekeeper
 - kind: ServiceAccount
   name: nodekeeper
@@ -869,6 +989,12 @@ rules:
   - nodekeeper.io
   resources:
   - nodedrains
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
   verbs:
   - list
 - apiGroups:
@@ -2093,6 +2219,14 @@ rules:
 - apiGroups:
   - nodekeeper.io
   resources:
+  - drainhooks
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - nodekeeper.io
+  resources:
   - nodedisruptions
   verbs:
   - get
@@ -2326,6 +2460,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
   - nodekeeper-source
@@ -2503,6 +2643,14 @@ rules:
 - apiGroups:
   - nodekeeper.io
   resources:
+  - drainhooks
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - nodekeeper.io
+  resources:
   - nodedisruptions
   verbs:
   - get
@@ -2585,6 +2733,24 @@ rules:
   - nodes
   verbs:
   - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-approver
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks/status
+  verbs:
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -25,7 +25,6 @@ func rebootingByPod(t *testing.T) (fixture, *corev1.Pod) {
 	return s, &s.oneShots()[0]
 }
 
-
 func TestARebootPodThatFailsIsQuotedAtOnceAndFailsTheDrainInAMinute(t *testing.T) {
 	s, pod := rebootingByPod(t)
 	s.Exit(pod, 1, "Failed to connect to bus\n\x1b[2J")

@@ -139,7 +139,9 @@ func TestAHookThatCannotRunSaysWhyAndGivesUpTheSlotAtItsTimeout(t *testing.T) {
 		"is Pending (ErrImagePull: not found)": func(s fixture) {
 			pod := s.pod()
 			waiting := &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "not found"}
-			s.EditStatus(s.t, pod, func() { pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", State: corev1.ContainerState{Waiting: waiting}}} })
+			s.EditStatus(s.t, pod, func() {
+				pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", State: corev1.ContainerState{Waiting: waiting}}}
+			})
 		},
 		"is Running": func(s fixture) {
 			pod := s.pod()
@@ -312,7 +314,9 @@ func TestAFailoverWaitsForNoHookButTheFencedNodeDoes(t *testing.T) {
 }
 
 func TestADrainThatIsUrgentOrNotCoveredWaitsForNoHook(t *testing.T) {
-	s := newFixture(t, v1alpha1.BeforeCordon, build.With(func(h *v1alpha1.DrainHook) { h.Spec.NodeSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"db": "true"}} }))
+	s := newFixture(t, v1alpha1.BeforeCordon, build.With(func(h *v1alpha1.DrainHook) {
+		h.Spec.NodeSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"db": "true"}}
+	}))
 	s.EditNode("n2", build.Label("db", "true"))
 	s.request("n1", hold)
 	s.expect("n1", v1alpha1.PhaseDrained, "")

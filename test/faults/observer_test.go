@@ -17,6 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
 )
 

@@ -209,7 +209,9 @@ var scenarios = []scenario{
 			r.Put(build.Hook("first", v1alpha1.BeforeCordon), build.Hook("second", v1alpha1.AfterDrain, build.ByApproval), build.Hook("third", v1alpha1.BeforeRelease))
 			r.Put(build.PodTemplate("first"), build.PodTemplate("third"))
 			r.Put(build.Pod("web-1", "n1"), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot}))
-			r.finally = func() { require.Equal(r.t, map[string]bool{"first": true, "second": true, "up": true, "third": true}, r.done) }
+			r.finally = func() {
+				require.Equal(r.t, map[string]bool{"first": true, "second": true, "up": true, "third": true}, r.done)
+			}
 		},
 		world: func(r *run) bool {
 			for _, pod := range r.RunningHooks() {

@@ -46,7 +46,7 @@ func TestWhatEachAccountMustNotBeAbleToDo(t *testing.T) {
 		{Verb: "get", Resource: "configmaps", Namespace: "default"}: "",
 		ours("create", "nodedrains"):                                "health intake notice scale",
 		ours("patch", "nodegroups"):                                 "scale",
-		ours("update", "drainhooks"): "",
+		ours("update", "drainhooks"):                                "",
 		ours("delete", "freezes"):                                   "",
 		ours("update", "freezes"):                                   "",
 		ours("update", "nodehealthpolicies"):                        "",

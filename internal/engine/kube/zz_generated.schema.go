@@ -3,4 +3,4 @@
 package kube
 
 // Schema is the version of this build's CRDs. It is a hash of them.
-const Schema = "0892c9d4"
+const Schema = "22051a73"

@@ -1,5 +1,34 @@
 {{/* Made by `make generate`. Do not edit. */}}
 ---
+# The history calls an approver verified because of this. It also keeps one from doing more to a hook's status than approve.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: nodekeeper-approver
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [nodekeeper.io], apiVersions: ["*"], resources: [drainhooks/status], operations: [UPDATE]}
+  variables:
+    - {name: is, expression: "dyn(object).?status.orValue({})"}
+    - {name: was, expression: "dyn(oldObject).?status.orValue({})"}
+  validations:
+    - expression: variables.is.?approvals.orValue([]).all(a, a in variables.was.?approvals.orValue([]) || a.by == request.userInfo.username)
+      messageExpression: "'an approval must be in your own name: ' + request.userInfo.username"
+    # nodekeeper may update the status, and an approver may only patch it.
+    - expression: |-
+        authorizer.group('nodekeeper.io').resource('drainhooks').subresource('status').check('update').allowed() ||
+        [variables.is, variables.was].all(s, s.all(key, key == 'approvals' || variables.is[?key] == variables.was[?key]))
+      message: an approver may change only status.approvals
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: nodekeeper-approver
+spec:
+  policyName: nodekeeper-approver
+  validationActions: [Deny]
+---
 # RBAC alone would let an account that may patch pods change their images, and so act as any ServiceAccount.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -618,6 +647,12 @@ rules:
 - apiGroups:
   - nodekeeper.io
   resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
   - nodedisruptions
   verbs:
   - create
@@ -782,6 +817,12 @@ rules:
 - apiGroups:
   - nodekeeper.io
   resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
   - nodedisruptions
   verbs:
   - create
@@ -868,6 +909,114 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: nodekeeper-finish
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-hook
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-hook
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks/status
+  verbs:
+  - update
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-hook
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-hook
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-hook
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-hook
+  namespace: {{ .Release.Namespace | quote }}
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - podtemplates
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-hook
+  namespace: {{ .Release.Namespace | quote }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-hook
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-hook
   namespace: {{ .Release.Namespace | quote }}
 - kind: ServiceAccount
   name: nodekeeper
@@ -1001,6 +1150,12 @@ rules:
   - nodekeeper.io
   resources:
   - nodedrains
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
   verbs:
   - list
 - apiGroups:
@@ -2237,6 +2392,14 @@ rules:
 - apiGroups:
   - nodekeeper.io
   resources:
+  - drainhooks
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - nodekeeper.io
+  resources:
   - nodedisruptions
   verbs:
   - get
@@ -2473,6 +2636,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
   - nodekeeper-source
@@ -2650,6 +2819,14 @@ rules:
 - apiGroups:
   - nodekeeper.io
   resources:
+  - drainhooks
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - nodekeeper.io
+  resources:
   - nodedisruptions
   verbs:
   - get
@@ -2732,6 +2909,24 @@ rules:
   - nodes
   verbs:
   - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-approver
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks/status
+  verbs:
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
