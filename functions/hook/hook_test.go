@@ -129,6 +129,7 @@ func TestAHookThatCannotRunSaysWhyAndGivesUpTheSlotAtItsTimeout(t *testing.T) {
 			template := build.PodTemplate("check")
 			s.Edit(s.t, template, func() { template.Template.Spec.HostPID = true })
 			s.Remove(s.t, s.pod())
+			s.Step("hook", "")
 		},
 		"is Pending (Unschedulable: 0/4 nodes are available)": func(s fixture) {
 			pod := s.pod()
