@@ -228,9 +228,6 @@ func (w *world) checkPostDrainAction(node corev1.Node) {
 	w.checkNotFrozen(node.Name, d.Spec.Urgent, "a post-drain action")
 	w.checkBudget(d, node)
 	w.checkMajority(node, removal)
-	if !d.Spec.Urgent {
-		w.checkHook(v1alpha1.AfterDrain, &node, "taken down")
-	}
 	other := w.stillInFlight(node.Name)
 	w.promise(4, other == "" || other == d.Name, "%s acts on %s while %s is in flight", d.Name, node.Name, other)
 	w.promise(6, d.DeletionTimestamp == nil, "%s acts after it was deleted", d.Name)

@@ -80,3 +80,11 @@ func (w *world) checkHook(at v1alpha1.HookPoint, node *corev1.Node, what string)
 		w.promise(12, w.passed[hookNames[at]+node.Name+node.Status.NodeInfo.BootID], "%s is %s, though its %s hook has not passed", node.Name, what, at)
 	}
 }
+
+func (w *world) checkDrained() {
+	d := w.drain()
+	node := w.node(d.Spec.NodeName)
+	if node != nil && !d.Spec.Urgent {
+		w.checkHook(v1alpha1.AfterDrain, node, "Drained")
+	}
+}

@@ -147,6 +147,9 @@ func (w *world) step(e functiontest.Event) bool {
 	if len(did) > 0 || out.Err != nil {
 		w.note("  %s %s: %.160s", e.Function, e.Subject, strings.TrimSuffix(fmt.Sprint(did, " ", out.Err), " <nil>"))
 	}
+	if slices.Contains(did, "set Drained on NodeDrain "+e.Subject) && e.Function == "drain" {
+		w.checkDrained()
+	}
 	if e.Function == "scale" || e.Function == "health" {
 		w.redateDrains()
 	}

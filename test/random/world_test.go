@@ -216,7 +216,9 @@ func (w *world) node(name string) *corev1.Node {
 	return nil
 }
 
-func (w *world) pods(node string) []corev1.Pod { return w.Pods(w.t, cluster.On(node)) }
+func (w *world) pods(node string) []corev1.Pod {
+	return w.Pods(w.t, cluster.On(node), client.InNamespace("default"))
+}
 
 // drains returns the NodeDrains in the order in which they were made. The name of a health policy's drain does not follow from the seed.
 func (w *world) drains() []v1alpha1.NodeDrain {
