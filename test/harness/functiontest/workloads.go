@@ -138,7 +138,7 @@ func (h *Harness) recount(b *policyv1.PodDisruptionBudget, sets []appsv1.Replica
 // Start makes each pod that has no node Ready on that one, and reports whether there were any.
 func (h *Harness) Start(node string) bool {
 	h.t.Helper()
-	pending := slices.DeleteFunc(h.Pods(h.t), func(p corev1.Pod) bool { return p.Spec.NodeName != "" })
+	pending := slices.DeleteFunc(h.Pods(h.t, client.InNamespace(metav1.NamespaceDefault)), func(p corev1.Pod) bool { return p.Spec.NodeName != "" })
 	for _, pod := range pending {
 		binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Name: node}}
 		require.NoError(h.t, h.SubResource("binding").Create(h.t.Context(), &pod, binding))
