@@ -32,7 +32,7 @@ spec:
               # The folder gets its name last, so that a crash leaves no half-made database.
               if [ ! -d /data/pg ]; then
                 rm -rf /data/new
-                printenv PGPASSWORD | initdb /data/new --username postgres --pwfile /dev/stdin --auth scram-sha-256
+                printf %s "$PGPASSWORD" | initdb /data/new --username postgres --pwfile /dev/stdin --auth scram-sha-256
                 echo "host all,replication all all scram-sha-256" >>/data/new/pg_hba.conf
                 mv /data/new /data/pg
               fi

@@ -294,6 +294,22 @@ func TestACancelledDrainsNodeStaysOutUntilItsHookPasses(t *testing.T) {
 	assert.NotContains(t, s.Node("n1").Annotations, v1alpha1.AnnotationMarks)
 }
 
+func TestAGroupWithRoomForTwoTakesNoNodeWhileAnotherFailsItsCheck(t *testing.T) {
+	s := newFixture(t, v1alpha1.BeforeRelease)
+	s.Settings.MaxUnavailable = intstr.FromInt32(2)
+	s.request("n1", hold)
+	s.Remove(t, s.drain("n1"))
+	s.Exit(s.pod(), 1, "no disk")
+	s.EditNode("n2", build.Annotation(v1alpha1.AnnotationReboot, "boot-0"))
+	s.Put(build.Group("g", v1alpha1.NodeGroupSpec{MaxUnavailable: new(intstr.FromInt32(2))}))
+	s.Settle()
+	require.Empty(t, s.Operations())
+
+	s.Approve("check")
+	s.Settle()
+	assert.Equal(t, []string{"Restart n2"}, s.Operations())
+}
+
 func TestAFailoverWaitsForNoHookButTheFencedNodeDoes(t *testing.T) {
 	s := newFixture(t, v1alpha1.BeforeRelease)
 	s.Put(build.Hook("first", v1alpha1.BeforeCordon, build.ByApproval), build.Policy("db", 0, ""), build.Pod("db-0", "n1", build.Stateful))

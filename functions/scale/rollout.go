@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -141,6 +142,8 @@ func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool
 		p.wait("%s has to wait until the earlier NodeDrain %s is deleted", m.Name, d.Name)
 	case nodes.OtherTool(m.Node) != "":
 		p.wait("another tool is working on %s (%s)", m.Name, nodes.OtherTool(m.Node))
+	case nodes.Ready(m.Node) && p.beingChecked() != "":
+		p.wait("%s", safety.Cite(7, "the rollout waits until "+p.beingChecked()+" has passed its hooks"))
 	case !p.roomFor(m):
 		p.waitForDrains()
 	default:
@@ -150,6 +153,16 @@ func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool
 		return true
 	}
 	return false
+}
+
+// beingChecked names a member that has no drain any more, and that its BeforeRelease hooks still keep cordoned.
+func (p *decision) beingChecked() string {
+	for _, m := range p.members {
+		if nodes.Ready(m.Node) && len(hooks.KeptOutFor(m.Node)) > 0 {
+			return m.Name
+		}
+	}
+	return ""
 }
 
 // roomFor keeps the group's drains within its limits, and its nodes that are out within one zone. A dead node goes ahead of
