@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 22051a73
+    nodekeeper.io/schema: 07c4e85f
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -282,9 +282,10 @@ spec:
                       pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     state:
-                      description: State is AwaitingApproval, Running, Retrying, Passed
-                        or Failed.
+                      description: State is Queued, AwaitingApproval, Running, Retrying,
+                        Passed or Failed.
                       enum:
+                      - Queued
                       - AwaitingApproval
                       - Running
                       - Retrying

@@ -249,6 +249,15 @@ func TestAnUrgentDrainStopsWaitingInTimeForTheGracePeriod(t *testing.T) {
 	assert.Contains(t, w.status("d").NotSurged[0], "its grace period takes all the time")
 }
 
+func TestByDefaultALongGracePeriodLeavesAReplacementHalfOfTheTimeAndTheBlockerSaysSo(t *testing.T) {
+	w := withWeb(t, grace(3600))
+	assert.Contains(t, w.drain(spec{Timeout: &metav1.Duration{Duration: 2 * time.Minute}}), surgeWeb)
+	assert.Empty(t, w.after(58*time.Second))
+	assert.Contains(t, w.status("d").Blockers[0].Message, "it is evicted without one by ")
+	assert.Contains(t, w.status("d").Blockers[0].Fix, "with --surge or")
+	assert.Equal(t, []string{evictWeb}, w.after(2*time.Second))
+}
+
 func TestASurgedPodFailsOverAsItsReplicaSetsPodsDo(t *testing.T) {
 	w := withWeb(t)
 	w.Put(build.Policy("web", 0, ""))

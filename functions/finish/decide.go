@@ -193,7 +193,8 @@ func (d *decision) follow() function.Plan {
 		d.noteReports()
 	}
 	switch isBack := happened != "" && len(lacking) == 0; {
-	case isBack && d.hooks.Passed():
+	// Whoever uncordons a node by hand overrules its hooks.
+	case isBack && (d.hooks.Passed() || !d.node.Spec.Unschedulable):
 		return d.complete("Proven", happened+", and the node is Ready")
 	case fact.Requests(d.drain.Annotations, v1alpha1.AnnotationAbandon):
 		return d.fail("Abandoned", "someone gave up waiting for the "+string(d.drain.Spec.Then))

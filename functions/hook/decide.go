@@ -106,7 +106,7 @@ func (d *decision) advance(ctx context.Context, r client.Reader, req request) (_
 	if stored := req.Run(d.hook); stored != nil {
 		c.run = *stored.DeepCopy()
 	}
-	if req.At == v1alpha1.BeforeCordon && d.hook.Spec.PodTemplate != "" {
+	if req.At == v1alpha1.BeforeCordon && d.hook.Spec.PodTemplate != "" && req.behind == "" {
 		if c.out, err = hooks.OthersOut(ctx, r, d.hook, req.Node.Name); err != nil {
 			return c.run, err
 		}
@@ -128,7 +128,9 @@ func (c *check) move() {
 	case c.run.ApprovedBy != "":
 	case approval >= 0:
 		c.approve(c.hook.Status.Approvals[approval].By)
-	case state == "", state == v1alpha1.HookPassed && stale:
+	case c.behind != "":
+		c.queue()
+	case state == "", state == v1alpha1.HookQueued, state == v1alpha1.HookPassed && stale:
 		c.begin()
 	case state == v1alpha1.HookRunning && stale:
 		c.attempt()
@@ -153,6 +155,15 @@ func (c *check) reached(t time.Time) bool {
 		c.plan.LookAgain(t)
 	}
 	return !c.now.Before(t)
+}
+
+// queue forgets any result, since what the run waits for will change the cluster.
+func (c *check) queue() {
+	if c.run.State != v1alpha1.HookQueued || c.run.Message != c.behind {
+		c.run = v1alpha1.HookRun{Node: c.run.Node, Occasion: c.run.Occasion, Generation: c.run.Generation}
+		c.set(v1alpha1.HookQueued, c.behind)
+		c.run.Since = c.run.ChangedAt
+	}
 }
 
 // begin starts the time-out.
@@ -211,8 +222,8 @@ func (d *decision) timeout() time.Duration {
 }
 
 func (c *check) timeOut() {
-	ended := c.run.State == v1alpha1.HookPassed || c.run.State == v1alpha1.HookFailed
-	if !ended && !c.interruptions.InStorm() && c.reached(c.deadline()) {
+	timed := !slices.Contains([]v1alpha1.HookState{v1alpha1.HookQueued, v1alpha1.HookPassed, v1alpha1.HookFailed}, c.run.State)
+	if timed && !c.interruptions.InStorm() && c.reached(c.deadline()) {
 		c.fail("its timeout of "+text.Duration(c.timeout())+" has passed, and "+cmp.Or(c.run.LastFailure, c.run.Message), false)
 	}
 }

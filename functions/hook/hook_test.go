@@ -196,6 +196,7 @@ func TestNodesWithASlotEachAreCheckedOneAtATimeAndOnlyOnceTheOtherIsEmpty(t *tes
 	s.Exit(s.pod(), 0, "")
 	s.expect("n1", v1alpha1.PhaseDraining, "")
 	require.Empty(t, s.RunningHooks())
+	s.expect("n2", v1alpha1.PhaseQueued, "hook check has yet to run: n1 is still being emptied")
 
 	s.ShutDown()
 	require.Equal(t, "n2", nodeOf(s.pod()).Value)
@@ -291,6 +292,30 @@ func TestACancelledDrainsNodeStaysOutUntilItsHookPasses(t *testing.T) {
 	s.Exit(s.pod(), 0, "")
 	s.expect("n2", v1alpha1.PhaseDrained, "")
 	assert.False(t, s.cordoned("n1"))
+	assert.NotContains(t, s.Node("n1").Annotations, v1alpha1.AnnotationMarks)
+}
+
+func TestANodeThatAPersonHadCordonedIsCheckedToo(t *testing.T) {
+	s := newFixture(t, v1alpha1.BeforeRelease)
+	s.EditNode("n1", build.Cordoned)
+	s.request("n1", hold)
+	s.Remove(t, s.drain("n1"))
+	s.Exit(s.pod(), 1, "no disk")
+	s.Settle()
+	assert.Contains(t, s.History(t), "Hook n1 NeedsPerson")
+	assert.Equal(t, []string{"n1"}, s.Approve("check"))
+	s.Settle()
+	assert.True(t, s.cordoned("n1"), "the cordon is the person's")
+	assert.NotContains(t, s.Node("n1").Annotations, v1alpha1.AnnotationMarks)
+}
+
+func TestUncordoningOverrulesTheCheckAfterAReboot(t *testing.T) {
+	s := newFixture(t, v1alpha1.BeforeRelease)
+	s.request("n1", reboot)
+	s.Boot("n1")
+	s.pod()
+	s.EditNode("n1", build.With(func(n *corev1.Node) { n.Spec.Unschedulable = false }))
+	s.expect("n1", v1alpha1.PhaseCompleted, "")
 	assert.NotContains(t, s.Node("n1").Annotations, v1alpha1.AnnotationMarks)
 }
 

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -20,6 +21,8 @@ type request struct {
 	drain *v1alpha1.NodeDrain
 	// held marks a check that nothing waits for now. Its result is kept, because the node has yet to be released.
 	held bool
+	// behind says what must happen before the hook's pod can run for it, if anything.
+	behind string
 }
 
 var points = map[drains.State]v1alpha1.HookPoint{
@@ -54,33 +57,43 @@ func (s state) requests() (all []request) {
 // due returns the requests that the hook has a run for. Before a cordon, only the oldest drain has its pod run. Since
 // every hook picks by age, no two drains can each hold up the other.
 func (d *decision) due(requests []request) (due []request) {
-	takesTurns := d.hook.Spec.At == v1alpha1.BeforeCordon && d.hook.Spec.PodTemplate != ""
+	takesTurns, first := d.hook.Spec.At == v1alpha1.BeforeCordon && d.hook.Spec.PodTemplate != "", ""
 	for _, req := range requests {
 		repeated := slices.ContainsFunc(due, func(other request) bool { return other.Node == req.Node && other.Occasion() == req.Occasion() })
-		switch {
-		case !req.Covers(d.hook), repeated, req.held && req.Run(d.hook) == nil:
-		case takesTurns && (len(due) > 0 || d.awaitsApproval(req) || d.emptiesAnother(req)):
-		default:
-			due = append(due, req)
+		if !req.Covers(d.hook) || repeated || (req.held && req.Run(d.hook) == nil) {
+			continue
 		}
+		if takesTurns {
+			req.behind = cmp.Or(d.awaitedApproval(req), d.otherDrain(req), first)
+		}
+		if req.behind == "" {
+			first = "it runs for " + req.Node.Name + " first"
+		}
+		due = append(due, req)
 	}
 	return due
 }
 
-// awaitsApproval keeps a pod from running, and from using up its time-out, while a person has yet to answer.
-func (d *decision) awaitsApproval(req request) bool {
-	return slices.ContainsFunc(d.hooks, func(h *v1alpha1.DrainHook) bool {
+// awaitedApproval keeps a pod from running, and from using up its time-out, while a person has yet to answer.
+func (d *decision) awaitedApproval(req request) string {
+	for _, h := range d.hooks {
 		run := req.Run(h)
-		return h.Spec.PodTemplate == "" && req.Covers(h) && (run == nil || run.State != v1alpha1.HookPassed)
-	})
+		if h.Spec.PodTemplate == "" && req.Covers(h) && (run == nil || run.State != v1alpha1.HookPassed) {
+			return "hook " + h.Name + " must be approved first"
+		}
+	}
+	return ""
 }
 
-// emptiesAnother reports whether pods are about to leave another of the hook's nodes. The hook would still find them there.
-func (d *decision) emptiesAnother(req request) bool {
+// otherDrain keeps a pod from running while pods are about to leave another of the hook's nodes. It would still find them there.
+func (d *decision) otherDrain(req request) string {
 	selector, _ := hooks.Selector(d.hook)
-	return slices.ContainsFunc(d.drains, func(other *v1alpha1.NodeDrain) bool {
+	for _, other := range slices.SortedFunc(slices.Values(d.drains), drains.ByAge) {
 		node := d.nodes[other.Spec.NodeName]
 		emptying := drains.StateOf(other) == drains.Draining && other.Status.WaitingFor != v1alpha1.WaitingForHook
-		return emptying && node != nil && node != req.Node && selector.Matches(labels.Set(node.Labels))
-	})
+		if emptying && node != nil && node != req.Node && selector.Matches(labels.Set(node.Labels)) {
+			return node.Name + " is still being emptied"
+		}
+	}
+	return ""
 }

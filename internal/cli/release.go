@@ -36,6 +36,8 @@ type released struct {
 
 	// inFlight is the post-drain action that had started, if one had.
 	inFlight v1alpha1.Then
+	// checking says that the action has ended, and only hooks are left.
+	checking bool
 	// owner is the group or the health policy that had made a drain, and so may make another.
 	owner string
 	// done is set unless nodekeeper still holds the node, or is about to again.
@@ -117,7 +119,7 @@ func (o *operator) deleteDrains(ctx context.Context, targets []*corev1.Node, aba
 			}
 			r.owner = cmp.Or(r.owner, ownerOf(d))
 			if drains.StateOf(d) == drains.Finishing {
-				r.inFlight = d.Spec.Then
+				r.inFlight, r.checking = d.Spec.Then, d.Status.WaitingFor == v1alpha1.WaitingForHook
 			}
 			r.Deleted = append(r.Deleted, d.Name)
 			if !drains.Started(d) {
@@ -174,7 +176,7 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool, 
 		}
 		return again || (!nodes.HeldByDrain(node) && (r.owner == "" || time.Now().After(settled))), err
 	})
-	checking := node != nil && len(hooks.KeptOutFor(node)) > 0
+	checking := (held && r.checking) || (node != nil && len(hooks.KeptOutFor(node)) > 0)
 	switch {
 	case ctx.Err() != nil:
 		return interrupted
@@ -185,7 +187,7 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool, 
 	}
 	r.Cordoned, r.done = node != nil && node.Spec.Unschedulable, !held && !again && !checking
 	switch {
-	case held:
+	case held && !checking:
 		r.Message = fmt.Sprintf("still cordoned until its %s has ended; to stop waiting for that, run `nodekeeper release %s --abandon`", r.inFlight, r.Node)
 	case again:
 		r.Message = fmt.Sprintf("not released, because %s has asked for it again: end the cause, or run `nodekeeper freeze`, and then release it", cmp.Or(r.owner, "someone"))

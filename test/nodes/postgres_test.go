@@ -139,7 +139,7 @@ func aFailedCheckStopsTheRollout(t *testing.T, env environment, _ *database) {
 	env.mountDisks(false)
 	group := env.rebootAll()
 	env.awaitStatus("/mnt/data is not mounted on")
-	cluster.Eventually(t, "the rollout to stop", func() bool { return env.Has(t, group) && group.Status.State == v1alpha1.GroupDegraded })
+	env.awaitStatus("the rollout has stopped")
 	cluster.Eventually(t, "a person to be told", func() bool { return env.receiver.Count("/mnt/data is not mounted on") > 0 })
 	rebooted, cordoned := env.progress()
 	require.Len(t, rebooted, 1)

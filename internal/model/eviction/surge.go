@@ -110,16 +110,24 @@ func RulesOutSurge(pod *corev1.Pod, b *policyv1.PodDisruptionBudget) string {
 }
 
 // outOfTime reports whether the drain can wait no longer for a pod's replacement. An urgent one's machine is
-// about to go, and a surge that nobody has asked for must not make a drain time out.
+// about to go, and a surge that nobody has asked for should not make a drain time out.
 func (d *decider) outOfTime(pod *corev1.Pod) bool {
-	return (d.in.Spec.Urgent || d.in.Surge == function.SurgeAuto) && d.reached(d.lastMoment(pod))
+	last := d.lastMoment(pod)
+	// Few pods use all of a long grace period, so unless it would be cut short, a replacement gets half of the time.
+	if !d.in.Spec.Urgent && d.in.Spec.OnTimeout != v1alpha1.OnTimeoutForce {
+		last = later(last, d.in.Deadline.Add(-drains.Timeout(d.in.Spec)/2))
+	}
+	return (d.in.Spec.Urgent || d.in.Surge == function.SurgeAuto) && d.reached(last)
 }
 
-// givesWay reports whether a pod that has waited since then for a replacement goes without one. It returns how long it may wait.
-func (d *decider) givesWay(w surge.Workload, since time.Time) (bool, time.Duration) {
+// givesWayAt returns when a pod that has waited since then for a replacement goes without one, and how long a wait that is.
+// The time is zero if it never does.
+func (d *decider) givesWayAt(w surge.Workload, since time.Time) (time.Time, time.Duration) {
 	patience := min(w.ProgressDeadline, drains.Timeout(d.in.Spec)/2)
-	mayGo := d.in.Surge == function.SurgeAuto || w.MayBeUnavailable
-	return mayGo && patience > 0 && d.reached(later(since, d.in.CalmSince).Add(patience)), patience
+	if patience <= 0 || (d.in.Surge != function.SurgeAuto && !w.MayBeUnavailable) {
+		return time.Time{}, 0
+	}
+	return later(since, d.in.CalmSince).Add(patience), patience
 }
 
 // startsSurge surges a pod that is about to be evicted, if that would leave no Ready replica or can never be allowed.
@@ -148,7 +156,8 @@ func (d *decider) startsSurge(v *Verdict) bool {
 	case workload.Unreadable:
 		v.Outcome, v.Blocker = Blocked, cannotSurge(v.Pod, NoRights)
 	case workload.Waiting != "":
-		if late, patience := d.givesWay(workload.Workload, d.Progress.ChangedAt.Time); late && !stuck {
+		at, patience := d.givesWayAt(workload.Workload, d.Progress.ChangedAt.Time)
+		if !at.IsZero() && d.reached(at) && !stuck {
 			v.NotSurged = workload.Waiting + ", and it has waited for " + text.Duration(patience)
 			return false
 		}
@@ -194,11 +203,18 @@ func (d *decider) waitsForSurge(v *Verdict) bool {
 		return true
 	case !rs.Serving:
 		// A replacement may be waiting for the old pod to go, as for its leader lock.
-		if late, patience := d.givesWay(rs.Workload, later(surge.StartedAt(v.Pod), d.in.StartedAt)); late {
+		at, patience := d.givesWayAt(rs.Workload, later(surge.StartedAt(v.Pod), d.in.StartedAt))
+		if !at.IsZero() && d.reached(at) {
 			v.NotSurged = "its replacement was not Ready within " + text.Duration(patience)
 			return false
 		}
 		v.Outcome, v.Blocker = Blocked, replacementNotReady(v, rs)
+		if !at.IsZero() {
+			v.Blocker.Message += "; it is evicted without one by " + text.Time(at)
+		}
+		if !at.IsZero() && !rs.MayBeUnavailable {
+			v.Blocker.Fix = "let the replacement start; or keep the pod serving until it has, with --surge or spec.surge: true"
+		}
 		return true
 	}
 	replacement := v1alpha1.Replacement{Pod: pods.Name(v.Pod), ReadyAt: d.stamp()}

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -159,11 +160,11 @@ func (c Check) blocker(h *v1alpha1.DrainHook, run *v1alpha1.HookRun) v1alpha1.Bl
 	case run != nil:
 		return Describe(h, *run)
 	}
-	fix := ""
-	if c.At == v1alpha1.BeforeCordon && h.Spec.PodTemplate != "" {
-		fix = "it runs after any approval, for one node at a time, and not while another of its nodes is being emptied"
+	b := v1alpha1.Blocker{Reason: ReasonPending, Object: text.Object(h), Message: "hook " + h.Name + " has yet to run"}
+	if c.At == v1alpha1.BeforeRelease && !nodes.Ready(c.Node) {
+		b.Message = "hook " + h.Name + " runs once the node is Ready"
 	}
-	return v1alpha1.Blocker{Reason: ReasonPending, Object: text.Object(h), Message: "hook " + h.Name + " has yet to run", Fix: fix}
+	return b
 }
 
 // Describe says what a run that has not passed is waiting for, and what would free it.
@@ -174,7 +175,13 @@ func Describe(h *v1alpha1.DrainHook, run v1alpha1.HookRun) v1alpha1.Blocker {
 	case run.State == v1alpha1.HookAwaitingApproval:
 		b.Reason, b.Message, b.Fix = ReasonApproval, "hook "+h.Name+" waits for approval", "run "+approve
 	case run.State == v1alpha1.HookFailed:
-		b.Reason, b.Message, b.Fix = ReasonFailed, "hook "+h.Name+" has failed: "+run.LastFailure, "delete its pod to run it again, or overrule it with "+approve
+		b.Reason, b.Message = ReasonFailed, "hook "+h.Name+" has failed: "+run.LastFailure
+		b.Fix = "run `nodekeeper release " + run.Node + "` if it has a drain that has failed; then " + approve
+		if run.Pod != "" {
+			b.Fix += ", or delete the hook's pod to run it again"
+		}
+	case run.State == v1alpha1.HookQueued:
+		b.Message, b.Fix = "hook "+h.Name+" has yet to run: "+run.Message, "wait, or overrule it with "+approve
 	case run.LastFailure != "":
 		b.Message, b.Fix = "hook "+h.Name+" has not passed: "+run.LastFailure, "it is tried again; or overrule it with "+approve
 	default:

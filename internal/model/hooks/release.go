@@ -22,25 +22,33 @@ func ForRelease(node *corev1.Node, owner nodes.MarkOwner) Check {
 	return c
 }
 
-// KeepOut takes a node from before and after a release. It cordons it again, for each owner that kept pods off it and whose
+// keepers returns the owners of the marks that keep work off a node. On one that a person has cordoned, a drain has only the last of those.
+func keepers(node *corev1.Node) (owners []nodes.MarkOwner) {
+	marks, _ := nodes.MarksOf(node)
+	for _, owner := range slices.Concat(marks[nodes.OutOfService], marks[nodes.Cordon], marks[nodes.ExcludeFromLoadBalancers]) {
+		if !slices.Contains(owners, owner) {
+			owners = append(owners, owner)
+		}
+	}
+	return owners
+}
+
+// KeepOut takes a node from before and after a release. It marks it again, for each owner that kept pods off it and whose
 // hooks have yet to pass. A cordon also takes the place of a fence's taint, which would keep the node's DaemonSets from coming back.
 func KeepOut(ctx context.Context, r client.Reader, before, after *corev1.Node, now time.Time) (_ *corev1.Node, blockers []v1alpha1.Blocker, err error) {
-	was, _ := nodes.MarksOf(before)
-	is, _ := nodes.MarksOf(after)
-	if len(is[nodes.Cordon])+len(is[nodes.OutOfService]) > 0 {
+	if len(keepers(after)) > 0 {
 		return after, nil, nil
 	}
-	owners := was[nodes.OutOfService]
-	// Whoever uncordons a node by hand overrules its hooks.
-	if before.Spec.Unschedulable {
-		owners = slices.Concat(owners, was[nodes.Cordon])
-	}
-	for _, owner := range owners {
+	for _, owner := range keepers(before) {
+		// Whoever uncordons a node by hand overrules its hooks.
+		if !before.Spec.Unschedulable && !owner.Fence {
+			continue
+		}
 		check := ForRelease(before, owner)
 		verdict, err := check.Judge(ctx, r, now)
 		if err == nil && !verdict.Passed() {
 			blockers = append(blockers, verdict.Blockers...)
-			after, err = nodes.AddMarks(after, nodes.MarkOwner{Hooks: true, UID: check.UID, Then: check.Then}, now, nodes.Cordon)
+			after, err = nodes.AddMarks(after, nodes.MarkOwner{Hooks: true, UID: check.UID, Then: check.Then}, now, nodes.Cordon, nodes.ExcludeFromLoadBalancers)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -51,8 +59,7 @@ func KeepOut(ctx context.Context, r client.Reader, before, after *corev1.Node, n
 
 // KeptOutFor returns the checks for which a node is being kept out. There are none while a drain or a fence has the node too.
 func KeptOutFor(node *corev1.Node) (checks []Check) {
-	marks, _ := nodes.MarksOf(node)
-	for _, owner := range slices.Concat(marks[nodes.Cordon], marks[nodes.OutOfService]) {
+	for _, owner := range keepers(node) {
 		if !owner.Hooks {
 			return nil
 		}

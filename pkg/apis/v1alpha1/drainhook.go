@@ -96,11 +96,12 @@ type DrainHookStatus struct {
 }
 
 // HookState is how a check stands.
-// +kubebuilder:validation:Enum=AwaitingApproval;Running;Retrying;Passed;Failed
+// +kubebuilder:validation:Enum=Queued;AwaitingApproval;Running;Retrying;Passed;Failed
 type HookState string
 
 // The states of a check.
 const (
+	HookQueued           HookState = "Queued"
 	HookAwaitingApproval HookState = "AwaitingApproval"
 	HookRunning          HookState = "Running"
 	HookRetrying         HookState = "Retrying"
@@ -116,7 +117,7 @@ type HookRun struct {
 	Occasion string `json:"occasion"`
 	// Generation is that of the spec which was checked.
 	Generation int64 `json:"generation"`
-	// State is AwaitingApproval, Running, Retrying, Passed or Failed.
+	// State is Queued, AwaitingApproval, Running, Retrying, Passed or Failed.
 	State HookState `json:"state"`
 	// Since is when the hook's timeout began to run.
 	Since metav1.Time `json:"since"`

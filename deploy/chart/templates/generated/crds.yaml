@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 22051a73
+    nodekeeper.io/schema: 07c4e85f
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -250,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 22051a73
+    nodekeeper.io/schema: 07c4e85f
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -527,9 +527,10 @@ spec:
                       pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     state:
-                      description: State is AwaitingApproval, Running, Retrying, Passed
-                        or Failed.
+                      description: State is Queued, AwaitingApproval, Running, Retrying,
+                        Passed or Failed.
                       enum:
+                      - Queued
                       - AwaitingApproval
                       - Running
                       - Retrying
@@ -565,7 +566,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 22051a73
+    nodekeeper.io/schema: 07c4e85f
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -731,7 +732,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 22051a73
+    nodekeeper.io/schema: 07c4e85f
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -951,7 +952,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 22051a73
+    nodekeeper.io/schema: 07c4e85f
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1078,7 +1079,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 22051a73
+    nodekeeper.io/schema: 07c4e85f
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1797,7 +1798,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 22051a73
+    nodekeeper.io/schema: 07c4e85f
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2364,7 +2365,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 22051a73
+    nodekeeper.io/schema: 07c4e85f
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2954,7 +2955,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 22051a73
+    nodekeeper.io/schema: 07c4e85f
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
