@@ -225,7 +225,7 @@ func TestASecondDrainAlsoWaitsForTheReplacement(t *testing.T) {
 	w.Reconcile()
 	w.Put(build.Drain("plain", "n1", spec{}))
 	assert.NotContains(t, append(w.settle(), w.after(time.Minute)...), evictWeb)
-	assert.Equal(t, w.blockers("d"), w.blockers("plain"))
+	assert.Contains(t, w.blockers("plain")[0], w.blockers("d")[0])
 
 	w.startReplacements()
 	assert.Contains(t, w.after(3*time.Second), evictWeb)

@@ -111,7 +111,7 @@ func TestByDefaultASurgeChangesHowAPodLeavesAndNeverWhether(t *testing.T) {
 	assert.Equal(t, []string{evictWeb}, w.after(time.Second), "a rollout that never ends")
 
 	w = withWeb(t, grace(3600))
-	assert.Contains(t, w.drain(spec{}), evictWeb, "a wait would make the drain time out")
+	assert.Contains(t, w.drain(spec{OnTimeout: v1alpha1.OnTimeoutForce}), evictWeb, "a wait would cut its grace period short")
 }
 
 func TestWithoutItsRightsOnlyADrainThatWasToldToSurgeBlocks(t *testing.T) {

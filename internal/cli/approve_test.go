@@ -52,7 +52,7 @@ func TestHooksAreShownAndAnApproverCanOnlyApproveInTheirOwnName(t *testing.T) {
 		return launch(t, r.KubeconfigOf(t, "ada"), "", append([]string{"approve"}, args...)...).wait()
 	}
 	out, code := approve("n2")
-	assert.Equal(t, "error: nothing was approved, because nothing waits for approval of \"n2\"; these nodes and hooks could be named: n1 sign-off\n", out)
+	assert.Equal(t, "error: nothing was approved, because nothing waits for approval of \"n2\"; these nodes and hooks could be named: n1 lag, n1 sign-off\n", out)
 	assert.Equal(t, 1, code)
 	out, code = approve("node/n1")
 	assert.Equal(t, "n1: "+ada+" has approved sign-off\n", out)

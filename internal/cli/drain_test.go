@@ -159,6 +159,30 @@ func TestAttachingAgainRebootsNoNodeTwice(t *testing.T) {
 	assert.Equal(t, []string{"Restart n1", "Restart n2"}, r.Operations())
 }
 
+func TestDrainHoldsANodeThatAPolicyHasTakenOut(t *testing.T) {
+	r := functiontest.New(t)
+	r.Nodes("n1", "n2", "n3")
+	r.Put(build.HealthPolicy(0, v1alpha1.ThenReboot), build.Pod("web-1", "n1"))
+	r.SetFault(false, "n2", "n3")
+	r.SetFault(true, "n1")
+	r.Settle()
+	require.True(t, r.Node("n1").Spec.Unschedulable)
+
+	out, _ := execute(t, r, "drain", "n1", "--reason", "swapping a DIMM", "--wait=false")
+	assert.NotContains(t, out, "attached")
+	r.ShutDown()
+	r.Settle()
+	assert.Empty(t, r.Operations())
+	r.SetFault(false, "n1")
+	r.Settle()
+	r.Advance(time.Hour)
+	r.Settle()
+	assert.True(t, r.Node("n1").Spec.Unschedulable)
+	for _, entry := range r.Disruptions(t) {
+		assert.Equal(t, entry.RequestedBy == "admin", entry.Reason == "swapping a DIMM", entry)
+	}
+}
+
 func TestANodeThatWasUncordonedByHandIsDrainedAfresh(t *testing.T) {
 	r := functiontest.New(t)
 	r.Nodes("n1")

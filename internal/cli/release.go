@@ -190,7 +190,7 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool, 
 	case held && !checking:
 		r.Message = fmt.Sprintf("still cordoned until its %s has ended; to stop waiting for that, run `nodekeeper release %s --abandon`", r.inFlight, r.Node)
 	case again:
-		r.Message = fmt.Sprintf("not released, because %s has asked for it again: end the cause, or run `nodekeeper freeze`, and then release it", cmp.Or(r.owner, "someone"))
+		r.Message = fmt.Sprintf("not released, because %s has asked for it again, and that drain goes ahead: to stop it, end the cause or run `nodekeeper freeze`, and then release it", cmp.Or(r.owner, "someone"))
 	case checking:
 		r.Message = "still cordoned until its hooks pass, which `nodekeeper why " + r.Node + "` shows"
 	case r.Cordoned:

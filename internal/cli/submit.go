@@ -109,7 +109,14 @@ func (s submission) completedSinceBeginning(d *v1alpha1.NodeDrain) bool {
 func (s submission) request(ctx context.Context, node *corev1.Node) (*v1alpha1.NodeDrain, error) {
 	want, existing := newRequest(node, s.spec), s.of(node)
 	for _, d := range existing {
-		if s.matches(d) && (stillHolds(d, node) || s.completedSinceBeginning(d)) {
+		switch {
+		case !s.matches(d):
+		// nodekeeper ends its own drains when it sees fit, so a person who wants to hold the node needs another.
+		case drains.Own(d) && !drains.ActionOf(s.spec.Then).Acts() && stillHolds(d, node):
+			if err := amend(ctx, s.writer, s.given, d, s.spec); err != nil {
+				return nil, err
+			}
+		case stillHolds(d, node) || s.completedSinceBeginning(d):
 			retry := ""
 			if drains.StateOf(d) == drains.TimedOut {
 				retry = ", which timed out, to try again"
@@ -170,7 +177,10 @@ func amend(ctx context.Context, c client.Client, given *pflag.FlagSet, d *v1alph
 	given.Visit(func(flag *pflag.Flag) {
 		switch flag.Name {
 		case "reason":
-			d.Spec.Reason = want.Reason
+			// The history would give a person's words as the group's or the policy's.
+			if !drains.Own(d) {
+				d.Spec.Reason = want.Reason
+			}
 		case "urgent":
 			d.Spec.Urgent = want.Urgent
 		case "timeout":
