@@ -13,10 +13,10 @@ marked_nodes() {
 
 installed=$(kubectl get crd nodedrains.nodekeeper.io --ignore-not-found --output name)
 if [[ -n $installed ]]; then
-  # The health policies are deleted and the groups paused first, or they would ask for more drains.
-  if [[ -n $(kubectl get crd nodehealthpolicies.nodekeeper.io --ignore-not-found --output name) ]]; then
-    kubectl delete nodehealthpolicies.nodekeeper.io --all
-  fi
+  # The health policies are deleted and the groups paused first, or they would ask for more drains. Hooks would keep nodes cordoned.
+  for crd in $(kubectl get crd nodehealthpolicies.nodekeeper.io drainhooks.nodekeeper.io --ignore-not-found --output name); do
+    kubectl delete "${crd#*/}" --all
+  done
   for group in $(kubectl get nodegroups.nodekeeper.io --output name); do
     kubectl patch "$group" --type merge --patch '{"spec": {"paused": true}}'
   done

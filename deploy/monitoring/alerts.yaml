@@ -52,7 +52,7 @@ groups:
         expr: max by (node) (nodekeeper_node_needs_person) == 1
         labels: {severity: warning}
         annotations:
-          summary: The node {{ $labels.node }} is still unhealthy after its policy's last step. Run `nodekeeper why {{ $labels.node }}`.
+          summary: The node {{ $labels.node }} stays out, for a fault or a hook. Run `nodekeeper why {{ $labels.node }}`.
           runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-needs-a-person
       - alert: NodekeeperFailoverFrozen
         expr: max by (freeze) (nodekeeper_freeze_active{scope="All"}) == 1

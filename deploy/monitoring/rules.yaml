@@ -69,8 +69,8 @@ spec:
     - alert: NodekeeperNodeNeedsAPerson
       annotations:
         runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-needs-a-person
-        summary: The node {{ $labels.node }} is still unhealthy after its policy's
-          last step. Run `nodekeeper why {{ $labels.node }}`.
+        summary: The node {{ $labels.node }} stays out, for a fault or a hook. Run
+          `nodekeeper why {{ $labels.node }}`.
       expr: max by (node) (nodekeeper_node_needs_person) == 1
       labels:
         severity: warning

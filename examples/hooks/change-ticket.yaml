@@ -26,5 +26,5 @@ template:
             # Anyone who may ask for a drain chooses its reason, so only the ticket's number goes into the URL.
             ticket=$(echo "$DRAIN_REASON" | grep -oE 'CHG-[0-9]+' | head -n 1)
             [ -n "$ticket" ] || { echo "the drain's reason names no ticket, such as CHG-123"; exit 1; }
-            answer=$(wget -q -T 10 -O - "$TICKETS/$ticket")
+            answer=$(timeout 10 wget -q -O - "$TICKETS/$ticket")
             echo "$answer" | grep -qE '"state": *"approved"' || { echo "$ticket is not approved"; exit 1; }

@@ -87,6 +87,17 @@ func TestAPodThatKeepsComingBackIsEvictedTwiceAndItsOwnerNamed(t *testing.T) {
 	assert.Equal(t, []string{"PodComesBack: pod default/web-2 came back, because ReplicaSet default/web tolerates the cordon"}, w.blockers("d"))
 }
 
+func TestAForcedDrainThatLeavesItsLastPodBehindStillWaitsForItsHook(t *testing.T) {
+	w := newWorld(t, pod("web-0", build.Tolerant), build.Hook("check", v1alpha1.AfterDrain, build.ByApproval))
+	w.drain(spec{OnTimeout: v1alpha1.OnTimeoutForce})
+	for i := 1; len(w.ShutDown()) > 0 && i < 10; i++ {
+		w.Put(pod(fmt.Sprint("web-", i), build.Tolerant))
+		w.settle()
+	}
+	w.after(time.Hour)
+	assert.Equal(t, []string{"HookPending: hook check has yet to run"}, w.blockers("d"))
+}
+
 func TestASucceededPodsOptOutHoldsNothing(t *testing.T) {
 	w := newWorld(t, pod("job-1", build.Succeeded, build.Annotation("karpenter.sh/do-not-disrupt", "true")))
 	w.drain(spec{})

@@ -174,6 +174,10 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 		if s.attached, err = readAttached(ctx, r, s.node, s.drain.Status.Claims, s.pods.Pods); err != nil {
 			return err
 		}
+	}
+	// Forcing can end a drain at once, by leaving its last pods behind.
+	forced := isForced(drains.Resumed(s.drain, s.interruptions, s.check.Now), s.check.Now)
+	if empty || forced {
 		s.hooks, err = hooks.JudgeDrain(ctx, r, v1alpha1.AfterDrain, s.drain, s.node, s.check.Now)
 		if err != nil {
 			return err
@@ -183,7 +187,7 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 	if len(moving) == 0 {
 		return nil
 	}
-	s.pods.Forced = isForced(drains.Resumed(s.drain, s.interruptions, s.check.Now), s.check.Now)
+	s.pods.Forced = forced
 	if s.pods.Snapshot == nil {
 		peers, err := drains.List(ctx, r, f.Cluster)
 		if err != nil {

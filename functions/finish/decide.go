@@ -192,15 +192,18 @@ func (d *decision) follow() function.Plan {
 	if happened == "" {
 		d.noteReports()
 	}
-	switch isBack := happened != "" && len(lacking) == 0; {
+	isBack := happened != "" && len(lacking) == 0
+	// A node that is being mended may not be Ready for a moment, and by then the deadline can be long past.
+	checking := !d.hooks.Passed() && (isBack || (happened != "" && d.drain.Status.WaitingFor == v1alpha1.WaitingForHook))
+	switch {
 	// Whoever uncordons a node by hand overrules its hooks.
 	case isBack && (d.hooks.Passed() || !d.node.Spec.Unschedulable):
 		return d.complete("Proven", happened+", and the node is Ready")
 	case fact.Requests(d.drain.Annotations, v1alpha1.AnnotationAbandon):
 		return d.fail("Abandoned", "someone gave up waiting for the "+string(d.drain.Spec.Then))
-	case isBack && d.hooks.Failure != "":
+	case checking && d.hooks.Failure != "":
 		return d.fail(hooks.ReasonFailed, happened+", but "+d.hooks.Failure)
-	case isBack:
+	case checking:
 		// Each hook has a time-out of its own.
 		d.status.WaitingFor = v1alpha1.WaitingForHook
 		return d.writer.Wait(d.status, d.hooks.Blockers...)

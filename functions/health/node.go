@@ -243,6 +243,8 @@ func (n nodeDecision) whileOut() {
 		n.create(n.Hold)
 	case passed:
 		n.release(hold, "the fault has gone before the drain started")
+	case n.hasFault() && drains.StateOf(hold) == drains.Rejected:
+		n.giveUp(fmt.Sprintf("its drain could not start (see NodeDrain %s)", hold.Name))
 	case !drains.HoldsNode(hold, n.node.Spec.Unschedulable):
 		n.release(hold, "it no longer holds its node")
 	case n.State == v1alpha1.HealthNeedsPerson:

@@ -55,7 +55,7 @@ func (d *decision) decide(ctx context.Context, r client.Reader, requests []reque
 	d.status.Approvals = slices.DeleteFunc(slices.Clone(stored.Approvals), func(a v1alpha1.HookApproval) bool {
 		return !slices.ContainsFunc(d.status.Runs, func(run v1alpha1.HookRun) bool { return isOf(a, run) }) && !d.isQueued(a)
 	})
-	actions := append(d.creates, d.removals()...)
+	actions := slices.Concat(d.creates, d.removals())
 	if !equality.Semantic.DeepEqual(d.status, stored) {
 		actions = []function.Action{d.report()}
 	}

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/app/uninstall"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
@@ -84,6 +86,8 @@ func nodeOf(pod *corev1.Pod) corev1.EnvVar { return pod.Spec.Containers[0].Env[0
 var (
 	hold   = v1alpha1.NodeDrainSpec{}
 	reboot = v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot}
+
+	onlyReboots = build.With(func(h *v1alpha1.DrainHook) { h.Spec.Then = []v1alpha1.Then{v1alpha1.ThenReboot} })
 )
 
 func TestBeforeTheCordonAFailureIsTriedAgainAndTheNodeIsUntouched(t *testing.T) {
@@ -150,7 +154,7 @@ func TestAHookThatCannotRunSaysWhyAndGivesUpTheSlotAtItsTimeout(t *testing.T) {
 		},
 	} {
 		t.Run(cause, func(t *testing.T) {
-			s := newFixture(t, v1alpha1.BeforeCordon, build.With(func(h *v1alpha1.DrainHook) { h.Spec.Then = []v1alpha1.Then{v1alpha1.ThenReboot} }))
+			s := newFixture(t, v1alpha1.BeforeCordon, onlyReboots)
 			s.request("n1", reboot)
 			arrange(s)
 			s.expect("n1", v1alpha1.PhaseQueued, cause)
@@ -284,6 +288,8 @@ func TestACancelledDrainsNodeStaysOutUntilItsHookPasses(t *testing.T) {
 	s.Exit(failed, 1, "no disk")
 	s.Settle()
 	assert.Contains(t, s.History(t), "Hook n1 NeedsPerson")
+	assert.True(t, hooks.NeedsPerson(t.Context(), s, s.Node("n1")))
+	require.ErrorContains(t, uninstall.ReleaseAll(t.Context(), s.Cluster, time.Second), "n1 must pass DrainHook check")
 	s.request("n2", hold)
 	s.expect("n2", v1alpha1.PhaseQueued, "")
 	require.True(t, s.cordoned("n1"))
@@ -307,6 +313,58 @@ func TestANodeThatAPersonHadCordonedIsCheckedToo(t *testing.T) {
 	s.Settle()
 	assert.True(t, s.cordoned("n1"), "the cordon is the person's")
 	assert.NotContains(t, s.Node("n1").Annotations, v1alpha1.AnnotationMarks)
+}
+
+func TestALaterDrainDoesNotMakeAFailedCheckBeForgotten(t *testing.T) {
+	s := newFixture(t, v1alpha1.BeforeRelease, onlyReboots)
+	s.request("n1", reboot)
+	s.Boot("n1")
+	s.Exit(s.pod(), 1, "no disk")
+	s.expect("n1", v1alpha1.PhaseFailed, "no disk")
+	s.Remove(t, s.drain("n1"))
+	s.Settle()
+	s.request("n1", hold)
+	s.expect("n1", v1alpha1.PhaseDrained, "")
+	s.Remove(t, s.drain("n1"))
+	s.Settle()
+	assert.True(t, s.cordoned("n1"))
+	assert.Empty(t, s.RunningHooks(), "the failure still stands")
+}
+
+func TestAMomentOfNotReadyDoesNotFailADrainThatWaitsForItsCheck(t *testing.T) {
+	s := newFixture(t, v1alpha1.BeforeRelease, build.ByApproval, build.With(func(h *v1alpha1.DrainHook) { h.Spec.Timeout = &metav1.Duration{Duration: 9 * time.Hour} }))
+	s.request("n1", reboot)
+	s.Boot("n1")
+	s.Settle()
+	s.Advance(3 * time.Hour)
+	s.SetReady("n1", corev1.ConditionFalse)
+	s.expect("n1", v1alpha1.PhaseFinishing, "waits for approval")
+	s.Recover("n1")
+	s.Approve("check")
+	s.expect("n1", v1alpha1.PhaseCompleted, "")
+}
+
+func TestADrainThatSharesASlotKeepsItWhileItWaits(t *testing.T) {
+	s := newFixture(t, v1alpha1.BeforeCordon, build.ByApproval, onlyReboots)
+	s.Put(build.Drain("held", "n1", hold))
+	s.request("n1", reboot)
+	s.Fail("n2")
+	s.expect("n1", v1alpha1.PhaseQueued, "waits for approval")
+}
+
+func TestAPolicyWhoseDrainFailsAHookTellsAPersonAndDoesNotTryAgain(t *testing.T) {
+	s := newFixture(t, v1alpha1.BeforeCordon, build.ByApproval)
+	policy := build.HealthPolicy(0)
+	s.Put(policy)
+	s.SetFault(false, "n2", "n3", "n4")
+	s.SetFault(true, "n1")
+	s.Settle()
+	s.Advance(31 * time.Minute)
+	s.Settle()
+	s.Load(t, policy)
+	require.Len(t, policy.Status.Nodes, 1)
+	assert.Equal(t, v1alpha1.HealthNeedsPerson, policy.Status.Nodes[0].State)
+	assert.Empty(t, s.Approve("check"))
 }
 
 func TestUncordoningOverrulesTheCheckAfterAReboot(t *testing.T) {

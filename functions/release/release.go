@@ -123,7 +123,7 @@ func (f releaser) releaseMarks(ctx context.Context, r client.Reader, s state, no
 		return reason == ""
 	})
 	if err != nil {
-		return function.Plan{Object: s.node, About: nodes.About(s.node), Waiting: []string{err.Error()}}, nil
+		return function.Plan{Object: s.node, About: nodes.About(s.node), Waiting: []string{err.Error()}}, nil //nolint:nilerr // Only a person can mend the marks.
 	}
 	var unpassed []v1alpha1.Blocker
 	if f.Cluster == "" {
@@ -141,7 +141,7 @@ func (f releaser) releaseMarks(ctx context.Context, r client.Reader, s state, no
 	}
 	evidence := "nothing needs " + cmp.Or(text.List(names), "some of its annotations") + " any more"
 	if len(unpassed) > 0 {
-		evidence, holding = "only its hooks still keep it cordoned", append(holding, drains.Reasons(unpassed)...)
+		evidence, holding = "it stays cordoned until its hooks have passed", append(holding, drains.Reasons(unpassed)...)
 	}
 	plan := function.Plan{
 		Object: s.node, About: nodes.About(s.node), Idle: noMarks,

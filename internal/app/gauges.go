@@ -16,6 +16,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/invalid"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -82,6 +83,9 @@ func (g gauges) nodes(ctx context.Context, cache client.Reader, settings functio
 			if name, ok := strings.CutPrefix(key, v1alpha1.AnnotationPrefixWaiting); ok && !nodes.Ready(node) {
 				g.set(metrics.NodeWaiting, 1, node.Name, name)
 			}
+		}
+		if hooks.NeedsPerson(ctx, cache, node) {
+			g.set(metrics.NeedsPerson, 1, node.Name, "")
 		}
 		if record, _ := nodes.Record(ctx, cache, node); record != nil && record.Status.State != "" && settings.Cluster == "" {
 			states[record.Status.State]++

@@ -57,7 +57,7 @@ func (s *Source) Lead(ctx context.Context) {
 		queues[task.Function].AddAfter(task.Subject, after)
 	})
 	for _, f := range functions {
-		queue, pool := workqueue.TypedNewDelayingQueue[string](), workers.New(f.UsesProvider)
+		queue, pool := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[string]{}), workers.New(f.UsesProvider)
 		queues[f.Name] = queue
 		running.Go(func() {
 			work(ctx, queue, workers.MaxWaiting, func(subject string) {

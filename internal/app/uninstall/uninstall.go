@@ -17,6 +17,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -34,7 +35,7 @@ const (
 func Rules() []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{
 		kube.Allow("get", "clusterroles", ownerRole), kube.Allow("create delete", "freezes"),
-		kube.Allow("list patch delete", "nodedrains"), kube.Allow("list", "nodes"), kube.Allow("list", "pods"),
+		kube.Allow("list patch delete", "nodedrains"), kube.Allow("list", "nodes"), kube.Allow("list", "pods"), hooks.Rule(),
 	}
 }
 
@@ -73,6 +74,13 @@ func endDrains(ctx context.Context, c client.Client) error {
 	for _, node := range all.Items {
 		if marks, _ := nodes.MarksOf(&node); len(marks[nodes.OutOfService]) > 0 {
 			obstacles = append(obstacles, node.Name+" is fenced until it is Ready or deleted")
+		}
+		unpassed, err := hooks.Unpassed(ctx, c, &node, time.Now())
+		if err != nil {
+			return err
+		}
+		if len(unpassed) > 0 {
+			obstacles = append(obstacles, node.Name+" must pass "+unpassed[0].Object+", so release it first")
 		}
 	}
 	// A completed drain holds no node, and is a group's only memory that it has served a request to reboot.

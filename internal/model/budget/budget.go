@@ -122,8 +122,11 @@ func (s State) Admit(self *v1alpha1.NodeDrain, now time.Time) Admission {
 	reason, until := a.closed(self, now)
 	// A drain can wait for a hook for so long that its group closes, or other nodes fail.
 	waited := a.entered[self.UID] && self.Status.WaitingFor == v1alpha1.WaitingForHook
+	shares := slices.ContainsFunc(a.Drains, func(d *v1alpha1.NodeDrain) bool {
+		return d.UID != self.UID && d.Spec.NodeName == self.Spec.NodeName && a.entered[d.UID]
+	})
 	switch {
-	case waited && (reason != "" || (a.Nodes[self.Spec.NodeName].Ready && s.Recheck(self).Exceeded != nil)):
+	case waited && (reason != "" || (!shares && a.Nodes[self.Spec.NodeName].Ready && s.Recheck(self).Exceeded != nil)):
 		others := slices.DeleteFunc(a.entries, func(e Entry) bool { return e.UID == self.UID })
 		return Admission{Entries: others, Blocker: &v1alpha1.Blocker{Reason: "NoSlot", Message: "it has lost its slot while it waited for a hook"}}
 	case a.entered[self.UID]:

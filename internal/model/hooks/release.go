@@ -36,12 +36,10 @@ func keepers(node *corev1.Node) (owners []nodes.MarkOwner) {
 // KeepOut takes a node from before and after a release. It marks it again, for each owner that kept pods off it and whose
 // hooks have yet to pass. A cordon also takes the place of a fence's taint, which would keep the node's DaemonSets from coming back.
 func KeepOut(ctx context.Context, r client.Reader, before, after *corev1.Node, now time.Time) (_ *corev1.Node, blockers []v1alpha1.Blocker, err error) {
-	if len(keepers(after)) > 0 {
-		return after, nil, nil
-	}
+	staying := keepers(after)
 	for _, owner := range keepers(before) {
 		// Whoever uncordons a node by hand overrules its hooks.
-		if !before.Spec.Unschedulable && !owner.Fence {
+		if slices.Contains(staying, owner) || (!before.Spec.Unschedulable && !owner.Fence) {
 			continue
 		}
 		check := ForRelease(before, owner)
@@ -66,4 +64,18 @@ func KeptOutFor(node *corev1.Node) (checks []Check) {
 		checks = append(checks, ForRelease(node, owner))
 	}
 	return checks
+}
+
+// Unpassed says what would keep a node out if all its marks were taken off now.
+func Unpassed(ctx context.Context, r client.Reader, node *corev1.Node, now time.Time) ([]v1alpha1.Blocker, error) {
+	_, blockers, err := KeepOut(ctx, r, node, &corev1.Node{}, now)
+	return blockers, err
+}
+
+// NeedsPerson reports whether a node is being kept out by a hook that has failed or waits for approval.
+func NeedsPerson(ctx context.Context, r client.Reader, node *corev1.Node) bool {
+	return slices.ContainsFunc(KeptOutFor(node), func(c Check) bool {
+		verdict, _ := c.Judge(ctx, r, time.Time{})
+		return !verdict.Passed() && verdict.Blockers[0].Reason != ReasonPending
+	})
 }

@@ -50,6 +50,12 @@ rules:
   - pods
   verbs:
   - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
+  verbs:
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
