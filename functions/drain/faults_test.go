@@ -88,7 +88,8 @@ func TestAPodThatKeepsComingBackIsEvictedTwiceAndItsOwnerNamed(t *testing.T) {
 }
 
 func TestAForcedDrainThatLeavesItsLastPodBehindStillWaitsForItsHook(t *testing.T) {
-	w := newWorld(t, pod("web-0", build.Tolerant), build.Hook("check", v1alpha1.AfterDrain, build.ByApproval))
+	w := newWorld(t, pod("web-0", build.Tolerant))
+	w.Put(build.Hook("check", v1alpha1.AfterDrain, build.ByApproval))
 	w.drain(spec{OnTimeout: v1alpha1.OnTimeoutForce})
 	for i := 1; len(w.ShutDown()) > 0 && i < 10; i++ {
 		w.Put(pod(fmt.Sprint("web-", i), build.Tolerant))
