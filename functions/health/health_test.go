@@ -248,7 +248,7 @@ func TestAWarningGoesOnThePolicyThatItIsAbout(t *testing.T) {
 		w.SetCondition(t, name, corev1.NodeCondition{Type: "Other", Status: corev1.ConditionTrue})
 	}
 	w.Step("health", "")
-	assert.Regexp(t, `^\[Normal Health: update NodeHealthPolicy disks: n1[^\]]*\]$`, fmt.Sprint(w.Events(t, "disks")))
+	assert.Regexp(t, `^\[Normal Health: update NodeHealthPolicy disks: rule disk matches n1\]$`, fmt.Sprint(w.Events(t, "disks")))
 	assert.Regexp(t, `^\[Warning DetectorSuspected: update NodeHealthPolicy later`, fmt.Sprint(w.Events(t, "later")))
 }
 

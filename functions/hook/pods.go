@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,8 +22,10 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// podPrefix has part of the UID, because a hook that is made again counts its pods from one.
-func (d *decision) podPrefix() string { return fmt.Sprintf("hook-%s-%.5s-", d.hook.Name, d.hook.UID) }
+// podPrefix follows from the UID, because a hook that is made again counts its pods from one.
+func (d *decision) podPrefix() string {
+	return fmt.Sprintf("hook-%s-%.3x-", d.hook.Name, sha256.Sum256([]byte(d.hook.UID)))
+}
 
 func (d *decision) podName(number int64) string { return fmt.Sprint(d.podPrefix(), number) }
 

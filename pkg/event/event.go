@@ -22,7 +22,7 @@ const (
 	DrainRequested Type = "io.nodekeeper.drain-requested"
 	// EvictionRequested is about a Node with a pod that another tool has asked to evict, and that needs a replacement first.
 	EvictionRequested Type = "io.nodekeeper.eviction-requested"
-	// HookDue says that a DrainHook has a check to start or to follow.
+	// HookDue says that a DrainHook has a check to start or to follow. It names no object.
 	HookDue Type = "io.nodekeeper.hook-due"
 	// MachineDue says that it is time to ask the provider about a Node's machine.
 	MachineDue Type = "io.nodekeeper.machine-due"
