@@ -123,7 +123,7 @@ func compareForecast(t *testing.T, kinds []int) {
 	foreseen := report.Nodes[0]
 	stay := map[string]int{}
 	for _, pod := range foreseen.Pods {
-		if _, name, _ := strings.Cut(pod.Name, "/"); pod.Outcome != forecast.Evicted {
+		if _, name, _ := strings.Cut(pod.Name, "/"); pod.Outcome != forecast.Evicted && pod.Outcome != forecast.Surged {
 			stay[strings.Split(name, "-")[0]]++
 		}
 	}
