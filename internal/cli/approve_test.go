@@ -17,7 +17,7 @@ import (
 )
 
 func TestHooksAreShownAndAnApproverCanOnlyApproveInTheirOwnName(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n2")
 	r.Put(build.Hook("sign-off", v1alpha1.BeforeCordon, build.ByApproval), build.Hook("lag", v1alpha1.BeforeCordon))
 	out, _ := execute(t, r, "plan", "n1")

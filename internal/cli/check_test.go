@@ -111,7 +111,7 @@ func TestCheckFindsEachFault(t *testing.T) {
 		}},
 	} {
 		t.Run(tc.check, func(t *testing.T) {
-			r := functiontest.New(t)
+			r := functiontest.ForCommands(t)
 			r.Nodes("n1", "n2")
 			values, lease := map[string]string{"NODEKEEPER_PROVIDER": "http", "NODEKEEPER_HTTP_URL": "https://cloud.invalid"}, leading()
 			loaded, err := settings.Load(values)
@@ -137,12 +137,12 @@ func TestOnlyAFailureOrACheckThatWasNotMadeFailsAScript(t *testing.T) {
 	for want, verdicts := range [][2]verdict{{passed, warning}, {warning, unknown}, {unknown, failed}} {
 		assert.Equal(t, exitCode(want), exitCodeOf([]finding{{Verdict: verdicts[0]}, {Verdict: verdicts[1]}}))
 	}
-	_, code := findings(t, functiontest.New(t))
+	_, code := findings(t, functiontest.ForCommands(t))
 	assert.Equal(t, 2, code)
 }
 
 func TestACheckThatCannotBeMadeIsNoPass(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	found, code := findings(t, r, "--as", "nobody")
 	assert.Equal(t, 1, code)
@@ -152,7 +152,7 @@ func TestACheckThatCannotBeMadeIsNoPass(t *testing.T) {
 }
 
 func TestTheCommandsFindTheInstallation(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	changeForNow(t, r, "clusterrolebinding/nodekeeper-source", subjectIn("platform", "nodekeeper-source"), subjectIn(cluster.Namespace, "nodekeeper-source"))
 	out, _ := execute(t, r, "status")
 	assert.Contains(t, out, "ConfigMap platform/nodekeeper-settings")
@@ -172,7 +172,7 @@ func TestStatusSaysFirstThatNodekeeperIsNotRunning(t *testing.T) {
 }
 
 func TestVirtualNodesAreNotMachines(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n2")
 	r.Put(leading(), build.ConfigMap(settings.ConfigMap, map[string]string{"NODEKEEPER_PROVIDER": "http", "NODEKEEPER_HTTP_URL": "https://cloud.invalid"}))
 	foreign := build.With(func(n *corev1.Node) { n.Spec.ProviderID = "other://" + n.Name })

@@ -125,7 +125,7 @@ func goldenAtEachWidth(t *testing.T, r *functiontest.Harness, name string, wantC
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("worker-1", "ip-10-0-0-1.ec2.internal")
 	for args, want := range map[string]string{
 		"plan wroker-1":                                    `there is no Node "wroker-1"; did you mean "worker-1"?`,
@@ -153,7 +153,7 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestNamesAreCompletedAlsoAsAKubectlPlugin(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("worker-1", "worker-2", "db-1")
 	t.Setenv("KUBECONFIG", r.Kubeconfig)
 	run := func(args ...string) string {
@@ -167,7 +167,7 @@ func TestNamesAreCompletedAlsoAsAKubectlPlugin(t *testing.T) {
 }
 
 func TestTheClusterCannotDriveTheTerminal(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Put(build.Node("n1", build.Annotation("waiting.nodekeeper.io/failover", "a\x1b[2J\x1b]0;b\a\u009b31m\u202ec\r\nd")))
 	r.Fail("n1")
 	for _, format := range []string{"", "json", "yaml"} {

@@ -38,7 +38,7 @@ func serve(t *testing.T, r *functiontest.Harness, command *invocation) (string, 
 }
 
 func TestDrainDetachesAttachesAndIsReleased(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	r.Put(build.Pod("debug", "n1", build.Bare))
 	// However slow the first step is, the command must not remark on it.
@@ -71,7 +71,7 @@ func TestDrainDetachesAttachesAndIsReleased(t *testing.T) {
 }
 
 func TestADrainThatTimesOutSaysWhy(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Put(build.Node("n1", build.Cordoned), build.Pod("api-1", "n1"), build.PDB("api", "api", build.Counted(1, 1, 1)))
 	out, code := serve(t, r, launch(t, r.Kubeconfig, "", "drain", "n1", "--timeout=1s"))
 	assert.Equal(t, 1, code)
@@ -83,7 +83,7 @@ func TestADrainThatTimesOutSaysWhy(t *testing.T) {
 }
 
 func TestDrainSaysWhenNothingPicksTheRequestUp(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	var ahead atomic.Int64
 	onClock(t, func() time.Time { return time.Now().Add(time.Duration(ahead.Add(int64(time.Second)))) })
@@ -102,7 +102,7 @@ func TestDrainSaysWhenNothingPicksTheRequestUp(t *testing.T) {
 }
 
 func TestKubectlsFlagsKeepTheirMeaning(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Put(build.Node("n1", build.Label("pool", "old")), build.Pod("proxy-1", "n1", build.Daemon), build.Pod("cache-1", "n1", scratch))
 
 	for flag, want := range map[string]string{
@@ -128,7 +128,7 @@ func TestKubectlsFlagsKeepTheirMeaning(t *testing.T) {
 }
 
 func TestASecondRebootInAnotherWayIsRefused(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	for range 2 {
 		_, code := execute(t, r, "drain", "n1", "--then=reboot", "--wait=false")
@@ -142,7 +142,7 @@ func TestASecondRebootInAnotherWayIsRefused(t *testing.T) {
 }
 
 func TestAttachingAgainRebootsNoNodeTwice(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n2")
 	r.Settle()
 	execute(t, r, "drain", "n1", "n2", "--then=Reboot", "--wait=false")
@@ -160,7 +160,7 @@ func TestAttachingAgainRebootsNoNodeTwice(t *testing.T) {
 }
 
 func TestDrainHoldsANodeThatAPolicyHasTakenOut(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n2", "n3")
 	r.Put(build.HealthPolicy(0, v1alpha1.ThenReboot), build.Pod("web-1", "n1"))
 	r.SetFault(false, "n2", "n3")
@@ -184,7 +184,7 @@ func TestDrainHoldsANodeThatAPolicyHasTakenOut(t *testing.T) {
 }
 
 func TestANodeThatWasUncordonedByHandIsDrainedAfresh(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	serve(t, r, launch(t, r.Kubeconfig, "", "drain", "n1"))
 	r.EditNode("n1", build.With(func(n *corev1.Node) { n.Spec.Unschedulable = false }))
@@ -197,7 +197,7 @@ func TestANodeThatWasUncordonedByHandIsDrainedAfresh(t *testing.T) {
 }
 
 func TestATerminalShowsABarAndTheFix(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n2")
 	onTerminal(t, 80)
 	command := launch(t, r.Kubeconfig, "", "drain", "n1", "n2")
@@ -210,7 +210,7 @@ func TestATerminalShowsABarAndTheFix(t *testing.T) {
 }
 
 func TestReleaseFailsWhileARebootIsInFlightUnlessItIsAbandoned(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	r.Put(build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot}))
 	r.Settle()
@@ -226,7 +226,7 @@ func TestReleaseFailsWhileARebootIsInFlightUnlessItIsAbandoned(t *testing.T) {
 }
 
 func TestReleaseFailsIfAGroupAsksForTheNodeAgain(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	group := build.Group("web", v1alpha1.NodeGroupSpec{})
 	r.Put(build.Node("n1", build.Label("pool", "web"), build.Annotation(v1alpha1.AnnotationReboot, "boot-0")), build.Pod("bare", "n1", build.Bare), group)
 	r.Settle()
@@ -261,7 +261,7 @@ func TestDrainNamesThePodsThatLoseEmptyDirDataAndAsksOnATerminal(t *testing.T) {
 		"a pod that stays": {width: 120, flag: "--skip-pods=app=cache", drains: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := functiontest.New(t)
+			r := functiontest.ForCommands(t)
 			r.Put(build.Node("n1"), build.Pod("cache-1", "n1", scratch), build.Pod("proxy-1", "n1", build.Daemon, scratch), build.Pod("web-1", "n1"))
 			onTerminal(t, c.width)
 			out, code := launch(t, r.Kubeconfig, c.answer, strings.Fields("drain n1 --wait=false "+c.flag)...).wait()
@@ -275,7 +275,7 @@ func TestDrainNamesThePodsThatLoseEmptyDirDataAndAsksOnATerminal(t *testing.T) {
 }
 
 func TestAHardResetAndTheLossOfVolumesCanBeAllowedLater(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n2")
 	for _, args := range []string{
 		"n1 --then=Reboot", "n1 --then=Reboot --hard-reset", "n1 --then=Reboot",
@@ -292,7 +292,7 @@ func TestAHardResetAndTheLossOfVolumesCanBeAllowedLater(t *testing.T) {
 }
 
 func TestADrainThatADryRunSawIsAskedForAgain(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	execute(t, r, "drain", "n1", "--wait=false")
 	d := &requests(t, r)[0]

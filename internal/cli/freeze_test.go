@@ -14,7 +14,7 @@ import (
 )
 
 func TestFreezeAndUnfreeze(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Put(build.Node("gpu-1", build.Label("pool", "gpu")), build.Node("web-1"))
 	for args, want := range map[string]string{
 		"freeze":                           "give --reason",
@@ -47,7 +47,7 @@ func TestFreezeAndUnfreeze(t *testing.T) {
 }
 
 func TestHistorySaysWhoAskedAndWhetherThatIsVerified(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("worker-1", "worker-2")
 	execute(t, r, "drain", "worker-1", "--reason", "new kernel", "--wait=false")
 	r.Put(build.Drain("d", "worker-2", v1alpha1.NodeDrainSpec{Urgent: true}))
@@ -63,7 +63,7 @@ func TestHistorySaysWhoAskedAndWhetherThatIsVerified(t *testing.T) {
 }
 
 func TestStatusAndWhyShowAnUnhealthyNode(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n10")
 	r.Put(build.HealthPolicy(0))
 	r.SetFault(true, "n10")

@@ -45,7 +45,7 @@ func localVolume(claim, node string) *corev1.PersistentVolume {
 
 // withBlockers has one of everything that can go wrong on worker-1, and nothing on worker-2.
 func withBlockers(t *testing.T) *functiontest.Harness {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("worker-1", "worker-2")
 	r.Put(
 		build.Node("gpu-1", build.Taint("gpu", corev1.TaintEffectNoSchedule)),
@@ -102,7 +102,7 @@ func TestPlanFollowsTheRequestsFlags(t *testing.T) {
 }
 
 func TestNodesThatAreDrainedTogetherTakeNoneOfEachOthersPods(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n2")
 	r.Put(build.Pod("api-1", "n1"), build.Pod("api-2", "n2"), build.PDB("api", "api", build.Counted(2, 1, 2)))
 
@@ -140,7 +140,7 @@ func TestPlanNeedsNoInstallAndOnlyReadAccess(t *testing.T) {
 }
 
 func TestPlanForeseesADrainThatCouldNotStart(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n2")
 	for args, want := range map[string]string{
 		"n1 n2":                   "NoSlot",
@@ -155,7 +155,7 @@ func TestPlanForeseesADrainThatCouldNotStart(t *testing.T) {
 }
 
 func TestPlanForeseesWhatTheSafetyCheckWouldHold(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	r.Put(build.Node("cp", build.Label("node-role.kubernetes.io/control-plane", "")), build.Pod("logs-1", "n1"))
 	for args, want := range map[string]string{
@@ -171,7 +171,7 @@ func TestPlanForeseesWhatTheSafetyCheckWouldHold(t *testing.T) {
 }
 
 func TestPlanSaysWhichWayARebootGoes(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	r.Cloud.Set(cloud.Machine{Name: "n1", CanReset: true})
 	r.Put(build.ConfigMap(settings.ConfigMap, map[string]string{"NODEKEEPER_PROVIDER": "http", "NODEKEEPER_HTTP_URL": "https://cloud.invalid"}))
@@ -189,7 +189,7 @@ func TestPlanSaysWhichWayARebootGoes(t *testing.T) {
 }
 
 func TestPlanForeseesTheWaitForALocalVolume(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Put(build.Node("n1", build.Label("disk", "n1")), build.Node("n2"), build.Volume("data", "disk", "n1"))
 	out, code := execute(t, r, "plan", "n1", "--then=DeleteNode")
 	assert.Equal(t, 2, code, out)

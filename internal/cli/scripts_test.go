@@ -23,7 +23,7 @@ import (
 func TestDrainSaysAtTheStartThatItWouldWaitForEver(t *testing.T) {
 	const warning = "b, c will stay queued"
 	for flag, warns := range map[string]bool{"--then=Hold": true, "--urgent": false, "--then=DeleteNode": false} {
-		r := functiontest.New(t)
+		r := functiontest.ForCommands(t)
 		r.Nodes("a", "b", "c")
 		out, code := execute(t, r, "drain", "a", "b", "c", "--wait=false", flag)
 		assert.Zero(t, code)
@@ -47,7 +47,7 @@ func requester(t *testing.T, r *functiontest.Harness) string {
 
 func TestARequesterIsWarnedThatNodekeeperMayNotSurge(t *testing.T) {
 	const warning = "warning: no pod can be surged, because nodekeeper lacks the rights: apply the roles in deploy/rbac"
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("a", "b")
 	kubeconfig := requester(t, r)
 	out, code := launch(t, kubeconfig, "", "drain", "a", "--surge", "--delay", "45s", "--wait=false").wait()
@@ -72,7 +72,7 @@ func TestARequesterIsWarnedThatNodekeeperMayNotSurge(t *testing.T) {
 }
 
 func TestStatusWhyAndHistoryShowAnotherToolsDrain(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Put(build.Node("a", build.Cordoned))
 	r.Deploy(build.Deployment("web", 1), "a")
 	require.False(t, r.AskToEvict(build.Pod("web-h-1", "a"), nil).Allowed)
@@ -89,7 +89,7 @@ func TestStatusWhyAndHistoryShowAnotherToolsDrain(t *testing.T) {
 }
 
 func TestDrainSaysWhatItCanWithoutTheRightToReadTheNodeBudget(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("a", "b")
 	out, code := launch(t, requester(t, r), "", "drain", "a", "b", "--wait=false").wait()
 	assert.Zero(t, code)
@@ -97,7 +97,7 @@ func TestDrainSaysWhatItCanWithoutTheRightToReadTheNodeBudget(t *testing.T) {
 }
 
 func TestTheCommandsShowAMisspeltNodeName(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("worker-1")
 	r.Put(build.Drain("d", "wroker-1", v1alpha1.NodeDrainSpec{}))
 	r.Settle("drain")
@@ -110,7 +110,7 @@ func TestTheCommandsShowAMisspeltNodeName(t *testing.T) {
 }
 
 func TestDrainingAgainRetriesADrainThatTimedOut(t *testing.T) {
-	r, pdb := functiontest.New(t), build.PDB("api", "api", build.Counted(1, 1, 1))
+	r, pdb := functiontest.ForCommands(t), build.PDB("api", "api", build.Counted(1, 1, 1))
 	r.Put(build.Node("n1"), build.Pod("api-1", "n1"), pdb)
 	execute(t, r, "drain", "n1", "--wait=false")
 	r.Settle("drain")
@@ -130,7 +130,7 @@ func TestDrainingAgainRetriesADrainThatTimedOut(t *testing.T) {
 }
 
 func TestDisableEvictionDeletesPodsAtOnce(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Put(build.Node("n1"), build.Pod("api-1", "n1"), build.PDB("api", "api", build.Counted(1, 1, 1)), build.Pod("debug", "n1", build.Bare))
 	out, code := execute(t, r, "drain", "n1", "--disable-eviction", "--wait=false")
 	assert.Equal(t, 1, code)
@@ -143,7 +143,7 @@ func TestDisableEvictionDeletesPodsAtOnce(t *testing.T) {
 }
 
 func TestSkipWaitForDeleteTimeoutLeavesAStuckPodBehind(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Put(build.Node("n1"), build.Pod("stuck-1", "n1", build.Finalizer("example.invalid/backup")))
 	out, code := execute(t, r, "drain", "n1", "--skip-wait-for-delete-timeout=60", "--wait=false")
 	require.Zero(t, code, out)
@@ -159,7 +159,7 @@ func TestSkipWaitForDeleteTimeoutLeavesAStuckPodBehind(t *testing.T) {
 }
 
 func TestKubectlsConnectionFlagsWork(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	empty := filepath.Join(t.TempDir(), "empty")
 	require.NoError(t, os.WriteFile(empty, nil, 0o600))
@@ -177,7 +177,7 @@ func TestKubectlsConnectionFlagsWork(t *testing.T) {
 }
 
 func TestReleaseDeletesQueuedDrainsBeforeItFreesASlot(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("a", "b")
 	r.Put(build.Drain("a", "a", v1alpha1.NodeDrainSpec{}), build.Drain("b", "b", v1alpha1.NodeDrainSpec{}))
 	r.Settle("drain")

@@ -24,7 +24,7 @@ import (
 const secret = "hunter2hunter2"
 
 func TestABadKubeconfigIsNotQuoted(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	const cluster = "apiVersion: v1\nkind: Config\ncurrent-context: c\ncontexts: [{name: c, context: {cluster: c}}]\nclusters: [{name: c, cluster: {%s}}]\n"
 	for want, content := range map[string]string{
 		"error loading config file": "apiVersion: v1\nkind: Config\nusers: [{name: a, user: {token: " + secret + "}}, {name: a, user: {}}]",
@@ -52,7 +52,7 @@ func TestABadKubeconfigIsNotQuoted(t *testing.T) {
 }
 
 func TestStatusAndCheckQuoteNoSecretSetting(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Put(build.ConfigMap(settings.ConfigMap, map[string]string{"NODEKEEPER_PROMETHEUS_URL": "me:" + secret + "@prometheus:9090"}))
 	for _, command := range []string{"status", "check"} {
 		out, _ := execute(t, r, command)

@@ -23,7 +23,7 @@ import (
 
 // badNight has a partitioned node with a stateful pod, a Ready orphan, a drain that is stuck and one that is queued.
 func badNight(t *testing.T) *functiontest.Harness {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Settings.MaxUnavailable = intstr.FromInt32(2)
 	r.Nodes("db-1", "edge-1")
 	for _, name := range []string{"web-1", "web-2", "web-3"} {
@@ -123,7 +123,7 @@ func TestFenceSucceedsOnlyOnceTheNodeIsFenced(t *testing.T) {
 }
 
 func TestFenceRefusesWhileTheKubeletRenewsItsLease(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1")
 	r.Fail("n1")
 	r.RenewLease("n1", time.Hour)
@@ -134,7 +134,7 @@ func TestFenceRefusesWhileTheKubeletRenewsItsLease(t *testing.T) {
 }
 
 func TestStatusOfAGroupAgreesWithTheGroupsOwnCounts(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Settings.MaxUnavailable = intstr.FromInt32(5)
 	inPool := build.Label("pool", "web")
 	r.Put(build.Node("drained", inPool), build.Node("ready", inPool),
@@ -157,7 +157,7 @@ func TestStatusOfAGroupAgreesWithTheGroupsOwnCounts(t *testing.T) {
 }
 
 func TestWhyShowsARepairBeforeItIsMade(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Settings.Repair = true
 	r.Put(build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_REPAIR": "true", "NODEKEEPER_PROVIDER": "aws"}))
 	r.Nodes("n1", "n2", "n3")
@@ -175,14 +175,14 @@ func TestWhyShowsARepairBeforeItIsMade(t *testing.T) {
 }
 
 func TestAProviderThatTheProgramLacksIsReported(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Put(build.ConfigMap("nodekeeper-settings", map[string]string{"NODEKEEPER_PROVIDER": "awss"}))
 	out, _ := execute(t, r, "status")
 	assert.Contains(t, out, `has a mistake: NODEKEEPER_PROVIDER="awss": write one of`)
 }
 
 func TestStatusShowsTheStormBrakeAsTheFunctionsSeeIt(t *testing.T) {
-	r := functiontest.New(t)
+	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n2", "n3")
 	r.Fail("n1")
 	r.Fail("n2")

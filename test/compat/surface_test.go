@@ -82,7 +82,7 @@ func commands(t *testing.T) (lines []string) {
 // acceptedValues describes a setting's type by the values that it takes.
 func acceptedValues(name string) (lines []string) {
 	samples := []string{
-		"true", "off", "7", "10%", "90s", "a,b", "https://example.invalid",
+		"true", "false", "off", "7", "10%", "90s", "a,b", "https://example.invalid",
 		"none", "static", "http", "aws", "azure", "platform", "orphans", "debug", "Reboot,Destroy",
 	}
 	if name == "K_CE_OVERRIDES" {

@@ -29,13 +29,8 @@ import (
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-// Nine in ten of a run's requests are reads of what has not changed.
-func sharedCluster(t *testing.T) *cluster.Cluster {
-	return cluster.Shared(t, cluster.Options{Uncached: true, CacheReads: true})
-}
-
 func TestRandomRuns(t *testing.T) {
-	sharedCluster(t) // without the programs, this skips the whole test
+	functiontest.New(t) // without the programs, this skips the whole test
 	from, to, isRange := strings.Cut(cmp.Or(os.Getenv("TEST_SEEDS"), "1-12"), "-")
 	if !isRange {
 		to = from

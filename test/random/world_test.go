@@ -79,7 +79,7 @@ type setup struct {
 }
 
 func newWorld(t *testing.T, seed uint64, checked map[string]int) *world {
-	w := &world{Harness: functiontest.On(t, sharedCluster(t)), t: t, rand: rand.New(rand.NewPCG(seed, 0)), machines: map[string]*machine{}}
+	w := &world{Harness: functiontest.New(t), t: t, rand: rand.New(rand.NewPCG(seed, 0)), machines: map[string]*machine{}}
 	w.checker = checker{checked: checked, inFlight: map[string]string{}, broken: map[string]time.Time{}, repairs: map[string]time.Time{}}
 	w.truth = truth{requested: sets.New[string](), rebootDone: sets.New[string](), stoppedBy: sets.New[string](), askedToEvict: sets.New[string]()}
 	w.Epoch, w.Intercept, w.Creator = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC), w.intercept, w.store

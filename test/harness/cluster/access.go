@@ -75,6 +75,7 @@ func (c *Cluster) Command(t T, program string, args ...string) *exec.Cmd {
 func (c *Cluster) TryKubectl(t T, args ...string) (string, error) {
 	t.Helper()
 	out, err := c.Command(t, Program(t, "kubectl"), args...).CombinedOutput()
+	c.reads.forgetAll()
 	return string(out), err
 }
 

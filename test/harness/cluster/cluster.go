@@ -57,7 +57,7 @@ type Options struct {
 	Audit bool
 	// Uncached serves lists straight from etcd. With few objects that is faster than waiting for the watch cache.
 	Uncached bool
-	// CacheReads repeats the answer to a read until the next write, whoever asks. It cannot be used with Live.
+	// CacheReads repeats the answer to a read until the next write. It cannot be used with Live, or with any program but TryKubectl's.
 	CacheReads bool
 	// Empty leaves out nodekeeper's CRDs and roles.
 	Empty bool
@@ -103,7 +103,7 @@ func Start(t T, o Options) *Cluster {
 		c.Install(t)
 	}
 	if o.CacheReads {
-		c.reads.answers = map[string]map[string]cachedAnswer{}
+		c.reads.forgetAll()
 		c.Config.Wrap(c.reads.wrap)
 		c.connect(t)
 	}

@@ -6,15 +6,25 @@ import (
 	"maps"
 	"net/http"
 	"regexp"
+	"strings"
 	"sync"
 )
 
-// readCache answers a GET as it was last answered, until something writes to that resource.
-// It is exact only while this process makes every write, so no controller may be running.
+// readCache answers a GET as it was last answered, until something writes to that resource. It is exact only while
+// this process makes every write, so no controller may be running. Each account must first have been allowed that read.
 type readCache struct {
 	mu sync.Mutex
 	// answers are keyed by resource, such as "nodes", and then by request.
 	answers map[string]map[string]cachedAnswer
+	// allowed has each account and request that the API server has answered.
+	allowed map[string]bool
+}
+
+// forgetAll is for when another program may have written, or rights may have changed.
+func (c *readCache) forgetAll() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.answers, c.allowed = map[string]map[string]cachedAnswer{}, map[string]bool{}
 }
 
 type cachedAnswer struct {
@@ -47,7 +57,8 @@ func (c *readCache) wrap(next http.RoundTripper) http.RoundTripper {
 		}
 		key := req.URL.String() + " " + req.Header.Get("Accept")
 		answer, ok := c.answers[resource][key]
-		if !ok {
+		reader := req.Header.Get("Authorization") + req.Header.Get("Impersonate-User") + key
+		if !ok || !c.allowed[reader] {
 			resp, err := next.RoundTrip(req)
 			if err != nil || (resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusNotFound) {
 				return resp, err
@@ -60,7 +71,7 @@ func (c *readCache) wrap(next http.RoundTripper) http.RoundTripper {
 			if c.answers[resource] == nil {
 				c.answers[resource] = map[string]cachedAnswer{}
 			}
-			c.answers[resource][key] = answer
+			c.answers[resource][key], c.allowed[reader] = answer, true
 		}
 		return &http.Response{StatusCode: answer.status, Header: answer.header.Clone(), Body: io.NopCloser(bytes.NewReader(answer.body)), Request: req}, nil
 	})
@@ -69,6 +80,9 @@ func (c *readCache) wrap(next http.RoundTripper) http.RoundTripper {
 // forget drops the lists of a resource, and the named object. Without a name it drops every object.
 func (c *readCache) forget(resource, name string) {
 	maps.DeleteFunc(c.answers[resource], func(_ string, a cachedAnswer) bool { return name == "" || a.name == "" || a.name == name })
+	if strings.Contains(resource, "role") {
+		clear(c.allowed)
+	}
 	if resource == "pods" {
 		// An eviction also writes to the pod's PDB.
 		clear(c.answers["poddisruptionbudgets"])

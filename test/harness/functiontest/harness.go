@@ -65,8 +65,14 @@ type Harness struct {
 // accounts keeps the tokens from one test to the next.
 var accounts = map[*cluster.Cluster]map[string]*rest.Config{}
 
-// New returns a harness on the package's shared API server, emptied.
+// New returns a harness on the package's shared API server, emptied. Nine in ten of a test's requests would be reads of what has not changed.
 func New(t testing.TB) *Harness {
+	t.Helper()
+	return On(t, cluster.Shared(t, cluster.Options{Uncached: true, CacheReads: true}))
+}
+
+// ForCommands is New for a test in which a command writes through a kubeconfig.
+func ForCommands(t testing.TB) *Harness {
 	t.Helper()
 	return On(t, cluster.Shared(t, cluster.Options{Uncached: true}))
 }
