@@ -58,7 +58,7 @@ demo-programs: $(TOOLS)/kube-apiserver $(DEMO)/etcd $(DEMO)/kwok
 	@ln -sf kubectl-nodekeeper $(DEMO)/nodekeeper
 
 # `make test` leaves these suites, and test/long, to `make test-long`.
-LONG := ./test/install ./test/faults ./test/random
+LONG := ./test/install ./test/faults ./test/random ./test/compat
 # These start goroutines or share state between steps, so `make test-long` repeats them under the race detector.
 CONCURRENT := ./functions/drain ./functions/query $(addprefix ./internal/,app/... engine/... model/machines providers/... webhooks/...) ./pkg/...
 GO_TEST := GOGC=400 go test -count=1 -vet=off -timeout 30m $(TEST_FLAGS)
@@ -76,8 +76,9 @@ test-programs: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool
 test-e2e:
 	$(GO_TEST) ./test/e2e
 
+# The slowest package goes first, so that it does not run alone at the end.
 test-others:
-	nice env $(GO_TEST) $$(go list ./... | grep -vxF "$$(go list ./test/e2e ./test/long $(LONG))")
+	nice env $(GO_TEST) $$(go list ./internal/safety ./... | grep -vxF "$$(go list ./test/e2e ./test/long $(LONG))")
 
 test-long-e2e:
 	TEST_NODEKEEPER=$(CURDIR)/bin/race/nodekeeper TEST_PLAIN=$(CURDIR)/bin/nodekeeper $(GO_TEST) ./test/long

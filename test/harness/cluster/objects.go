@@ -138,7 +138,6 @@ func (c *Cluster) Events(t T, name string) []string {
 // across the cluster, so tests cannot share it by namespace.
 func (c *Cluster) Reset(t T) {
 	t.Helper()
-	c.reads.forgetAll()
 	for _, list := range append(ownKinds(),
 		&admissionregistrationv1.ValidatingWebhookConfigurationList{},
 		&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}, &appsv1.ReplicaSetList{}, &batchv1.JobList{}, &corev1.ResourceQuotaList{},
