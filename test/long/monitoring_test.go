@@ -115,7 +115,8 @@ func TestWalkthroughInOneProcessAndEveryQueryOnItsMetrics(t *testing.T) {
 	s.SetCondition(t, "edge-1", corev1.NodeCondition{Type: build.Fault, Status: corev1.ConditionTrue})
 	cluster.Eventually(t, "a Ready orphan", func() bool { lookUp("worker-3"); return hasResult(queries["NodekeeperReadyOrphan"]) })
 	await("NodekeeperInvalidObject", "NodekeeperDrainNeedsAPerson")
-	s.Remove(t, build.Pod("bare", "edge-1"))
+	// The policy leaves the node alone for as long as a person's drain holds it.
+	s.Remove(t, build.Pod("bare", "edge-1"), build.Drain("stuck", "edge-1", v1alpha1.NodeDrainSpec{}))
 	await("NodekeeperNodeNeedsAPerson")
 
 	down := map[string]bool{s.AwaitAttached("db"): true, "db-1": true, "worker-1": true, "worker-2": true}
