@@ -38,6 +38,10 @@ kubectl delete validatingwebhookconfiguration nodekeeper-guard --ignore-not-foun
 for binding in $(kubectl get --kustomize "$overlay" --ignore-not-found --output name | grep '^clusterrolebinding\.'); do
   kubectl delete "$binding"
 done
+# The API server can take five minutes to delete a CRD whose objects have never been listed, as when nodekeeper never ran.
+for crd in $(kubectl get crd --output name | grep '\.nodekeeper\.io$'); do
+  kubectl get "${crd#*/}" --all-namespaces --ignore-not-found >/dev/null
+done
 # Only the Namespaces have this label. One of another name may hold more than nodekeeper, so it stays.
 kubectl delete --kustomize "$overlay" --selector '!pod-security.kubernetes.io/enforce' --ignore-not-found --timeout "${patience}s"
 # This waits, because nothing can be installed into a namespace that is terminating.
