@@ -5,10 +5,12 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
 )
 
 const rebootRequired corev1.NodeConditionType = "RebootRequired"
@@ -109,4 +111,19 @@ func TestAGroupDoesNotRemoveAMachineThatAPersonHolds(t *testing.T) {
 	s.pass(time.Hour)
 	assert.Empty(t, s.Operations())
 	assert.Contains(t, s.waiting()[0], "n3 waits, because someone has cordoned n3 by hand")
+}
+
+func TestAHoldThatSharedAnUrgentDrainsSlotKeepsItsNodeWhenThatEnds(t *testing.T) {
+	s := functiontest.New(t)
+	s.Nodes("n1", "n2", "n3")
+	hold, urgent := build.Drain("hold", "n2", v1alpha1.NodeDrainSpec{}), build.Drain("urgent", "n2", v1alpha1.NodeDrainSpec{Urgent: true})
+	for _, d := range []*v1alpha1.NodeDrain{build.Drain("first", "n1", v1alpha1.NodeDrainSpec{}), urgent, hold} {
+		s.Put(d)
+		s.Settle()
+	}
+	s.Load(t, hold)
+	require.Equal(t, v1alpha1.PhaseDrained, hold.Status.Phase)
+	s.Remove(t, urgent)
+	s.Settle()
+	assert.True(t, s.Node("n2").Spec.Unschedulable, "someone was told that it is theirs to work on")
 }

@@ -150,7 +150,9 @@ func (a *allocation) admit(self *v1alpha1.NodeDrain, now time.Time) map[types.UI
 		closed, _ := a.closed(d, now)
 		full := a.fullLimit(d)
 		withinLimits, shares := a.shared[d.Spec.NodeName]
-		provisional := !d.Spec.Urgent && !withinLimits && (shares || !a.Nodes[d.Spec.NodeName].Ready)
+		// A Ready node that is handed over to a person is never taken back, whatever slot their drain has shared.
+		handsOver := !drains.ActionOf(d.Spec.Then).Acts() && !drains.Automatic(d)
+		provisional := !d.Spec.Urgent && !withinLimits && ((shares && !handsOver) || !a.Nodes[d.Spec.NodeName].Ready)
 		switch {
 		case closed != "":
 		case behind[full] != nil:
