@@ -92,7 +92,7 @@ test-changed: $(CONTROL_PLANE) ## Vet and test the packages whose Go files diffe
 
 # Kubernetes takes 50 s to mark a dead node. The tests need not wait for that, but the measurements must.
 test-nodes: ## Install the image on three real nodes, and cut their power and cables; needs root, or CONTEXT and IMAGE
-	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run 'OnRealNodes/($(ONLY))'
+	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run 'OnRealNodes/($(ONLY))' $(if $(SKIP),-test.skip 'OnRealNodes/($(SKIP))')
 
 test-postgres: $(TOOLS)/psql ## Reboot and fail real nodes under a real PostgreSQL, and run the example hooks; needs root
 	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run 'Postgres/($(ONLY))'

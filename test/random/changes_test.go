@@ -36,7 +36,7 @@ func (w *world) failMachine(present []*machine) {
 	case "reports not Ready":
 		m.notReady = true
 	default:
-		m.off, m.cut = false, true
+		m.off, m.cut, m.newBoot = false, true, m.newBoot || m.off
 		w.Machine(m.name, provider.Running)
 	}
 	if w.oneIn(3) {

@@ -2,7 +2,7 @@
 // code with them holds each irreversible step to the promises in docs/safety.md. A second checker looks for
 // harm, and goes only by what really happens to the machines and their pods.
 //
-// TEST_SEEDS=FIRST-LAST chooses the runs, and TEST_SEEDS=N replays one. TEST_TRACE=true prints all that happens.
+// TEST_SEEDS=FIRST-LAST chooses the runs, and TEST_SEEDS=N plays one again. TEST_TRACE=true prints all that happens.
 package random_test
 
 import (
