@@ -151,7 +151,7 @@ lint: $(addprefix $(TOOLS)/,golangci-lint actionlint) ## Run go vet, golangci-li
 
 compat: $(CONTROL_PLANE) $(TOOLS)/helm $(RELEASED) ## Check that the programs, names, flags, values and manifests that the last release documents still work
 	test/compat/programs.sh $(RELEASED)
-	$(GO_TEST) -run Release ./test/compat ./test/install
+	$(GO_TEST) -run 'TestNothingReleasedIsLost|TestTheReleasesExamples' ./test/compat ./test/install
 
 presubmit: generate lint compat test test-long ## All that CI checks; fails if a generated file or a go.mod is stale
 	go mod tidy -diff
