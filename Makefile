@@ -22,7 +22,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/version.version=$(VERSION)
 
-.PHONY: help build demo demo-programs playground test test-long test-changed test-programs test-e2e test-others test-long-e2e test-long-others test-nodes test-postgres test-karpenter test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo demo-programs playground test test-long test-changed test-programs test-e2e test-others test-long-e2e test-long-others test-nodes test-postgres test-karpenter test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-rollout bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -33,8 +33,8 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl-nodekeeper
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
-test test-long test-nodes test-postgres test-karpenter test-faults bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-compat test test-long test-nodes test-postgres test-karpenter test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-scale bench-soak: export TEST_STRICT := true
+test test-long test-nodes test-postgres test-karpenter test-faults bench bench-karpenter bench-nodes bench-rollout bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
+compat test test-long test-nodes test-postgres test-karpenter test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-rollout bench-scale bench-soak: export TEST_STRICT := true
 compat test-long test-nodes test-postgres bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 # The demo has only six nodes, so its programs are built to compile quickly, and not to run quickly.
@@ -132,6 +132,10 @@ test-karpenter: build $(CONTROL_PLANE) $(TOOLS)/karpenter ## Have Karpenter dele
 bench-karpenter: build $(CONTROL_PLANE) $(TOOLS)/karpenter ## Measure the drains beside Karpenter too
 	go test -c -o bin/bench.test ./test/bench
 	$(WITH_KARPENTER) bin/bench.test -test.run '^$$' -test.bench '$(or $(ONLY),Drain)' -test.benchtime 1x
+
+bench-rollout: build $(CONTROL_PLANE) $(RELEASED) ## Measure a rolling reboot among Jobs, beside the last release
+	cd $(RELEASED) && go build -buildvcs=false -o bin/nodekeeper ./cmd/nodekeeper
+	TEST_RELEASED_BINARY=$(RELEASED)/bin/nodekeeper go test -run '^$$' -bench Rollout -benchtime 1x -timeout 60m ./test/bench
 
 bench-scale: build $(CONTROL_PLANE) ## Measure at up to 5,000 nodes, 150,000 pods and 3,000 queued drains
 	go test -run '^$$' -bench '$(or $(ONLY),Queue|Storm|FullSize|Scale|Leases)' -benchtime 1x -timeout 90m ./test/bench

@@ -8,6 +8,8 @@ overlay=${1:?name the overlay that was applied, such as deploy/standalone} patie
 marked_nodes() {
   kubectl get nodes --output go-template='{{range .items}}{{$name := .metadata.name}}{{range $key, $_ := .metadata.annotations}}
     {{- if eq $key "nodekeeper.io/marks"}} {{$name}}{{end}}{{end}}{{end}}' &&
+    kubectl get nodes --output go-template='{{range .items}}{{$name := .metadata.name}}{{range .status.conditions}}
+    {{- if eq (printf "%v" .reason) "Nodekeeper"}} {{$name}}{{end}}{{end}}{{end}}' &&
     kubectl get pods --all-namespaces --selector nodekeeper.io/surged --output jsonpath='{range .items[*]} {.spec.nodeName}{end}'
 }
 

@@ -3,6 +3,7 @@
 package functions
 
 import (
+	"github.com/nodekeeper/nodekeeper/functions/announce"
 	"github.com/nodekeeper/nodekeeper/functions/assist"
 	"github.com/nodekeeper/nodekeeper/functions/brake"
 	"github.com/nodekeeper/nodekeeper/functions/cleanup"
@@ -39,6 +40,7 @@ func All(env function.Env) []function.Function {
 		release.New(env),
 		record.New(env),
 		conform.New(env),
+		announce.New(env),
 		cleanup.New(env),
 		remedy.New(env),
 		scale.New(env),

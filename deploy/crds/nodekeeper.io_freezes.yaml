@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -67,8 +67,8 @@ spec:
             type: object
           spec:
             description: |-
-              Spec is the request. Only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds, hardReset,
-              allowLocalVolumeLoss and ignoreNotFound can be changed.
+              Spec is the request. Only reason, urgent, notBefore, deadline, timeout, onTimeout, surge, delay, waitForPods,
+              skipWaitForDeleteTimeoutSeconds, hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed.
             properties:
               allowBarePods:
                 description: |-
@@ -89,6 +89,13 @@ spec:
                   is this. Empty means this cluster.
                 maxLength: 40
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              deadline:
+                description: |-
+                  Deadline is when the machine goes, drained or not. The drain goes ahead of those that have none, becomes urgent when
+                  just its timeout is left, and times out at the deadline.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               delay:
                 description: Delay is a wait between taking the node out of load balancers
@@ -164,6 +171,12 @@ spec:
                   the name, nothing is done. Required for Destroy.'
                 maxLength: 64
                 minLength: 1
+                type: string
+              notBefore:
+                description: NotBefore is the earliest time at which the node is cordoned.
+                  Until then the drain takes no slot, and does not hold its node.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               onTimeout:
                 default: Stay
@@ -311,9 +324,57 @@ spec:
                     > duration('0s')
               urgent:
                 description: |-
-                  Urgent starts the drain without waiting for a slot in the node budget, and overrides other tools' opt-outs. It never
+                  Urgent starts the drain without waiting for a slot in the node budget, and overrides pods' opt-outs. It never
                   overrides a PodDisruptionBudget. The timeout is then taken for the time that the machine has left.
                 type: boolean
+              waitForPods:
+                description: WaitForPods selects pods that are left to finish, as
+                  if they had the annotation nodekeeper.io/do-not-disrupt. It must
+                  not be empty.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
             required:
             - nodeName
             type: object
@@ -327,9 +388,13 @@ spec:
               rule: self.then == 'Reboot' || !has(self.hardReset) || !self.hardReset
             - message: 'forTaints is only for then: Hold'
               rule: self.then == 'Hold' || !has(self.forTaints)
-            - message: only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds,
-                hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed;
-                create another NodeDrain for the rest
+            - message: notBefore must be earlier than the deadline
+              rule: '!has(self.notBefore) || !has(self.deadline) || self.notBefore
+                < self.deadline'
+            - message: only reason, urgent, notBefore, deadline, timeout, onTimeout,
+                surge, delay, waitForPods, skipWaitForDeleteTimeoutSeconds, hardReset,
+                allowLocalVolumeLoss and ignoreNotFound can be changed; create another
+                NodeDrain for the rest
               rule: 'self.nodeName == oldSelf.nodeName && self.then == oldSelf.then
                 && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods)
                 && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID)
@@ -525,7 +590,7 @@ spec:
               heldFor:
                 description: |-
                   HeldFor is how much longer the timeout is: for earlier waits on the safety check, for time in which nodekeeper was down,
-                  and to start again after a storm.
+                  to start again after a storm, and while a group's drain waits for a pod that has opted out.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -692,12 +757,17 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
+              urgent:
+                description: Urgent says that just the timeout is left before spec.deadline,
+                  so that the drain is treated as if it had spec.urgent.
+                type: boolean
               waitingFor:
                 description: |-
-                  WaitingFor is what the drain needs before it can cordon its node, if anything: Slot, Cluster (a remote
+                  WaitingFor is what the drain needs before it can cordon its node, if anything: NotBefore, Slot, Cluster (a remote
                   one), Provider, SafetyCheck (as under a Freeze), MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
                   It is Hook while it waits for a DrainHook, in any phase.
                 enum:
+                - NotBefore
                 - Slot
                 - Hook
                 - Cluster

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -219,6 +219,53 @@ spec:
                     - message: must be a positive duration such as 90s, 30m or 2h
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                         > duration('0s')
+                  waitForPods:
+                    description: WaitForPods selects pods that are left to finish.
+                      It must not be empty.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
                 type: object
               kubeletVersion:
                 description: |-
@@ -234,6 +281,17 @@ spec:
                   has set is left alone.
                 maxProperties: 64
                 type: object
+              maxAge:
+                description: MaxAge, such as 720h, has machines replaced once their
+                  Nodes are older. At most maxUnavailable are replaced at a time.
+                  It needs size.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a positive duration in hours, such as 720h for
+                    30 days
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    > duration('0s')
               maxUnavailable:
                 anyOf:
                 - type: integer
@@ -255,7 +313,8 @@ spec:
                 type: integer
               paused:
                 description: Paused starts nothing new, and adds no NoExecute taint.
-                  What is under way goes on.
+                  A node whose post-drain action has not been sent is released, and
+                  keeps its turn.
                 type: boolean
               pool:
                 description: Pool is the provider's name for the machines, such as
@@ -274,6 +333,27 @@ spec:
                 description: RebootWhen names a Node condition that asks for a reboot
                   by becoming True.
                 type: string
+              rollout:
+                description: Rollout sets the order in which the nodes take their
+                  turns.
+                properties:
+                  patience:
+                    description: |-
+                      Patience is how long a busy node is passed over: one whose drain would wait for a pod that has opted out. After that
+                      it is cordoned, so that it empties by itself. The default is 24h.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 0s, 30m or 24h
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('0s')
+                  topologyKey:
+                    description: TopologyKey is a Node label, such as that of a rack.
+                      The nodes that are out together share its value. The default
+                      is topology.kubernetes.io/zone.
+                    maxLength: 316
+                    type: string
+                type: object
               selector:
                 description: Selector picks the group's Nodes. Labels that a group
                   has set do not count. No group has a Fargate or virtual-kubelet
@@ -364,8 +444,8 @@ spec:
                 - effect
                 x-kubernetes-list-type: map
               window:
-                description: Window limits when the group may start a drain or order
-                  a machine.
+                description: Window limits when the group may drain a node, send its
+                  post-drain action, or order a machine.
                 properties:
                   days:
                     description: Days are those on which the window opens. Leave it
@@ -405,6 +485,9 @@ spec:
             required:
             - selector
             type: object
+            x-kubernetes-validations:
+            - message: maxAge needs size, since nodekeeper orders the replacements
+              rule: '!has(self.maxAge) || has(self.size)'
           status:
             description: Status is what it is, and what it waits for.
             properties:
@@ -422,6 +505,27 @@ spec:
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
+              expired:
+                description: Expired lists the nodes that are being replaced because
+                  of spec.maxAge, and since when.
+                items:
+                  description: NodeSince is a node, and the time at which its group
+                    listed it.
+                  properties:
+                    name:
+                      description: Name is the Node's.
+                      type: string
+                    since:
+                      description: Since is when it was listed.
+                      format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
+                  required:
+                  - name
+                  - since
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               joining:
                 description: Joining lists the machines that have no Node in the group.
                 items:
@@ -486,6 +590,27 @@ spec:
                   in the pool. They do not count towards its size.
                 items:
                   type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              passedOver:
+                description: PassedOver lists the nodes that were busy when their
+                  turn came, and since when. spec.rollout.patience counts from then.
+                items:
+                  description: NodeSince is a node, and the time at which its group
+                    listed it.
+                  properties:
+                    name:
+                      description: Name is the Node's.
+                      type: string
+                    since:
+                      description: Since is when it was listed.
+                      format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
+                  required:
+                  - name
+                  - since
+                  type: object
                 type: array
                 x-kubernetes-list-type: atomic
               poolError:

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -207,6 +207,53 @@ spec:
                     - message: must be a positive duration such as 90s, 30m or 2h
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                         > duration('0s')
+                  waitForPods:
+                    description: WaitForPods selects pods that are left to finish.
+                      It must not be empty.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
                 type: object
               healthyFor:
                 default: 10m
@@ -221,7 +268,7 @@ spec:
               maxPerHour:
                 default: 3
                 description: MaxPerHour is how many nodes the policy may take out
-                  in any hour.
+                  in any hour. It is the only cap on urgent rules.
                 format: int32
                 maximum: 500
                 minimum: 0
@@ -230,7 +277,8 @@ spec:
                 description: Rules are the faults. Where several are due on a node,
                   the first is acted on.
                 items:
-                  description: HealthRule is one fault.
+                  description: HealthRule is one fault, or one way in which a platform
+                    announces maintenance.
                   properties:
                     condition:
                       description: Condition is the Node condition that shows the
@@ -273,6 +321,11 @@ spec:
                       - status
                       - type
                       type: object
+                    deadlineFromLabel:
+                      description: |-
+                        DeadlineFromLabel says that the label's value is the time at which the machine goes, in Unix seconds. The node is
+                        taken out NODEKEEPER_DRAIN_AHEAD before then, by a drain with that deadline.
+                      type: boolean
                     for:
                       default: 5m
                       description: For is how long it must match without a break.
@@ -282,6 +335,22 @@ spec:
                       - message: must be a duration such as 0s, 30s or 5m
                         rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') &&
                           duration(self) >= duration('0s')
+                    label:
+                      description: Label is the Node label that shows it, in place
+                        of a condition.
+                      properties:
+                        key:
+                          description: Key is its key.
+                          maxLength: 316
+                          minLength: 1
+                          type: string
+                        value:
+                          description: Value, if set, is the value that it must have.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - key
+                      type: object
                     name:
                       description: Name identifies the rule.
                       maxLength: 63
@@ -306,10 +375,37 @@ spec:
                       minItems: 1
                       type: array
                       x-kubernetes-list-type: atomic
+                    taint:
+                      description: Taint is the taint that shows it, in place of a
+                        condition.
+                      properties:
+                        key:
+                          description: Key is its key.
+                          maxLength: 316
+                          minLength: 1
+                          type: string
+                        value:
+                          description: Value, if set, is the value that it must have.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - key
+                      type: object
+                    urgent:
+                      description: |-
+                        Urgent says that the machine is about to go, so that its drain is urgent. Such a rule may match most nodes at once, as
+                        in a wave of preemptions. A kubelet can forge what it matches, so maxPerHour still applies.
+                      type: boolean
                   required:
-                  - condition
                   - name
                   type: object
+                  x-kubernetes-validations:
+                  - message: a rule needs exactly one of condition, label and taint
+                    rule: '[has(self.condition), has(self.label), has(self.taint)].exists_one(x,
+                      x)'
+                  - message: deadlineFromLabel needs label
+                    rule: '!has(self.deadlineFromLabel) || !self.deadlineFromLabel
+                      || has(self.label)'
                 maxItems: 32
                 minItems: 1
                 type: array

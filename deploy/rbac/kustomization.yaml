@@ -3,6 +3,7 @@ kind: Kustomization
 resources:
   - approver.yaml
   - namespace.yaml
+  - nodes.yaml
   - pods.yaml
   - requester.yaml
   - roles.yaml

@@ -37,10 +37,14 @@ func (f drainer) decide(s state, now time.Time) function.Plan {
 		return function.Plan{Object: s.drain, About: drains.About(s.drain), Actions: drains.Restore(s.drain, s.node, f.Settings, now)}
 	}
 	d := &decision{state: s, now: now, writer: drains.NewWriter(s.drain, now)}
-	d.drain = drains.Resumed(s.drain, s.interruptions, now)
+	d.drain = s.resumed
 	d.status = d.drain.Status.DeepCopy()
 	d.status.Phase, d.status.WaitingFor, d.status.RefusedEvictions = drains.Phase(s.drain), "", nil
 	plan := d.byState()
+	plan.LookAgain(s.again.Again)
+	if !drains.Finished(s.drain) && !isDue(s.drain, now) {
+		plan.LookAgain(drains.UrgentAt(s.drain.Spec))
+	}
 	if s.rechecked.Entries != nil {
 		plan.Actions = append(plan.Actions, s.budget.Ledger.Swap(s.rechecked.Entries, "there is room for "+s.node.Name+", now that it is Ready"))
 	}
@@ -76,18 +80,26 @@ func (d *decision) byState() function.Plan {
 	switch state := drains.StateOf(d.drain); {
 	case drains.Extended(d.drain, d.now):
 		return d.extend()
+	case state.In(drains.Queued, drains.Draining, drains.ActionDue) && d.status.Urgent != isDue(d.drain, d.now):
+		return d.setUrgent()
 	case d.rechecked.Displaced:
-		return d.requeue()
+		return d.requeue(safety.Cite(1, "the node is Ready, and older drains fill the node budget"))
+	case d.closed != "":
+		return d.requeue(safety.Cite(6, d.closed))
 	case d.node != nil && state == drains.ActionDue && d.node.Spec.Unschedulable && len(d.pods.Late(d.now)) > 0:
 		d.status.Blockers = nil
 		d.setDraining()
 		return function.Plan{Actions: d.writer.Set(d.status, "the node has pods again")}
-	case !state.In(drains.Queued, drains.Draining):
+	case !state.In(drains.Scheduled, drains.Queued, drains.Draining):
 		return function.Idle("the drain is %s", d.status.Phase)
 	case d.unreachable != nil:
 		return d.waitFor(v1alpha1.WaitingForCluster, unreachable(d.drain.Spec.Cluster, d.unreachable))
 	case d.node == nil:
 		return d.nodeGone()
+	case isEarly(d.drain, d.now):
+		return d.awaitNotBefore()
+	case state == drains.Scheduled:
+		return d.joinQueue()
 	case state == drains.Queued:
 		return d.start()
 	}
@@ -161,7 +173,7 @@ func (d *decision) setDrained(reason, message string) {
 // crash at any point in that order, the same decision continues from there.
 func (d *decision) start() function.Plan {
 	feasibility := d.prerequisites.Feasibility(d.drain, d.node)
-	if err := pods.ValidateSelectors("spec", d.drain.Spec.SkipPods, d.drain.Spec.OnlyPods); err != nil {
+	if err := pods.ValidateSelectors("spec", d.drain.Spec.SkipPods, d.drain.Spec.OnlyPods, d.drain.Spec.WaitForPods); err != nil {
 		feasibility.Refused = text.Cause(err)
 	}
 	d.status.NodeUID, d.status.KubeletVersion = d.node.UID, feasibility.Version
@@ -234,11 +246,10 @@ func (d *decision) setDraining() {
 }
 
 // requeue puts the drain back in the queue. If the step ends after the status is written, the next one uncordons the node.
-func (d *decision) requeue() function.Plan {
+func (d *decision) requeue(why string) function.Plan {
 	*d.status = v1alpha1.NodeDrainStatus{
 		Phase: v1alpha1.PhaseQueued, NodeUID: d.status.NodeUID, BootID: d.status.BootID, KubeletVersion: d.status.KubeletVersion, Conditions: d.status.Conditions,
 	}
-	why := safety.Cite(1, "the node is Ready, and older drains fill the node budget")
 	drains.SetCondition(d.status, v1alpha1.ConditionDrained, false, "Queued", why, d.now)
 	actions := d.writer.Set(d.status, why)
 	actions[0].Quiet, actions[0].Verb, actions[0].Warning = false, "requeue", "Requeued"

@@ -22,6 +22,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 type state struct {
@@ -34,6 +35,12 @@ type state struct {
 	objection *safety.Objection
 	// interruptions is read once the drain has started.
 	interruptions nodes.Interruptions
+
+	// resumed is the drain with its deadlines as they stand now. again is when time alone changes what has been read.
+	resumed *v1alpha1.NodeDrain
+	again   function.Plan
+	// closed says why the drain's group may not go on now.
+	closed string
 
 	// While queued.
 	prerequisites drains.Prerequisites
@@ -67,13 +74,14 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 		s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
 		return s, err
 	}
+	s.resumed = drains.Resumed(s.drain, s.interruptions, now)
 	current := drains.StateOf(s.drain)
 	if current.In(drains.Draining, drains.ActionDue, drains.Drained) {
 		if s.provisional, err = budget.IsProvisional(ctx, r, f.Settings, s.drain); err != nil {
 			return s, err
 		}
 	}
-	if !current.In(drains.Queued, drains.Draining, drains.ActionDue) && !s.provisional {
+	if !current.In(drains.Scheduled, drains.Queued, drains.Draining, drains.ActionDue) && !s.provisional {
 		return s, nil
 	}
 	s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
@@ -81,14 +89,14 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 	case s.node == nil && err == nil && drains.About(s.drain).NodeUID == "":
 		states, _ := kube.ReadNodeStates(ctx, r, labels.Everything(), kube.MaxAge) // They only serve a suggestion.
 		s.nodeNames = slices.Sorted(maps.Keys(states))
-	case s.node == nil:
+	case s.node == nil, current == drains.Scheduled, isEarly(s.drain, now):
 	case current == drains.Queued:
 		err = f.readQueued(ctx, r, &s, now)
 	default:
 		s.check = safety.Request{Env: f.Env, Operation: safety.Evict, Node: s.node, Drain: s.drain, Now: now}
 		err = f.readStarted(ctx, r, &s)
 	}
-	if err == nil && s.node != nil && (s.drain.Status.StartedAt == nil || s.rechecked.Displaced) {
+	if err == nil && s.node != nil && (s.drain.Status.StartedAt == nil || s.rechecked.Displaced || s.closed != "") {
 		s.released, err = f.readReleased(ctx, r, s, now)
 	}
 	if err != nil && f.Cluster != "" {
@@ -123,7 +131,7 @@ func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now 
 
 func hasMarks(d *v1alpha1.NodeDrain, node *corev1.Node) bool {
 	marks, _ := nodes.MarksOf(node)
-	return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(marks))...), isOwner(d))
+	return slices.ContainsFunc(marks.Owners(), isOwner(d))
 }
 
 // isOwner goes by the UID, because a mark of an earlier drain of the same name says nothing of this one.
@@ -147,10 +155,15 @@ func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state) (er
 	if s.interruptions, err = drains.ReadInterruptions(ctx, r, f.Settings, s.drain); err != nil {
 		return err
 	}
-	if s.pods, err = eviction.Read(ctx, r, f.Settings, drains.Resumed(s.drain, s.interruptions, s.check.Now), s.node); err != nil {
+	s.resumed = drains.Resumed(s.drain, s.interruptions, s.check.Now)
+	if s.pods, err = eviction.Read(ctx, r, f.Settings, s.resumed, s.node); err != nil {
+		return err
+	}
+	if s.closed, s.again.Again, err = drains.GroupClosed(ctx, r, s.drain, s.check.Now); err != nil {
 		return err
 	}
 	if drains.StateOf(s.drain) == drains.Draining {
+		s.awaitBusyPods()
 		if err = f.readEvictions(ctx, r, s); err != nil {
 			return err
 		}
@@ -160,6 +173,17 @@ func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state) (er
 		s.rechecked = s.budget.Recheck(s.drain)
 	}
 	return err
+}
+
+// awaitBusyPods keeps a group's drain from timing out, and so from forcing, while a pod that has opted out finishes.
+func (s *state) awaitBusyPods() {
+	if drains.GroupOf(s.drain) == "" {
+		return
+	}
+	if busy, _ := s.pods.Busy(s.check.Now); busy != nil {
+		s.again.LookAgain(drains.Prolong(s.resumed, s.check.Now))
+		s.pods.Deadline = drains.Deadline(s.resumed)
+	}
 }
 
 func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (err error) {
@@ -176,7 +200,7 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 		}
 	}
 	// Forcing can end a drain at once, by leaving its last pods behind.
-	forced := isForced(drains.Resumed(s.drain, s.interruptions, s.check.Now), s.check.Now)
+	forced := isForced(s.resumed, s.check.Now)
 	if empty || forced {
 		s.hooks, err = hooks.JudgeDrain(ctx, r, v1alpha1.AfterDrain, s.drain, s.node, s.check.Now)
 		if err != nil {
@@ -210,7 +234,7 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 
 func isAboutToCordon(d *v1alpha1.NodeDrain) bool {
 	waitingFor := d.Status.WaitingFor
-	return drains.StateOf(d) == drains.Queued && (waitingFor == "" || (d.Spec.Urgent && waitingFor == v1alpha1.WaitingForSlot))
+	return drains.StateOf(d) == drains.Queued && (waitingFor == "" || (drains.Urgent(d) && waitingFor == v1alpha1.WaitingForSlot))
 }
 
 // readAttached returns the attached volumes of those claims that no pod on the node still uses. A node that is not Ready

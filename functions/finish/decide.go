@@ -152,7 +152,7 @@ func (d *decision) wayHasChanged() bool {
 // withdrawn, queued again or made to evict a late pod. Of two drains that are in each other's way, the older one stays.
 func (d *decision) blocked() function.Plan {
 	switch sent := drains.Sent(d.drain); {
-	case sent && slices.Contains([]string{safety.ReasonFrozen, safety.ReasonUnanswered, safety.ReasonStorm}, d.objection.Reason):
+	case sent && slices.Contains([]string{safety.ReasonFrozen, safety.ReasonUnanswered, safety.ReasonStorm, safety.ReasonClosed}, d.objection.Reason):
 		return d.writer.Pause(d.status, d.objection.Blocker, d.objection.Again)
 	case sent:
 		// It cannot make way for the drains that it waits for, so its deadline keeps running.

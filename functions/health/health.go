@@ -34,7 +34,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("list patch", "nodehealthpolicies"),
 			kube.Allow("update", "nodehealthpolicies/status"),
 			kube.Allow("get list", "nodes"),
-			kube.Allow("get list create delete", "nodedrains"),
+			kube.Allow("get list create patch delete", "nodedrains"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("create", "nodedisruptions"),
 			kube.Allow("create", "events"),
@@ -136,7 +136,7 @@ func (f healer) decide(s state, now time.Time) function.Plan {
 			plan.Actions = append(plan.Actions, writes.Restore(p.DeepCopy(), lasting(p.Status))...)
 			continue
 		}
-		d := &decision{state: s, policyState: p, dryRun: f.DryRun, now: now.Truncate(time.Second), status: p.Status.DeepCopy()}
+		d := &decision{state: s, policyState: p, dryRun: f.DryRun, drainAhead: f.DrainAhead, now: now.Truncate(time.Second), status: p.Status.DeepCopy()}
 		if p.invalid != nil {
 			d.status.Waiting = []string{"the policy is not valid, so it does nothing: " + text.Cause(p.invalid)}
 		} else {

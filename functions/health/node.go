@@ -12,9 +12,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
-	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -29,7 +27,6 @@ const (
 	briefly = time.Minute
 	// silentFor is how long a node can be out with no word from its detector before a person is told.
 	silentFor = 10 * time.Minute
-	cause     = "health"
 )
 
 // nodeDecision brings one node's entry up to date.
@@ -141,7 +138,11 @@ func (n nodeDecision) dueFault(notBefore time.Time) *v1alpha1.Fault {
 		if fault.Since == nil || fault.UnknownSince != nil {
 			continue
 		}
-		due := slices.MaxFunc([]time.Time{n.brake.Restarted(fault.Since.Time).Add(n.Rule(fault.Rule).For.Duration), notBefore}, time.Time.Compare)
+		rule := n.Rule(fault.Rule)
+		due := slices.MaxFunc([]time.Time{n.brake.Restarted(fault.Since.Time).Add(rule.For.Duration), notBefore}, time.Time.Compare)
+		if deadline := rule.Deadline(n.node); deadline != nil && due.Before(deadline.Add(-n.drainAhead)) {
+			due = deadline.Add(-n.drainAhead)
+		}
 		switch why := n.suspect[fault.Rule]; {
 		case why != "":
 			n.Message = cmp.Or(n.Message, why)
@@ -156,39 +157,12 @@ func (n nodeDecision) dueFault(notBefore time.Time) *v1alpha1.Fault {
 	return nil
 }
 
-// obstacle says why no drain may be made for the node now, or is "".
-func (n nodeDecision) obstacle() string {
-	held := drains.HeldByPerson(n.node, n.drainsOf[n.node.Name])
-	frozen := safety.Request{Operation: safety.Ask, Node: n.node, Now: n.now}.Frozen(n.freezes)
-	switch tool := nodes.OtherTool(n.node); {
-	case frozen != nil:
-		n.timer.LookAgain(frozen.Again)
-		return frozen.String()
-	case n.brake.Reason != "":
-		return string(n.brake.Reason)
-	case tool != "":
-		return "another tool is working on the node (" + tool + ")"
-	case held != nil:
-		return n.waitForPerson(held.Message + ": " + held.Fix)
-	case nodes.Joining(n.node), n.node.DeletionTimestamp != nil:
-		return "the node is still joining, or is being deleted"
-	}
-	return ""
-}
-
-// waitForPerson returns the obstacle. A person is told of it with the status write that makes it the node's message.
-func (n nodeDecision) waitForPerson(obstacle string) string {
-	message := "NodeHealthPolicy " + n.NodeHealthPolicy.Name + " finds a fault, but " + obstacle
-	n.calls[n.node.Name] = history.NeedsPerson(n.node, "Drain", message+n.node.Status.NodeInfo.BootID, message, n.now)
-	return obstacle
-}
-
 func (n nodeDecision) takeOut() {
 	fault := n.dueFault(time.Time{})
 	if fault == nil {
 		return
 	}
-	obstacle := n.obstacle()
+	obstacle := n.obstacle(n.isUrgent())
 	if obstacle == "" && len(n.status.TakenOut) >= int(*n.Spec.MaxPerHour) {
 		obstacle = "the policy's maxPerHour is reached"
 	}
@@ -206,6 +180,11 @@ func (n nodeDecision) takeOut() {
 // chooseStep stores the rule's next step, or gives up if it has none left.
 func (n nodeDecision) chooseStep(fault *v1alpha1.Fault) {
 	steps := n.Rule(fault.Rule).Steps
+	// A notice is no fault, so it needs nobody however long it lasts, or however often it comes.
+	if n.Rule(fault.Rule).Announces() && slices.Equal(steps, []v1alpha1.Then{v1alpha1.ThenHold}) {
+		n.Message = "it stays out for as long as rule " + fault.Rule + " matches"
+		return
+	}
 	if int(fault.Steps) < len(steps) {
 		n.Step = &v1alpha1.HealthDrain{Name: n.Hold.Name, Rule: fault.Rule, Then: steps[fault.Steps]}
 		n.Message = "the next step is " + string(n.Step.Then)
@@ -233,6 +212,9 @@ func (n nodeDecision) whileOut() {
 	n.Hold.Created = n.Hold.Created || hold != nil
 	if n.State == v1alpha1.HealthHeld {
 		n.State = v1alpha1.HealthHealing
+	}
+	if hold != nil {
+		n.hurry(hold)
 	}
 	// A fault that clears before anything has been done to the node costs it nothing.
 	passed := n.State == v1alpha1.HealthHealing && !n.hasFault() && n.unknownFault() == nil && (hold == nil || hold.Status.StartedAt == nil)
@@ -328,27 +310,4 @@ func (n nodeDecision) countStep() {
 		n.Faults = append(n.Faults, v1alpha1.Fault{Rule: n.Step.Rule})
 	}
 	n.fault(n.Step.Rule).Steps++
-}
-
-func (n nodeDecision) create(wanted *v1alpha1.HealthDrain) {
-	if obstacle := cmp.Or(n.suspect[wanted.Rule], n.obstacle()); obstacle != "" {
-		n.Message = obstacle
-		return
-	}
-	reason := "rule " + wanted.Rule + " matches"
-	if rule := n.Rule(wanted.Rule); rule != nil {
-		c := nodes.Condition(n.node, rule.Condition.Type)
-		reason = text.Cut(fmt.Sprintf("rule %s: %s is %s (%s) %s", rule.Name, rule.Condition.Type, rule.Condition.Status, c.Reason, health.Message(c)), 256)
-	}
-	spec := v1alpha1.NodeDrainSpec{Then: wanted.Then, Reason: reason}
-	if drains.ActionOf(wanted.Then).Reboots {
-		spec.BootID = n.node.Status.NodeInfo.BootID
-	}
-	drain := drains.New(n.node, cause, "", drains.WithTemplate(spec, n.Spec.Drain))
-	// The node would only be taken out again, without end.
-	if drain.Spec.OnTimeout == v1alpha1.OnTimeoutRelease {
-		drain.Spec.OnTimeout = v1alpha1.OnTimeoutStay
-	}
-	drain.Name, drain.Labels[v1alpha1.LabelHealthPolicy] = wanted.Name, n.NodeHealthPolicy.Name
-	n.actions = append(n.actions, drains.Create(drain, n.NodeHealthPolicy, "rule "+wanted.Rule+" matches "+n.node.Name))
 }

@@ -26,9 +26,10 @@ const maxNodes = 500
 type decision struct {
 	state
 	policyState
-	dryRun bool
-	now    time.Time
-	status *v1alpha1.NodeHealthPolicyStatus
+	dryRun     bool
+	drainAhead time.Duration
+	now        time.Time
+	status     *v1alpha1.NodeHealthPolicyStatus
 	// suspect says, by rule, why its detector is not believed.
 	suspect map[string]string
 

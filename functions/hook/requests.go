@@ -47,7 +47,7 @@ func (s state) requests() (all []request) {
 			all = append(all, request{Check: check, held: !nodes.Ready(node)})
 		}
 		marks, _ := nodes.MarksOf(node)
-		for _, owner := range slices.Concat(slices.Collect(maps.Values(marks))...) {
+		for _, owner := range marks.Owners() {
 			held = append(held, request{Check: hooks.ForRelease(node, owner), held: true})
 		}
 	}

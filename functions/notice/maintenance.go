@@ -18,9 +18,9 @@ import (
 // annotationDrained, on a NodeMachine, names the drains that have been made for its maintenance. One that has been released is not made again.
 const annotationDrained = "nodekeeper.io/maintenance-drains"
 
-// drainFor returns the drain of a scheduled event. An event that is moved gets another.
+// drainFor returns the drain of a scheduled event, without its notBefore. An event that is moved gets another.
 func (s state) drainFor(m notices.Maintenance) *v1alpha1.NodeDrain {
-	spec := v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold, Reason: m.Kind + " at " + text.Time(m.Start)}
+	spec := v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold, Reason: m.Kind + " at " + text.Time(m.Start), Deadline: &metav1.Time{Time: m.Start}}
 	d := drains.New(s.node, notices.Scheduled, m.ID+text.Time(m.Start), spec)
 	metav1.SetMetaDataAnnotation(&d.ObjectMeta, history.AnnotationClaimedBy, "aws.health")
 	return d
@@ -36,22 +36,20 @@ func (s state) maintenanceOf(d *v1alpha1.NodeDrain) *notices.Maintenance {
 	return nil
 }
 
-// drainAhead makes the drain only when it is due. Weeks earlier, it would keep a slot of the node budget and block the node's group.
-func (f follower) drainAhead(plan *function.Plan, s state, now time.Time) {
+// scheduleDrains makes a drain for each open event, once.
+func (f follower) scheduleDrains(plan *function.Plan, s state, now time.Time) {
 	if len(s.stored.Maintenance) == 0 {
 		return
 	}
 	made := strings.Fields(s.record.Annotations[annotationDrained])
 	var due []string
 	for _, m := range s.stored.Maintenance {
-		d, at := s.drainFor(m), m.Start.Add(-f.DrainAhead)
+		d := s.drainFor(m)
+		d.Spec.NotBefore = &metav1.Time{Time: m.Start.Add(-f.DrainAhead)}
 		switch exists := slices.ContainsFunc(s.drains, func(other *v1alpha1.NodeDrain) bool { return other.Name == d.Name }); {
 		case m.Closed || !now.Before(m.Until):
 		case exists || slices.Contains(made, d.Name):
 			due = append(due, d.Name)
-		case now.Before(at):
-			plan.Waiting = append(plan.Waiting, d.Spec.Reason+": the node's drain is queued at "+text.Time(at))
-			plan.LookAgain(at)
 		default:
 			create := function.Create(d, d.Spec.Reason)
 			create.Disruption = drains.ActionOf(d.Spec.Then).Disruption

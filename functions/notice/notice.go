@@ -82,7 +82,7 @@ func (f follower) decide(s state, now time.Time) function.Plan {
 	}
 	plan := function.Plan{Object: s.node, About: nodes.About(s.node), Idle: "no notice calls for a step"}
 	f.extendHooks(&plan, s, now)
-	f.drainAhead(&plan, s, now)
+	f.scheduleDrains(&plan, s, now)
 	f.releaseIfOver(&plan, s, now)
 	return plan
 }

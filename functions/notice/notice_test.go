@@ -190,7 +190,7 @@ func TestMaintenanceIsDrainedForInGoodTimeWithinTheBudget(t *testing.T) {
 	s.Put(build.Drain("other", "n2", v1alpha1.NodeDrainSpec{}))
 	s.Notify(build.Maintenance(instance, "upcoming", s.Now().Add(14*24*time.Hour), s.Now()))
 	assert.False(t, s.after(14*24*time.Hour-4*time.Hour-time.Minute))
-	assert.Len(t, s.drains(), 1)
+	assert.Equal(t, v1alpha1.WaitingForNotBefore, s.drains()[0].Status.WaitingFor)
 
 	assert.False(t, s.after(time.Minute), "n2 has the only slot")
 	s.Remove(t, build.Drain("other", "n2", v1alpha1.NodeDrainSpec{}))
@@ -233,4 +233,34 @@ func TestAMaintenanceDrainThatAPersonReleasesIsNotMadeAgain(t *testing.T) {
 	s.Remove(t, &s.drains()[0])
 	s.Notify(maintenance)
 	assert.False(t, s.after(time.Minute))
+}
+
+func TestMaintenanceIsDrainedForEvenIfNoSlotComesFree(t *testing.T) {
+	s := newFixture(t)
+	s.Put(build.Drain("other", "n2", v1alpha1.NodeDrainSpec{}))
+	s.after(0)
+	s.Notify(build.Maintenance(instance, "upcoming", s.Now().Add(48*time.Hour), s.Now()))
+	assert.False(t, s.after(46*time.Hour))
+	assert.True(t, s.after(time.Hour))
+}
+
+func TestAStopAndAStartWeeksAheadDoNotCancelTheDrain(t *testing.T) {
+	s := newFixture(t)
+	s.Notify(build.Maintenance(instance, "upcoming", s.Now().Add(48*time.Hour), s.Now()))
+	s.after(time.Minute)
+	s.Machine("n1", provider.Stopped)
+	s.Fail("n1")
+	s.after(2 * time.Minute)
+	s.Machine("n1", provider.Running)
+	s.Recover("n1")
+	assert.False(t, s.after(time.Hour))
+	assert.True(t, s.after(44*time.Hour))
+}
+
+func TestAdviceThatNothingFollowsExpires(t *testing.T) {
+	s := newFixture(t)
+	s.Notify(build.Notice("EC2 Instance Rebalance Recommendation", s.Now(), `"instance-id": "`+instance+`"`))
+	assert.True(t, s.after(59*time.Minute))
+	assert.False(t, s.after(2*time.Minute))
+	assert.Empty(t, s.drains())
 }

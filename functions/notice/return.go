@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/notices"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -21,6 +22,8 @@ const (
 	goneWithin = 10 * time.Minute
 	// spotWithin is how long after its warning a Spot instance may still have been left running.
 	spotWithin = 3 * time.Minute
+	// adviceLasts is how long a recommendation to rebalance keeps a node, and its slot, if no interruption follows.
+	adviceLasts = time.Hour
 )
 
 // releaseIfOver deletes the drains of notices that are over, which uncordons the node.
@@ -61,6 +64,10 @@ func (s state) over(d *v1alpha1.NodeDrain, hasProvider bool, now time.Time) (why
 		again = m.Until
 	case cause(d) == notices.Spot, cause(d) == notices.Stopping:
 		again = d.CreationTimestamp.Add(goneWithin)
+	case cause(d) == notices.Rebalance && !now.Before(d.CreationTimestamp.Add(adviceLasts)):
+		return "nothing has followed the advice to rebalance in " + text.Duration(adviceLasts), time.Time{}
+	case cause(d) == notices.Rebalance:
+		again = d.CreationTimestamp.Add(adviceLasts)
 	}
 	boot := d.Annotations[annotationBoot]
 	switch {
@@ -80,13 +87,17 @@ func (s state) over(d *v1alpha1.NodeDrain, hasProvider bool, now time.Time) (why
 	return "", again
 }
 
-// startedSince reports whether the provider has seen the machine start since the drain was made, as after hibernation, which keeps the boot ID.
+// startedSince reports whether the provider has seen the machine start since the drain was due, as after hibernation, which keeps the boot ID.
 func (s state) startedSince(d *v1alpha1.NodeDrain) bool {
 	if s.record == nil || s.record.Status.State != v1alpha1.MachineRunning || s.record.Status.Since == nil {
 		return false
 	}
+	since := d.CreationTimestamp.Time
+	if d.Spec.NotBefore != nil && d.Spec.NotBefore.After(since) {
+		since = d.Spec.NotBefore.Time
+	}
 	// A NodeMachine's first answer is no start, so the node must have become Ready again too.
-	return s.record.Status.Since.After(d.CreationTimestamp.Time) && nodes.Condition(s.node, corev1.NodeReady).LastTransitionTime.After(d.CreationTimestamp.Time)
+	return s.record.Status.Since.After(since) && nodes.Condition(s.node, corev1.NodeReady).LastTransitionTime.After(since)
 }
 
 // endsWithBoot reports whether a new boot shows that the notice is over. A mere reboot does not save a machine from being

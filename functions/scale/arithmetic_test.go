@@ -15,7 +15,6 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -45,11 +44,22 @@ func TestVersionSkew(t *testing.T) {
 		t.Run(tc.kubelet+" to "+tc.target, func(t *testing.T) {
 			node := build.Node("n1", build.With(func(n *corev1.Node) { n.Status.NodeInfo.KubeletVersion = tc.kubelet }))
 			s := state{group: build.Group("g", v1alpha1.NodeGroupSpec{KubeletVersion: tc.target}), nodes: []*corev1.Node{node}, serverVersion: tc.server}
-			plan := scaler{}.plan(s, answer{}, time.Now())
+			plan := planOf(t, scaler{}, s, answer{})
 			assert.Len(t, plan.Actions, 1+tc.drains, "the status, and the drains")
 			assert.ElementsMatch(t, slices.DeleteFunc([]string{tc.reason}, func(s string) bool { return s == "" }), plan.Waiting)
 		})
 	}
+}
+
+// planOf plans for nodes that have no pods.
+func planOf(t require.TestingT, f scaler, s state, pool answer) function.Plan {
+	s.pods = map[string][]*corev1.Pod{}
+	for _, node := range s.nodes {
+		s.pods[node.Name] = nil
+	}
+	plan, err := f.planFor(context.Background(), nil, s, pool, time.Now())
+	require.NoError(t, err)
+	return plan
 }
 
 // model is a pool and its cluster, in memory. It is its own provider.
@@ -102,7 +112,7 @@ func (m *model) staying(wanted func(*corev1.Node) bool) []*corev1.Node {
 	})
 }
 
-func unflagged(n *corev1.Node) bool { return !groups.Flagged(n) }
+func unflagged(n *corev1.Node) bool { return n.Annotations[v1alpha1.AnnotationReplace] == "" }
 
 // destroy takes a new drain, and checks that the group can do without its machine.
 func (m *model) destroy(d *v1alpha1.NodeDrain) {
@@ -116,7 +126,7 @@ func (m *model) destroy(d *v1alpha1.NodeDrain) {
 	}
 	require.GreaterOrEqual(m.t, len(keeping), m.target, "machines left")
 	switch {
-	case groups.Flagged(node):
+	case !unflagged(node):
 		require.GreaterOrEqual(m.t, len(ready), m.target, "unflagged nodes that are Ready")
 	case nodes.Ready(node):
 		require.Len(m.t, ready, len(keeping), "the unhealthy go first")
@@ -131,7 +141,7 @@ func (m *model) destroy(d *v1alpha1.NodeDrain) {
 
 func (m *model) step() {
 	f := scaler{Env: function.Env{Settings: function.DefaultSettings(), Provider: m}}
-	for _, action := range f.plan(m.state, f.askPool(m.t.Context(), m.state.group), time.Now()).Actions {
+	for _, action := range planOf(m.t, f, m.state, f.askPool(m.t.Context(), m.state.group)).Actions {
 		require.NoError(m.t, action.Do(m.t.Context(), api{model: m}))
 	}
 	// Drains of dead nodes may pass queued ones, so each kind is bounded by itself.

@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -14,14 +15,15 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/machines"
 	"github.com/nodekeeper/nodekeeper/internal/model/members"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
-	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -30,19 +32,20 @@ const (
 	busyPoll, idlePoll = 15 * time.Second, 10 * time.Minute
 )
 
-// decide plans from what the status remembers of the pool, and again from the provider's answer before it acts.
-func (f scaler) decide(s state, now time.Time) function.Plan {
+// plan decides from what the status remembers of the pool, and again from the provider's answer before it acts.
+func (f scaler) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
+	s, err := f.read(ctx, r, req.Data)
 	switch {
-	case s.group == nil:
-		return function.Idle("there is no such NodeGroup")
+	case s.group == nil, err != nil:
+		return function.Idle("there is no such NodeGroup"), err
 	case kube.JustRestored(s.group) && !f.DryRun:
-		return function.Plan{Object: s.group, About: event.Data{Group: s.group.Name}, Actions: writes.Restore(s.group.DeepCopy(), lasting(s.group.Status))}
+		return function.Plan{Object: s.group, Actions: writes.Restore(s.group.DeepCopy(), lasting(s.group.Status))}, nil
 	case s.group.Spec.Size == nil:
-		return f.plan(s, answer{}, now)
+		return f.planFor(ctx, r, s, answer{}, now)
 	case !f.HasProvider():
-		return f.plan(s, answer{err: errNoScaler}, now)
+		return f.planFor(ctx, r, s, answer{err: errNoScaler}, now)
 	}
-	plan := f.plan(s, s.lastAnswer(), now)
+	plan, err := f.planFor(ctx, r, s, s.lastAnswer(), now)
 	if len(plan.Actions) == 0 {
 		period := idlePoll
 		if s.group.Status.State != v1alpha1.GroupRunning || s.group.Status.PoolError != "" {
@@ -53,20 +56,40 @@ func (f scaler) decide(s state, now time.Time) function.Plan {
 		plan.LookAgain(timer.Again)
 		plan.Actions = []function.Action{function.NewAction("count the machines of", s.group, "they are counted every "+text.Duration(period), nil)}
 	}
-	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
-		if !f.limiter.Allow(s.group.Name) {
-			return function.Wait(time.Time{}, "%v", machines.ErrRateLimited), nil
-		}
-		pool := f.askPool(ctx, s.group)
-		// The provider may have taken seconds, and an order for machines cannot be taken back.
-		all, err := groups.List(ctx, r)
-		if !slices.ContainsFunc(all, func(g *v1alpha1.NodeGroup) bool { return g.UID == s.group.UID && g.Generation == s.group.Generation }) {
-			return function.Idle("the group has changed while its pool was counted"), err
-		}
-		pool.unselected, err = s.readUnselected(ctx, r, pool.Pool)
-		return f.plan(s, pool, now), err
+	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) { return f.confirm(ctx, r, s, now) }
+	return plan, err
+}
+
+func (f scaler) confirm(ctx context.Context, r client.Reader, s state, now time.Time) (function.Plan, error) {
+	if !f.limiter.Allow(s.group.Name) {
+		return function.Wait(time.Time{}, "%v", machines.ErrRateLimited), nil
 	}
-	return plan
+	pool := f.askPool(ctx, s.group)
+	// The provider may have taken seconds, and an order for machines cannot be taken back.
+	all, err := groups.List(ctx, r)
+	if !slices.ContainsFunc(all, func(g *v1alpha1.NodeGroup) bool { return g.UID == s.group.UID && g.Generation == s.group.Generation }) {
+		return function.Idle("the group has changed while its pool was counted"), err
+	}
+	if pool.unselected, err = s.readUnselected(ctx, r, pool.Pool); err != nil {
+		return function.Plan{}, err
+	}
+	return f.planFor(ctx, r, s, pool, now)
+}
+
+func (f scaler) planFor(ctx context.Context, r client.Reader, s state, pool answer, now time.Time) (function.Plan, error) {
+	p, err := f.decideWithPods(ctx, r, s, pool, now)
+	if err != nil {
+		return function.Plan{}, err
+	}
+	if p.invalid == nil {
+		p.noteDrains()
+		p.noteConflicts()
+		p.noteBuilds()
+	}
+	p.count()
+	p.report()
+	p.plan.Object, p.plan.Idle = s.group, "the group is "+string(p.status.State)
+	return p.plan, nil
 }
 
 type member = members.Member
@@ -81,6 +104,17 @@ type decision struct {
 	plan    function.Plan
 	// closedReason says why nothing new may start, and stoppedReason why no further node may be taken out.
 	closedReason, stoppedReason string
+	// invalid is why the group changes nothing.
+	invalid error
+	// out lists the members that have a drain, or have yet to be in service for long enough.
+	out []*member
+	// beingChecked names a member that has no drain any more, and that its BeforeRelease hooks still keep cordoned.
+	beingChecked string
+	// unread lists the members whose turn has come, and whose pods have yet to be read.
+	unread []*member
+	// started lists the drains that this step creates, and ordered is the size that it asks the provider for, if it does.
+	started []*v1alpha1.NodeDrain
+	ordered int
 	// updateRefused blocks every update. Reboots go on.
 	updateRefused bool
 	// withdrawn lists the drains that this step deletes.
@@ -91,7 +125,8 @@ type decision struct {
 	stored *v1alpha1.NodeGroup
 }
 
-func (f scaler) plan(s state, pool answer, now time.Time) function.Plan {
+// decide picks what to order, start and withdraw.
+func (f scaler) decide(s state, pool answer, now time.Time) *decision {
 	p := &decision{scaler: f, state: s, now: now, withdrawn: map[*v1alpha1.NodeDrain]bool{}, stored: s.group.DeepCopy(), status: v1alpha1.NodeGroupStatus{
 		ObservedGeneration: s.group.Generation, ControlPlane: s.group.Status.ControlPlane, MatchesBuild: groups.MatchesBuild(s.group),
 	}}
@@ -100,20 +135,44 @@ func (f scaler) plan(s state, pool answer, now time.Time) function.Plan {
 	p.members = members.Of(s.group, s.nodes, s.drains)
 	p.checkRollout()
 	p.trackReturning()
-	if err := groups.Validate(s.group); err != nil {
-		p.wait("the group is not valid, so it changes nothing: %s", text.Cause(err))
-	} else {
-		p.cleanUp()
-		p.size(pool)
-		p.rollOut()
-		p.noteDrains()
-		p.noteConflicts()
-		p.noteBuilds()
+	p.carryOver()
+	p.invalid = groups.Validate(s.group)
+	if p.invalid != nil {
+		p.wait("the group is not valid, so it changes nothing: %s", text.Cause(p.invalid))
+		return p
 	}
-	p.count()
-	p.report()
-	p.plan.Object, p.plan.About, p.plan.Idle = s.group, event.Data{Group: s.group.Name}, "the group is "+string(p.status.State)
-	return p.plan
+	p.cleanUp()
+	p.size(pool)
+	p.rollOut()
+	return p
+}
+
+// carryOver notes which members are out, and keeps what the status lists of the others for as long as that matters.
+func (p *decision) carryOver() {
+	shrinks := p.group.Spec.Size != nil && len(p.members) > int(*p.group.Spec.Size)
+	for i := range p.members {
+		m := &p.members[i]
+		if m.Drain != nil || p.isReturning(*m) {
+			p.out = append(p.out, m)
+		}
+		if nodes.Ready(m.Node) && len(hooks.KeptOutFor(m.Node)) > 0 {
+			p.beingChecked = cmp.Or(p.beingChecked, m.Name)
+		}
+		if n := listed(p.group.Status.PassedOver, m); n != nil && (shrinks || m.Needs(p.now) != "") {
+			p.status.PassedOver = append(p.status.PassedOver, *n)
+		}
+		if groups.PickedForAge(p.group, m.Node) {
+			p.status.Expired = append(p.status.Expired, *listed(p.group.Status.Expired, m))
+		}
+	}
+}
+
+// listed returns the member's entry in a list of the status, or nil.
+func listed(list []v1alpha1.NodeSince, m *member) *v1alpha1.NodeSince {
+	if i := slices.IndexFunc(list, func(n v1alpha1.NodeSince) bool { return n.Name == m.Name }); i >= 0 {
+		return &list[i]
+	}
+	return nil
 }
 
 func (p *decision) wait(format string, args ...any) {
@@ -171,7 +230,7 @@ func (p *decision) noteDrains() {
 	for _, m := range p.members {
 		switch d := m.Drain; {
 		case d == nil:
-		case !p.ownsDrain(d) && !m.Leaving() && m.Needs() != "" && drains.HeldByPerson(m.Node, m.Drains) == nil:
+		case !p.ownsDrain(d) && !m.Leaving() && m.Needs(p.now) != "" && drains.HeldByPerson(m.Node, m.Drains) == nil:
 			p.wait("%s has to wait until NodeDrain %s ends or is deleted", m.Name, d.Name)
 		case p.ownsDrain(d) && drains.StateOf(d) == drains.Drained && len(p.inTheWayOfTaints[m.Name]) > 0:
 			p.waitForPerson(m, "Drain", fmt.Sprintf("%s is drained, but its taint would still evict %s: move or delete them",
@@ -198,7 +257,7 @@ func (p *decision) noteConflicts() {
 		for _, unclear := range groups.UnclearRequests(m.Node) {
 			p.waitForPerson(m, "Request", fmt.Sprintf("%s has %s, so nothing is done for it: correct or remove the annotation", m.Name, unclear))
 		}
-		if p.group.Spec.Size == nil && groups.Flagged(m.Node) {
+		if p.group.Spec.Size == nil && m.Flagged() {
 			p.wait("replacing a machine needs spec.size; without it the group is left to its autoscaler")
 		}
 	}

@@ -57,8 +57,8 @@ func (p *decision) isReturning(m member) bool {
 
 func (p *decision) waitForReturning() {
 	var names []string
-	for _, m := range p.members {
-		if m.Drain == nil && p.isReturning(m) {
+	for _, m := range p.out {
+		if m.Drain == nil {
 			names = append(names, m.Name)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
-	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -18,7 +17,7 @@ import (
 
 // willBeDestroyed reports whether the member is to be destroyed, and so is not worth maintaining.
 func (p *decision) willBeDestroyed(m member) bool {
-	return m.Leaving() || (p.group.Spec.Size != nil && groups.Flagged(m.Node))
+	return m.Leaving() || (p.group.Spec.Size != nil && m.Flagged())
 }
 
 // maintenance returns the drain that the member needs next, or nil.
@@ -73,7 +72,7 @@ func (p *decision) existing(d *v1alpha1.NodeDrain) *v1alpha1.NodeDrain {
 	return nil
 }
 
-// rollOut starts updates and reboots: the control plane first, and the workers only when it is done, zone by zone.
+// rollOut starts updates and reboots: the control plane first, and the workers only when it is done, zone by zone. Busy nodes go last.
 func (p *decision) rollOut() {
 	p.checkUpdate()
 	var controlPlane, workers []*member
@@ -98,15 +97,19 @@ func (p *decision) rollOut() {
 }
 
 func (p *decision) maintain(tier []*member) {
-	slices.SortStableFunc(tier, func(a, b *member) int { return cmp.Compare(zone(*a), zone(*b)) })
-	for _, m := range tier {
+	slices.SortStableFunc(tier, func(a, b *member) int { return cmp.Compare(a.Domain(), b.Domain()) })
+	mayGo := func(m *member) bool {
 		switch d := p.maintenance(*m); {
 		case d != nil && p.heldByPerson(*m, d.Spec.Then), m.Drain != nil:
 		case !m.InService:
 			p.wait("%s gets its %s once it is in service", m.Name, drains.ActionOf(d.Spec.Then).Disruption)
 		default:
-			p.startDrain(m, d, "it is next in the group's rollout")
+			return p.mayStart(m, d)
 		}
+		return false
+	}
+	for m := range p.inTurn(tier, mayGo) {
+		p.start(m, p.maintenance(*m), "it is next in the group's rollout")
 	}
 }
 
@@ -124,8 +127,8 @@ func (p *decision) checkUpdate() {
 	}
 }
 
-// startDrain creates the member's drain if its turn has come, and reports whether it did.
-func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool {
+// unobstructed reports whether the group may do anything to the member now, and if not says why.
+func (p *decision) unobstructed(m *member) bool {
 	braked, lifts := p.brake.Blocks(nodes.Evidence{Node: m.Node}, p.now)
 	frozen := safety.Request{Operation: safety.Ask, Node: m.Node, Now: p.now}.Frozen(p.freezes)
 	switch {
@@ -138,53 +141,60 @@ func (p *decision) startDrain(m *member, d *v1alpha1.NodeDrain, why string) bool
 		p.plan.LookAgain(frozen.Again)
 	case p.closedReason != "":
 		p.wait("%s", p.closedReason)
-	case p.existing(d) != nil:
-		p.wait("%s has to wait until the earlier NodeDrain %s is deleted", m.Name, d.Name)
 	case nodes.OtherTool(m.Node) != "":
 		p.wait("another tool is working on %s (%s)", m.Name, nodes.OtherTool(m.Node))
-	case nodes.Ready(m.Node) && p.beingChecked() != "":
-		p.wait("%s", safety.Cite(7, "the rollout waits until "+p.beingChecked()+" has passed its hooks"))
-	case !p.roomFor(m):
-		p.waitForDrains()
 	default:
-		d.Labels[v1alpha1.LabelGroup], d.Spec, m.Drain = p.group.Name, drains.WithTemplate(d.Spec, p.group.Spec.Drain), d
-		p.expectReturn(*m)
-		p.plan.Actions = append(p.plan.Actions, drains.Create(d, p.group, why))
 		return true
 	}
 	return false
 }
 
-// beingChecked names a member that has no drain any more, and that its BeforeRelease hooks still keep cordoned.
-func (p *decision) beingChecked() string {
-	for _, m := range p.members {
-		if nodes.Ready(m.Node) && len(hooks.KeptOutFor(m.Node)) > 0 {
-			return m.Name
-		}
+// mayStart reports whether the member's turn has come, and if not says why.
+func (p *decision) mayStart(m *member, d *v1alpha1.NodeDrain) bool {
+	switch {
+	case !p.unobstructed(m):
+	case p.existing(d) != nil:
+		p.wait("%s has to wait until the earlier NodeDrain %s is deleted", m.Name, d.Name)
+	case nodes.Ready(m.Node) && p.beingChecked != "":
+		p.wait("%s", safety.Cite(7, "the rollout waits until "+p.beingChecked+" has passed its hooks"))
+	case !p.roomFor(m):
+		p.waitForDrains()
+	default:
+		return true
 	}
-	return ""
+	return false
+}
+
+func (p *decision) start(m *member, d *v1alpha1.NodeDrain, why string) {
+	d.Labels[v1alpha1.LabelGroup], d.Spec, m.Drain = p.group.Name, drains.WithTemplate(d.Spec, p.group.Spec.Drain), d
+	p.expectReturn(*m)
+	if !slices.Contains(p.out, m) {
+		p.out = append(p.out, m)
+	}
+	p.started = append(p.started, d)
+	p.plan.Actions = append(p.plan.Actions, drains.Create(d, p.group, why))
 }
 
 // roomFor keeps the group's drains within its limits, and its nodes that are out within one zone. A dead node goes ahead of
 // live ones that are still queued: it takes up the budget that they wait for, so each would wait for the other.
 func (p *decision) roomFor(m *member) bool {
-	busy := 0
-	for _, other := range p.members {
+	taken := 0
+	for _, other := range p.out {
 		switch {
-		case other.Drain == nil && (!m.InService || other.Name == m.Name || !p.isReturning(other)):
+		case other.Drain == nil && (!m.InService || other == m):
 		case !nodes.Ready(m.Node) && nodes.Ready(other.Node) && !drains.Started(other.Drain):
-		case m.ControlPlane() && other.ControlPlane(), nodes.Ready(m.Node) && zone(other) != zone(*m):
+		case m.ControlPlane() && other.ControlPlane(), nodes.Ready(m.Node) && other.Domain() != m.Domain():
 			return false
 		default:
-			busy++
+			taken++
 		}
 	}
-	return busy < groups.MaxUnavailable(p.group, len(p.members))
+	return taken < groups.MaxUnavailable(p.group, len(p.members))
 }
 
 func (p *decision) waitForDrains() {
 	var names []string
-	for _, m := range p.members {
+	for _, m := range p.out {
 		if m.Drain != nil {
 			names = append(names, m.Drain.Name)
 		}
@@ -194,8 +204,6 @@ func (p *decision) waitForDrains() {
 	}
 	p.waitForReturning()
 }
-
-func zone(m member) string { return m.Labels[corev1.LabelTopologyZone] }
 
 // noteBuilds reports the nodes that only a group which matches builds would update.
 func (p *decision) noteBuilds() {

@@ -48,7 +48,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{nodes.InterruptionRule(), drains.TemplateRule()},
-		Plan:           function.Steps(s.read, s.decide),
+		Plan:           s.plan,
 	}
 }
 
@@ -72,6 +72,8 @@ type state struct {
 	localClaims      map[string][]string
 	// prerequisites is for nodes that do not run Linux.
 	prerequisites map[string]drains.Prerequisites
+	// pods is filled as nodes' turns come, since a group may have thousands.
+	pods map[string][]*corev1.Pod
 }
 
 // read takes the drains before the nodes, so that a drain which has completed comes with the node as it left it.
@@ -81,7 +83,7 @@ func (f scaler) read(ctx context.Context, r client.Reader, about event.Data) (s 
 	if i < 0 {
 		return s, err
 	}
-	s.group = all[i]
+	s.group, s.pods = all[i], map[string][]*corev1.Pod{}
 	if s.drains, err = drains.List(ctx, r, ""); err != nil {
 		return s, err
 	}
@@ -115,7 +117,8 @@ func (f scaler) readMembers(ctx context.Context, r client.Reader, s *state) (err
 		}
 	}
 	size, template := s.group.Spec.Size, cmp.Or(s.group.Spec.Drain, &v1alpha1.DrainTemplate{})
-	mayDestroy := size != nil && (len(s.nodes) > int(*size) || slices.ContainsFunc(s.nodes, groups.Flagged))
+	flagged := func(node *corev1.Node) bool { return groups.Flagged(s.group, node) }
+	mayDestroy := size != nil && (len(s.nodes) > int(*size) || s.group.Spec.MaxAge != nil || slices.ContainsFunc(s.nodes, flagged))
 	if mayDestroy && !template.AllowLocalVolumeLoss {
 		s.localClaims, err = volumes.LocalClaims(ctx, r, s.nodes...)
 	}

@@ -27,7 +27,7 @@ func (p *decision) noteControlPlane(f poolMembers, target int) {
 	for _, m := range slices.Concat(f.keeping, f.toReplace) {
 		switch {
 		case !m.ControlPlane():
-		case groups.Flagged(m.Node):
+		case m.Flagged():
 			flagged++
 		default:
 			keeping++
@@ -58,30 +58,37 @@ func (p *decision) replace(f poolMembers, target int) {
 		p.wait("a machine is replaced only once %d others are in service", target)
 		return
 	}
-	for _, m := range f.toReplace {
-		if !p.heldByPerson(*m, v1alpha1.ThenDestroy) && m.Drain == nil {
-			p.destroy(m, drains.CauseReplace, "it is flagged for replacement, and enough others are in service")
+	mayGo := func(m *member) bool {
+		return !p.heldByPerson(*m, v1alpha1.ThenDestroy) && m.Drain == nil && p.mayDestroy(m, drains.CauseReplace)
+	}
+	for m := range p.inTurn(f.toReplace, mayGo) {
+		why := "it is flagged for replacement"
+		if groups.PickedForAge(p.group, m.Node) {
+			why = "it is older than the group's maxAge"
 		}
+		p.destroy(m, drains.CauseReplace, why+", and enough others are in service")
 	}
 }
 
 // removeSurplus removes the surplus: workers before the control plane, and of those the unhealthy first, then those with
-// no local volume, then from the fullest zone.
+// no local volume, then those that are not busy, then from the fullest zone.
 func (p *decision) removeSurplus(f poolMembers, target int) {
 	if tooFar := p.groupInput().ShrinksTooFar(); tooFar != "" {
 		p.wait("%s", safety.Cite(6, tooFar))
 		return
 	}
 	for keeping := f.keeping; len(keeping) > target; {
-		inZone := map[string]int{}
+		inZone, isBusy := map[string]int{}, map[*member]bool{}
 		for _, m := range keeping {
-			inZone[zone(*m)]++
+			busy, _ := p.busy(m)
+			inZone[m.Domain()]++
+			isBusy[m] = busy != nil
 		}
 		next := slices.MinFunc(keeping, func(a, b *member) int {
 			return cmp.Or(
 				fact.FalseFirst(a.ControlPlane(), b.ControlPlane()), fact.FalseFirst(a.InService, b.InService),
-				min(len(p.localClaims[a.Name]), 1)-min(len(p.localClaims[b.Name]), 1),
-				inZone[zone(*b)]-inZone[zone(*a)], b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name),
+				min(len(p.localClaims[a.Name]), 1)-min(len(p.localClaims[b.Name]), 1), fact.FalseFirst(isBusy[a], isBusy[b]),
+				inZone[b.Domain()]-inZone[a.Domain()], b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name),
 			)
 		})
 		if p.heldByPerson(*next, v1alpha1.ThenDestroy) {
@@ -91,24 +98,41 @@ func (p *decision) removeSurplus(f poolMembers, target int) {
 			p.waitForDrains()
 			return
 		}
-		if !p.destroy(next, drains.CauseSurplus, fmt.Sprintf("the group should have %s", text.Count(target, "machine"))) {
+		if !p.mayDestroy(next, drains.CauseSurplus) {
 			return
 		}
+		if s := p.standingOf(next); s == unread || s == passedOver {
+			return
+		}
+		p.destroy(next, drains.CauseSurplus, "the group should have "+text.Count(target, "machine"))
 		keeping = slices.DeleteFunc(slices.Clone(keeping), func(m *member) bool { return m == next })
 	}
 }
 
-func (p *decision) destroy(m *member, cause, why string) bool {
+func destruction(m *member, cause, why string) *v1alpha1.NodeDrain {
+	return drains.New(m.Node, cause, "", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy, Reason: why})
+}
+
+func (p *decision) destroy(m *member, cause, why string) {
+	p.start(m, destruction(m, cause, why), why)
+}
+
+func (p *decision) mayDestroy(m *member, cause string) bool {
 	if reason := p.controlPlaneNeeds(m, cause); reason != "" {
 		p.wait("%s", reason)
 		return false
 	}
-	if claims := p.localClaims[m.Name]; len(claims) > 0 {
+	return !p.hasLocalVolumes(m) && p.mayStart(m, destruction(m, cause, ""))
+}
+
+// hasLocalVolumes reports whether destroying the member would lose data, and if so tells a person.
+func (p *decision) hasLocalVolumes(m *member) bool {
+	claims := p.localClaims[m.Name]
+	if len(claims) > 0 {
 		p.waitForPerson(*m, string(v1alpha1.ThenDestroy), safety.Cite(4, "destroying "+m.Name+" would lose the local volumes of the claims "+text.List(claims))+
 			": move the data and delete the claims, or set spec.drain.allowLocalVolumeLoss")
-		return false
 	}
-	return p.startDrain(m, drains.New(m.Node, cause, "", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenDestroy, Reason: why}), why)
+	return len(claims) > 0
 }
 
 // controlPlaneNeeds says why the control plane cannot do without the member, or is "". A replacement must not shrink it at all.
@@ -150,8 +174,12 @@ func (p *decision) withdraw() (keepsMachine bool) {
 			continue
 		}
 		why := p.groupInput().Withdrawn(d)
-		if i := slices.IndexFunc(p.members, func(m member) bool { return m.Drain == d }); why == "" && destroys && i >= 0 {
+		i := slices.IndexFunc(p.members, func(m member) bool { return m.Drain == d })
+		if why == "" && destroys && i >= 0 {
 			why = p.controlPlaneNeeds(&p.members[i], d.Labels[v1alpha1.LabelCause])
+		}
+		if why == "" && i >= 0 && d.Status.StartedAt == nil && p.standingOf(&p.members[i]) == passedOver {
+			why = "its node has become busy while it was queued"
 		}
 		if why == "" && destroys && len(p.localClaims[d.Spec.NodeName]) > 0 && !d.Spec.AllowLocalVolumeLoss {
 			why = "its node has local volumes"

@@ -63,6 +63,7 @@ func (p *decision) size(pool answer) {
 		p.wait("a control plane of %d is never shrunk below %d in one change: set spec.size to at least that", p.status.ControlPlane, floor)
 		return
 	}
+	p.expire(f, target)
 	p.replace(f, target)
 	p.removeSurplus(f, target)
 }
@@ -92,12 +93,12 @@ func (p *decision) classify(pool answer) (f poolMembers) {
 		switch m := &p.members[i]; {
 		case nodeOf[m.Spec.ProviderID] != m:
 			p.status.OutsidePool = append(p.status.OutsidePool, m.Name)
-			if groups.Flagged(m.Node) && !m.Leaving() {
+			if m.Flagged() && !m.Leaving() {
 				p.wait("%s cannot be replaced, because pool %s has no machine for it", m.Name, groups.Pool(p.group))
 			}
 		case m.Leaving():
 			f.leaving = append(f.leaving, m)
-		case groups.Flagged(m.Node):
+		case m.Flagged():
 			f.toReplace = append(f.toReplace, m)
 		default:
 			f.keeping = append(f.keeping, m)
@@ -186,7 +187,7 @@ func (p *decision) order(have, want int) {
 		p.stored.Status.OrderError = text.Cause(err)
 		return errors.Join(err, c.Status().Update(ctx, p.stored))
 	})
-	grow.Independent = true
+	grow.Independent, p.ordered = true, want
 	p.plan.Actions = append(p.plan.Actions, grow)
 	p.status.OrderError = p.group.Status.OrderError
 	if p.status.OrderError != "" {

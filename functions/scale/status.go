@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -29,7 +30,7 @@ func (p *decision) count() {
 	for _, m := range p.members {
 		s.Nodes++
 		activities[m.Activity()]++
-		if m.Needs() != "" {
+		if m.Needs(p.now) != "" {
 			s.Outdated++
 		}
 		if m.InService {
@@ -57,6 +58,9 @@ func (p *decision) count() {
 // report writes the status first. As a compare-and-swap, it keeps a step from acting on a spec that has since changed.
 func (p *decision) report() {
 	p.status.Waiting = text.Cap(p.plan.Waiting, maxReasons)
+	for _, list := range [][]v1alpha1.NodeSince{p.status.PassedOver, p.status.Expired} {
+		slices.SortFunc(list, func(a, b v1alpha1.NodeSince) int { return cmp.Compare(a.Name, b.Name) })
+	}
 	if equality.Semantic.DeepEqual(p.status, p.group.Status) {
 		if !p.DryRun && kube.DecodeError(p.group) == nil {
 			p.plan.Actions = append(p.plan.Actions, writes.Checkpoint(p.stored, lasting(p.status))...)
@@ -86,7 +90,7 @@ func (p *decision) report() {
 // lasting returns the part of the status that could not be worked out again after a restore.
 func lasting(status v1alpha1.NodeGroupStatus) v1alpha1.NodeGroupStatus {
 	// A restored group starts again from the first generation, which must not look like an edit.
-	kept := v1alpha1.NodeGroupStatus{ObservedGeneration: 1, ControlPlane: status.ControlPlane, MatchesBuild: status.MatchesBuild}
+	kept := v1alpha1.NodeGroupStatus{ObservedGeneration: 1, ControlPlane: status.ControlPlane, MatchesBuild: status.MatchesBuild, Expired: status.Expired}
 	for _, n := range status.Returning {
 		kept.Returning = append(kept.Returning, v1alpha1.ReturningNode{Name: n.Name})
 	}

@@ -128,10 +128,13 @@ func TestMistakesAreNamed(t *testing.T) {
 	r := functiontest.ForCommands(t)
 	r.Nodes("worker-1", "ip-10-0-0-1.ec2.internal")
 	for args, want := range map[string]string{
-		"plan wroker-1":                                    `there is no Node "wroker-1"; did you mean "worker-1"?`,
-		"why ip-10-0-0-1":                                  `there is no Node "ip-10-0-0-1"; did you mean "ip-10-0-0-1.ec2.internal"?`,
-		"fence ../secrets":                                 `there is no Node "../secrets"`,
-		"drain":                                            "name the nodes to drain, or give --selector",
+		"plan wroker-1":    `there is no Node "wroker-1"; did you mean "worker-1"?`,
+		"why ip-10-0-0-1":  `there is no Node "ip-10-0-0-1"; did you mean "ip-10-0-0-1.ec2.internal"?`,
+		"fence ../secrets": `there is no Node "../secrets"`,
+		"drain":            "name the nodes to drain, or give --selector",
+		"drain worker-1 --deadline 2020-01-01T00:00:00Z":   "--deadline 2020-01-01T00:00:00Z has passed: to drain at once, give --urgent",
+		"drain worker-1 --deadline 1h --not-before 2h":     "--not-before must be earlier than --deadline",
+		"plan --group web --then Reboot":                   "--group takes its nodes and their drains from the NodeGroup, so give no node, and no flag that describes a drain",
 		"drain worker-1 -l a=b":                            "name nodes or give --selector, not both",
 		"drain -l a=b":                                     `no Node matches "a=b"`,
 		"drain worker-1 --then explode":                    `--then "explode" is none of [Hold Reboot Update DeleteNode Destroy]`,

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
 	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
@@ -23,6 +26,8 @@ var groupStyles = map[v1alpha1.GroupState]screen.Style{
 type groupDetail struct {
 	groupSummary
 	Members []groupMachine `json:"members"`
+	// Rollout is set while any node has yet to take its turn.
+	Rollout *rollout `json:"rollout,omitempty"`
 }
 
 type groupMachine struct {
@@ -48,18 +53,27 @@ func (o *operator) groupNames(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-func (o *operator) groupStatus(ctx context.Context, name string) error {
+func (o *operator) completeGroups(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	return o.complete(cmd, given, prefix, o.groupNames)
+}
+
+// group returns the named NodeGroup and its nodes, or an error that offers the nearest name.
+func (o *operator) group(ctx context.Context, name string) (*v1alpha1.NodeGroup, []*corev1.Node, error) {
 	all, err := groups.List(ctx, o.client)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	i := slices.IndexFunc(all, func(g *v1alpha1.NodeGroup) bool { return strings.EqualFold(g.Name, name) })
+	i := slices.IndexFunc(all, func(g *v1alpha1.NodeGroup) bool { return strings.EqualFold(g.Name, strings.TrimSpace(name)) })
 	if i < 0 {
 		names, _ := o.groupNames(ctx)
-		return fmt.Errorf("there is no NodeGroup %q%s", name, cmp.Or(text.Suggest(name, names), "; for a node, run `nodekeeper why`"))
+		return nil, nil, fmt.Errorf("there is no NodeGroup %q%s", name, cmp.Or(text.Suggest(name, names), "; for a node, run `nodekeeper why`"))
 	}
-	g := all[i]
-	groupNodes, _, err := groups.Members(ctx, o.client, all, g)
+	groupNodes, _, err := groups.Members(ctx, o.client, all, all[i])
+	return all[i], groupNodes, err
+}
+
+func (o *operator) groupStatus(ctx context.Context, name string) error {
+	g, groupNodes, err := o.group(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -67,8 +81,12 @@ func (o *operator) groupStatus(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	detail := groupDetail{groupSummary{g.Name, g.Status}, []groupMachine{}}
+	detail := groupDetail{groupSummary: groupSummary{g.Name, g.Status}, Members: []groupMachine{}}
 	settings, _ := o.settings(ctx)
+	// Someone who may not read all that a forecast needs still gets the rest.
+	if r, err := o.forecastRollout(ctx, settings.Settings, g, groupNodes); err == nil && len(r.Batches) > 0 {
+		detail.Rollout = r
+	}
 	for _, m := range members.Of(g, groupNodes, requests) {
 		detail.Members = append(detail.Members, machineOf(m, m.State(settings.JoinTimeout, clock())))
 	}
@@ -83,7 +101,7 @@ func (o *operator) groupStatus(ctx context.Context, name string) error {
 func machineOf(m members.Member, state members.State) groupMachine {
 	activity := m.Activity()
 	return groupMachine{
-		Name: m.Name, Tier: groups.Tier(m.Node), Kubelet: m.Status.NodeInfo.KubeletVersion, State: state, Needs: m.Needs(), Joined: true, Ready: m.InService,
+		Name: m.Name, Tier: groups.Tier(m.Node), Kubelet: m.Status.NodeInfo.KubeletVersion, State: state, Needs: m.Needs(clock()), Joined: true, Ready: m.InService,
 		Draining: activity == members.Draining, Updating: activity == members.Updating, Rebooting: activity == members.Rebooting,
 	}
 }
@@ -95,6 +113,10 @@ var machineStyles = map[members.State]screen.Style{
 func describeGroup(s *screen.Screen, g groupDetail) {
 	s.Line(0, screen.Bold.Of("%s:", g.Name), groupStyles[g.State].Of("%s, with %d of %s Ready",
 		cmp.Or(g.State, "not looked at yet"), g.Ready, text.Count(int(g.Nodes), "node")))
+	if g.Rollout != nil {
+		done := int(g.Nodes - g.Outdated)
+		s.Line(2, screen.Text(screen.Bar(done, int(g.Nodes))), screen.Plain.Of("%d of %d up to date; %s", done, g.Nodes, g.Rollout.end()))
+	}
 	for _, reason := range slices.Concat(g.Waiting, g.PoolWarnings) {
 		s.Line(2, screen.Warn.Of("!"), screen.Text(reason))
 	}

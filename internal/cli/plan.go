@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -21,18 +22,28 @@ const wouldBlock = exitCode(2)
 
 func (o *operator) planCommand() *cobra.Command {
 	var flags requestFlags
+	var group string
 	cmd := &cobra.Command{
-		Use:   "plan [NODE... | -l SELECTOR]",
-		Short: "Forecast a drain, or audit which nodes could not be drained today",
+		Use:   "plan [NODE... | -l SELECTOR | --group NAME]",
+		Short: "Forecast a drain or a group's rollout, or audit which nodes could not be drained today",
 		Long: `Forecast a drain: what would happen to each pod, what would block it, and what would be lost.
 It changes nothing, and needs only read access: nodekeeper need not be installed.
 
 Nodes that are named are taken to be drained together, or in turn with --then Reboot
 or Update. With none, each node of the cluster is tried alone.
 
+With --group, it shows the batches of that NodeGroup's rollout, what would hold each, and
+when it should end. A paused group is shown as if it went on now.
+
 Exits 0 if the drain should finish, 2 if it would block, and 1 on an error.`,
-		Example: "  nodekeeper plan worker-1\n  nodekeeper plan -l pool=old --force\n  nodekeeper plan -o json",
+		Example: "  nodekeeper plan worker-1\n  nodekeeper plan -l pool=old --force\n  nodekeeper plan --group workers\n  nodekeeper plan -o json",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("group") && (len(args) > 0 || flags.any()) {
+				return errors.New("--group takes its nodes and their drains from the NodeGroup, so give no node, and no flag that describes a drain")
+			}
+			if cmd.Flags().Changed("group") {
+				return o.planGroup(cmd.Context(), group)
+			}
 			spec, targets, err := o.request(cmd.Context(), &flags, args)
 			if err != nil {
 				return err
@@ -41,6 +52,8 @@ Exits 0 if the drain should finish, 2 if it would block, and 1 on an error.`,
 		},
 	}
 	flags.register(cmd)
+	cmd.Flags().StringVar(&group, "group", "", "forecast the rollout of this NodeGroup")
+	_ = cmd.RegisterFlagCompletionFunc("group", o.completeGroups)
 	return cmd
 }
 
@@ -60,10 +73,12 @@ func (o *operator) request(ctx context.Context, flags *requestFlags, args []stri
 func (o *operator) plan(ctx context.Context, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node) error {
 	settings, _ := o.settings(ctx)
 	settings.Namespace = o.namespace
+	// The forecast is of the drain as it would end, and one with a deadline ends as an urgent one.
+	spec.Urgent, spec.Deadline = spec.Urgent || spec.Deadline != nil, nil
 	req, describe := forecast.Request{Spec: spec, Settings: settings.Settings}, describeAudit
 	req.CannotSurge = o.lacksSurge(ctx)
 	queue := o.readQueue(ctx, req.Settings, spec, targets)
-	req.AtOnce = queue.atOnce
+	req.AtOnce, req.Returning = queue.atOnce, queue.returning
 	for _, node := range targets {
 		req.Nodes = append(req.Nodes, node.Name)
 	}

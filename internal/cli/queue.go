@@ -35,6 +35,8 @@ type queue struct {
 	queued map[string]v1alpha1.Blocker
 	// slotsComeFree is set if another drain has a post-drain action, and so frees its slot by itself.
 	slotsComeFree bool
+	// returning names the nodes that other drains are rebooting or updating.
+	returning []string
 	// atOnce is how many of the requests would start at once.
 	atOnce int
 }
@@ -49,10 +51,11 @@ func (o *operator) readQueue(ctx context.Context, settings function.Settings, sp
 		return q
 	}
 	q.slotsComeFree = slices.ContainsFunc(state.Drains, func(d *v1alpha1.NodeDrain) bool { return drains.ActionOf(d.Spec.Then).Acts() && !drains.Finished(d) })
+	q.returning = returning(state.Drains)
 	together, started, now := state, 0, time.Now()
 	for _, node := range targets {
 		d := newRequest(node, spec)
-		d.UID, d.CreationTimestamp.Time = types.UID(d.Name), now
+		d.UID, d.CreationTimestamp.Time, d.Spec.NotBefore = types.UID(d.Name), now, nil
 		q.targets[node.Name], q.requests[node.Name] = node, d
 		if blocker := state.Admit(d, now).Blocker; blocker != nil {
 			q.queued[node.Name] = *blocker
@@ -67,6 +70,15 @@ func (o *operator) readQueue(ctx context.Context, settings function.Settings, sp
 	}
 	q.atOnce = started
 	return q
+}
+
+func returning(all []*v1alpha1.NodeDrain) (names []string) {
+	for _, d := range all {
+		if drains.ActionOf(d.Spec.Then).Restarts() && drains.Started(d) && !drains.Finished(d) {
+			names = append(names, d.Spec.NodeName)
+		}
+	}
+	return names
 }
 
 // forecastStart adds what would keep each drain from starting. Without an installation to read, there is nothing to add.

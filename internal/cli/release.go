@@ -40,6 +40,8 @@ type released struct {
 	checking bool
 	// owner is the group or the health policy that had made a drain, and so may make another.
 	owner string
+	// scheduled names a NodeDrain that stays, because it is for later.
+	scheduled string
 	// done is set unless nodekeeper still holds the node, or is about to again.
 	done bool
 	uids []types.UID
@@ -111,10 +113,16 @@ func (o *operator) deleteDrains(ctx context.Context, targets []*corev1.Node, aba
 			return nil, err
 		}
 		r := released{Node: node.Name, Deleted: []string{}}
+		holdsNow := slices.ContainsFunc(found, func(d *v1alpha1.NodeDrain) bool { return stillHolds(d, node) })
 		for _, d := range found {
 			r.uids = append(r.uids, d.UID)
 			// A group keeps a completed drain as its memory that a request to reboot has been served.
 			if drains.GroupOf(d) != "" && drains.Reached(d) == drains.Completed {
+				continue
+			}
+			// Whoever ends today's drain does not mean to cancel next week's.
+			if drains.StateOf(d) == drains.Scheduled && (drains.Own(d) || holdsNow) {
+				r.scheduled = d.Name
 				continue
 			}
 			r.owner = cmp.Or(r.owner, ownerOf(d))
@@ -203,6 +211,9 @@ func (o *operator) awaitRelease(ctx context.Context, r *released, abandon bool, 
 		r.Message = "released; " + r.owner + " takes it out again if it still has cause to"
 	default:
 		r.Message = "released"
+	}
+	if r.scheduled != "" {
+		r.Message += "; its scheduled drain stays, unless you run `kubectl delete nodedrain " + r.scheduled + "`"
 	}
 	return nil
 }

@@ -29,26 +29,30 @@ const noTimeout = 365 * 24 * time.Hour
 
 // requestFlags describe a drain, for `plan` and `drain` alike. Those that kubectl drain has keep its names.
 type requestFlags struct {
-	selector, podSelector, skipPods string
-	then, onTimeout, kubeletVersion string
-	reason                          string
-	force, urgent, surge            bool
-	disableEviction                 bool
-	hardReset, allowVolumeLoss      bool
-	gracePeriod                     int64
-	skipWait                        int32
-	timeout, delay                  time.Duration
-	given                           *pflag.FlagSet
+	selector, podSelector, skipPods  string
+	waitForPods, notBefore, deadline string
+	then, onTimeout, kubeletVersion  string
+	reason                           string
+	force, urgent, surge             bool
+	disableEviction                  bool
+	hardReset, allowVolumeLoss       bool
+	gracePeriod                      int64
+	skipWait                         int32
+	timeout, delay                   time.Duration
+	given                            *pflag.FlagSet
 	// The two that can only refuse are checked here, before a request is made.
 	ignoreDaemonSets, deleteEmptyDirData bool
 }
 
 func (f *requestFlags) register(cmd *cobra.Command) {
-	set := cmd.Flags()
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.given = set
 	set.StringVarP(&f.selector, "selector", "l", "", "select nodes by label")
 	set.StringVar(&f.podSelector, "pod-selector", "", "move only the pods with these labels")
 	set.StringVar(&f.skipPods, "skip-pods", "", "leave the pods with these labels")
+	set.StringVar(&f.waitForPods, "wait-for-pods", "", "leave the pods with these labels to finish")
+	set.StringVar(&f.notBefore, "not-before", "", "start no earlier than this: a time such as 2027-01-04T22:00:00Z, or a duration from now")
+	set.StringVar(&f.deadline, "deadline", "", "when the machine goes, in the same form; the drain is urgent once just --timeout is left")
 	set.StringVar(&f.reason, "reason", "", "why, for the history and for the owners of the pods")
 	set.BoolVar(&f.force, "force", false, "also evict pods that have no controller")
 	set.BoolVar(&f.urgent, "urgent", false, "wait for no slot, and override opt-outs; PDBs still apply")
@@ -67,8 +71,15 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 	set.StringVar(&f.kubeletVersion, "kubelet-version", "", "the target of --then Update; by default, that of the node's group")
 	set.BoolVar(&f.hardReset, "hard-reset", false, "for --then Reboot: have the provider reset the machine, without shutting it down")
 	set.BoolVar(&f.allowVolumeLoss, "allow-local-volume-loss", false, "for --then Destroy or DeleteNode: go ahead although a PersistentVolume can be used only on the node")
+	cmd.Flags().AddFlagSet(set)
 	offer(cmd, "then", drains.ActionNames()...)
 	offer(cmd, "on-timeout", "Stay", "Release", "Force")
+}
+
+// any reports whether one of the flags was given.
+func (f *requestFlags) any() (given bool) {
+	f.given.VisitAll(func(flag *pflag.Flag) { given = given || flag.Changed })
+	return given
 }
 
 func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
@@ -102,12 +113,15 @@ func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 	if spec.OnTimeout == "" {
 		return spec, fmt.Errorf("--on-timeout %q is none of Stay, Release and Force", f.onTimeout)
 	}
-	if err = f.pace(&spec); err != nil {
+	if err = cmp.Or(f.pace(&spec), f.schedule(&spec, clock())); err != nil {
 		return spec, err
 	}
 	spec.OnlyPods, err = labelSelector("--pod-selector", f.podSelector)
 	if err == nil {
 		spec.SkipPods, err = labelSelector("--skip-pods", f.skipPods)
+	}
+	if err == nil {
+		spec.WaitForPods, err = labelSelector("--wait-for-pods", f.waitForPods)
 	}
 	if err == nil && spec.OnlyPods != nil && drains.ActionOf(spec.Then).Acts() && !f.force {
 		err = fmt.Errorf("--then %s would also take down the pods that --pod-selector leaves: give --force if you mean that", spec.Then)
@@ -136,6 +150,41 @@ func (f *requestFlags) pace(spec *v1alpha1.NodeDrainSpec) error {
 		spec.Timeout, spec.OnTimeout = &metav1.Duration{Duration: time.Millisecond}, v1alpha1.OnTimeoutForce
 	}
 	return nil
+}
+
+// schedule sets the drain's times. A deadline that has passed would make it urgent, and is more likely a typing mistake.
+func (f *requestFlags) schedule(spec *v1alpha1.NodeDrainSpec, now time.Time) (err error) {
+	if spec.NotBefore, err = parseTime("--not-before", f.notBefore, now); err != nil {
+		return err
+	}
+	spec.Deadline, err = parseTime("--deadline", f.deadline, now)
+	switch {
+	case spec.Deadline == nil:
+	case !spec.Deadline.After(now):
+		return fmt.Errorf("--deadline %s has passed: to drain at once, give --urgent", text.Time(spec.Deadline.Time))
+	case spec.NotBefore != nil && !spec.NotBefore.Before(spec.Deadline):
+		return errors.New("--not-before must be earlier than --deadline")
+	case spec.Timeout.Duration == noTimeout || f.disableEviction:
+		return errors.New("--deadline needs a --timeout, and cannot go with --disable-eviction")
+	}
+	return err
+}
+
+// parseTime takes a time with its zone, or a duration from now. It returns nil for "".
+func parseTime(flag, raw string, now time.Time) (*metav1.Time, error) {
+	raw = strings.TrimSpace(raw)
+	if raw == "" {
+		return nil, nil
+	}
+	if d, err := time.ParseDuration(strings.ToLower(raw)); err == nil {
+		return new(metav1.NewTime(now.Add(d)).Rfc3339Copy()), nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		if t, err := time.Parse(layout, strings.Replace(strings.ToUpper(raw), " ", "T", 1)); err == nil {
+			return new(metav1.NewTime(t).Rfc3339Copy()), nil
+		}
+	}
+	return nil, fmt.Errorf("%s %.40q is neither a time with its zone, such as 2027-01-04T22:00:00Z, nor a duration such as 90m", flag, raw)
 }
 
 // labelSelector takes every form that kubectl does, including a!=b, which a LabelSelector spells NotIn.

@@ -100,12 +100,10 @@ type groupSummary struct {
 
 func (o *operator) statusCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "status [GROUP]",
-		Short: "Show the node budget, freezes, failed and unhealthy nodes, drains and groups; or one group's machines",
-		Args:  cobra.MaximumNArgs(1),
-		ValidArgsFunction: func(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
-			return o.complete(cmd, given, prefix, o.groupNames)
-		},
+		Use:               "status [GROUP]",
+		Short:             "Show the node budget, freezes, failed and unhealthy nodes, drains and groups; or one group's machines",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: o.completeGroups,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := o.client.CheckInstalled(cmd.Context(), "NodeDrain"); err != nil {
 				return err

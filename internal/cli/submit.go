@@ -73,6 +73,7 @@ func newRequest(node *corev1.Node, spec v1alpha1.NodeDrainSpec) *v1alpha1.NodeDr
 func fixedPart(spec v1alpha1.NodeDrainSpec) v1alpha1.NodeDrainSpec {
 	spec.Reason, spec.Urgent, spec.Timeout, spec.OnTimeout = "", false, nil, ""
 	spec.Surge, spec.Delay, spec.SkipWaitForDeleteTimeoutSeconds = nil, nil, nil
+	spec.NotBefore, spec.Deadline, spec.WaitForPods = nil, nil, nil
 	spec.HardReset, spec.AllowLocalVolumeLoss, spec.IgnoreNotFound = false, false, false
 	spec.NodeName, spec.NodeUID, spec.BootID = "", "", ""
 	return spec
@@ -110,7 +111,14 @@ func (s submission) request(ctx context.Context, node *corev1.Node) (*v1alpha1.N
 	want, existing := newRequest(node, s.spec), s.of(node)
 	for _, d := range existing {
 		switch {
-		case !s.matches(d):
+		case !s.matches(d), drains.Own(d) && drains.StateOf(d) == drains.Scheduled:
+		case drains.StateOf(d) == drains.Scheduled && s.spec.NotBefore == nil:
+			return nil, fmt.Errorf("NodeDrain %s is scheduled for %s: to start it now, give --not-before 0s", d.Name, text.Time(d.Spec.NotBefore.Time))
+		case drains.StateOf(d) == drains.Scheduled:
+			return d, amend(ctx, s.writer, s.given, d, s.spec)
+		case s.spec.NotBefore != nil && clock().Before(s.spec.NotBefore.Time) && drains.Started(d) && stillHolds(d, node) && !drains.Own(d):
+			return nil, fmt.Errorf("NodeDrain %s has started already, so it cannot wait for --not-before: run `nodekeeper release %s` first", d.Name, node.Name)
+		case s.spec.NotBefore != nil && drains.Own(d):
 		// nodekeeper ends its own drains when it sees fit, so a person who wants to hold the node needs another.
 		case drains.Own(d) && !drains.ActionOf(s.spec.Then).Acts() && stillHolds(d, node):
 			if err := amend(ctx, s.writer, s.given, d, s.spec); err != nil {
@@ -183,6 +191,12 @@ func amend(ctx context.Context, c client.Client, given *pflag.FlagSet, d *v1alph
 			}
 		case "urgent":
 			d.Spec.Urgent = want.Urgent
+		case "not-before":
+			d.Spec.NotBefore = want.NotBefore
+		case "deadline":
+			d.Spec.Deadline = want.Deadline
+		case "wait-for-pods":
+			d.Spec.WaitForPods = want.WaitForPods
 		case "timeout":
 			d.Spec.Timeout = want.Timeout
 		case "on-timeout":

@@ -23,7 +23,7 @@ import (
 // withinBudget keeps promise 1. A silent node's pods may be serving, so it needs a slot like any other until it is proven
 // off, or Kubernetes would evict them itself. The queue is what admits the drain of a Ready node.
 func (c *check) withinBudget(ctx context.Context) (*Objection, error) {
-	if c.Drain.Spec.Urgent || (c.Operation == Start && nodes.Ready(c.Node)) {
+	if drains.Urgent(c.Drain) || (c.Operation == Start && nodes.Ready(c.Node)) {
 		return nil, nil
 	}
 	evidence, running, err := c.readRunning(ctx)
@@ -67,8 +67,9 @@ func (c *check) notFromDryRun(context.Context) (*Objection, error) {
 }
 
 // nobodyHoldsNode keeps promise 6 for the drains of groups and policies. Someone may have taken the node since they were made.
+// A machine that is about to go is emptied whoever holds it.
 func (c *check) nobodyHoldsNode(ctx context.Context) (*Objection, error) {
-	if !drains.Automatic(c.Drain) {
+	if !drains.Automatic(c.Drain) || (drains.Urgent(c.Drain) && !drains.ActionOf(c.Drain.Spec.Then).Acts()) {
 		return nil, nil
 	}
 	if tool := nodes.OtherTool(c.Node); tool != "" {
@@ -95,7 +96,7 @@ func (c *check) onlyActionOnNode(ctx context.Context) (*Objection, error) {
 // notHandedOverInMidAction keeps promise 4 for a person who waits for Drained. Their node must not go down a moment later.
 func (c *check) notHandedOverInMidAction(ctx context.Context) (*Objection, error) {
 	// A node with an action in flight is cordoned, so any other costs no read.
-	if drains.ActionOf(c.Drain.Spec.Then).Acts() || c.Drain.Spec.Urgent || !c.Node.Spec.Unschedulable {
+	if drains.ActionOf(c.Drain.Spec.Then).Acts() || drains.Urgent(c.Drain) || !c.Node.Spec.Unschedulable {
 		return nil, nil
 	}
 	return c.onlyActionOnNode(ctx)
@@ -176,6 +177,17 @@ func (c *check) groupStillWantsIt(ctx context.Context) (*Objection, error) {
 		return c.objection(6, ReasonWithdrawn, why, see), err
 	}
 	return nil, err
+}
+
+// groupIsOpen keeps promise 6 for a drain that has outlasted its group's window, or whose group has been paused.
+func (c *check) groupIsOpen(ctx context.Context) (*Objection, error) {
+	reason, until, err := drains.GroupClosed(ctx, c.reader, c.Drain, c.Now)
+	if reason == "" {
+		return nil, err
+	}
+	objection := c.objection(6, ReasonClosed, reason, "")
+	objection.Again = until
+	return objection, nil
 }
 
 // rolloutNotStopped keeps promise 7 for the drains that a group had already made when a node broke.

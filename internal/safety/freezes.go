@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
@@ -22,7 +23,7 @@ import (
 // It is the first rule of [Request.Check], and all of it for an operation that has no other.
 func (req Request) Frozen(all freezes.Freezes) *Objection {
 	work, node := operations[req.Operation].work, req.Node
-	if req.Drain != nil && req.Drain.Spec.Urgent {
+	if req.Drain != nil && drains.Urgent(req.Drain) {
 		work = freezes.Urgent
 	}
 	// The labels of a deleted Node are not known.

@@ -45,7 +45,7 @@ func (c *check) policyStillWantsIt(ctx context.Context) (*Objection, error) {
 		}
 	}
 	if rule != nil && c.Operation != Evict && rule.Fault(c.Node) == fact.Unknown {
-		why := "cannot tell whether the node has its fault, because the node is unreachable, or the condition " + string(rule.Condition.Type) + " is Unknown or has gone"
+		why := "cannot tell whether the node has its fault, because the node is unreachable, or " + rule.Sign() + " is Unknown or has gone"
 		return withdrawn(why, "check the node and its detector"), nil
 	}
 	if err := policy.ReadNodes(ctx, c.reader); err != nil || rule == nil {

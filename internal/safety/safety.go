@@ -64,9 +64,11 @@ var operations = map[Operation]struct {
 	Start: {freezes.Start, []rule{
 		(*check).notFromDryRun, (*check).noStorm, (*check).policyStillWantsIt, (*check).nobodyHoldsNode, (*check).notHandedOverInMidAction, (*check).withinBudget,
 	}},
-	Evict: {freezes.Planned, []rule{(*check).noStorm, (*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).withinBudget}},
+	Evict: {freezes.Planned, []rule{
+		(*check).noStorm, (*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).groupIsOpen, (*check).policyStillWantsIt, (*check).withinBudget,
+	}},
 	PostDrain: {freezes.Planned, []rule{
-		(*check).noStorm, (*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).policyStillWantsIt, (*check).nobodyHoldsNode,
+		(*check).noStorm, (*check).rolloutNotStopped, (*check).groupStillWantsIt, (*check).groupIsOpen, (*check).policyStillWantsIt, (*check).nobodyHoldsNode,
 		(*check).onlyActionOnNode, (*check).noStatefulPodIsAtRisk, (*check).noLatePods, (*check).noSkippedPods, (*check).noLocalVolumeIsLost,
 		(*check).withinBudget, (*check).machineIsNotShared, (*check).majoritySurvives,
 	}},
@@ -196,4 +198,5 @@ const (
 	ReasonStateful     = "StatefulPods"
 	ReasonWithdrawn    = "Withdrawn"
 	ReasonStopped      = "RolloutStopped"
+	ReasonClosed       = "GroupClosed"
 )

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 )
@@ -13,7 +14,7 @@ const gatherRecheck = 2 * time.Second
 
 // noStorm keeps promise 11: a silent node may be running, and when most are silent that is the likelier case.
 func (c *check) noStorm(ctx context.Context) (*Objection, error) {
-	if c.Drain != nil && c.Drain.Spec.Urgent {
+	if c.Drain != nil && drains.Urgent(c.Drain) {
 		return nil, nil
 	}
 	evidence, running, err := c.readRunning(ctx)

@@ -12,7 +12,7 @@ const (
 	NodeNotReady Type = "io.nodekeeper.node-not-ready"
 	// NodeDeleted is about a Node UID that is gone.
 	NodeDeleted Type = "io.nodekeeper.node-deleted"
-	// NodeChanged is about a Node whose record, or whose group's labels and taints, are out of date.
+	// NodeChanged is about a Node whose record, lifecycle conditions, or group's labels and taints are out of date.
 	NodeChanged Type = "io.nodekeeper.node-changed"
 	// NodeDrained is about a drained NodeDrain whose post-drain action is still to be done.
 	NodeDrained Type = "io.nodekeeper.node-drained"

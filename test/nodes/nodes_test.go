@@ -27,6 +27,7 @@ func TestOnRealNodes(t *testing.T) {
 		{"guard", guardRefusesAReadyOrphan, true},
 		{"failed-reboot", abandonAFailedReboot, true},
 		{"rolling-reboot", rollingReboot, true},
+		{"conditions", conditionsOutliveTheKubelet, true},
 		{"sentinel", rebootForTheSentinelFile, true},
 		{"health", healOneNodeAndHoldAnother, true},
 		{"freeze", freezeWhileAQueryHasAResult, true},

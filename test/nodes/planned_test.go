@@ -156,12 +156,44 @@ func rollingReboot(t *testing.T, env environment) {
 	}
 	cluster.Eventually(t, "the group to finish", func() bool { return env.Has(t, group) && group.Status.State == v1alpha1.GroupRunning })
 
+	for _, name := range env.workers {
+		env.AwaitNode(name, "to lose its lifecycle conditions", func(n *corev1.Node) bool { return len(lifecycleConditions(n)) == 0 })
+	}
 	requests.requireNoneFailed(t, "guarded")
 	seen := watch.Stop()
 	assert.Equal(t, boots, seen.Boots)
 	assert.Equal(t, 1, seen.MostOut, seen.Worst)
 	env.Remove(t, group)
 	env.awaitReady()
+}
+
+func lifecycleConditions(node *corev1.Node) []corev1.NodeCondition {
+	return slices.DeleteFunc(slices.Clone(node.Status.Conditions), func(c corev1.NodeCondition) bool { return c.Reason != "Nodekeeper" })
+}
+
+// conditionsOutliveTheKubelet compares whole conditions, times included, so one that was lost and written again would differ.
+func conditionsOutliveTheKubelet(t *testing.T, env environment) {
+	env.needsPowerSwitch()
+	node := env.workers[1]
+	env.run(env.cli("drain", node))
+	before := env.AwaitNode(node, "to say that it is drained", func(n *corev1.Node) bool {
+		return slices.ContainsFunc(lifecycleConditions(n), func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeDrained })
+	})
+
+	// The kubelet puts its own condition right with its next heartbeat.
+	env.SetCondition(t, node, corev1.NodeCondition{Type: corev1.NodePIDPressure, Status: corev1.ConditionUnknown})
+	after := env.AwaitNode(node, "to post its status", func(n *corev1.Node) bool {
+		return !slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Status == corev1.ConditionUnknown })
+	})
+	assert.ElementsMatch(t, lifecycleConditions(before), lifecycleConditions(after))
+
+	env.run(env.cli("drain", node, "--then", "Reboot"))
+	after = env.AwaitNode(node, "to have ended its maintenance", func(n *corev1.Node) bool { return len(lifecycleConditions(n)) == 2 })
+	assert.NotEqual(t, before.Status.NodeInfo.BootID, after.Status.NodeInfo.BootID)
+	assert.ElementsMatch(t, lifecycleConditions(before), lifecycleConditions(after))
+
+	env.release(node)
+	env.AwaitNode(node, "to lose its lifecycle conditions", func(n *corev1.Node) bool { return len(lifecycleConditions(n)) == 0 })
 }
 
 func uninstallAndInstallAgain(t *testing.T, env environment) {

@@ -20,7 +20,7 @@ func (w *world) change() {
 	present := w.present()
 	if len(present) > 0 {
 		pick(w, w.failMachine, w.failMachine, w.healMachines, w.partition, w.requestDrains, w.requestDrains, w.editGroup, w.editGroup, w.changeProvider, w.changeOther,
-			w.changeFaults, w.changeFreeze, w.changeByHand)(present)
+			w.changeFaults, w.changeFreeze, w.changeByHand, w.changeRollout, w.changeRollout)(present)
 	}
 }
 
@@ -83,6 +83,7 @@ func (w *world) request(node string, then v1alpha1.Then) {
 	if w.oneIn(6) {
 		spec.Timeout, spec.OnTimeout = &metav1.Duration{Duration: time.Minute}, pick(w, v1alpha1.OnTimeoutForce, v1alpha1.OnTimeoutRelease, v1alpha1.OnTimeoutStay)
 	}
+	w.addTimes(&spec)
 	w.ask(node, spec)
 }
 

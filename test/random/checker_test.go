@@ -72,15 +72,18 @@ func (w *world) check(req *http.Request) {
 	case last == "eviction", w.event.Function == "drain" && req.Method == http.MethodDelete:
 		w.checked["eviction"]++
 		d := w.drain()
-		w.checkNotFrozen(d.Spec.NodeName, d.Spec.Urgent, "an eviction")
+		w.checkNotFrozen(d.Spec.NodeName, w.urgent(d), "an eviction")
 		w.checkBudget(d, *w.node(d.Spec.NodeName))
 		w.checkReplaced(d, parts[len(parts)-2])
+		w.checkLeftToFinish(d, parts[6])
 	case req.Method == http.MethodDelete && strings.Contains(req.URL.Path, "/default/pods/"):
 		w.checkNotFrozen(w.event.Subject, true, "a failover")
 		if strings.HasPrefix(last, "db-") {
 			w.checked["force-delete"]++
 			w.checkOff(w.event.Subject, "a stateful pod is force-deleted")
 		}
+	case w.event.Function == "announce":
+		w.checked["lifecycle condition"]++
 	case isNode && w.event.Function == "fence" && bytes.Contains(body, []byte("out-of-service")):
 		w.checked["fence"]++
 		if ready(*w.Node(last)) {
@@ -109,7 +112,7 @@ func (w *world) drain() *v1alpha1.NodeDrain {
 }
 
 func (w *world) checkBudget(d *v1alpha1.NodeDrain, node corev1.Node) {
-	if d.Spec.Urgent || !ready(node) {
+	if w.urgent(d) || !ready(node) {
 		return
 	}
 	drains, group := w.drains(), w.group()
@@ -137,7 +140,7 @@ func (w *world) checkBudget(d *v1alpha1.NodeDrain, node corev1.Node) {
 // checkReplaced requires that another replica is Ready when the single one is evicted, unless the machine is about to go.
 // By default the pod gives way after the progress deadline, or in time for a short time-out.
 func (w *world) checkReplaced(d *v1alpha1.NodeDrain, name string) {
-	if !strings.HasPrefix(name, single+"-") || d.Spec.Urgent || !w.wanted(name) {
+	if !strings.HasPrefix(name, single+"-") || w.urgent(d) || !w.wanted(name) {
 		return
 	}
 	w.checked["eviction after a surge"]++
@@ -225,7 +228,7 @@ func (w *world) stillInFlight(node string) string {
 func (w *world) checkPostDrainAction(node corev1.Node) {
 	d := w.drain()
 	removal := d.Spec.Then != "Reboot"
-	w.checkNotFrozen(node.Name, d.Spec.Urgent, "a post-drain action")
+	w.checkNotFrozen(node.Name, w.urgent(d), "a post-drain action")
 	w.checkBudget(d, node)
 	w.checkMajority(node, removal)
 	other := w.stillInFlight(node.Name)
@@ -250,7 +253,7 @@ func (w *world) checkStillWanted(d *v1alpha1.NodeDrain, node corev1.Node, cause 
 	group, drains := w.group(), w.drains()
 	size := int(*group.Spec.Size)
 	machines := slices.DeleteFunc(w.nodes(), func(n corev1.Node) bool {
-		return n.Labels["pool"] != pool || n.Annotations["nodekeeper.io/replace"] == "true"
+		return n.Labels["pool"] != pool || w.toBeReplaced(n)
 	})
 	staying := slices.DeleteFunc(slices.Clone(machines), func(n corev1.Node) bool {
 		return n.Name == node.Name || slices.ContainsFunc(drains, func(other v1alpha1.NodeDrain) bool {
@@ -260,11 +263,12 @@ func (w *world) checkStillWanted(d *v1alpha1.NodeDrain, node corev1.Node, cause 
 	live := slices.DeleteFunc(slices.Clone(machines), func(n corev1.Node) bool { return w.machines[n.Name].gone })
 	wanted := map[string]bool{
 		"reboot":  node.Annotations["nodekeeper.io/reboot"] == node.Status.NodeInfo.BootID,
-		"replace": node.Annotations["nodekeeper.io/replace"] == "true" && len(staying) >= size,
+		"replace": w.toBeReplaced(node) && len(staying) >= size,
 		"surplus": len(staying) >= size && (len(live)-size <= 1 || 2*(len(live)-size) <= len(live)),
 	}[cause]
 	w.promise(6, wanted && group.Spec.Selector.MatchLabels["pool"] == pool, "%s goes ahead, with the size at %d and %d staying", d.Name, size, len(staying))
 
+	w.promise(6, !group.Spec.Paused || w.urgent(d), "%s is sent while its group is paused", d.Name)
 	for name, sent := range w.broken {
 		earlier := build.Drain(name, "", v1alpha1.NodeDrainSpec{})
 		reaped := !w.Has(w.t, earlier) || w.node(earlier.Spec.NodeName) == nil
@@ -300,6 +304,11 @@ func (w *world) checkConverged() {
 	for _, node := range w.nodes() {
 		held := slices.ContainsFunc(drains, func(d v1alpha1.NodeDrain) bool { return d.Spec.NodeName == node.Name && d.Status.Phase != "Queued" })
 		w.promise(9, held || !ready(node) || (!node.Spec.Unschedulable && node.Annotations["nodekeeper.io/marks"] == ""), "%s keeps the marks %s", node.Name, node.Annotations["nodekeeper.io/marks"])
+	}
+	for _, node := range w.nodes() {
+		announced := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Reason == "Nodekeeper" })
+		hasDrain := slices.ContainsFunc(drains, func(d v1alpha1.NodeDrain) bool { return d.Spec.NodeName == node.Name })
+		w.promise(9, hasDrain || !announced, "%s keeps a lifecycle condition", node.Name)
 	}
 	for _, pod := range w.Pods(w.t) {
 		draining := slices.ContainsFunc(drains, func(d v1alpha1.NodeDrain) bool {

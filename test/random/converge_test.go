@@ -18,6 +18,7 @@ func (w *world) converge() {
 	w.faulty, w.providerDown, w.poolsDown = false, false, false
 	w.Remove(w.t, build.Node(staleNode))
 	w.endFaults()
+	w.endRollouts()
 	for _, m := range w.sortedMachines() {
 		m.aboutToErr, m.errsUntil, m.diesOnReboot = false, time.Time{}, false
 	}

@@ -52,7 +52,7 @@ func (w *world) watchNode(name string) func() {
 			m.member = m.member && w.cause() == nil
 			return
 		}
-		if w.event.Function == "drain" && !before.Spec.Unschedulable && after.Spec.Unschedulable && w.drain().Status.StartedAt == nil && !w.drain().Spec.Urgent {
+		if w.event.Function == "drain" && !before.Spec.Unschedulable && after.Spec.Unschedulable && w.drain().Status.StartedAt == nil && !w.urgent(w.drain()) {
 			w.checkHook(v1alpha1.BeforeCordon, after, "cordoned")
 		}
 		if before.Spec.Unschedulable && !after.Spec.Unschedulable {

@@ -253,7 +253,7 @@ func (w *world) judgeDisruption(m *machine, what string) {
 	if d != nil {
 		m.emptiedBy = d.Name
 	}
-	if d != nil && d.Spec.Urgent {
+	if d != nil && w.urgent(d) {
 		return
 	}
 	sinceStorm, sinceDowntime := w.Now().Sub(w.stormUntil), w.Now().Sub(w.resumedAt)

@@ -84,7 +84,7 @@ func (w *world) checkHook(at v1alpha1.HookPoint, node *corev1.Node, what string)
 func (w *world) checkDrained() {
 	d := w.drain()
 	node := w.node(d.Spec.NodeName)
-	if node != nil && !d.Spec.Urgent {
+	if node != nil && !w.urgent(d) {
 		w.checkHook(v1alpha1.AfterDrain, node, "Drained")
 	}
 }

@@ -136,7 +136,7 @@ func heldNodes(ctx context.Context, r client.Reader) (sets.Set[string], error) {
 	err := errors.Join(kube.List(ctx, r, &requests), kube.List(ctx, r, &surged, client.HasLabels{v1alpha1.LabelSurged}), kube.List(ctx, r, &all))
 	held := sets.New[string]()
 	for _, node := range all.Items {
-		if metav1.HasAnnotation(node.ObjectMeta, v1alpha1.AnnotationMarks) {
+		if metav1.HasAnnotation(node.ObjectMeta, v1alpha1.AnnotationMarks) || slices.ContainsFunc(node.Status.Conditions, nodes.IsOwn) {
 			held.Insert(node.Name)
 		}
 	}

@@ -4,20 +4,24 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -43,6 +47,8 @@ type cluster struct {
 	quotas     []corev1.ResourceQuota
 	orphans    sets.Set[string]
 	workloads  map[string]surge.Workload
+	// toJoin names the nodes that do not exist yet.
+	toJoin []string
 	// unread lists what the caller may not read.
 	unread []string
 }
@@ -63,7 +69,11 @@ func readCluster(ctx context.Context, r client.Reader, req Request) (*cluster, e
 		byName: map[string]*corev1.Node{}, onNode: map[string][]*corev1.Pod{}, running: map[string][]*corev1.Pod{}, used: map[string]amounts{},
 		replicas: map[string]int{}, found: map[string][]*corev1.Pod{}, pdbs: pdbs.Items,
 	}
+	c.replaceMachines(&nodeList, req)
 	for i, node := range nodeList.Items {
+		if slices.Contains(req.Returning, node.Name) {
+			putInService(&nodeList.Items[i])
+		}
 		c.nodes, c.byName[node.Name] = append(c.nodes, &nodeList.Items[i]), &nodeList.Items[i]
 		if onFargate(&node) {
 			node.Name, node.Spec = successorOf(node.Name), corev1.NodeSpec{}
@@ -83,6 +93,30 @@ func readCluster(ctx context.Context, r client.Reader, req Request) (*cluster, e
 		err = c.readWorkloads(ctx, r, drained, req.CannotSurge)
 	}
 	return c, err
+}
+
+// replacementOf names the Node that a group would order in the place of one. No real Node can have that name.
+func replacementOf(node string) string { return "replacement of " + node }
+
+// replaceMachines adds an empty twin of each machine that the rollout replaces. It joins just before that one is drained.
+func (c *cluster) replaceMachines(list *corev1.NodeList, req Request) {
+	for _, d := range slices.Concat(req.Batches...) {
+		i := slices.IndexFunc(list.Items, func(n corev1.Node) bool { return n.Name == d.Spec.NodeName })
+		if d.Labels[v1alpha1.LabelCause] != drains.CauseReplace || i < 0 {
+			continue
+		}
+		twin := list.Items[i].DeepCopy()
+		twin.Name = replacementOf(twin.Name)
+		metav1.SetMetaDataLabel(&twin.ObjectMeta, corev1.LabelHostname, twin.Name)
+		putInService(twin)
+		list.Items, c.toJoin = append(list.Items, *twin), append(c.toJoin, twin.Name)
+	}
+}
+
+func putInService(node *corev1.Node) {
+	node.Spec.Unschedulable = false
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "node.kubernetes.io/") })
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 }
 
 func (c *cluster) add(pod *corev1.Pod) {

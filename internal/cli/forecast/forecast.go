@@ -22,14 +22,30 @@ type Request struct {
 	Nodes []string
 	Spec  v1alpha1.NodeDrainSpec
 	// AtOnce is how many of the Nodes are out together, if they come back from a reboot or an update.
-	AtOnce   int
-	Settings function.Settings
+	AtOnce int
+	// Batches, if set, is a group's rollout, and says how the Nodes are drained and in which order. Pods that have opted out are taken to finish.
+	Batches [][]*v1alpha1.NodeDrain
+	// Returning names the nodes that other drains are rebooting or updating, and that will be back by themselves.
+	Returning []string
+	Settings  function.Settings
 	// CannotSurge is set if the installation lacks the rights for that.
 	CannotSurge bool
 }
 
-func (r Request) comesBack() bool {
-	return drains.ActionOf(r.Spec.Then).Restarts()
+// batches returns the drains of those nodes, in the order in which they go.
+func (r Request) batches(names []string) [][]*v1alpha1.NodeDrain {
+	if r.Batches != nil {
+		return r.Batches
+	}
+	var all []*v1alpha1.NodeDrain
+	for _, name := range names {
+		d := &v1alpha1.NodeDrain{Spec: r.Spec}
+		d.Spec.NodeName, all = name, append(all, d)
+	}
+	if !drains.ActionOf(r.Spec.Then).Restarts() {
+		return [][]*v1alpha1.NodeDrain{all}
+	}
+	return slices.Collect(slices.Chunk(all, max(r.AtOnce, 1)))
 }
 
 // Result is a forecast.

@@ -171,7 +171,7 @@ func TestNodesThatComeBackLeaveInTurn(t *testing.T) {
 	h := twoNodes(t, build.Pod("api-1", "n1"), build.Pod("api-2", "n2"), build.PDB("api", "api", build.Counted(2, 1, 2)))
 	both := []string{"n1", "n2"}
 	assert.Zero(t, foresee(t, h, forecast.Request{Nodes: both, Spec: spec{Then: v1alpha1.ThenReboot}, AtOnce: 1}).Blocked())
-	assert.NotZero(t, foresee(t, h, forecast.Request{Nodes: both, Spec: spec{Then: v1alpha1.ThenReboot}, AtOnce: 2}).Blocked())
+	assert.Zero(t, foresee(t, h, forecast.Request{Nodes: both, Spec: spec{Then: v1alpha1.ThenReboot}, AtOnce: 2}).Blocked(), "the second waits until the first is back")
 	assert.NotZero(t, foresee(t, h, forecast.Request{Nodes: both, Spec: spec{Then: v1alpha1.ThenDestroy}, AtOnce: 1}).Blocked())
 }
 
@@ -328,4 +328,53 @@ func TestALaterWaveGoesPastAPDBThatStaysClosedAndAnOrphanBlocks(t *testing.T) {
 
 	h.Add(t, build.Pod("old-1", "n1", build.Daemon))
 	assert.Contains(t, said(foresee(t, h, forecast.Request{}).Nodes[0], "BarePod"), "belongs to a DaemonSet that no longer exists")
+}
+
+func TestANodeThatAnotherDrainIsRebootingHasRoomOnceItIsBack(t *testing.T) {
+	h := twoNodes(t, build.Pod("web-1", "n1"))
+	h.EditNode("n2", build.Cordoned)
+	h.Fail("n2")
+	assert.NotEmpty(t, said(foresee(t, h, forecast.Request{}).Nodes[0], "NoRoom"))
+	assert.Empty(t, said(foresee(t, h, forecast.Request{Returning: []string{"n2"}}).Nodes[0], "NoRoom"))
+}
+
+func TestAQuotaCountsOnlyThePodsInItsScopes(t *testing.T) {
+	type scope = corev1.ScopedResourceSelectorRequirement
+	const exists = corev1.ScopeSelectorOpExists
+	class := func(operator corev1.ScopeSelectorOperator, values ...string) scope {
+		return scope{ScopeName: corev1.ResourceQuotaScopePriorityClass, Operator: operator, Values: values}
+	}
+	for i, c := range []struct {
+		scope  scope
+		option build.Option
+		counts bool
+	}{
+		{scope{ScopeName: corev1.ResourceQuotaScopeCrossNamespacePodAffinity, Operator: exists}, awayFrom("db", corev1.LabelHostname), false},
+		{scope{ScopeName: corev1.ResourceQuotaScopeCrossNamespacePodAffinity, Operator: exists}, awayFrom("db", corev1.LabelHostname, "shop"), true},
+		{scope{ScopeName: corev1.ResourceQuotaScopeTerminating, Operator: exists}, cpus("1"), false},
+		{scope{ScopeName: corev1.ResourceQuotaScopeNotTerminating, Operator: exists}, cpus("1"), true},
+		{scope{ScopeName: corev1.ResourceQuotaScopeBestEffort, Operator: exists}, cpus("1"), false},
+		{scope{ScopeName: corev1.ResourceQuotaScopeNotBestEffort, Operator: exists}, cpus("1"), true},
+		{class(exists), cpus("1"), false},
+		{class(corev1.ScopeSelectorOpDoesNotExist), cpus("1"), true},
+		{class(corev1.ScopeSelectorOpIn, "high"), cpus("1"), false},
+		{class(corev1.ScopeSelectorOpNotIn, "high"), cpus("1"), true},
+	} {
+		none, one := corev1.ResourceList{"pods": resource.MustParse("0")}, corev1.ResourceList{"pods": resource.MustParse("1")}
+		h := twoNodes(t, build.Pod("web-1", "n1", c.option), &corev1.ResourceQuota{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "team"},
+			Spec:       corev1.ResourceQuotaSpec{Hard: none, ScopeSelector: &corev1.ScopeSelector{MatchExpressions: []scope{c.scope}}},
+			Status:     corev1.ResourceQuotaStatus{Hard: none, Used: one},
+		})
+		assert.Equal(t, c.counts, said(foresee(t, h, forecast.Request{}).Nodes[0], "NotRecreated") != "", "case %d", i)
+	}
+}
+
+func TestNobodyIsToldToScaleAPodThatMustNotRunTwice(t *testing.T) {
+	h := twoNodes(t, build.Pod("db-0", "n1", build.Stateful), build.Pod("wiki-1", "n1", build.Claim("pages")),
+		build.Pod("queue-0", "n1", build.Stateful), build.PDB("queue", "queue", build.Counted(1, 1, 1)))
+	node := foresee(t, h, forecast.Request{}).Nodes[0]
+	advice := said(node, "Downtime") + said(node, "BudgetNeverAllows")
+	assert.Equal(t, 3, strings.Count(advice, "switch over to a standby first"), advice)
+	assert.NotRegexp(t, "scale it|add a replica", advice)
 }

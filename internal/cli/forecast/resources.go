@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -43,7 +44,7 @@ func overQuota(pod *corev1.Pod, quotas []corev1.ResourceQuota, more int64) strin
 	for _, quota := range quotas {
 		for _, name := range slices.Sorted(maps.Keys(quota.Status.Hard)) {
 			hard, used := quota.Status.Hard[name], quota.Status.Used[name]
-			if quota.Namespace == pod.Namespace && mayCover(quota, pod) && needs[name] > 0 && used.MilliValue()+more*needs[name] > hard.MilliValue() {
+			if quota.Namespace == pod.Namespace && inScope(quota, pod) && needs[name] > 0 && used.MilliValue()+more*needs[name] > hard.MilliValue() {
 				return "ResourceQuota " + quota.Name + " is short of " + string(name)
 			}
 		}
@@ -51,13 +52,46 @@ func overQuota(pod *corev1.Pod, quotas []corev1.ResourceQuota, more int64) strin
 	return ""
 }
 
-// mayCover is false only for the scopes that plainly leave out a Deployment's pod.
-func mayCover(quota corev1.ResourceQuota, pod *corev1.Pod) bool {
-	otherClass := func(r corev1.ScopedResourceSelectorRequirement) bool {
-		return r.ScopeName == corev1.ResourceQuotaScopePriorityClass && r.Operator == corev1.ScopeSelectorOpIn && !slices.Contains(r.Values, pod.Spec.PriorityClassName)
+// inScope reports whether the pod matches all of the quota's scopes.
+func inScope(quota corev1.ResourceQuota, pod *corev1.Pod) bool {
+	scopes := slices.Clone(cmp.Or(quota.Spec.ScopeSelector, &corev1.ScopeSelector{}).MatchExpressions)
+	for _, name := range quota.Spec.Scopes {
+		scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists})
 	}
-	return !slices.Contains(quota.Spec.Scopes, corev1.ResourceQuotaScopeTerminating) &&
-		(quota.Spec.ScopeSelector == nil || !slices.ContainsFunc(quota.Spec.ScopeSelector.MatchExpressions, otherClass))
+	return !slices.ContainsFunc(scopes, func(scope corev1.ScopedResourceSelectorRequirement) bool { return !matchesScope(scope, pod) })
+}
+
+// matchesScope follows the API server, which reads the operator only for a priority class.
+func matchesScope(scope corev1.ScopedResourceSelectorRequirement, pod *corev1.Pod) bool {
+	class := pod.Spec.PriorityClassName
+	switch scope.ScopeName {
+	case corev1.ResourceQuotaScopeTerminating:
+		return pod.Spec.ActiveDeadlineSeconds != nil
+	case corev1.ResourceQuotaScopeNotTerminating:
+		return pod.Spec.ActiveDeadlineSeconds == nil
+	case corev1.ResourceQuotaScopeBestEffort:
+		return pod.Status.QOSClass == corev1.PodQOSBestEffort
+	case corev1.ResourceQuotaScopeNotBestEffort:
+		return pod.Status.QOSClass != corev1.PodQOSBestEffort
+	case corev1.ResourceQuotaScopeCrossNamespacePodAffinity:
+		return slices.ContainsFunc(allAffinityTerms(pod), func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil })
+	case corev1.ResourceQuotaScopePriorityClass:
+		named := class != "" && (len(scope.Values) == 0 || slices.Contains(scope.Values, class))
+		return named == (scope.Operator == corev1.ScopeSelectorOpIn || scope.Operator == corev1.ScopeSelectorOpExists)
+	}
+	return false
+}
+
+// allAffinityTerms returns the terms of the pod's affinity and anti-affinity, whether required or preferred.
+func allAffinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
+	terms, a := slices.Concat(affinity(pod), antiAffinity(pod)), cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
+	for _, preferred := range slices.Concat(
+		cmp.Or(a.PodAffinity, &corev1.PodAffinity{}).PreferredDuringSchedulingIgnoredDuringExecution,
+		cmp.Or(a.PodAntiAffinity, &corev1.PodAntiAffinity{}).PreferredDuringSchedulingIgnoredDuringExecution,
+	) {
+		terms = append(terms, preferred.PodAffinityTerm)
+	}
+	return terms
 }
 
 func hostPorts(pod *corev1.Pod) (ports []corev1.ContainerPort) {

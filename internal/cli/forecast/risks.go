@@ -34,6 +34,8 @@ func (r *run) noteLosses(v eviction.Verdict) {
 	case pods.OwnedBy(pod, "Job"):
 		r.risk("JobInterrupted", pod, owner+" is interrupted, and its pod starts again", "wait for it to finish")
 	case r.in.Surge != function.SurgeOff && surge.Key(pod) != "" && !r.in.Forced && v.NotSurged == "":
+	case r.replicas[owner] == 1 && pods.Stateful(pod):
+		r.risk("Downtime", pod, owner+" has one replica, so it is down until the new pod is Ready", r.adviseOnDowntime(v, pods.AdviceForStateful))
 	case r.replicas[owner] == 1:
 		r.risk("Downtime", pod, owner+" has one replica, so it is down until the new pod is Ready", r.adviseOnDowntime(v, "scale it to 2 first"))
 	case r.replicas[owner] == here && v.PDB == nil:
@@ -116,7 +118,7 @@ func (r *run) notePending(waiting *replacement) string {
 		return "is pinned by a local volume"
 	}
 	until := ""
-	if r.request.comesBack() {
+	if r.comesBack() {
 		until = " until the node is back"
 	}
 	r.risk("NoRoom", pod, fmt.Sprintf("%s has pods that fit nowhere else (%s), so they stay Pending%s", pods.Owner(pod), waiting.whyNot, until), "add a node that suits them")

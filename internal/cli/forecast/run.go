@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
@@ -31,7 +32,9 @@ type run struct {
 	notSurged    map[string]string
 }
 
-func (s *simulation) start(d *v1alpha1.NodeDrain, node *corev1.Node) *run {
+func (s *simulation) start(request *v1alpha1.NodeDrain, now time.Time) *run {
+	d := &v1alpha1.NodeDrain{Spec: request.Spec, Status: v1alpha1.NodeDrainStatus{StartedAt: new(metav1.NewTime(now))}}
+	node := s.byName[d.Spec.NodeName]
 	return &run{
 		simulation: s, forecast: Node{Name: node.Name}, initial: s.podsOn(node.Name), replacements: map[string]*replacement{}, notSurged: map[string]string{},
 		in: eviction.Input{
@@ -39,6 +42,16 @@ func (s *simulation) start(d *v1alpha1.NodeDrain, node *corev1.Node) *run {
 			OwnNamespace: s.request.Settings.Namespace, StartedAt: drains.StartedAt(d), Deadline: drains.Deadline(d),
 		},
 	}
+}
+
+// comesBack reports whether the node is put back in service without anyone asking.
+func (r *run) comesBack() bool {
+	return drains.ActionOf(r.in.Spec.Then).Restarts() || r.in.Spec.ForTaints != nil
+}
+
+// isAboutToReturn reports whether such a node's drain has finished.
+func (r *run) isAboutToReturn() bool {
+	return r.comesBack() && r.last.Left == 0 && (len(r.returning) == 0 || r.in.Forced)
 }
 
 // advance lets go the pods that the drain would move now, and reports whether there were any.
@@ -54,6 +67,9 @@ func (r *run) advance(now time.Time, forced bool) (moved bool) {
 		switch {
 		case v.Outcome == eviction.Leaving && v.Blocker.Reason == eviction.ReasonTerminating:
 			r.record(v, Leaving, "it is already shutting down")
+			r.remove(v.Pod)
+		case v.Blocker != nil && v.Blocker.Reason == eviction.ReasonOptOut && r.request.Batches != nil:
+			r.record(v, Leaving, "it is left to finish")
 			r.remove(v.Pod)
 		case !forced && slices.ContainsFunc(r.returning, func(back eviction.Verdict) bool { return back.Wave < v.Wave }):
 			continue
@@ -146,7 +162,7 @@ func (r *run) record(v eviction.Verdict, outcome Outcome, note string) {
 }
 
 // conclude records the replacements that found no node, and the pods that are still there once nothing more can move.
-func (r *run) conclude() Node {
+func (r *run) conclude() {
 	for i, moved := range r.forecast.Pods {
 		if waiting := r.replacements[moved.Name]; slices.Contains(r.pending, waiting) {
 			r.noteNotReplaced(waiting.pod, r.notePending(waiting))
@@ -180,7 +196,6 @@ func (r *run) conclude() Node {
 		const last = 100
 		return cmp.Or(cmp.Or(a.Wave, last)-cmp.Or(b.Wave, last), cmp.Compare(a.Name, b.Name))
 	})
-	return r.forecast
 }
 
 // explain adds to a PDB's blocker the pod that it is short of.

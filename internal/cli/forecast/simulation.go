@@ -8,10 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -48,7 +46,7 @@ type replacement struct {
 func (c *cluster) simulate(req Request, names []string, random *rand.Rand, now time.Time) (forecasts []Node, choiceMatters bool) {
 	s := &simulation{
 		cluster: c, request: req, random: random, pdbs: slices.Clone(c.pdbs),
-		out: sets.New[string](), gone: sets.New[*corev1.Pod](), usedSince: map[string]amounts{}, notReplaced: map[string]string{},
+		out: sets.New(c.toJoin...), gone: sets.New[*corev1.Pod](), usedSince: map[string]amounts{}, notReplaced: map[string]string{},
 	}
 	if len(req.Nodes) > 0 {
 		for _, pod := range c.onNode[""] {
@@ -57,51 +55,52 @@ func (c *cluster) simulate(req Request, names []string, random *rand.Rand, now t
 			}
 		}
 	}
-	batch := len(names)
-	if req.comesBack() {
-		batch = max(req.AtOnce, 1)
-	}
-	for names := range slices.Chunk(names, batch) {
-		for _, forecast := range s.drainTogether(names, now) {
-			forecasts = append(forecasts, forecast)
-			if forecast.Finishes && req.comesBack() {
-				s.out.Delete(forecast.Name)
-			}
-		}
-		s.schedulePending()
+	for _, batch := range req.batches(names) {
+		forecasts = append(forecasts, s.drainTogether(batch, now)...)
 	}
 	return forecasts, s.tight && s.awaited
 }
 
-func (s *simulation) drainTogether(names []string, now time.Time) (forecasts []Node) {
-	d := &v1alpha1.NodeDrain{Spec: s.request.Spec, Status: v1alpha1.NodeDrainStatus{StartedAt: new(metav1.NewTime(now))}}
+func (s *simulation) drainTogether(batch []*v1alpha1.NodeDrain, now time.Time) (forecasts []Node) {
 	var runs []*run
-	for _, name := range names {
-		s.out.Insert(name)
-		runs = append(runs, s.start(d, s.byName[name]))
+	for _, d := range batch {
+		s.out.Insert(d.Spec.NodeName)
+		s.out.Delete(replacementOf(d.Spec.NodeName))
+		runs = append(runs, s.start(d, now))
 	}
 	s.schedulePending()
-	for forced := false; ; {
-		moved, next := false, drains.Deadline(d)
-		for _, r := range shuffled(s, runs) {
+	deadline, open := runs[0].in.Deadline, slices.Clone(runs)
+	for forced := false; len(open) > 0; {
+		moved, next := false, deadline
+		for _, r := range shuffled(s, open) {
 			moved = r.advance(now, forced) || moved
 			if !r.last.Again.IsZero() && r.last.Again.Before(next) {
 				next = r.last.Again
 			}
 		}
-		switch {
+		switch empty := slices.IndexFunc(open, (*run).isAboutToReturn); {
 		case s.schedulePending() || moved:
-		case next.Before(drains.Deadline(d)):
+		case empty >= 0:
+			// The others may be waiting for room, which this node has once it is back.
+			open[empty].conclude()
+			s.out.Delete(open[empty].in.Node.Name)
+			open = slices.Delete(open, empty, empty+1)
+			s.schedulePending()
+		case next.Before(deadline):
 			now = next
-		case d.Spec.OnTimeout == v1alpha1.OnTimeoutForce && !forced:
+		case runs[0].in.Spec.OnTimeout == v1alpha1.OnTimeoutForce && !forced:
 			forced = true
 		default:
-			for _, r := range runs {
-				forecasts = append(forecasts, r.conclude())
+			for _, r := range open {
+				r.conclude()
 			}
-			return forecasts
+			open = nil
 		}
 	}
+	for _, r := range runs {
+		forecasts = append(forecasts, r.forecast)
+	}
+	return forecasts
 }
 
 // shuffled returns the items in the order that this trial takes them.

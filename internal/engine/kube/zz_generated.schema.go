@@ -3,4 +3,4 @@
 package kube
 
 // Schema is the version of this build's CRDs. It is a hash of them.
-const Schema = "07c4e85f"
+const Schema = "2050353b"

@@ -1,14 +1,12 @@
 package budget
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
-	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -59,7 +57,7 @@ func (a *allocation) enter(d *v1alpha1.NodeDrain, provisional bool) {
 	a.entries = append(a.entries, Entry{Drain: d.Name, UID: d.UID, Node: d.Spec.NodeName, Provisional: provisional})
 	a.hold(d)
 	if a.displaced[d.UID] == nil {
-		a.shared[d.Spec.NodeName] = a.shared[d.Spec.NodeName] || (!provisional && !d.Spec.Urgent)
+		a.shared[d.Spec.NodeName] = a.shared[d.Spec.NodeName] || (!provisional && !drains.Urgent(d))
 	}
 }
 
@@ -78,7 +76,7 @@ func (a *allocation) hold(d *v1alpha1.NodeDrain) {
 // fullLimit returns the limit that has no room for the drain, or nil.
 func (a *allocation) fullLimit(d *v1alpha1.NodeDrain) *limit {
 	node := a.Nodes[d.Spec.NodeName]
-	if _, shares := a.shared[d.Spec.NodeName]; d.Spec.Urgent || !node.Ready || shares {
+	if _, shares := a.shared[d.Spec.NodeName]; drains.Urgent(d) || !node.Ready || shares {
 		return nil
 	}
 	for _, l := range a.limits {
@@ -92,7 +90,7 @@ func (a *allocation) fullLimit(d *v1alpha1.NodeDrain) *limit {
 // closed says why the group that asked for the drain no longer wants it started.
 func (a *allocation) closed(d *v1alpha1.NodeDrain, now time.Time) (string, time.Time) {
 	i := slices.IndexFunc(a.Groups, func(g Group) bool { return g.Name == drains.GroupOf(d) })
-	if i < 0 || d.Spec.Urgent {
+	if i < 0 || drains.Urgent(d) {
 		return "", time.Time{}
 	}
 	for _, other := range a.Drains {
@@ -112,7 +110,7 @@ type Admission struct {
 	Again   time.Time
 }
 
-// Admit works through the queue: urgent first, then oldest. A drain that enters takes along every
+// Admit works through the queue. A drain that enters takes along every
 // other plain drain that has room, so that fifty at once need one compare-and-swap and not fifty.
 func (s State) Admit(self *v1alpha1.NodeDrain, now time.Time) Admission {
 	if blocker := s.noSlot[self.UID]; blocker != nil {
@@ -120,26 +118,32 @@ func (s State) Admit(self *v1alpha1.NodeDrain, now time.Time) Admission {
 	}
 	a := s.allocate()
 	reason, until := a.closed(self, now)
-	// A drain can wait for a hook for so long that its group closes, or other nodes fail.
-	waited := a.entered[self.UID] && self.Status.WaitingFor == v1alpha1.WaitingForHook
-	shares := slices.ContainsFunc(a.Drains, func(d *v1alpha1.NodeDrain) bool {
-		return d.UID != self.UID && d.Spec.NodeName == self.Spec.NodeName && a.entered[d.UID]
-	})
-	switch {
-	case waited && (reason != "" || (!shares && a.Nodes[self.Spec.NodeName].Ready && s.Recheck(self).Exceeded != nil)):
-		others := slices.DeleteFunc(a.entries, func(e Entry) bool { return e.UID == self.UID })
-		return Admission{Entries: others, Blocker: &v1alpha1.Blocker{Reason: "NoSlot", Message: "it has lost its slot while it waited for a hook"}}
-	case a.entered[self.UID]:
+	closed := Admission{Again: until, Blocker: &v1alpha1.Blocker{Reason: "GroupClosed", Object: "NodeGroup " + drains.GroupOf(self), Message: reason}}
+	others := func() []Entry { return slices.DeleteFunc(a.entries, func(e Entry) bool { return e.UID == self.UID }) }
+	switch entered := a.entered[self.UID]; {
+	case entered && reason != "" && self.Status.StartedAt == nil:
+		closed.Entries = others()
+		return closed
+	case entered && a.outwaited(self):
+		return Admission{Entries: others(), Blocker: &v1alpha1.Blocker{Reason: "NoSlot", Message: "it has lost its slot while it waited for a hook"}}
+	case entered:
 		return Admission{}
 	case reason != "":
-		return Admission{Again: until, Blocker: &v1alpha1.Blocker{
-			Reason: "GroupClosed", Object: "NodeGroup " + self.Labels[v1alpha1.LabelGroup], Message: reason,
-		}}
+		return closed
 	}
 	if blocker := a.admit(self, now)[self.UID]; blocker != nil {
 		return Admission{Blocker: blocker}
 	}
 	return Admission{Entries: a.entries}
+}
+
+// outwaited reports whether other nodes have failed while the drain waited for a hook, so that there is no room for it any more.
+func (a *allocation) outwaited(self *v1alpha1.NodeDrain) bool {
+	sharesSlot := func(d *v1alpha1.NodeDrain) bool {
+		return d.UID != self.UID && d.Spec.NodeName == self.Spec.NodeName && a.entered[d.UID]
+	}
+	return self.Status.WaitingFor == v1alpha1.WaitingForHook && !slices.ContainsFunc(a.Drains, sharesSlot) &&
+		a.Nodes[self.Spec.NodeName].Ready && a.Recheck(self).Exceeded != nil
 }
 
 // admit gives the free slots away, and returns the blocker of each drain that gets none. Self may be nil. Only the first drain that
@@ -152,7 +156,7 @@ func (a *allocation) admit(self *v1alpha1.NodeDrain, now time.Time) map[types.UI
 		withinLimits, shares := a.shared[d.Spec.NodeName]
 		// A Ready node that is handed over to a person is never taken back, whatever slot their drain has shared.
 		handsOver := !drains.ActionOf(d.Spec.Then).Acts() && !drains.Automatic(d)
-		provisional := !d.Spec.Urgent && !withinLimits && ((shares && !handsOver) || !a.Nodes[d.Spec.NodeName].Ready)
+		provisional := !drains.Urgent(d) && !withinLimits && ((shares && !handsOver) || !a.Nodes[d.Spec.NodeName].Ready)
 		switch {
 		case closed != "":
 		case behind[full] != nil:
@@ -165,7 +169,7 @@ func (a *allocation) admit(self *v1alpha1.NodeDrain, now time.Time) map[types.UI
 		default:
 			// Its own step may yet find that it cannot be done, so its slot is only set aside.
 			a.hold(d)
-			a.shared[d.Spec.NodeName] = withinLimits || (!provisional && !d.Spec.Urgent)
+			a.shared[d.Spec.NodeName] = withinLimits || (!provisional && !drains.Urgent(d))
 		}
 	}
 	return noSlot
@@ -185,8 +189,6 @@ func (a *allocation) queue(self *v1alpha1.NodeDrain) (queue []*v1alpha1.NodeDrai
 			queue = append(queue, d)
 		}
 	}
-	slices.SortFunc(queue, func(x, y *v1alpha1.NodeDrain) int {
-		return cmp.Or(fact.FalseFirst(!x.Spec.Urgent, !y.Spec.Urgent), drains.ByAge(x, y))
-	})
+	slices.SortFunc(queue, drains.ByTurn)
 	return queue
 }

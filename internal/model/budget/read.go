@@ -88,7 +88,7 @@ func ReadQueue(ctx context.Context, r client.Reader, settings function.Settings,
 		return s, err
 	}
 	// Thousands of new drains would each list all the others, only to say that they wait. Waiting is always safe.
-	if self.Status.NodeUID == "" && !self.Spec.Urgent {
+	if self.Status.NodeUID == "" && !drains.Urgent(self) {
 		s, err := kube.Recent(ctx, r, "queue", kube.MaxAge, read)
 		if err != nil || s.noSlot[self.UID] != nil {
 			return s, err

@@ -37,7 +37,7 @@ func (a *allocation) displace(holders []holder) {
 	// A node with an urgent drain stays out whatever happens, and it makes the others wait where they are.
 	settled, taken := map[string]bool{}, map[*limit]int{}
 	for _, h := range holders {
-		settled[h.Spec.NodeName] = settled[h.Spec.NodeName] || h.Spec.Urgent
+		settled[h.Spec.NodeName] = settled[h.Spec.NodeName] || drains.Urgent(h.NodeDrain)
 	}
 	for _, h := range ranked {
 		node := h.Spec.NodeName
@@ -76,7 +76,7 @@ type Rechecked struct {
 // Recheck counts again for a drain that has started. A node that someone has only cordoned since still
 // runs its pods, so it does not count here.
 func (s State) Recheck(self *v1alpha1.NodeDrain) Rechecked {
-	if self.Spec.Urgent {
+	if drains.Urgent(self) {
 		return Rechecked{}
 	}
 	a, node := s.allocate(), self.Spec.NodeName
@@ -112,7 +112,7 @@ func (s State) NoRoomFor(node string) *v1alpha1.Blocker {
 
 // IsProvisional reports whether the slot of a drain that has started could still be taken away. An urgent drain's cannot.
 func IsProvisional(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain) (bool, error) {
-	if d.Spec.Urgent {
+	if drains.Urgent(d) {
 		return false, nil
 	}
 	l, err := readLedger(ctx, r, settings)

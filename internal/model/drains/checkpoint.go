@@ -24,9 +24,13 @@ func lasting(d *v1alpha1.NodeDrain) v1alpha1.NodeDrainStatus {
 	if s.Finish != nil {
 		s.Finish.AttemptedAt, s.Finish.Accepted, s.Finish.PodFailedAt, s.Finish.LastError = nil, false, nil, ""
 	}
-	return v1alpha1.NodeDrainStatus{
+	kept := v1alpha1.NodeDrainStatus{
 		Phase: s.Phase, NodeUID: s.NodeUID, BootID: s.BootID, KubeletVersion: s.KubeletVersion, StartedAt: s.StartedAt, Finish: s.Finish, Conditions: s.Conditions,
 	}
+	if Reached(d) == Scheduled {
+		kept.WaitingFor = s.WaitingFor
+	}
+	return kept
 }
 
 // Restore returns the actions for a drain that has just come from a backup. Its node may be nil. The drain may have gone
@@ -40,7 +44,7 @@ func Restore(d *v1alpha1.NodeDrain, node *corev1.Node, settings function.Setting
 		s.Finish.AttemptedAt, s.Finish.Deadline = &stamp, metav1.NewTime(stamp.Add(settings.FinishTimeout))
 	case node != nil && s.BootID != "" && node.Status.NodeInfo.BootID != s.BootID:
 		Complete(s, "NothingToDo", "the node has rebooted since the backup of this NodeDrain was taken", now)
-	case s.StartedAt != nil && !d.Spec.Urgent:
+	case s.StartedAt != nil && !Urgent(d):
 		s.HeldFor = &metav1.Duration{Duration: max(stamp.Sub(s.StartedAt.Time), 0)}
 	}
 	return writes.Restore(d, lasting(d))

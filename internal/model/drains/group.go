@@ -2,11 +2,14 @@ package drains
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/controlplane"
 	"github.com/nodekeeper/nodekeeper/internal/model/fact"
@@ -36,7 +39,7 @@ func WithTemplate(spec v1alpha1.NodeDrainSpec, template *v1alpha1.DrainTemplate)
 	t := cmp.Or(template.DeepCopy(), &v1alpha1.DrainTemplate{})
 	spec.Timeout, spec.OnTimeout, spec.Surge, spec.Delay = t.Timeout, t.OnTimeout, t.Surge, t.Delay
 	spec.MaxGracePeriodSeconds, spec.SkipWaitForDeleteTimeoutSeconds = t.MaxGracePeriodSeconds, t.SkipWaitForDeleteTimeoutSeconds
-	spec.AllowBarePods, spec.SkipPods, spec.OnlyPods = t.AllowBarePods, t.SkipPods, t.OnlyPods
+	spec.AllowBarePods, spec.SkipPods, spec.OnlyPods, spec.WaitForPods = t.AllowBarePods, t.SkipPods, t.OnlyPods, t.WaitForPods
 	spec.AllowLocalVolumeLoss, spec.HardReset = t.AllowLocalVolumeLoss, t.HardReset && ActionOf(spec.Then).Reboots
 	// A taint evicts pods whether or not a drain skips them.
 	if spec.ForTaints != nil {
@@ -55,6 +58,20 @@ func BrokeNode(d *v1alpha1.NodeDrain, nodeExists bool) bool {
 // RolloutStopped says that a drain has stopped its group's rollout.
 func RolloutStopped(d *v1alpha1.NodeDrain) string {
 	return fmt.Sprintf("the rollout has stopped, because NodeDrain %s is %s", d.Name, d.Status.Phase)
+}
+
+// GroupClosed says why the group that made the drain may not send its post-drain action now, or is "". The time is when that changes by itself.
+func GroupClosed(ctx context.Context, r client.Reader, d *v1alpha1.NodeDrain, now time.Time) (reason string, until time.Time, err error) {
+	if GroupOf(d) == "" || !ActionOf(d.Spec.Then).Acts() || Urgent(d) {
+		return "", time.Time{}, nil
+	}
+	all, err := groups.List(ctx, r)
+	for _, g := range all {
+		if g.Name == GroupOf(d) {
+			reason, until = groups.Closed(g, now)
+		}
+	}
+	return reason, until, err
 }
 
 // GroupInput is what decides whether a group still wants its drains. A drain can wait for hours, and any of this may change meanwhile.
@@ -79,7 +96,7 @@ func (g GroupInput) Withdrawn(d *v1alpha1.NodeDrain) string {
 		return "no reboot is asked for any more"
 	case cause == CauseTaint && !slices.Equal(ptr.Deref(d.Spec.ForTaints, nil), groups.EvictingTaints(g.Group, node)):
 		return "its node has the taints now, or they have changed"
-	case cause == CauseReplace && !groups.Flagged(node):
+	case cause == CauseReplace && !groups.Flagged(g.Group, node):
 		return "its node is no longer flagged for replacement"
 	case cause == CauseReplace, cause == CauseSurplus:
 		return g.stillNeeded(node, cause)
@@ -128,7 +145,7 @@ func (g GroupInput) ShrinksTooFar() string {
 
 // machines returns the members that count towards the size. One that is flagged is about to be replaced.
 func (g GroupInput) machines() []*corev1.Node {
-	return slices.DeleteFunc(slices.Clone(g.Members), func(n *corev1.Node) bool { return groups.Flagged(n) || slices.Contains(g.OutsidePool, n.Name) })
+	return slices.DeleteFunc(slices.Clone(g.Members), func(n *corev1.Node) bool { return groups.Flagged(g.Group, n) || slices.Contains(g.OutsidePool, n.Name) })
 }
 
 func (g GroupInput) holding(node *corev1.Node) (held []*v1alpha1.NodeDrain) {

@@ -16,6 +16,7 @@ type State string
 
 // The states. [LifeCycle] says what each means.
 const (
+	Scheduled   State = "Scheduled"
 	Queued      State = "Queued"
 	Draining    State = "Draining"
 	ActionDue   State = "ActionDue"
@@ -53,6 +54,7 @@ type Row struct {
 
 // LifeCycle has a row for each state. docs/reference/life-cycle.md is generated from it.
 var LifeCycle = []Row{
+	{Scheduled, false, Never, "The phase is `Queued`, and `spec.notBefore` has yet to come. The drain takes no slot."},
 	{Queued, false, Always, "The phase is `Queued` or empty. The node has not been cordoned yet, and takes a slot once there is one."},
 	{Draining, false, Always, "The phase is `Draining`. Pods are being evicted."},
 	{ActionDue, false, Always, "The phase is `Drained`, and the post-drain action has yet to start."},
@@ -104,6 +106,8 @@ func Reached(d *v1alpha1.NodeDrain) State {
 	switch phase, reason := Phase(d), drainedReason(d); {
 	case kube.DecodeError(d) != nil && phase != v1alpha1.PhaseFinishing && phase != v1alpha1.PhaseCompleted:
 		return Undecodable
+	case d.Status.WaitingFor == v1alpha1.WaitingForNotBefore, d.Status.Phase == "" && d.Spec.NotBefore != nil:
+		return Scheduled
 	case phase == v1alpha1.PhaseQueued:
 		return Queued
 	case phase == v1alpha1.PhaseDraining:

@@ -55,7 +55,7 @@ func (w *Writer) Set(status *v1alpha1.NodeDrainStatus, evidence string) []functi
 func sameTimers(a, b v1alpha1.NodeDrainStatus) bool {
 	none := &v1alpha1.Progress{}
 	x, y := cmp.Or(a.Progress, none), cmp.Or(b.Progress, none)
-	return a.HeldSince.Equal(b.HeldSince) && a.ForcedAt.Equal(b.ForcedAt) && a.ForcedUntil.Equal(b.ForcedUntil) &&
+	return a.Urgent == b.Urgent && a.HeldSince.Equal(b.HeldSince) && a.ForcedAt.Equal(b.ForcedAt) && a.ForcedUntil.Equal(b.ForcedUntil) &&
 		x.StalledWave == y.StalledWave && equality.Semantic.DeepEqual(x.Replacements, y.Replacements)
 }
 

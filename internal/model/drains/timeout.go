@@ -7,8 +7,10 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -25,14 +27,48 @@ func StartedAt(d *v1alpha1.NodeDrain) time.Time {
 	return cmp.Or(d.Status.StartedAt, &d.CreationTimestamp).Time
 }
 
-// Deadline returns when a drain that has started times out.
-// A delay does not move the deadline of an urgent drain, whose machine may be about to go.
+// leastTime lets a drain that starts late still evict once.
+const leastTime = 10 * time.Second
+
+// Deadline returns when a drain that has started times out. One that starts too late for its spec.deadline has its
+// timeout, since the machine is still there. A delay does not move the deadline of an urgent drain, whose machine may be about to go.
 func Deadline(d *v1alpha1.NodeDrain) time.Time {
+	if d.Spec.Deadline != nil && d.Spec.Deadline.After(StartedAt(d).Add(leastTime)) {
+		return d.Spec.Deadline.Time
+	}
 	deadline := StartedAt(d).Add(Timeout(d.Spec) + heldFor(&d.Status))
-	if d.Spec.Urgent {
+	if Urgent(d) {
 		return deadline
 	}
 	return deadline.Add(Delay(d.Spec))
+}
+
+// Urgent reports whether the drain was asked to be urgent, or has become so as its deadline has come near.
+func Urgent(d *v1alpha1.NodeDrain) bool { return d.Spec.Urgent || d.Status.Urgent }
+
+// UrgentAt returns when a request with a deadline becomes urgent, or zero for any other.
+func UrgentAt(spec v1alpha1.NodeDrainSpec) time.Time {
+	if spec.Deadline == nil {
+		return time.Time{}
+	}
+	return spec.Deadline.Add(-Timeout(spec))
+}
+
+// ByTurn orders the queue: urgent drains first, then those with the earliest deadline, and then the oldest.
+func ByTurn(a, b *v1alpha1.NodeDrain) int {
+	return cmp.Or(
+		fact.FalseFirst(!Urgent(a), !Urgent(b)), fact.FalseFirst(a.Spec.Deadline == nil, b.Spec.Deadline == nil),
+		ptr.Deref(a.Spec.Deadline, metav1.Time{}).Compare(ptr.Deref(b.Spec.Deadline, metav1.Time{}).Time), ByAge(a, b),
+	)
+}
+
+// Prolong gives a drain its whole timeout again once half of that has passed, and returns when to do so next.
+func Prolong(d *v1alpha1.NodeDrain, now time.Time) time.Time {
+	half := Timeout(d.Spec) / 2
+	if left := Deadline(d).Sub(now); left <= half {
+		d.Status.HeldFor = &metav1.Duration{Duration: (heldFor(&d.Status) + Timeout(d.Spec) - left + time.Second).Truncate(time.Second)}
+	}
+	return Deadline(d).Add(-half)
 }
 
 // Delay returns how long after status.startedAt the first eviction is asked for. That time is rounded down, so this is a second longer.
@@ -45,7 +81,7 @@ func Delay(spec v1alpha1.NodeDrainSpec) time.Duration {
 
 // ReadInterruptions returns those that [Resumed] must allow for. None counts for an urgent drain.
 func ReadInterruptions(ctx context.Context, r client.Reader, settings function.Settings, d *v1alpha1.NodeDrain) (nodes.Interruptions, error) {
-	if d.Spec.Urgent {
+	if Urgent(d) {
 		return nodes.Interruptions{}, nil
 	}
 	return nodes.RecentInterruptions(ctx, r, settings)
@@ -65,7 +101,7 @@ func Resumed(d *v1alpha1.NodeDrain, interruptions nodes.Interruptions, now time.
 	}
 	putOff(s, now.Sub(heldSince))
 	// The machine of an urgent drain is going anyway.
-	if d.Spec.Urgent || Finished(d) {
+	if Urgent(d) || Finished(d) {
 		return d
 	}
 	counted := slices.MaxFunc([]time.Time{s.StartedAt.Time, cmp.Or(s.InterruptedUntil, s.StartedAt).Time}, time.Time.Compare)

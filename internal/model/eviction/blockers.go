@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,7 +53,7 @@ const (
 
 // PodAnnotations lists every annotation of a pod that a decision reads. The source's cache keeps no others.
 var PodAnnotations = []string{
-	corev1.MirrorPodAnnotationKey, DoNotDisrupt, doNotEvict, safeToEvict, pods.AnnotationDaemonSetPod,
+	corev1.MirrorPodAnnotationKey, v1alpha1.AnnotationDoNotDisrupt, DoNotDisrupt, doNotEvict, safeToEvict, pods.AnnotationDaemonSetPod,
 	surge.AnnotationOptOut, v1alpha1.AnnotationSurgedFrom, v1alpha1.AnnotationSurgedBy, v1alpha1.AnnotationSurgedAt, v1alpha1.AnnotationEvictionRequest,
 }
 
@@ -79,11 +78,7 @@ func (in Input) blockerInPod(pod *corev1.Pod, now time.Time) (*v1alpha1.Blocker,
 	if why := in.WhyBare(pod); why != "" && !in.Spec.AllowBarePods && !fact.Requests(pod.Annotations, safeToEvict) {
 		return blocker(ReasonBare, pod, why+", so nothing would re-create it", "delete it, or annotate it "+safeToEvict+"=true"), time.Time{}
 	}
-	mark, until := optOut(pod, now)
-	if mark == "" || in.Spec.Urgent {
-		return nil, time.Time{}
-	}
-	return blocker(ReasonOptOut, pod, "opts out with "+mark, "wait for it to finish, remove that mark, or set spec.urgent"), until
+	return in.optOutOf(pod, now)
 }
 
 // WhyBare says why nothing would re-create the pod, or is "" if something would.
@@ -95,42 +90,6 @@ func (in Input) WhyBare(pod *corev1.Pod) string {
 		return "belongs to a DaemonSet that no longer exists"
 	}
 	return ""
-}
-
-// OptsOut reports whether the pod asks Karpenter not to disrupt it.
-func OptsOut(pod *corev1.Pod, now time.Time) bool {
-	mark, _ := optOut(pod, now)
-	return strings.HasPrefix(mark, DoNotDisrupt)
-}
-
-// optOut returns the mark by which a pod asks not to be evicted, and when that expires. A value that cannot be read opts out too.
-func optOut(pod *corev1.Pod, now time.Time) (mark string, until time.Time) {
-	span, err := time.ParseDuration(fact.Word(pod.Annotations[DoNotDisrupt]))
-	clusterAPI := fact.Word(pod.Labels[pods.LabelClusterAPI])
-	switch {
-	case err != nil && fact.Protects(pod.Annotations, DoNotDisrupt):
-		return fact.Quote(pod.Annotations, DoNotDisrupt), time.Time{}
-	case fact.Protects(pod.Annotations, doNotEvict):
-		return fact.Quote(pod.Annotations, doNotEvict), time.Time{}
-	case fact.Word(pod.Annotations[safeToEvict]) == "on-completion":
-		return safeToEvict + "=on-completion", time.Time{}
-	case fact.Withholds(pod.Annotations, safeToEvict):
-		return fact.Quote(pod.Annotations, safeToEvict), time.Time{}
-	case clusterAPI == "wait-completed":
-		return pods.LabelClusterAPI + "=wait-completed", time.Time{}
-	case clusterAPI != "" && clusterAPI != "drain":
-		return pods.LabelClusterAPI + "=" + clusterAPI + ", which is neither skip nor wait-completed", time.Time{}
-	}
-	// The start time is by the node's clock, which must not cut the span short.
-	started := cmp.Or(pod.Status.StartTime, &pod.CreationTimestamp)
-	if started.Before(&pod.CreationTimestamp) {
-		started = &pod.CreationTimestamp
-	}
-	until = started.Add(span)
-	if span <= 0 || !now.Before(until) {
-		return "", time.Time{}
-	}
-	return DoNotDisrupt + " until " + text.Time(until), until
 }
 
 // returning is the blocker of a pod whose owner puts it back on the cordoned node.

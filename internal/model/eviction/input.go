@@ -59,6 +59,7 @@ func Read(ctx context.Context, r client.Reader, settings function.Settings, d *v
 		StartedAt: drains.StartedAt(d), Deadline: drains.Deadline(d), Forced: d.Status.ForcedAt != nil,
 		Snapshot: d.Status.Roll, Progress: d.Status.Progress, Left: *cmp.Or(d.Status.PodsLeft, new(int32)), Refused: d.Status.RefusedEvictions,
 	}
+	in.Spec.Urgent = drains.Urgent(d)
 	if settings.Cluster == "" {
 		in.OwnNamespace = settings.Namespace
 	}

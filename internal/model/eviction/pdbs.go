@@ -83,6 +83,9 @@ func neverAllows(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) *v1alpha1.Blo
 		return nil
 	default:
 		what, fix = "can never allow an eviction: it needs "+needs(b), "add a replica, or loosen the PDB"
+		if pods.Stateful(pod) {
+			fix = pods.AdviceForStateful + ", and loosen the PDB"
+		}
 		if RulesOutSurge(pod, b) == "" {
 			fix = "surge it (--surge, or spec.surge: true), " + fix
 		}

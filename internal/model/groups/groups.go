@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,24 +83,20 @@ func MaxUnavailable(g *v1alpha1.NodeGroup, size int) int {
 	return max(1, limit)
 }
 
-// MissingConditions returns the conditions that keep a node of the group, which may be nil, from being in service.
-func MissingConditions(g *v1alpha1.NodeGroup, node *corev1.Node) []string {
-	required := []corev1.NodeConditionType{corev1.NodeReady}
-	if g != nil {
-		required = append(required, g.Spec.ReadyWhen...)
-	}
-	var lacking []string
-	for _, t := range required {
-		if nodes.Condition(node, t).Status != corev1.ConditionTrue {
-			lacking = append(lacking, string(t))
-		}
-	}
-	return lacking
+// TopologyKey returns the label whose value the nodes that are out together share.
+func TopologyKey(g *v1alpha1.NodeGroup) string {
+	return cmp.Or(g.Spec.Rollout.TopologyKey, corev1.LabelTopologyZone)
+}
+
+// Patience returns how long a busy node is passed over.
+func Patience(g *v1alpha1.NodeGroup) time.Duration {
+	return cmp.Or(g.Spec.Rollout.Patience, &metav1.Duration{Duration: 24 * time.Hour}).Duration
 }
 
 // InService reports whether a node of the group has joined, and has every condition that it needs.
 func InService(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
-	return len(MissingConditions(g, node)) == 0 && !nodes.Joining(node)
+	lacks := func(t corev1.NodeConditionType) bool { return nodes.Condition(node, t).Status != corev1.ConditionTrue }
+	return nodes.Ready(node) && !slices.ContainsFunc(g.Spec.ReadyWhen, lacks) && !nodes.Joining(node)
 }
 
 // Validate finds what the CRD's schema cannot. A group that fails it changes no node.
@@ -124,9 +121,12 @@ func Validate(g *v1alpha1.NodeGroup) error {
 		}
 	}
 	if d := g.Spec.Drain; d != nil {
-		if err := pods.ValidateSelectors("spec.drain", d.SkipPods, d.OnlyPods); err != nil {
+		if err := pods.ValidateSelectors("spec.drain", d.SkipPods, d.OnlyPods, d.WaitForPods); err != nil {
 			return err
 		}
+	}
+	if problems := validation.IsQualifiedName(TopologyKey(g)); len(problems) > 0 {
+		return fmt.Errorf("spec.rollout.topologyKey %q: %s", TopologyKey(g), problems[0])
 	}
 	_, err := parseWindow(g.Spec.Window)
 	return err

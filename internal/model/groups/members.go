@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -51,9 +52,19 @@ func narrowing(selector labels.Selector) labels.Selector {
 	})...)
 }
 
-// Flagged reports whether someone has asked for the node's machine to be replaced.
-func Flagged(node *corev1.Node) bool {
-	return fact.Requests(node.Annotations, v1alpha1.AnnotationReplace)
+// Flagged reports whether the node's machine is to be replaced: someone has asked for that, or the group has picked it for its age.
+func Flagged(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
+	return fact.Requests(node.Annotations, v1alpha1.AnnotationReplace) || PickedForAge(g, node)
+}
+
+// PickedForAge reports whether the status lists the node as expired. That no longer counts if maxAge has been raised since.
+func PickedForAge(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
+	return slices.ContainsFunc(g.Status.Expired, func(n v1alpha1.NodeSince) bool { return n.Name == node.Name && TooOld(g, node, n.Since.Time) })
+}
+
+// TooOld reports whether the node is past the group's maxAge at that time.
+func TooOld(g *v1alpha1.NodeGroup, node *corev1.Node, at time.Time) bool {
+	return g.Spec.MaxAge != nil && !at.Before(node.CreationTimestamp.Add(g.Spec.MaxAge.Duration))
 }
 
 // UnclearRequests describes the node's annotations that seem to ask for something, but not in the documented form.

@@ -29,6 +29,14 @@ func Closed(g *v1alpha1.NodeGroup, now time.Time) (reason string, until time.Tim
 	return "", closes
 }
 
+// Opening returns the group's first window that has not closed at that time. Both times are zero if it has no valid window.
+func Opening(g *v1alpha1.NodeGroup, at time.Time) (opens, closes time.Time) {
+	if w, _ := parseWindow(g.Spec.Window); w != nil {
+		return w.next(at)
+	}
+	return opens, closes
+}
+
 type window struct {
 	days       []v1alpha1.Day
 	start, end time.Time

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,7 +61,7 @@ func Parse(policy *v1alpha1.NodeHealthPolicy) (*Policy, error) {
 		p.Rules, problems = append(p.Rules, Rule{rule, reason, message}), append(problems, reasonErr, messageErr)
 	}
 	if d := policy.Spec.Drain; d != nil {
-		problems = append(problems, pods.ValidateSelectors("spec.drain", d.SkipPods, d.OnlyPods))
+		problems = append(problems, pods.ValidateSelectors("spec.drain", d.SkipPods, d.OnlyPods, d.WaitForPods))
 	}
 	return p, errors.Join(problems...)
 }
@@ -88,10 +89,12 @@ func (p *Policy) Rule(name string) *Rule {
 }
 
 // Fault says whether the node has the fault. A detector that has stopped has not said that the node is well, and
-// the conditions of an unreachable node may be long out of date.
+// what an unreachable node shows may be long out of date.
 func (r Rule) Fault(node *corev1.Node) fact.Answer {
 	switch c := nodes.Condition(node, r.Condition.Type); {
 	case nodes.Unreachable(node):
+	case r.Label != nil, r.Taint != nil:
+		return r.marked(node)
 	case c.Status == r.Condition.Status && r.reason.MatchString(c.Reason) && r.message.MatchString(Message(c)):
 		return fact.Yes
 	case c.Status == corev1.ConditionTrue, c.Status == corev1.ConditionFalse:
@@ -100,15 +103,71 @@ func (r Rule) Fault(node *corev1.Node) fact.Answer {
 	return fact.Unknown
 }
 
-// Suspect says why the rule's detector is not believed, or is "". Most nodes do not break at once.
+// marked is Fault for a label or a taint. A deadline that cannot be read asks for nothing.
+func (r Rule) marked(node *corev1.Node) fact.Answer {
+	want, values := r.Label, node.Labels
+	if r.Taint != nil {
+		want, values = r.Taint, map[string]string{}
+		for _, t := range node.Spec.Taints {
+			values[t.Key] = t.Value
+		}
+	}
+	switch value, set := values[want.Key]; {
+	case !set, want.Value != "" && value != want.Value:
+		return fact.No
+	case r.DeadlineFromLabel && r.Deadline(node) == nil:
+		return fact.Unknown
+	}
+	return fact.Yes
+}
+
+// Deadline returns when the node's machine goes, if the rule can tell.
+func (r Rule) Deadline(node *corev1.Node) *metav1.Time {
+	if !r.DeadlineFromLabel || r.Label == nil {
+		return nil
+	}
+	seconds, err := strconv.ParseUint(node.Labels[r.Label.Key], 10, 32)
+	if err != nil {
+		return nil
+	}
+	return new(metav1.Unix(int64(seconds), 0))
+}
+
+// Announces reports whether the rule is for a platform's notice, and not for a fault that a detector has found.
+func (r Rule) Announces() bool { return r.Urgent || r.DeadlineFromLabel }
+
+// Sign names what the rule looks at, such as "the condition KernelDeadlock".
+func (r Rule) Sign() string {
+	switch {
+	case r.Label != nil:
+		return "the label " + r.Label.Key
+	case r.Taint != nil:
+		return "the taint " + r.Taint.Key
+	}
+	return "the condition " + string(r.Condition.Type)
+}
+
+// Evidence says what on the node matches the rule.
+func (r Rule) Evidence(node *corev1.Node) string {
+	if r.Label != nil || r.Taint != nil {
+		return "the node has " + r.Sign()
+	}
+	c := nodes.Condition(node, r.Condition.Type)
+	return fmt.Sprintf("%s is %s (%s) %s", r.Condition.Type, r.Condition.Status, c.Reason, Message(c))
+}
+
+// Suspect says why the rule's detector is not believed, or is "". Most nodes do not break at once, though a cloud may take them all.
 // A node on which the detector does not report says nothing about it.
 func (p *Policy) Suspect(rule Rule) string {
 	answers := map[fact.Answer]int{}
 	for i := range p.Nodes {
 		answers[rule.Fault(&p.Nodes[i])]++
 	}
-	if answers[fact.Yes] <= max(1, answers[fact.No]) {
+	if answers[fact.Yes] <= max(1, answers[fact.No]) || rule.Announces() {
 		return ""
+	}
+	if rule.Label != nil || rule.Taint != nil {
+		return fmt.Sprintf("rule %s matches more than half of the nodes, so whatever sets %s is suspected, and nothing more is done for it", rule.Name, rule.Sign())
 	}
 	return fmt.Sprintf("rule %s matches more than half of the nodes that report %s, so whatever sets it is suspected, and nothing more is done for it", rule.Name, rule.Condition.Type)
 }

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -146,7 +147,7 @@ func (c Check) Judge(ctx context.Context, r client.Reader, now time.Time) (v Ver
 
 // JudgeDrain is [Check.Judge] for a drain. An urgent one waits for no hook, and hooks do not run in a remote cluster.
 func JudgeDrain(ctx context.Context, r client.Reader, at v1alpha1.HookPoint, d *v1alpha1.NodeDrain, node *corev1.Node, now time.Time) (Verdict, error) {
-	if d.Spec.Urgent || d.Spec.Cluster != "" {
+	if drains.Urgent(d) || d.Spec.Cluster != "" {
 		return Verdict{}, nil
 	}
 	return Check{At: at, Node: node, Then: d.Spec.Then, UID: d.UID}.Judge(ctx, r, now)

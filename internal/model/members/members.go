@@ -4,6 +4,7 @@ package members
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -93,6 +94,12 @@ func (m Member) answersCondition(d *v1alpha1.NodeDrain) bool {
 // ControlPlane reports whether the node runs an API server or an etcd member.
 func (m Member) ControlPlane() bool { return controlplane.Has(m.Node) }
 
+// Flagged reports whether the machine is to be replaced.
+func (m Member) Flagged() bool { return groups.Flagged(m.group, m.Node) }
+
+// Domain returns the node's zone, or whatever else the group's topologyKey stands for.
+func (m Member) Domain() string { return m.Labels[groups.TopologyKey(m.group)] }
+
 // Leaving reports whether a drain is going to destroy the machine.
 func (m Member) Leaving() bool {
 	return m.Drain != nil && drains.ActionOf(m.Drain.Spec.Then).Destroys()
@@ -119,9 +126,9 @@ const (
 )
 
 // Needs returns what the node is due for.
-func (m Member) Needs() Need {
+func (m Member) Needs(now time.Time) Need {
 	switch {
-	case groups.Flagged(m.Node):
+	case m.Flagged(), groups.TooOld(m.group, m.Node, now):
 		return NeedsReplacing
 	case groups.NeedsUpdate(m.group, m.Node):
 		return NeedsUpdate

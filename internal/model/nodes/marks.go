@@ -67,6 +67,9 @@ func (h MarkOwner) IsDrain(other MarkOwner) bool {
 // Marks is the content of the marks annotation.
 type Marks map[Mark][]MarkOwner
 
+// Owners returns the owners of all the marks.
+func (m Marks) Owners() []MarkOwner { return slices.Concat(slices.Collect(maps.Values(m))...) }
+
 // MarksOf returns the node's marks. If they cannot be read, nobody knows whose a cordon is, so it stays.
 func MarksOf(node *corev1.Node) (Marks, error) {
 	var marks Marks
@@ -232,10 +235,5 @@ func CordonedByHand(node *corev1.Node) bool {
 // HeldByDrain reports whether a NodeDrain has a mark on the node.
 func HeldByDrain(node *corev1.Node) bool {
 	marks, _ := MarksOf(node)
-	for _, owners := range marks {
-		if slices.ContainsFunc(owners, func(h MarkOwner) bool { return h.Drain != "" }) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(marks.Owners(), func(h MarkOwner) bool { return h.Drain != "" })
 }

@@ -135,6 +135,9 @@ func OtherTool(node *corev1.Node) string {
 	if i := slices.IndexFunc(node.Spec.Taints, isOtherToolsTaint); i >= 0 {
 		return node.Spec.Taints[i].Key
 	}
+	if i := slices.IndexFunc(node.Status.Conditions, IsOthers); i >= 0 {
+		return "the condition " + string(node.Status.Conditions[i].Type)
+	}
 	for _, key := range []string{"weave.works/kured-reboot-in-progress", "karpenter.sh/do-not-repair"} {
 		if fact.Protects(node.Annotations, key) {
 			return key

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -114,6 +113,9 @@ func Stateful(pod *corev1.Pod) bool {
 	return (owner != nil && !slices.Contains(interchangeable, owner.Kind)) || slices.ContainsFunc(pod.Spec.Volumes, Persistent)
 }
 
+// AdviceForStateful takes the place of "add a replica", which could give a database two primaries, or a volume two writers.
+const AdviceForStateful = "switch over to a standby first, or accept the downtime"
+
 // Persistent reports whether a volume may outlive its node. Kinds that it does not know are taken to. An inline
 // CSI volume can be a file share, so only one that is read-only, as those for secrets are, does not count.
 func Persistent(v corev1.Volume) bool {
@@ -191,16 +193,19 @@ func Selects(selector *metav1.LabelSelector, pod *corev1.Pod) bool {
 	return err == nil && s.Matches(labels.Set(pod.Labels))
 }
 
-// ValidateSelectors rejects a drain's selectors that the CRD's schema lets through. Taken as matching nothing, they would evict the wrong pods.
-func ValidateSelectors(path string, skip, only *metav1.LabelSelector) error {
-	if _, err := metav1.LabelSelectorAsSelector(skip); err != nil {
-		return fmt.Errorf("%s.skipPods: %w", path, err)
-	}
-	if skip != nil && len(skip.MatchLabels)+len(skip.MatchExpressions) == 0 {
-		return errors.New(path + ".skipPods is empty, which would skip every pod: leave it out")
-	}
-	if _, err := metav1.LabelSelectorAsSelector(only); err != nil {
-		return fmt.Errorf("%s.onlyPods: %w", path, err)
+// ValidateSelectors finds what the schema cannot in a request's selectors, any of which may be nil. Path names their parent field.
+func ValidateSelectors(path string, skip, only, waitFor *metav1.LabelSelector) error {
+	for _, field := range []struct {
+		name     string
+		selector *metav1.LabelSelector
+		ifEmpty  string
+	}{{"skipPods", skip, "skip every pod"}, {"onlyPods", only, ""}, {"waitForPods", waitFor, "wait for every pod"}} {
+		if _, err := metav1.LabelSelectorAsSelector(field.selector); err != nil {
+			return fmt.Errorf("%s.%s: %w", path, field.name, err)
+		}
+		if field.ifEmpty != "" && field.selector != nil && field.selector.Size() == 0 {
+			return fmt.Errorf("%s.%s is empty, which would %s: leave it out", path, field.name, field.ifEmpty)
+		}
 	}
 	return nil
 }

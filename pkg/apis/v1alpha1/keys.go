@@ -12,6 +12,9 @@ const (
 	AnnotationPoweredOff = "nodekeeper.io/powered-off"
 )
 
+// AnnotationDoNotDisrupt, on a pod, has drains wait until the pod has finished. It is "true", or a duration from the pod's start.
+const AnnotationDoNotDisrupt = "nodekeeper.io/do-not-disrupt"
+
 // Node annotations that nodekeeper sets.
 const (
 	// AnnotationMarks records each mark that nodekeeper has put on a Node for a while, and who owns it.

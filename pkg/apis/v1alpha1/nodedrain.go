@@ -23,8 +23,8 @@ type NodeDrain struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec is the request. Only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds, hardReset,
-	// allowLocalVolumeLoss and ignoreNotFound can be changed.
+	// Spec is the request. Only reason, urgent, notBefore, deadline, timeout, onTimeout, surge, delay, waitForPods,
+	// skipWaitForDeleteTimeoutSeconds, hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed.
 	Spec NodeDrainSpec `json:"spec"`
 	// Status is how far the drain has come, and what is in its way.
 	// +optional
@@ -70,7 +70,8 @@ const (
 // +kubebuilder:validation:XValidation:rule="self.then == 'Update' || !has(self.kubeletVersion)",message="kubeletVersion is only for then: Update"
 // +kubebuilder:validation:XValidation:rule="self.then == 'Reboot' || !has(self.hardReset) || !self.hardReset",message="hardReset is only for then: Reboot"
 // +kubebuilder:validation:XValidation:rule="self.then == 'Hold' || !has(self.forTaints)",message="forTaints is only for then: Hold"
-// +kubebuilder:validation:XValidation:rule="self.nodeName == oldSelf.nodeName && self.then == oldSelf.then && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods) && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID) && self.nodeUID == oldSelf.nodeUID : !has(oldSelf.nodeUID)) && (has(self.bootID) ? has(oldSelf.bootID) && self.bootID == oldSelf.bootID : !has(oldSelf.bootID)) && (has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)) && (has(self.kubeletVersion) ? has(oldSelf.kubeletVersion) && self.kubeletVersion == oldSelf.kubeletVersion : !has(oldSelf.kubeletVersion)) && (has(self.maxGracePeriodSeconds) ? has(oldSelf.maxGracePeriodSeconds) && self.maxGracePeriodSeconds == oldSelf.maxGracePeriodSeconds : !has(oldSelf.maxGracePeriodSeconds)) && (has(self.skipPods) ? has(oldSelf.skipPods) && self.skipPods == oldSelf.skipPods : !has(oldSelf.skipPods)) && (has(self.onlyPods) ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods)) && (has(self.forTaints) ? has(oldSelf.forTaints) && self.forTaints == oldSelf.forTaints : !has(oldSelf.forTaints))",message="only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds, hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed; create another NodeDrain for the rest"
+// +kubebuilder:validation:XValidation:rule="!has(self.notBefore) || !has(self.deadline) || self.notBefore < self.deadline",message="notBefore must be earlier than the deadline"
+// +kubebuilder:validation:XValidation:rule="self.nodeName == oldSelf.nodeName && self.then == oldSelf.then && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods) && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID) && self.nodeUID == oldSelf.nodeUID : !has(oldSelf.nodeUID)) && (has(self.bootID) ? has(oldSelf.bootID) && self.bootID == oldSelf.bootID : !has(oldSelf.bootID)) && (has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)) && (has(self.kubeletVersion) ? has(oldSelf.kubeletVersion) && self.kubeletVersion == oldSelf.kubeletVersion : !has(oldSelf.kubeletVersion)) && (has(self.maxGracePeriodSeconds) ? has(oldSelf.maxGracePeriodSeconds) && self.maxGracePeriodSeconds == oldSelf.maxGracePeriodSeconds : !has(oldSelf.maxGracePeriodSeconds)) && (has(self.skipPods) ? has(oldSelf.skipPods) && self.skipPods == oldSelf.skipPods : !has(oldSelf.skipPods)) && (has(self.onlyPods) ? has(oldSelf.onlyPods) && self.onlyPods == oldSelf.onlyPods : !has(oldSelf.onlyPods)) && (has(self.forTaints) ? has(oldSelf.forTaints) && self.forTaints == oldSelf.forTaints : !has(oldSelf.forTaints))",message="only reason, urgent, notBefore, deadline, timeout, onTimeout, surge, delay, waitForPods, skipWaitForDeleteTimeoutSeconds, hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed; create another NodeDrain for the rest"
 type NodeDrainSpec struct {
 	// NodeName is the Node to empty.
 	// +kubebuilder:validation:MaxLength=253
@@ -114,6 +115,15 @@ type NodeDrainSpec struct {
 	// +kubebuilder:validation:Pattern=`^v[0-9]+\.[0-9]+\.[0-9]+([-+][0-9A-Za-z.+-]+)?$`
 	// +optional
 	KubeletVersion string `json:"kubeletVersion,omitempty"`
+	// NotBefore is the earliest time at which the node is cordoned. Until then the drain takes no slot, and does not hold its node.
+	// +optional
+	NotBefore *metav1.Time `json:"notBefore,omitempty"`
+
+	// Deadline is when the machine goes, drained or not. The drain goes ahead of those that have none, becomes urgent when
+	// just its timeout is left, and times out at the deadline.
+	// +optional
+	Deadline *metav1.Time `json:"deadline,omitempty"`
+
 	// Timeout is how long evictions may take, such as 90s or 2h. It is counted from the cordon, or from the end of the
 	// delay if the drain is not urgent.
 	// +kubebuilder:default="60m"
@@ -127,7 +137,7 @@ type NodeDrainSpec struct {
 	// +kubebuilder:default=Stay
 	// +optional
 	OnTimeout OnTimeout `json:"onTimeout,omitempty"`
-	// Urgent starts the drain without waiting for a slot in the node budget, and overrides other tools' opt-outs. It never
+	// Urgent starts the drain without waiting for a slot in the node budget, and overrides pods' opt-outs. It never
 	// overrides a PodDisruptionBudget. The timeout is then taken for the time that the machine has left.
 	// +optional
 	Urgent bool `json:"urgent,omitempty"`
@@ -172,4 +182,8 @@ type NodeDrainSpec struct {
 	// OnlyPods, if set, leaves every pod that it does not select.
 	// +optional
 	OnlyPods *metav1.LabelSelector `json:"onlyPods,omitempty"`
+
+	// WaitForPods selects pods that are left to finish, as if they had the annotation nodekeeper.io/do-not-disrupt. It must not be empty.
+	// +optional
+	WaitForPods *metav1.LabelSelector `json:"waitForPods,omitempty"`
 }

@@ -47,12 +47,16 @@ type NodeDrainStatus struct {
 	// StartedAt is when the node was cordoned.
 	// +optional
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
+	// Urgent says that just the timeout is left before spec.deadline, so that the drain is treated as if it had spec.urgent.
+	// +optional
+	Urgent bool `json:"urgent,omitempty"`
+
 	// HeldSince is when the safety check began to block the drain. Its deadlines do not run meanwhile.
 	// +optional
 	HeldSince *metav1.Time `json:"heldSince,omitempty"`
 
 	// HeldFor is how much longer the timeout is: for earlier waits on the safety check, for time in which nodekeeper was down,
-	// and to start again after a storm.
+	// to start again after a storm, and while a group's drain waits for a pod that has opted out.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration"
@@ -75,7 +79,7 @@ type NodeDrainStatus struct {
 	// PodsLeft counts the pods that have yet to leave.
 	// +optional
 	PodsLeft *int32 `json:"podsLeft,omitempty"`
-	// WaitingFor is what the drain needs before it can cordon its node, if anything: Slot, Cluster (a remote
+	// WaitingFor is what the drain needs before it can cordon its node, if anything: NotBefore, Slot, Cluster (a remote
 	// one), Provider, SafetyCheck (as under a Freeze), MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
 	// It is Hook while it waits for a DrainHook, in any phase.
 	// +optional
@@ -117,11 +121,12 @@ type NodeDrainStatus struct {
 }
 
 // WaitingFor is what a drain needs before it can cordon its node.
-// +kubebuilder:validation:Enum=Slot;Hook;Cluster;Provider;SafetyCheck;MarksAnnotation;LedgerWrite;NodeWrite
+// +kubebuilder:validation:Enum=NotBefore;Slot;Hook;Cluster;Provider;SafetyCheck;MarksAnnotation;LedgerWrite;NodeWrite
 type WaitingFor string
 
 // The values of status.waitingFor.
 const (
+	WaitingForNotBefore       WaitingFor = "NotBefore"
 	WaitingForSlot            WaitingFor = "Slot"
 	WaitingForHook            WaitingFor = "Hook"
 	WaitingForCluster         WaitingFor = "Cluster"

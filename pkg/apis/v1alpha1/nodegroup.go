@@ -40,6 +40,8 @@ type NodeGroupList struct {
 }
 
 // NodeGroupSpec is what a pool of nodes should be.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.maxAge) || has(self.size)",message="maxAge needs size, since nodekeeper orders the replacements"
 type NodeGroupSpec struct {
 	// Selector picks the group's Nodes. Labels that a group has set do not count. No group has a Fargate or virtual-kubelet Node.
 	Selector metav1.LabelSelector `json:"selector"`
@@ -63,6 +65,13 @@ type NodeGroupSpec struct {
 	// +kubebuilder:validation:MaxLength=255
 	// +optional
 	Pool string `json:"pool,omitempty"`
+	// MaxAge, such as 720h, has machines replaced once their Nodes are older. At most maxUnavailable are replaced at a time. It needs size.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration in hours, such as 720h for 30 days"
+	// +optional
+	MaxAge *metav1.Duration `json:"maxAge,omitempty"`
+
 	// KubeletVersion, such as v1.34.3, is rolled out to each node that reports another. With a suffix, as in
 	// v1.34.3+k3s2, only that build will do.
 	// +kubebuilder:validation:MaxLength=64
@@ -79,13 +88,17 @@ type NodeGroupSpec struct {
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	MinReadySeconds int32 `json:"minReadySeconds,omitempty"`
+	// Rollout sets the order in which the nodes take their turns.
+	// +optional
+	Rollout Rollout `json:"rollout,omitzero"`
+
 	// Drain is a template for the NodeDrains that the group makes. A change does not reach those that exist.
 	// +optional
 	Drain *DrainTemplate `json:"drain,omitempty"`
-	// Paused starts nothing new, and adds no NoExecute taint. What is under way goes on.
+	// Paused starts nothing new, and adds no NoExecute taint. A node whose post-drain action has not been sent is released, and keeps its turn.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
-	// Window limits when the group may start a drain or order a machine.
+	// Window limits when the group may drain a node, send its post-drain action, or order a machine.
 	// +optional
 	Window *Window `json:"window,omitempty"`
 	// RebootWhen names a Node condition that asks for a reboot by becoming True.
@@ -96,6 +109,22 @@ type NodeGroupSpec struct {
 	// +listType=set
 	// +optional
 	ReadyWhen []corev1.NodeConditionType `json:"readyWhen,omitempty"`
+}
+
+// Rollout sets the order in which a group's nodes take their turns.
+type Rollout struct {
+	// TopologyKey is a Node label, such as that of a rack. The nodes that are out together share its value. The default is topology.kubernetes.io/zone.
+	// +kubebuilder:validation:MaxLength=316
+	// +optional
+	TopologyKey string `json:"topologyKey,omitempty"`
+
+	// Patience is how long a busy node is passed over: one whose drain would wait for a pod that has opted out. After that
+	// it is cordoned, so that it empties by itself. The default is 24h.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('0s')",message="must be a duration such as 0s, 30m or 24h"
+	// +optional
+	Patience *metav1.Duration `json:"patience,omitempty"`
 }
 
 // DrainTemplate has the fields of a NodeDrain that a group or a health policy may set.
@@ -143,6 +172,10 @@ type DrainTemplate struct {
 	// OnlyPods, if set, leaves every pod that it does not select.
 	// +optional
 	OnlyPods *metav1.LabelSelector `json:"onlyPods,omitempty"`
+
+	// WaitForPods selects pods that are left to finish. It must not be empty.
+	// +optional
+	WaitForPods *metav1.LabelSelector `json:"waitForPods,omitempty"`
 }
 
 // Taint is a taint that a group gives its nodes.
@@ -256,10 +289,29 @@ type NodeGroupStatus struct {
 	// +listType=atomic
 	// +optional
 	Returning []ReturningNode `json:"returning,omitempty"`
+	// PassedOver lists the nodes that were busy when their turn came, and since when. spec.rollout.patience counts from then.
+	// +listType=atomic
+	// +optional
+	PassedOver []NodeSince `json:"passedOver,omitempty"`
+
+	// Expired lists the nodes that are being replaced because of spec.maxAge, and since when.
+	// +listType=atomic
+	// +optional
+	Expired []NodeSince `json:"expired,omitempty"`
+
 	// Waiting says what is blocked, and what would free it. At most 20 reasons are listed.
 	// +listType=atomic
 	// +optional
 	Waiting []string `json:"waiting,omitempty"`
+}
+
+// NodeSince is a node, and the time at which its group listed it.
+type NodeSince struct {
+	// Name is the Node's.
+	Name string `json:"name"`
+
+	// Since is when it was listed.
+	Since metav1.Time `json:"since"`
 }
 
 // ReturningNode is a node that is new or has been drained, and still counts as unavailable in its group's rollout.

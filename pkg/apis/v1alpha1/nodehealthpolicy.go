@@ -52,7 +52,7 @@ type NodeHealthPolicySpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')",message="must be a duration of at least 1s, such as 90s or 10m"
 	// +optional
 	HealthyFor *metav1.Duration `json:"healthyFor,omitempty"`
-	// MaxPerHour is how many nodes the policy may take out in any hour.
+	// MaxPerHour is how many nodes the policy may take out in any hour. It is the only cap on urgent rules.
 	// +kubebuilder:default=3
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=500
@@ -63,14 +63,36 @@ type NodeHealthPolicySpec struct {
 	Drain *DrainTemplate `json:"drain,omitempty"`
 }
 
-// HealthRule is one fault.
+// HealthRule is one fault, or one way in which a platform announces maintenance.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.condition), has(self.label), has(self.taint)].exists_one(x, x)",message="a rule needs exactly one of condition, label and taint"
+// +kubebuilder:validation:XValidation:rule="!has(self.deadlineFromLabel) || !self.deadlineFromLabel || has(self.label)",message="deadlineFromLabel needs label"
 type HealthRule struct {
 	// Name identifies the rule.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$`
 	Name string `json:"name"`
 	// Condition is the Node condition that shows the fault.
-	Condition ConditionMatch `json:"condition"`
+	// +optional
+	Condition ConditionMatch `json:"condition,omitzero"`
+
+	// Label is the Node label that shows it, in place of a condition.
+	// +optional
+	Label *KeyMatch `json:"label,omitempty"`
+
+	// Taint is the taint that shows it, in place of a condition.
+	// +optional
+	Taint *KeyMatch `json:"taint,omitempty"`
+
+	// Urgent says that the machine is about to go, so that its drain is urgent. Such a rule may match most nodes at once, as
+	// in a wave of preemptions. A kubelet can forge what it matches, so maxPerHour still applies.
+	// +optional
+	Urgent bool `json:"urgent,omitempty"`
+
+	// DeadlineFromLabel says that the label's value is the time at which the machine goes, in Unix seconds. The node is
+	// taken out NODEKEEPER_DRAIN_AHEAD before then, by a drain with that deadline.
+	// +optional
+	DeadlineFromLabel bool `json:"deadlineFromLabel,omitempty"`
 	// For is how long it must match without a break.
 	// +kubebuilder:default="5m"
 	// +kubebuilder:validation:Type=string
@@ -85,6 +107,19 @@ type HealthRule struct {
 	// +listType=atomic
 	// +optional
 	Steps []Then `json:"steps,omitempty"`
+}
+
+// KeyMatch describes a label or a taint.
+type KeyMatch struct {
+	// Key is its key.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=316
+	Key string `json:"key"`
+
+	// Value, if set, is the value that it must have.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Value string `json:"value,omitempty"`
 }
 
 // ConditionMatch describes a Node condition.

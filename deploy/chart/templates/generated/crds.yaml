@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -250,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -566,7 +566,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -732,7 +732,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -952,7 +952,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1079,7 +1079,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1141,8 +1141,8 @@ spec:
             type: object
           spec:
             description: |-
-              Spec is the request. Only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds, hardReset,
-              allowLocalVolumeLoss and ignoreNotFound can be changed.
+              Spec is the request. Only reason, urgent, notBefore, deadline, timeout, onTimeout, surge, delay, waitForPods,
+              skipWaitForDeleteTimeoutSeconds, hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed.
             properties:
               allowBarePods:
                 description: |-
@@ -1163,6 +1163,13 @@ spec:
                   is this. Empty means this cluster.
                 maxLength: 40
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              deadline:
+                description: |-
+                  Deadline is when the machine goes, drained or not. The drain goes ahead of those that have none, becomes urgent when
+                  just its timeout is left, and times out at the deadline.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               delay:
                 description: Delay is a wait between taking the node out of load balancers
@@ -1238,6 +1245,12 @@ spec:
                   the name, nothing is done. Required for Destroy.'
                 maxLength: 64
                 minLength: 1
+                type: string
+              notBefore:
+                description: NotBefore is the earliest time at which the node is cordoned.
+                  Until then the drain takes no slot, and does not hold its node.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               onTimeout:
                 default: Stay
@@ -1385,9 +1398,57 @@ spec:
                     > duration('0s')
               urgent:
                 description: |-
-                  Urgent starts the drain without waiting for a slot in the node budget, and overrides other tools' opt-outs. It never
+                  Urgent starts the drain without waiting for a slot in the node budget, and overrides pods' opt-outs. It never
                   overrides a PodDisruptionBudget. The timeout is then taken for the time that the machine has left.
                 type: boolean
+              waitForPods:
+                description: WaitForPods selects pods that are left to finish, as
+                  if they had the annotation nodekeeper.io/do-not-disrupt. It must
+                  not be empty.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
             required:
             - nodeName
             type: object
@@ -1401,9 +1462,13 @@ spec:
               rule: self.then == 'Reboot' || !has(self.hardReset) || !self.hardReset
             - message: 'forTaints is only for then: Hold'
               rule: self.then == 'Hold' || !has(self.forTaints)
-            - message: only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds,
-                hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed;
-                create another NodeDrain for the rest
+            - message: notBefore must be earlier than the deadline
+              rule: '!has(self.notBefore) || !has(self.deadline) || self.notBefore
+                < self.deadline'
+            - message: only reason, urgent, notBefore, deadline, timeout, onTimeout,
+                surge, delay, waitForPods, skipWaitForDeleteTimeoutSeconds, hardReset,
+                allowLocalVolumeLoss and ignoreNotFound can be changed; create another
+                NodeDrain for the rest
               rule: 'self.nodeName == oldSelf.nodeName && self.then == oldSelf.then
                 && (has(self.allowBarePods) && self.allowBarePods) == (has(oldSelf.allowBarePods)
                 && oldSelf.allowBarePods) && (has(self.nodeUID) ? has(oldSelf.nodeUID)
@@ -1599,7 +1664,7 @@ spec:
               heldFor:
                 description: |-
                   HeldFor is how much longer the timeout is: for earlier waits on the safety check, for time in which nodekeeper was down,
-                  and to start again after a storm.
+                  to start again after a storm, and while a group's drain waits for a pod that has opted out.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -1766,12 +1831,17 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
+              urgent:
+                description: Urgent says that just the timeout is left before spec.deadline,
+                  so that the drain is treated as if it had spec.urgent.
+                type: boolean
               waitingFor:
                 description: |-
-                  WaitingFor is what the drain needs before it can cordon its node, if anything: Slot, Cluster (a remote
+                  WaitingFor is what the drain needs before it can cordon its node, if anything: NotBefore, Slot, Cluster (a remote
                   one), Provider, SafetyCheck (as under a Freeze), MarksAnnotation (a damaged one), or a write that is being refused: LedgerWrite or NodeWrite.
                   It is Hook while it waits for a DrainHook, in any phase.
                 enum:
+                - NotBefore
                 - Slot
                 - Hook
                 - Cluster
@@ -1798,7 +1868,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2012,6 +2082,53 @@ spec:
                     - message: must be a positive duration such as 90s, 30m or 2h
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                         > duration('0s')
+                  waitForPods:
+                    description: WaitForPods selects pods that are left to finish.
+                      It must not be empty.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
                 type: object
               kubeletVersion:
                 description: |-
@@ -2027,6 +2144,17 @@ spec:
                   has set is left alone.
                 maxProperties: 64
                 type: object
+              maxAge:
+                description: MaxAge, such as 720h, has machines replaced once their
+                  Nodes are older. At most maxUnavailable are replaced at a time.
+                  It needs size.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a positive duration in hours, such as 720h for
+                    30 days
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    > duration('0s')
               maxUnavailable:
                 anyOf:
                 - type: integer
@@ -2048,7 +2176,8 @@ spec:
                 type: integer
               paused:
                 description: Paused starts nothing new, and adds no NoExecute taint.
-                  What is under way goes on.
+                  A node whose post-drain action has not been sent is released, and
+                  keeps its turn.
                 type: boolean
               pool:
                 description: Pool is the provider's name for the machines, such as
@@ -2067,6 +2196,27 @@ spec:
                 description: RebootWhen names a Node condition that asks for a reboot
                   by becoming True.
                 type: string
+              rollout:
+                description: Rollout sets the order in which the nodes take their
+                  turns.
+                properties:
+                  patience:
+                    description: |-
+                      Patience is how long a busy node is passed over: one whose drain would wait for a pod that has opted out. After that
+                      it is cordoned, so that it empties by itself. The default is 24h.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 0s, 30m or 24h
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('0s')
+                  topologyKey:
+                    description: TopologyKey is a Node label, such as that of a rack.
+                      The nodes that are out together share its value. The default
+                      is topology.kubernetes.io/zone.
+                    maxLength: 316
+                    type: string
+                type: object
               selector:
                 description: Selector picks the group's Nodes. Labels that a group
                   has set do not count. No group has a Fargate or virtual-kubelet
@@ -2157,8 +2307,8 @@ spec:
                 - effect
                 x-kubernetes-list-type: map
               window:
-                description: Window limits when the group may start a drain or order
-                  a machine.
+                description: Window limits when the group may drain a node, send its
+                  post-drain action, or order a machine.
                 properties:
                   days:
                     description: Days are those on which the window opens. Leave it
@@ -2198,6 +2348,9 @@ spec:
             required:
             - selector
             type: object
+            x-kubernetes-validations:
+            - message: maxAge needs size, since nodekeeper orders the replacements
+              rule: '!has(self.maxAge) || has(self.size)'
           status:
             description: Status is what it is, and what it waits for.
             properties:
@@ -2215,6 +2368,27 @@ spec:
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
+              expired:
+                description: Expired lists the nodes that are being replaced because
+                  of spec.maxAge, and since when.
+                items:
+                  description: NodeSince is a node, and the time at which its group
+                    listed it.
+                  properties:
+                    name:
+                      description: Name is the Node's.
+                      type: string
+                    since:
+                      description: Since is when it was listed.
+                      format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
+                  required:
+                  - name
+                  - since
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               joining:
                 description: Joining lists the machines that have no Node in the group.
                 items:
@@ -2279,6 +2453,27 @@ spec:
                   in the pool. They do not count towards its size.
                 items:
                   type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              passedOver:
+                description: PassedOver lists the nodes that were busy when their
+                  turn came, and since when. spec.rollout.patience counts from then.
+                items:
+                  description: NodeSince is a node, and the time at which its group
+                    listed it.
+                  properties:
+                    name:
+                      description: Name is the Node's.
+                      type: string
+                    since:
+                      description: Since is when it was listed.
+                      format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
+                  required:
+                  - name
+                  - since
+                  type: object
                 type: array
                 x-kubernetes-list-type: atomic
               poolError:
@@ -2365,7 +2560,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2567,6 +2762,53 @@ spec:
                     - message: must be a positive duration such as 90s, 30m or 2h
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                         > duration('0s')
+                  waitForPods:
+                    description: WaitForPods selects pods that are left to finish.
+                      It must not be empty.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
                 type: object
               healthyFor:
                 default: 10m
@@ -2581,7 +2823,7 @@ spec:
               maxPerHour:
                 default: 3
                 description: MaxPerHour is how many nodes the policy may take out
-                  in any hour.
+                  in any hour. It is the only cap on urgent rules.
                 format: int32
                 maximum: 500
                 minimum: 0
@@ -2590,7 +2832,8 @@ spec:
                 description: Rules are the faults. Where several are due on a node,
                   the first is acted on.
                 items:
-                  description: HealthRule is one fault.
+                  description: HealthRule is one fault, or one way in which a platform
+                    announces maintenance.
                   properties:
                     condition:
                       description: Condition is the Node condition that shows the
@@ -2633,6 +2876,11 @@ spec:
                       - status
                       - type
                       type: object
+                    deadlineFromLabel:
+                      description: |-
+                        DeadlineFromLabel says that the label's value is the time at which the machine goes, in Unix seconds. The node is
+                        taken out NODEKEEPER_DRAIN_AHEAD before then, by a drain with that deadline.
+                      type: boolean
                     for:
                       default: 5m
                       description: For is how long it must match without a break.
@@ -2642,6 +2890,22 @@ spec:
                       - message: must be a duration such as 0s, 30s or 5m
                         rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') &&
                           duration(self) >= duration('0s')
+                    label:
+                      description: Label is the Node label that shows it, in place
+                        of a condition.
+                      properties:
+                        key:
+                          description: Key is its key.
+                          maxLength: 316
+                          minLength: 1
+                          type: string
+                        value:
+                          description: Value, if set, is the value that it must have.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - key
+                      type: object
                     name:
                       description: Name identifies the rule.
                       maxLength: 63
@@ -2666,10 +2930,37 @@ spec:
                       minItems: 1
                       type: array
                       x-kubernetes-list-type: atomic
+                    taint:
+                      description: Taint is the taint that shows it, in place of a
+                        condition.
+                      properties:
+                        key:
+                          description: Key is its key.
+                          maxLength: 316
+                          minLength: 1
+                          type: string
+                        value:
+                          description: Value, if set, is the value that it must have.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - key
+                      type: object
+                    urgent:
+                      description: |-
+                        Urgent says that the machine is about to go, so that its drain is urgent. Such a rule may match most nodes at once, as
+                        in a wave of preemptions. A kubelet can forge what it matches, so maxPerHour still applies.
+                      type: boolean
                   required:
-                  - condition
                   - name
                   type: object
+                  x-kubernetes-validations:
+                  - message: a rule needs exactly one of condition, label and taint
+                    rule: '[has(self.condition), has(self.label), has(self.taint)].exists_one(x,
+                      x)'
+                  - message: deadlineFromLabel needs label
+                    rule: '!has(self.deadlineFromLabel) || !self.deadlineFromLabel
+                      || has(self.label)'
                 maxItems: 32
                 minItems: 1
                 type: array
@@ -2955,7 +3246,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 07c4e85f
+    nodekeeper.io/schema: 2050353b
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io

@@ -1364,6 +1364,64 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  name: nodekeeper-announce
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-announce
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - nodes/status
+  verbs:
+  - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-announce
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-announce
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-announce
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
   name: nodekeeper-cleanup
   namespace: {{ .Release.Namespace | quote }}
 ---
@@ -1769,6 +1827,7 @@ rules:
   - get
   - list
   - create
+  - patch
   - delete
 - apiGroups:
   - nodekeeper.io
