@@ -48,7 +48,7 @@ func (w sickCluster) urgent() (nodes []string) {
 
 func TestAzuresFreezeDrainsNothingAndItsRebootWaitsForASlot(t *testing.T) {
 	w := shipped(t, "aks")
-	w.scheduleEvent("Freeze", "n1", "n2", "n3")
+	w.scheduleEvent("Freeze", "n1", "n2", "n3", "n4", "n5")
 	w.pass(time.Hour)
 	assert.Empty(t, w.drains())
 

@@ -133,12 +133,12 @@ func TestNodesThatAreOutTogetherShareARack(t *testing.T) {
 
 func TestAnActionThatIsNotSentBeforeTheGroupClosesIsNotSent(t *testing.T) {
 	now := time.Now().UTC()
-	window := &v1alpha1.Window{Start: now.Add(-time.Hour).Format("15:04"), End: now.Add(30 * time.Minute).Format("15:04")}
+	window := &v1alpha1.Window{Start: now.Add(-time.Hour).Format("15:04"), End: now.Add(10 * time.Minute).Format("15:04")}
 	for name, turn := range map[string]func(s fixture, open bool){
 		"window": func(s fixture, open bool) {
-			s.Advance(31 * time.Minute)
+			s.Advance(11 * time.Minute)
 			if open {
-				s.Advance(22 * time.Hour)
+				s.Advance(23 * time.Hour)
 			}
 		},
 		"pause": func(s fixture, open bool) { s.edit(func(g *spec) { g.Paused = !open }) },

@@ -138,7 +138,7 @@ func (s *simulation) pool() answer {
 
 // apply carries out a decision, and reports whether the next one may differ.
 func (s *simulation) apply(p *decision) bool {
-	changed := len(p.withdrawn) > 0 || len(p.status.Expired) != len(s.group.Status.Expired)
+	changed := len(p.withdrawn) > 0 || !slices.Equal(p.status.Expired, s.group.Status.Expired)
 	s.drains = slices.DeleteFunc(s.drains, func(d *v1alpha1.NodeDrain) bool { return p.withdrawn[d] })
 	for _, d := range p.started {
 		d.UID, d.CreationTimestamp = types.UID(d.Name), metav1.NewTime(s.now)

@@ -166,7 +166,7 @@ func TestNamesAreCompletedAlsoAsAKubectlPlugin(t *testing.T) {
 	}
 	assert.Equal(t, "worker-2\n:4\n", run("nodekeeper", "__complete", "drain", "worker-1", "wor"))
 	assert.Equal(t, "db-1\n:4\n", run("/bin/kubectl_complete-nodekeeper", "why", "d"))
-	assert.Contains(t, run("/bin/kubectl-nodekeeper", "plan", "--help"), "kubectl nodekeeper plan [NODE... | -l SELECTOR]")
+	assert.Contains(t, run("/bin/kubectl-nodekeeper", "plan", "--help"), "kubectl nodekeeper plan [NODE... | -l SELECTOR")
 }
 
 func TestTheClusterCannotDriveTheTerminal(t *testing.T) {

@@ -20,7 +20,7 @@ func (w *world) watch(req *http.Request) (judgeEffect func()) {
 	}
 	node, isNode := strings.CutPrefix(req.URL.Path, "/api/v1/nodes/")
 	if isNode {
-		return w.watchNode(node)
+		return w.watchNode(strings.TrimSuffix(node, "/status"))
 	}
 	return func() {}
 }
