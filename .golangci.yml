@@ -71,6 +71,8 @@ linters:
           allow:
             - github.com/nodekeeper/nodekeeper/internal/engine/kube
             - github.com/nodekeeper/nodekeeper/internal/engine/messages
+            - github.com/nodekeeper/nodekeeper/internal/providers/fenceagents
+            - github.com/nodekeeper/nodekeeper/internal/providers/inventory
             - github.com/nodekeeper/nodekeeper/internal/text
             - github.com/nodekeeper/nodekeeper/pkg/provider
           deny: *ours

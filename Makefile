@@ -1,8 +1,9 @@
 # Every target fetches or builds the programs that it needs, into bin/tools.
-# KUBERNETES_BIN=DIR takes the Kubernetes programs from a folder instead.
+# KUBERNETES_BIN=DIR takes the Kubernetes programs from a folder instead. KUBERNETES=1.31.4 runs the tests on that version.
 
 TOOLS := $(CURDIR)/bin/tools
-export PATH := $(TOOLS):$(PATH)
+OTHER_KUBERNETES := $(if $(KUBERNETES),$(CURDIR)/bin/kubernetes-$(KUBERNETES))
+export PATH := $(addsuffix :,$(OTHER_KUBERNETES))$(TOOLS):$(PATH)
 # All is built as ko builds the image, so that one build cache serves it all. Only the race detector needs cgo.
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
@@ -13,7 +14,7 @@ ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 KARPENTER := sigs.k8s.io/karpenter@v1.15.2
 ALERTMANAGER := github.com/prometheus/alertmanager/cmd/alertmanager@v0.28.1
 GO_BUILD := go build
-CONTROL_PLANE := $(addprefix $(TOOLS)/,kube-apiserver etcd kwok)
+CONTROL_PLANE := $(or $(OTHER_KUBERNETES),$(TOOLS))/kube-apiserver $(addprefix $(TOOLS)/,etcd kwok)
 
 # RELEASE is the commit that today's build must stay compatible with, and be able to upgrade from.
 RELEASE := 3eac75ad4879153de28a269a47eaee065aac693a
@@ -71,7 +72,7 @@ test-long: test-programs $(RELEASED) ## Test the long scenarios, the installs, s
 	CGO_ENABLED=1 go build -race -ldflags -w -o bin/race/nodekeeper ./cmd/nodekeeper
 	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-long-e2e test-long-others
 
-test-programs: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager helm)
+test-programs: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool prometheus alertmanager helm fence_ipmilan)
 
 test-e2e:
 	$(GO_TEST) ./test/e2e
@@ -163,8 +164,11 @@ presubmit: generate lint compat test test-long ## All that CI checks; fails if a
 	cd examples/rack && go mod tidy -diff
 	@test -z "$$(git status --porcelain)" || { git status --short; echo "these files are stale or not committed"; exit 1; }
 
-$(addprefix $(TOOLS)/,kube-apiserver kubelet coredns psql moto_server promtool prometheus helm):
-	@test/tools/fetch.sh $(@F) $(TOOLS)
+$(addprefix $(TOOLS)/,kube-apiserver kubelet coredns psql moto_server promtool prometheus helm fence_ipmilan):
+	@KUBERNETES= test/tools/fetch.sh $(@F) $(TOOLS)
+
+$(CURDIR)/bin/kubernetes-%/kube-apiserver:
+	@KUBERNETES=$* test/tools/fetch.sh $(@F) $(@D)
 
 $(TOOLS)/etcd $(DEMO)/etcd: test/tools/go.mod
 	@echo "==> building etcd (up to a minute, the first time)"

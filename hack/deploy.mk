@@ -10,12 +10,16 @@ LAMBDA_BUILD ?= CGO_ENABLED=0 GOOS=linux GOARCH=$(LAMBDA_ARCH) go build -trimpat
 
 KO_ENV = VERSION=$(VERSION) KO_DOCKER_REPO=$(or $(IMAGE),$(error set IMAGE to a repository that you can push to, such as registry.example.com/nodekeeper)) \
 	$(if $(BASE_IMAGE),KO_DEFAULTBASEIMAGE=$(BASE_IMAGE))
-KO_FLAGS = --bare --tags $(VERSION) --platform $(PLATFORMS) --image-user 65532:65532
+KO_FLAGS = --bare --tags $(or $(TAG),$(VERSION)) --platform $(PLATFORMS) --image-user 65532:65532
 
-.PHONY: release image manifest deploy deploy-knative undeploy lambda gcf test-image test-packages
+.PHONY: release image image-fence-agents manifest deploy deploy-knative undeploy lambda gcf test-image test-packages
 
 image: $(TOOLS)/ko ## Build the image, for amd64 and arm64, and push it to IMAGE
 	$(KO_ENV) ko build $(KO_FLAGS) ./cmd/nodekeeper
+
+image-fence-agents: ## The same on BASE_IMAGE, which must have the agents, with the tag VERSION-fence-agents
+	$(if $(BASE_IMAGE),,$(error set BASE_IMAGE to an image that has ClusterLabs' fence agents on its PATH: see docs/providers.md))
+	@$(MAKE) --no-print-directory image TAG=$(VERSION)-fence-agents
 
 release: $(TOOLS)/kube-apiserver ## Write the CLI's archives, the chart and the rest of release VERSION, for IMAGE, to dist/VERSION
 	@hack/release.sh '$(VERSION)' '$(IMAGE)' '$(DIST)/$(VERSION)'

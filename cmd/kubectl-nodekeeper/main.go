@@ -1,4 +1,4 @@
-// Command kubectl-nodekeeper is nodekeeper without the providers aws, azure, gce and redfish. The operator's commands
+// Command kubectl-nodekeeper is nodekeeper without the providers for clouds and bare metal. The operator's commands
 // call no provider, and the demo's cloud is simulated, so neither need compile or download those libraries.
 package main
 

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2050353b
+    nodekeeper.io/schema: 32b3d643
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -19,9 +19,12 @@ spec:
   scope: Cluster
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .status.state
+    - jsonPath: .status['stateNow','state']
       name: State
       type: string
+    - jsonPath: .status.lastSeenAt
+      name: Last seen
+      type: date
     - jsonPath: .spec.notReadyOrUnreachable
       name: Not ready
       type: boolean
@@ -114,6 +117,14 @@ spec:
             description: Status is what the provider says of the machine. It is empty
               without a provider.
             properties:
+              askedDuring:
+                description: AskedDuring identifies the Node's failure during which
+                  the provider was last asked. It is empty if the Node was Ready.
+                type: string
+              askedFor:
+                description: AskedFor is the value that the annotation nodekeeper.io/look-up
+                  had when the provider was last asked.
+                type: string
               confirmedAt:
                 description: |-
                   ConfirmedAt is when a further look-up in that outage last found the machine stopped or gone too.
@@ -187,6 +198,12 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                 type: string
+              lastSeenAt:
+                description: LastSeenAt is set with stateNow, and is when the machine
+                  was last known to be in its state.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
               machineID:
                 description: MachineID is the provider's name for the machine. It
                   is empty if the provider has never reported one.
@@ -247,15 +264,33 @@ spec:
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               state:
-                description: State is Running, Stopped, Failed, Changing or Gone;
-                  or Unclaimed if the machine is not the provider's.
+                description: 'State is the last answer: Running, Stopped, Failed,
+                  Changing, Unknown or Gone; or Unclaimed if the machine is not the
+                  provider''s.'
                 enum:
                 - Running
                 - Stopped
                 - Failed
                 - Changing
+                - Unknown
                 - Gone
                 - Unclaimed
+                type: string
+              stateNow:
+                description: StateNow is Unknown while look-ups fail, since state
+                  may then be out of date. Otherwise it is left out.
+                enum:
+                - Running
+                - Stopped
+                - Failed
+                - Changing
+                - Unknown
+                - Gone
+                - Unclaimed
+                type: string
+              warning:
+                description: Warning says why the provider might not be able to prove
+                  this machine off.
                 type: string
             type: object
         required:

@@ -61,7 +61,7 @@ spec:
       expr: |-
         max by (drain) (
           nodekeeper_drain_blocked{phase=~"TimedOut|Failed"} or
-          nodekeeper_drain_blocked{reason!~"NoSlot|GroupClosed|Frozen|Delay|DisruptionBudget|PodTerminating|OptOut", phase!="Finishing"}
+          nodekeeper_drain_blocked{reason!~"NoSlot|NotBefore|GroupClosed|Frozen|Delay|DisruptionBudget|PodTerminating|OptOut", phase!="Finishing"}
         ) == 1
       for: 15m
       labels:

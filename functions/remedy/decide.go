@@ -17,7 +17,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/machines"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
-	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -62,9 +61,9 @@ func (rp repairer) decide(f observation, now time.Time) *decision {
 		d.record.Status.Silence, d.status.Silence, d.status.ConfirmedAt, d.status.MachineID, d.status.DryRun = "", "", nil, "", false
 		d.record.Status.Early, d.record.Status.Disputed = nil, false
 	}
+	d.noteAsked()
 	if f.err != nil {
-		d.countFailure(lookup, text.Cause(f.err))
-		d.reason, d.warning = "the look-up failed: "+text.Cause(f.err), "LookupFailed"
+		d.observeFailure()
 	} else {
 		d.observe()
 		d.planOperation()
@@ -107,7 +106,7 @@ func (d *decision) plan() function.Plan {
 	if !equality.Semantic.DeepEqual(d.status, &d.record.Status) || kube.DecodeError(d.record) != nil {
 		write := function.NewAction("update", d.record, cmp.Or(d.reason, d.status.Message, "the machine is "+string(d.status.State)), d.write)
 		write.Warning, write.InDryRun = d.warning, d.DryRun
-		if d.onlyRenewsProof() {
+		if d.nothingNew() {
 			write.Verb, write.Quiet = "report on", true
 		}
 		plan.Actions = slices.Concat(d.beforeWrite, []function.Action{write}, d.afterWrite)
@@ -117,94 +116,18 @@ func (d *decision) plan() function.Plan {
 	return plan
 }
 
-func (d *decision) onlyRenewsProof() bool {
+// nothingNew reports whether the status says only that the same answer has been given again.
+func (d *decision) nothingNew() bool {
 	was := d.record.Status
-	was.ConfirmedAt = d.status.ConfirmedAt
-	return d.record.Status.ConfirmedAt != nil && equality.Semantic.DeepEqual(d.status, &was)
+	was.AskedDuring, was.AskedFor = d.status.AskedDuring, d.status.AskedFor
+	if was.ConfirmedAt != nil {
+		was.ConfirmedAt = d.status.ConfirmedAt
+	}
+	return kube.DecodeError(d.record) == nil && equality.Semantic.DeepEqual(d.status, &was)
 }
 
 func (d *decision) write(ctx context.Context, c client.Client) error {
 	return c.Status().Update(ctx, d.after)
-}
-
-// observe copies the provider's answer into the NodeMachine's status. The field Silence is the ID of the outage.
-func (d *decision) observe() {
-	state := v1alpha1.MachineState(d.machine.State)
-	if d.unclaimed {
-		state = v1alpha1.MachineUnclaimed
-	}
-	d.status.Disputed = isOff(state) && d.disputed()
-	if state != d.status.State {
-		d.status.State, d.status.Since = state, new(metav1.NewTime(d.answered().Time).Rfc3339Copy())
-	}
-	d.status.ProviderState, d.status.Silence, d.status.Message = text.Cut(d.machine.Detail, 128), "", ""
-	d.clearFailure(lookup)
-
-	if isOff(state) && !d.status.Disputed {
-		d.status.Silence = d.outageID(state)
-	}
-	switch renewal := renewalDue(d.node, d.record.Status); {
-	case d.status.Silence == "":
-		d.status.ConfirmedAt = nil
-	case !nodes.SameOutage(d.node, d.record.Status.Silence):
-		d.status.ConfirmedAt, d.status.FirstAnswerAt = nil, d.answered()
-	case d.status.ConfirmedAt == nil && d.isSecondAnswer(), !renewal.IsZero() && !d.now.Time.Before(renewal):
-		d.status.ConfirmedAt = &d.now
-	}
-	d.observeEarly()
-	if d.status.Silence == "" && d.status.Early == nil {
-		d.status.FirstAnswerAt = nil
-	}
-	switch state {
-	case v1alpha1.MachineUnclaimed:
-		d.status.Operations = nil
-	case v1alpha1.MachineGone:
-		// The ID stays: that the provider once reported the machine is what makes Gone a proof.
-	default:
-		d.status.MachineID, d.status.Operations = text.Cut(cmp.Or(d.machine.ID, d.node.Name), 512), d.operations
-	}
-	if state == v1alpha1.MachineGone && nodes.Ready(d.node) && d.status.Early == nil {
-		d.status.Message, d.warning = readyOrphan, "ReadyOrphan"
-	}
-	if d.status.Disputed && nodes.Unreachable(d.node) && !d.deleted {
-		d.needsPerson("Fence", nodes.Disputed+": "+nodes.FenceAdvice(d.node))
-	}
-}
-
-func isOff(state v1alpha1.MachineState) bool {
-	return state == v1alpha1.MachineStopped || state == v1alpha1.MachineGone
-}
-
-func (d *decision) answered() *metav1.MicroTime {
-	return new(metav1.NewMicroTime(d.asked.Add(d.took).Truncate(time.Microsecond)))
-}
-
-// isSecondAnswer reports whether the provider was asked long enough after its first answer for this one to count.
-func (d *decision) isSecondAnswer() bool { return !d.asked.Before(secondAnswerDue(d.record.Status)) }
-
-// disputed reports whether the kubelet has been alive since the provider began to call its machine off. A machine that really
-// goes off leaves its Node reading Ready for a while, but no line leaves an inventory that fast.
-func (d *decision) disputed() bool {
-	switch last := d.record.Status; {
-	case d.deleted:
-		return last.Disputed
-	case d.ProviderName == static.Name && nodes.Ready(d.node):
-		return true
-	case !isOff(last.State) || last.Since == nil:
-		return false
-	case last.Disputed:
-		return true
-	case d.lease == nil:
-		return false
-	case d.lease.Renewal != "":
-		return d.lease.RenewedAfter(last.Since.Time)
-	}
-	// Without a Lease, all that is known is that Kubernetes would have marked a dead node sooner.
-	lastReady := d.asked
-	if !nodes.Ready(d.node) {
-		lastReady = d.downSince(d.asked)
-	}
-	return lastReady.After(d.record.Status.Since.Add(suspectFor))
 }
 
 // needsPerson sets the message, and has a person told of it once in each outage.
@@ -222,17 +145,6 @@ func (d *decision) blocked(op provider.Operation, message string) {
 	if d.objection != nil && d.objection.NeedsPerson() {
 		d.needsPerson(string(op), message)
 	}
-}
-
-// outageID identifies the outage that the answer is proof for. There is none if the Node was deleted while Ready, and
-// its machine was only taken out of the inventory, or was already said to be gone while its kubelet was alive.
-func (d *decision) outageID(state v1alpha1.MachineState) string {
-	last := d.record.Status
-	unproven := d.ProviderName == static.Name || (last.State == v1alpha1.MachineGone && last.Silence == "")
-	if d.deleted && !d.record.Spec.NotReadyOrUnreachable && state == v1alpha1.MachineGone && unproven {
-		return ""
-	}
-	return nodes.OutageID(d.node)
 }
 
 func (d *decision) planOperation() {

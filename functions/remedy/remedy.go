@@ -20,6 +20,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -88,7 +89,7 @@ type observation struct {
 	err        error
 	// took is how long after the step's start the answer came.
 	took time.Duration
-	// lease is read if the provider has already called the machine off.
+	// lease is read if the look-up has failed, or the provider has already called the machine off.
 	lease *nodes.Lease
 
 	interruptions nodes.Interruptions
@@ -157,7 +158,7 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 		plan.LookAgain(s.suspicion.lateAt)
 	}
 	lookUp := function.NewAction("look up the machine of", s.node, why, nil)
-	lookUp.Basis += fmt.Sprint(nodes.OutageID(s.node), s.node.Spec.ProviderID, nodes.HasTaint(s.node, nodes.TaintShutdown))
+	lookUp.Basis += fmt.Sprint(nodes.OutageID(s.node), s.node.Spec.ProviderID, nodes.HasTaint(s.node, nodes.TaintShutdown), s.lookUpRequest())
 	plan.About, plan.Actions = nodes.About(s.node), []function.Action{lookUp}
 	if s.record.Status.State != "" && findFailure(&s.record.Status, lookup) == nil {
 		expected, err := rp.readAndDecide(ctx, r, s.lastAnswer(), now)
@@ -180,7 +181,7 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 		}
 		answer.took = time.Since(began)
 		// Only a step reads the Lease, because the source may not be watching those.
-		if isOff(s.record.Status.State) && !s.record.Status.Disputed && !s.deleted {
+		if (answer.err != nil || isOff(s.record.Status.State) && !s.record.Status.Disputed) && !s.deleted {
 			lease, err := nodes.ReadLease(ctx, r, s.node)
 			if err != nil {
 				return function.Plan{}, err
@@ -196,12 +197,16 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 	return plan, nil
 }
 
+func (s state) lookUpRequest() string {
+	return text.Cut(s.record.Annotations[v1alpha1.AnnotationLookUp], 64)
+}
+
 // lastAnswer returns the provider's answer as the NodeMachine has recorded it.
 func (s state) lastAnswer() observation {
 	last := s.record.Status
 	return observation{
 		state: s, operations: last.Operations, unclaimed: last.State == v1alpha1.MachineUnclaimed,
-		machine: provider.Machine{State: provider.State(last.State), ID: last.MachineID, Detail: last.ProviderState},
+		machine: provider.Machine{State: provider.State(last.State), ID: last.MachineID, Detail: last.ProviderState, Warning: last.Warning},
 	}
 }
 

@@ -1,6 +1,7 @@
 package remedy_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -99,7 +100,9 @@ func TestAnErrorChangesNothingButTheFailureCount(t *testing.T) {
 		assert.Equal(t, "Lookup", now.FailedOperations[0].Type)
 		assert.EqualValues(t, i+1, now.FailedOperations[0].Attempts)
 		assert.Contains(t, now.FailedOperations[0].LastError, strconv.Itoa(code))
-		now.FailedOperations = nil
+		assert.Equal(t, v1alpha1.MachineUnknown, now.StateNow)
+		assert.Equal(t, before.Since, now.LastSeenAt)
+		now.FailedOperations, now.StateNow, now.LastSeenAt = nil, "", nil
 		assert.Equal(t, before, now)
 	}
 	retry := functiontest.Event{Function: "remedy", Subject: "n1"}
@@ -189,4 +192,60 @@ func TestAStateIsRecordedEvenWhenTheNodesCannotBeCounted(t *testing.T) {
 	}
 	assert.Equal(t, "provisioning has failed; no reapply, because the storm brake is on: the nodes cannot be counted (safety promise 11): check the network and the control plane", after(t, r, 0, "n1").Message)
 	assert.Empty(t, r.Operations())
+}
+
+func TestKubectlShowsAnOldAnswerAsUnknown(t *testing.T) {
+	r := known(t, 2)
+	r.Cloud.Fail(http.StatusBadGateway)
+	after(t, r, 0, "n1")
+	table := r.Kubectl(t, "get", "nodemachines")
+	assert.Regexp(t, `n1 +Unknown +\d+s`, table)
+	assert.Regexp(t, `n2 +Running`, table)
+}
+
+func TestTheBackOffEndsWhenTheNodeIsBackOrAPersonAsks(t *testing.T) {
+	r, retry := known(t, 2), functiontest.Event{Function: "remedy", Subject: "n1"}
+	r.Fail("n1")
+	r.Cloud.Fail(http.StatusBadGateway)
+	for range 6 {
+		after(t, r, 0, "n1")
+	}
+	require.NotContains(t, r.Due("remedy"), retry)
+	r.Recover("n1")
+	require.Contains(t, r.Due("remedy"), retry)
+	assert.EqualValues(t, 1, after(t, r, 0, "n1").FailedOperations[0].Attempts)
+
+	record := build.Record("n1")
+	r.Edit(t, record, func() { record.Annotations = map[string]string{v1alpha1.AnnotationLookUp: "now"} })
+	require.Contains(t, r.Due("remedy"), retry)
+	after(t, r, 0, "n1")
+	assert.NotContains(t, r.Due("remedy"), retry)
+}
+
+// answering is a provider whose answer about n1 a test sets.
+type answering struct {
+	state provider.State
+	err   error
+}
+
+func (a *answering) Lookup(_ context.Context, node provider.Node) (provider.Machine, error) {
+	if node.Name != "n1" {
+		return provider.Machine{State: provider.Running}, nil
+	}
+	return provider.Machine{State: a.state}, a.err
+}
+
+func TestAnOutletThatWasOffUnderARunningMachineIsNoProofLater(t *testing.T) {
+	r, p := known(t, 3), &answering{err: provider.ErrDisputed}
+	r.UseProvider(p)
+	r.Put(build.Policy("db", 0, ""), build.Pod("db-0", "n1", build.Stateful))
+	after(t, r, 0, "n1")
+
+	r.Fail("n1")
+	for _, state := range []provider.State{provider.Unknown, provider.Stopped, provider.Stopped, provider.Stopped} {
+		*p = answering{state: state}
+		after(t, r, 10*time.Second, "n1")
+		r.Settle()
+	}
+	assert.Equal(t, []string{"db-0"}, r.Running())
 }

@@ -55,11 +55,12 @@ func (d *decision) repair() {
 	state, last := d.status.State, d.status.Repair
 	offDuringRestart := last != nil && last.Operation == string(provider.Restart) && state == v1alpha1.MachineStopped
 	// A power-off ends a repair. If the machine is started again, what follows is a new one, under the caps.
-	started := last != nil && last.Operation == string(provider.PowerOff) && state == v1alpha1.MachineRunning && d.record.Status.State != state
+	mayRun := state == v1alpha1.MachineRunning || state == v1alpha1.MachineUnknown
+	started := last != nil && last.Operation == string(provider.PowerOff) && mayRun && d.record.Status.State != state
 	if state == v1alpha1.MachineGone || started {
 		d.status.Repair, last = nil, nil
 	}
-	if state != v1alpha1.MachineRunning && !offDuringRestart {
+	if !mayRun && !offDuringRestart {
 		return
 	}
 	op := d.nextRepair(offDuringRestart)
@@ -95,7 +96,7 @@ func (d *decision) nextRepair(offDuringRestart bool) provider.Operation {
 	switch last := d.status.Repair; {
 	case last == nil && d.can(provider.Restart):
 		return provider.Restart
-	case last != nil && last.Operation == string(provider.Restart) && !last.Accepted && last.Attempts < maxRestartRequests && !offDuringRestart:
+	case last != nil && last.Operation == string(provider.Restart) && !last.Accepted && last.Attempts < maxRestartRequests && !offDuringRestart && d.can(provider.Restart):
 		return provider.Restart
 	default:
 		return provider.PowerOff

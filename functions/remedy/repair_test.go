@@ -66,6 +66,15 @@ func TestANodeThatStaysDownIsRestartedAndThenPoweredOff(t *testing.T) {
 	assert.Empty(t, r.Running())
 }
 
+func TestAMachineThatOnlyItsOutletsAnswerForIsPoweredOff(t *testing.T) {
+	r := withFailedNode(t, 2)
+	r.Cloud.Set(cloud.Machine{Name: "n1", State: provider.Unknown, Cannot: []provider.Operation{provider.Restart}})
+	after(t, r, 0, "n1")
+	assert.Empty(t, r.Operations())
+	after(t, r, patience, "n1")
+	assert.Equal(t, []string{"PowerOff n1"}, r.Operations())
+}
+
 func TestARestartIsCreditedOnlyWithANewBootID(t *testing.T) {
 	for reason, boots := range map[string]bool{"the node is Ready again, with a new boot ID": true, "the node recovered by itself: its boot ID never changed": false} {
 		r := withFailedNode(t, 2)

@@ -34,6 +34,10 @@ func schedule(s state, now time.Time) (plan function.Plan, why string) {
 		return plan, "its NodeMachine cannot be decoded"
 	case s.listed != "" && string(s.listed) != string(status.State) && (failed == nil || s.listed != provider.Gone):
 		return plan, "the inventory has changed"
+	case s.lookUpRequest() != status.AskedFor:
+		return plan, "a person has asked for it"
+	case status.State != "" && !s.deleted && status.AskedDuring != nodes.FailureID(s.node):
+		return plan, "the node's readiness has changed"
 	case failed != nil:
 		wait := min(minRetryDelay<<min(max(failed.Attempts, 1)-1, 10), maxRetryDelay)
 		if !nodes.Ready(s.node) || s.suspicion.grounds != "" {

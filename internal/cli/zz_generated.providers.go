@@ -3,4 +3,4 @@
 package cli
 
 // shippedProviders has the names in internal/app/shipped.
-var shippedProviders = []string{"aws", "azure", "gce", "redfish"}
+var shippedProviders = []string{"aws", "azure", "fence-agents", "gce", "redfish"}

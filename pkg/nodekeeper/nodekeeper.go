@@ -17,7 +17,7 @@ import (
 // Options lists what a program adds to the built-in functions, and to the providers static and http.
 type Options struct {
 	// Providers maps each further value of NODEKEEPER_PROVIDER to its constructor. Only the chosen one is called,
-	// once, and only in a process that needs a provider. The packages aws, azure, gce and redfish beside this one have one each.
+	// once, and only in a process that needs a provider. The packages beside this one have one each.
 	Providers map[string]func(context.Context) (provider.Provider, error)
 	// Functions lists the constructors of further functions. Each is called several times, some with an empty Env.
 	Functions []func(function.Env) function.Function

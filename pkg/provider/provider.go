@@ -21,6 +21,8 @@ const (
 	Failed State = "Failed"
 	// Changing covers starting, stopping, updating and any state that the provider does not know.
 	Changing State = "Changing"
+	// Unknown means that the provider cannot tell whether the machine runs, but can still power it off, as at a PDU.
+	Unknown State = "Unknown"
 	// Gone means that the API itself says that the machine does not exist. Anything less is an error.
 	Gone State = "Gone"
 )
@@ -43,6 +45,9 @@ var (
 	// ErrRefused marks an operation that the API turned down and that repeating will not help,
 	// such as one that is forbidden or unsupported. Time-outs and throttling are never refusals.
 	ErrRefused = errors.New("refused")
+	// ErrDisputed marks a look-up in which something called a running machine off. Until the provider finds
+	// the machine running with no such doubt, Stopped is then no proof.
+	ErrDisputed = errors.New("the answers disagree")
 )
 
 // Node is what a provider is told about a Kubernetes Node.
@@ -62,6 +67,8 @@ type Machine struct {
 	Detail string
 	// Cannot lists operations that the provider implements, but not for this machine.
 	Cannot []Operation
+	// Warning says why the provider might not be able to prove the machine off, as in "it has no fallback".
+	Warning string
 }
 
 // Provider answers for the machines behind Nodes.

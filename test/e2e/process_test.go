@@ -185,7 +185,7 @@ func TestStartUpStopsWithTheCauseAndTheFix(t *testing.T) {
 		{"NODEKEEPER_REAP_AFTER=soon", "run", `NODEKEEPER_REAP_AFTER="soon": write a duration`},
 		{"NODEKEEPER_NAMESPACE=elsewhere", "run", "there is no namespace elsewhere: run `kubectl create namespace elsewhere`"},
 		{"KUBECONFIG=/nonexistent", "run", "set KUBECONFIG, or run in a pod"},
-		{"NODEKEEPER_PROVIDER=gcp", "run", `NODEKEEPER_PROVIDER="gcp": write one of aws, azure, gce, http, none, redfish, static`},
+		{"NODEKEEPER_PROVIDER=gcp", "run", `NODEKEEPER_PROVIDER="gcp": write one of aws, azure, fence-agents, gce, http, none, redfish, static`},
 		{"K_SINK=", "source", "K_SINK is not set"},
 		{"NODEKEEPER_CERT_DIR=" + t.TempDir(), "webhook", "NODEKEEPER_CERT_DIR must hold tls.crt and tls.key"},
 		{"K_SINK=", "serve drian", `did you mean "drain"?`},

@@ -7,13 +7,15 @@
 #   coredns, psql   from conda-forge; psql with all of PostgreSQL
 #   promtool, prometheus
 #                   from Debian's or Ubuntu's package, unpacked and not installed, else the official release ($PROMETHEUS_RELEASES)
+#   fence_ipmilan   with ipmitool and ipmi_sim: from Debian's or Ubuntu's packages, unpacked and not installed
 #   helm            from conda-forge, else built from its Go module
 #   moto_server     from conda-forge, else pip
 #
+# KUBERNETES names another version of Kubernetes.
 # CONDA names micromamba, mamba or conda; CONDA=none does without. Downloads are checked against their SHA-256.
 set -euo pipefail
 
-kubernetes=1.34.3 prometheus=2.42.0 moto=5.1.22 helm=4.2.0
+kubernetes=${KUBERNETES:-1.34.3} prometheus=2.42.0 moto=5.1.22 helm=4.2.0
 program=${1:?which program} dir=${2:?which folder}
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/nodekeeper
 conda=${CONDA:-$(command -v micromamba || command -v mamba || command -v conda || echo none)}
@@ -46,13 +48,30 @@ kubernetes_release() {
   done
 }
 
-prometheus_from_apt() (
-  echo "==> unpacking $program from the distribution's package"
+# unpack PACKAGE... puts those of the packages that the distribution has into $prefix/root.
+unpack() (
+  echo "==> unpacking $program from the distribution's packages"
   cd "$prefix" && mkdir -p lists/partial
   apt=(apt-get -qq -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix" -o "APT::Sandbox::User=$(id -un)")
-  "${apt[@]}" update && { "${apt[@]}" download "$program" 2>/dev/null || "${apt[@]}" download prometheus; } &&
-    dpkg --extract ./*.deb package && mv "package/usr/bin/$program" bin/ && rm -rf lists package ./*.deb ./*.bin
+  "${apt[@]}" update || exit
+  for package; do "${apt[@]}" download "$package" 2>/dev/null && dpkg --extract ./*.deb root && rm ./*.deb; done
+  rm -rf lists ./*.bin
 )
+
+prometheus_from_apt() { unpack "$program" prometheus && mv "$prefix/root/usr/bin/$program" "$prefix/bin/" && rm -rf "$prefix/root"; }
+
+fence_agents_from_apt() {
+  command -v apt-get >/dev/null || fail "fence_ipmilan needs Debian or Ubuntu"
+  local root=$prefix/root name
+  unpack fence-agents{,-common,-ipmilan} python3-{pexpect,ptyprocess,pycurl} ipmitool libfreeipmi17 openipmi libopenipmi0{,t64} libpopt0 || true
+  [[ -f $root/usr/sbin/fence_ipmilan && -f $root/usr/bin/ipmi_sim ]] || fail "cannot unpack fence-agents and openipmi"
+  for name in ipmitool ipmi_sim; do
+    printf '#!/bin/sh\nLD_LIBRARY_PATH=%s exec %s "$@"\n' "$(echo "$root"/usr/lib/*-linux-gnu)" "$root/usr/bin/$name" >"$prefix/bin/$name"
+  done
+  printf '#!/bin/sh\n{ echo ipmitool_path=%s; cat; } | PYTHONPATH=%s /usr/bin/python3 %s\n' \
+    "$prefix/bin/ipmitool" "$root/usr/share/fence:$root/usr/lib/python3/dist-packages" "$root/usr/sbin/fence_ipmilan" >"$prefix/bin/fence_ipmilan"
+  chmod +x "$prefix"/bin/*
+}
 
 prometheus_from_anywhere() {
   command -v apt-get >/dev/null && prometheus_from_apt && return
@@ -85,6 +104,8 @@ case $program in
     names=(psql) prefix=$cache/postgresql-18 packages=(postgresql=18) otherwise=needs_conda ;;
   promtool | prometheus)
     names=("$program") prefix=$cache/$program conda=none otherwise=prometheus_from_anywhere ;; # conda-forge's is older, and lacks promtool
+  fence_ipmilan)
+    names=(ipmi_sim fence_ipmilan) prefix=$cache/fence-agents conda=none otherwise=fence_agents_from_apt ;;
   helm)
     names=(helm) prefix=$cache/helm-$helm packages=("kubernetes-helm=$helm") otherwise=helm_from_source ;;
   moto_server)

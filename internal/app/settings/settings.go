@@ -35,6 +35,8 @@ type Settings struct {
 	HTTPURL, HTTPToken, HTTPTokenFile, HTTPCAFile string
 	SQSURL, RedfishMachines, RedfishFile          string
 
+	FenceMachines, FenceFile string
+
 	CertDir     string
 	GuardAllow  []string
 	OrphansOnly bool

@@ -49,6 +49,8 @@ type variables struct {
 	HTTPCAFile        filePath        `envconfig:"NODEKEEPER_HTTP_CA_FILE" desc:"A file with the certificates that its server is checked against."`
 	RedfishMachines   string          `envconfig:"NODEKEEPER_REDFISH_MACHINES" desc:"The 'redfish' provider's machines, as YAML. It contains passwords, so put it in the Secret 'nodekeeper-provider'."`
 	RedfishFile       filePath        `envconfig:"NODEKEEPER_REDFISH_MACHINES_FILE" desc:"A file with that YAML, read again when it changes."`
+	FenceMachines     string          `envconfig:"NODEKEEPER_FENCE_MACHINES" desc:"The 'fence-agents' provider's machines, as YAML. It contains passwords, so put it in the Secret 'nodekeeper-provider'."`
+	FenceFile         filePath        `envconfig:"NODEKEEPER_FENCE_MACHINES_FILE" desc:"A file with that YAML, read again when it changes."`
 	APIRate           requestRate     `envconfig:"NODEKEEPER_API_RATE" default:"1000" desc:"The most requests a second that one process makes to the API server."`
 	ProviderRate      requestRate     `envconfig:"NODEKEEPER_PROVIDER_RATE" default:"20" desc:"The most look-ups a second that the functions make at the provider, all together."`
 	LeaseDuration     leaseDuration   `envconfig:"NODEKEEPER_LEASE_DURATION" default:"15s" desc:"How long a standby waits for a leader that has died."`
@@ -96,6 +98,7 @@ func (v variables) settings() Settings {
 		Address: v.Address, Port: int(v.Port), MetricsPort: int(v.MetricsPort), LogLevel: slog.Level(v.LogLevel),
 		HTTPURL: string(v.HTTPURL), HTTPToken: v.HTTPToken, HTTPTokenFile: string(v.HTTPTokenFile), HTTPCAFile: string(v.HTTPCAFile),
 		SQSURL: string(v.SQSURL), RedfishMachines: v.RedfishMachines, RedfishFile: string(v.RedfishFile),
+		FenceMachines: v.FenceMachines, FenceFile: string(v.FenceFile),
 		CertDir: string(v.CertDir), GuardAllow: v.GuardAllow, OrphansOnly: bool(v.OrphansOnly),
 		SinkBinding: engine.SinkBinding{Sink: string(v.Sink), SinkCACerts: v.SinkCACerts, SinkTokenFile: string(v.SinkTokenFile), SinkExtensions: v.SinkExtensions},
 	}

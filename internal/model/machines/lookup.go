@@ -56,7 +56,7 @@ func (l *Limiter) Lookup(ctx context.Context, r client.Reader, p provider.Provid
 		if err := l.crossCheck(ctx, r, p, node.Name); err != nil {
 			return provider.Machine{}, err
 		}
-	case !slices.Contains([]provider.State{provider.Running, provider.Stopped, provider.Failed, provider.Changing}, machine.State):
+	case !slices.Contains([]provider.State{provider.Running, provider.Stopped, provider.Failed, provider.Changing, provider.Unknown}, machine.State):
 		return provider.Machine{}, fmt.Errorf("the provider answered with the unknown state %q", machine.State)
 	}
 	return machine, nil

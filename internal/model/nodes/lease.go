@@ -81,6 +81,9 @@ func (l Lease) JustStopped(now time.Time) bool {
 	return now.After(l.LateAt(l.duration/2)) && now.Before(l.renewedAt.Add(2*maxLease))
 }
 
+// RenewedAt returns when the kubelet was last heard from, or zero.
+func (l Lease) RenewedAt() time.Time { return l.renewedAt }
+
 // RenewedAfter reports whether the kubelet was plainly alive after that time.
 func (l Lease) RenewedAfter(t time.Time) bool { return l.renewedAt.After(t.Add(renewalSlack)) }
 

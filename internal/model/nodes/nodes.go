@@ -88,6 +88,14 @@ func NotReadySince(node *corev1.Node) time.Time {
 	return node.CreationTimestamp.Time
 }
 
+// FailureID tells one time that a node is not Ready from the next. It is "" while the node is Ready.
+func FailureID(node *corev1.Node) string {
+	if Ready(node) {
+		return ""
+	}
+	return text.Time(NotReadySince(node))
+}
+
 // Down says, of a node that is being fenced or failed over, how it is known to have failed.
 func Down(node *corev1.Node) string {
 	if Ready(node) {

@@ -29,7 +29,7 @@ func FuzzAnswer(f *testing.F) {
 		p := &Provider{base: "http://example.invalid", client: &http.Client{Transport: cannedAnswer{status, body}}}
 		if machine, err := p.Lookup(t.Context(), provider.Node{Name: name, ProviderID: name}); err == nil {
 			require.Equal(t, http.StatusOK, status)
-			require.Contains(t, []provider.State{provider.Running, provider.Stopped, provider.Failed, provider.Changing, provider.Gone}, machine.State)
+			require.Contains(t, []provider.State{provider.Running, provider.Stopped, provider.Failed, provider.Changing, provider.Unknown, provider.Gone}, machine.State)
 			require.False(t, strings.ContainsFunc(machine.Detail, unicode.IsControl))
 		}
 		if pool, err := p.Pool(t.Context(), name); err == nil {

@@ -59,7 +59,7 @@ func (p *Provider) Lookup(ctx context.Context, node provider.Node) (provider.Mac
 		return provider.Machine{}, err
 	}
 	switch answer.State {
-	case provider.Running, provider.Stopped, provider.Failed, provider.Changing, provider.Gone:
+	case provider.Running, provider.Stopped, provider.Failed, provider.Changing, provider.Unknown, provider.Gone:
 		return answer.machine(node), nil
 	default:
 		return provider.Machine{}, fmt.Errorf("GET %s: the answer has no known state: %.40q", machine, answer.State)

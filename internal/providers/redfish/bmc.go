@@ -31,12 +31,13 @@ type computerSystem struct {
 		Reset struct {
 			Target string              `json:"target"`
 			Allows []redfish.ResetType `json:"ResetType@Redfish.AllowableValues"`
+			Info   string              `json:"@Redfish.ActionInfo"`
 		} `json:"#ComputerSystem.Reset"`
 	}
 }
 
 // withSystem finds the machine among the BMC's systems. It opens no session, because a BMC has few, and a crash would leave one open.
-func (m machine) withSystem(ctx context.Context, do func(*computerSystem) error) error {
+func (m *machine) withSystem(ctx context.Context, do func(*computerSystem) error) error {
 	transport := &http.Transport{TLSClientConfig: m.tls, Proxy: http.ProxyFromEnvironment}
 	defer transport.CloseIdleConnections()
 	client, err := gofish.ConnectContext(ctx, gofish.ClientConfig{
@@ -52,19 +53,19 @@ func (m machine) withSystem(ctx context.Context, do func(*computerSystem) error)
 		reported = append(reported, text.Cut(cmp.Or(system.UUID, "none"), 40))
 	}
 	// Another system in the same chassis may be unreadable, and that does not matter.
-	systems = slices.DeleteFunc(systems, func(s *computerSystem) bool { return !m.is(s.UUID) })
+	systems = slices.DeleteFunc(systems, func(s *computerSystem) bool { return !m.Is(s.UUID) })
 	switch {
 	case len(systems) == 1:
 		return do(systems[0])
 	case len(systems) > 1:
-		return fmt.Errorf("%d of the BMC's systems have the uuid %s, so which is the machine is not known", len(systems), m.id)
+		return fmt.Errorf("%w: %d of the BMC's systems have the uuid %s, so which is the machine is not known", provider.ErrRefused, len(systems), m.UUID)
 	case err != nil:
 		return err
 	case len(reported) == 0:
 		return errors.New("the BMC lists no system")
 	}
 	slices.Sort(reported)
-	return fmt.Errorf("the machine's uuid is %s, but the BMC's systems have %s: correct the list of Redfish machines", m.id, text.List(reported))
+	return fmt.Errorf("%w: the machine's uuid is %s, but the BMC's systems have %s: correct the list of Redfish machines", provider.ErrRefused, m.UUID, text.List(reported))
 }
 
 // oneBMC keeps the requests on one BMC, whatever links and redirects it gives, and bounds its answers.
@@ -88,7 +89,7 @@ func (b oneBMC) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // explain boils one of the library's errors, which can contain a whole page, down to a line.
-func (m machine) explain(err error) error {
+func (m *machine) explain(err error) error {
 	if collection, ok := errors.AsType[*common.CollectionError](err); ok && !collection.Empty() {
 		err = collection.Failures[slices.Min(slices.Collect(maps.Keys(collection.Failures)))]
 	}
@@ -114,6 +115,6 @@ func (m machine) explain(err error) error {
 }
 
 // quote makes the BMC's words fit for a status.
-func (m machine) quote(message string) string {
+func (m *machine) quote(message string) string {
 	return text.Cut(text.Redact(message, string(m.Password)), 300)
 }

@@ -30,6 +30,8 @@ type system struct {
 type bmc struct {
 	mu      sync.Mutex
 	systems map[string]*system
+	// openBMC lists the reset types only in a resource of their own, as bmcweb does.
+	openBMC bool
 }
 
 func newBMC() *bmc { return &bmc{systems: map[string]*system{}} }
@@ -63,6 +65,12 @@ func (b *bmc) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"Members@odata.count": %d, "Members": [%s]}`, len(members), strings.Join(members, ","))
 	case s == nil:
 		reject(w, http.StatusNotFound, "There is no such resource.")
+	case action == "ResetActionInfo":
+		allows, _ := json.Marshal(s.allows)
+		_, _ = fmt.Fprintf(w, `{"@odata.id": %q, "Parameters": [{"Name": "ResetType", "DataType": "String", "AllowableValues": %s}]}`, r.URL.Path, allows)
+	case r.Method == http.MethodGet && b.openBMC:
+		_, _ = fmt.Fprintf(w, `{"@odata.id": %q, "UUID": %q, "PowerState": %q, "Actions": {"#ComputerSystem.Reset":
+			{"target": "%[1]s/Actions/ComputerSystem.Reset", "@Redfish.ActionInfo": "%[1]s/ResetActionInfo"}}}`, r.URL.Path, s.uuid, s.power)
 	case r.Method == http.MethodGet:
 		allows, _ := json.Marshal(s.allows)
 		_, _ = fmt.Fprintf(w, `{"@odata.id": %q, "UUID": %q, "PowerState": %q,

@@ -9,129 +9,62 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
-	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-	"go.yaml.in/yaml/v3"
-
-	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/internal/providers/fenceagents"
+	"github.com/nodekeeper/nodekeeper/internal/providers/inventory"
 )
-
-// maxInventory is the most that a Secret can store.
-const maxInventory = 1 << 20
 
 // access is how to reach a BMC. The file's own is the default for each machine.
 type access struct {
-	Username string   `yaml:"username"`
-	Password password `yaml:"password"`
-	CA       string   `yaml:"ca"`
-}
-
-type password string
-
-// UnmarshalYAML refuses a password that begins with "!" and has no quotes, which YAML would take for a tag and drop.
-func (p *password) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind != yaml.ScalarNode || node.Style&yaml.TaggedStyle != 0 {
-		return fmt.Errorf("line %d: put the password in quotes", node.Line)
-	}
-	*p = password(node.Value)
-	return nil
-}
-
-// withoutContent rewords the errors that quote the file, since what they quote may be part of a password.
-func withoutContent(err error) error {
-	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
-		line, _, _ := strings.Cut(typeErr.Errors[0], ":")
-		return fmt.Errorf("%s has a key that is unknown or repeated, or a value of the wrong kind: the keys are username, password, ca and machines, and a machine's also node, url, uuid and fingerprint", line)
-	}
-	if strings.Contains(err.Error(), "anchor") {
-		return errors.New("a value begins with * or &: put it in quotes")
-	}
-	// Only the errors that name a line are known to quote nothing.
-	if strings.HasPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "line ") {
-		return errors.New(text.Cause(err))
-	}
-	return errors.New("it is not valid YAML")
+	Username string           `yaml:"username"`
+	Password inventory.Secret `yaml:"password"`
+	CA       string           `yaml:"ca"`
 }
 
 type machine struct {
-	Node string `yaml:"node"`
-	URL  string `yaml:"url"`
-	UUID string `yaml:"uuid"`
+	inventory.Identity `yaml:",inline"`
+	URL                string `yaml:"url"`
 	// Fingerprint is for the self-signed certificate that most BMCs have, which names no address.
 	Fingerprint string `yaml:"fingerprint"`
 	access      `yaml:",inline"`
+	Fallback    fenceagents.Fallback `yaml:"fallback"`
 
-	id  uuid.UUID
 	tls *tls.Config
 }
 
-type inventory struct {
+type file struct {
 	access   `yaml:",inline"`
 	Machines []machine `yaml:"machines"`
 }
 
-// parse returns the machines by node name. It does not go by way of JSON, which would read the password 0123 as a number.
-func parse(content []byte) (map[string]machine, error) {
-	if len(content) > maxInventory {
-		return nil, errors.New("it is larger than 1 MiB")
+func decode(content []byte) (machines []*machine, _ error) {
+	f, err := inventory.Decode[file](content, "username, password, ca and machines, and a machine's also node, url, uuid, fingerprint and fallback")
+	for _, m := range f.Machines {
+		m.access = access{cmp.Or(m.Username, f.Username), cmp.Or(m.Password, f.Password), cmp.Or(m.CA, f.CA)}
+		machines = append(machines, &m)
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	decoder.KnownFields(true)
-	var file inventory
-	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
-		return nil, withoutContent(err)
-	}
-	for {
-		var more *inventory
-		if err := decoder.Decode(&more); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil || more != nil {
-			return nil, errors.New("it has more than one YAML document: put every machine in one list")
-		}
-	}
-	if len(file.Machines) == 0 {
-		return nil, errors.New("it lists no machines")
-	}
-	machines, nodeOf := map[string]machine{}, map[uuid.UUID]string{}
-	for i, m := range file.Machines {
-		m.access = access{cmp.Or(m.Username, file.Username), cmp.Or(m.Password, file.Password), cmp.Or(m.CA, file.CA)}
-		err := m.complete()
-		if _, listed := machines[m.Node]; listed {
-			err = errors.New("it is listed twice")
-		} else if other := cmp.Or(nodeOf[m.id], nodeOf[swapped(m.id)]); err == nil && other != "" {
-			err = fmt.Errorf("%s has the same uuid", other)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("machine %d (%.80q): %w", i+1, m.Node, err)
-		}
-		machines[m.Node], nodeOf[m.id] = m, m.Node
-	}
-	return machines, nil
+	return machines, err
 }
 
-// complete checks a machine, and works out its unexported fields.
-func (m *machine) complete() (err error) {
-	m.Node = strings.ToLower(strings.TrimSpace(m.Node))
-	m.id, err = uuid.Parse(strings.TrimSpace(m.UUID))
-	address, urlErr := url.Parse(strings.TrimSpace(m.URL))
+// Complete implements [inventory.Entry].
+func (m *machine) Complete() ([]string, error) {
+	address, err := url.Parse(strings.TrimSpace(m.URL))
 	switch {
-	case m.Node == "":
-		return errors.New("it has no node")
-	case err != nil || m.id == uuid.Nil || m.id == uuid.Max:
-		return errors.New("its uuid must be the machine's own, as in its Node's status.nodeInfo.systemUUID")
-	case urlErr != nil || address.Scheme != "https" || address.Host == "" || strings.Contains(m.URL, "@"):
-		return errors.New("its url must be like https://10.0.0.11, with no credentials in it")
+	case m.UUID == "":
+		return nil, inventory.ErrBadUUID
+	case err != nil || address.Scheme != "https" || address.Host == "" || strings.Contains(m.URL, "@"):
+		return nil, errors.New("its url must be like https://10.0.0.11, with no credentials in it")
 	case m.Username == "" || m.Password == "":
-		return errors.New("it needs a username and a password")
+		return nil, errors.New("it needs a username and a password")
 	}
 	// The service is always at /redfish/v1, and the uuid picks the system.
 	m.URL = "https://" + address.Host
-	m.tls, err = m.trust()
-	return err
+	if m.tls, err = m.trust(); err != nil {
+		return nil, err
+	}
+	return m.Fallback.Complete()
 }
 
 func (m *machine) trust() (*tls.Config, error) {
@@ -157,18 +90,4 @@ func (m *machine) trust() (*tls.Config, error) {
 		}
 	}
 	return config, nil
-}
-
-// is reports whether a UUID, as a BMC or a kubelet gives it, is the machine's.
-func (m machine) is(reported string) bool {
-	id, err := uuid.Parse(strings.TrimSpace(reported))
-	return err == nil && (id == m.id || id == swapped(m.id))
-}
-
-// swapped reverses the bytes of the first three fields. SMBIOS stores those little-endian, and not every BMC allows for that.
-func swapped(id uuid.UUID) uuid.UUID {
-	slices.Reverse(id[0:4])
-	slices.Reverse(id[4:6])
-	slices.Reverse(id[6:8])
-	return id
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodekeeper/nodekeeper/internal/providers/redfish"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/pkg/provider/providertest"
+	ipmi "github.com/nodekeeper/nodekeeper/test/harness/bmc"
 )
 
 func TestConformance(t *testing.T) {
@@ -56,6 +58,34 @@ func TestResetsAreForcedAndOfAKindThatTheBMCAllows(t *testing.T) {
 	assert.Empty(t, b.systems[gentle.Name].resets)
 }
 
+func TestOpenBMCsResetTypesAreReadFromItsActionInfo(t *testing.T) {
+	b := newBMC()
+	b.openBMC = true
+	p, node := b.connect(t, b), b.add("On", "ForceOff", "PowerCycle", "Nmi")
+	require.ErrorIs(t, p.Restart(t.Context(), node), provider.ErrRefused)
+	require.NoError(t, p.Reset(t.Context(), node))
+	assert.Equal(t, []string{"PowerCycle"}, b.systems[node.Name].resets)
+}
+
+func TestAnOutletProvesAMachineOffOnlyIfItsBMCIsSilent(t *testing.T) {
+	b, outlet := newBMC(), ipmi.New(t, "127.0.0.1", "true")
+	node, server := b.add("On"), serve(t, b)
+	listed := func(uuid string) *redfish.Provider {
+		p, err := open(heading + strings.Replace(entry(server, node.Name, uuid), "}", ", fallback: ["+outlet.Device()+"]}", 1))
+		require.NoError(t, err)
+		return p
+	}
+	node.SystemUUID = ""
+	require.ErrorIs(t, listed(uuidOf(7)).PowerOff(t.Context(), node), provider.ErrRefused, "the list may have the wrong outlet too")
+	assert.Empty(t, outlet.Switched())
+
+	server.Close()
+	require.NoError(t, listed(uuidOf(1)).PowerOff(t.Context(), node))
+	m, err := listed(uuidOf(1)).Lookup(t.Context(), node)
+	require.NoError(t, err)
+	assert.Equal(t, provider.Stopped, m.State)
+}
+
 func TestARestartIsGracefulOrIsNotSent(t *testing.T) {
 	b := newBMC()
 	p, both, unlisted, forced := b.connect(t, b), b.add("On", "ForceRestart", "GracefulRestart"), b.add("On"), b.add("On", "ForceRestart", "ForceOff")
@@ -81,7 +111,7 @@ func TestTheInventoryTheBMCAndTheKubeletMustNameOneMachine(t *testing.T) {
 		return p.PowerOff(t.Context(), provider.Node{Name: node.Name, SystemUUID: reported})
 	}
 	require.ErrorContains(t, powerOff(uuidOf(7), uuidOf(7)), "the machine's uuid is "+uuidOf(7)+", but the BMC's systems have "+uuidOf(1))
-	require.ErrorContains(t, powerOff(uuidOf(1), uuidOf(7)), `its kubelet reports the UUID "`+uuidOf(7))
+	require.ErrorContains(t, powerOff(uuidOf(1), uuidOf(7)), `the kubelet of metal-1 reports the UUID "`+uuidOf(7))
 	assert.Empty(t, b.systems[node.Name].resets)
 
 	const littleEndian = "44454C4C-4200-1035-8051-000000000001"

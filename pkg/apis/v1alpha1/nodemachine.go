@@ -11,7 +11,8 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,categories=nodekeeper
 // +kubebuilder:subresource:status
-// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status['stateNow','state']`
+// +kubebuilder:printcolumn:name="Last seen",type=date,JSONPath=`.status.lastSeenAt`
 // +kubebuilder:printcolumn:name="Not ready",type=boolean,JSONPath=`.spec.notReadyOrUnreachable`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`
@@ -27,6 +28,9 @@ type NodeMachine struct {
 	// +optional
 	Status NodeMachineStatus `json:"status,omitzero"`
 }
+
+// AnnotationLookUp on a NodeMachine has its machine looked up once for each new value.
+const AnnotationLookUp = "nodekeeper.io/look-up"
 
 // NodeMachineList is a list of NodeMachines.
 //
@@ -75,7 +79,7 @@ type NotReady struct {
 }
 
 // MachineState is the provider's answer about a machine.
-// +kubebuilder:validation:Enum=Running;Stopped;Failed;Changing;Gone;Unclaimed
+// +kubebuilder:validation:Enum=Running;Stopped;Failed;Changing;Unknown;Gone;Unclaimed
 type MachineState string
 
 // The values of status.state.
@@ -84,13 +88,20 @@ const (
 	MachineStopped   MachineState = "Stopped"
 	MachineFailed    MachineState = "Failed"
 	MachineChanging  MachineState = "Changing"
+	MachineUnknown   MachineState = "Unknown"
 	MachineGone      MachineState = "Gone"
 	MachineUnclaimed MachineState = "Unclaimed"
 )
 
 // NodeMachineStatus is what the provider last said, and what was done about it.
 type NodeMachineStatus struct {
-	// State is Running, Stopped, Failed, Changing or Gone; or Unclaimed if the machine is not the provider's.
+	// StateNow is Unknown while look-ups fail, since state may then be out of date. Otherwise it is left out.
+	// +optional
+	StateNow MachineState `json:"stateNow,omitempty"`
+	// LastSeenAt is set with stateNow, and is when the machine was last known to be in its state.
+	// +optional
+	LastSeenAt *metav1.Time `json:"lastSeenAt,omitempty"`
+	// State is the last answer: Running, Stopped, Failed, Changing, Unknown or Gone; or Unclaimed if the machine is not the provider's.
 	// +optional
 	State MachineState `json:"state,omitempty"`
 	// Since is when the state was first seen.
@@ -106,6 +117,15 @@ type NodeMachineStatus struct {
 	// +listType=atomic
 	// +optional
 	Operations []string `json:"operations,omitempty"`
+	// Warning says why the provider might not be able to prove this machine off.
+	// +optional
+	Warning string `json:"warning,omitempty"`
+	// AskedDuring identifies the Node's failure during which the provider was last asked. It is empty if the Node was Ready.
+	// +optional
+	AskedDuring string `json:"askedDuring,omitempty"`
+	// AskedFor is the value that the annotation nodekeeper.io/look-up had when the provider was last asked.
+	// +optional
+	AskedFor string `json:"askedFor,omitempty"`
 	// Silence identifies the outage in which the state was seen, by the node's last heartbeat.
 	// The state is proof of power-off only until the node's next heartbeat.
 	// +optional

@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2050353b
+    nodekeeper.io/schema: 32b3d643
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -250,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2050353b
+    nodekeeper.io/schema: 32b3d643
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -566,7 +566,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2050353b
+    nodekeeper.io/schema: 32b3d643
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -732,7 +732,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2050353b
+    nodekeeper.io/schema: 32b3d643
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -952,7 +952,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2050353b
+    nodekeeper.io/schema: 32b3d643
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1079,7 +1079,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2050353b
+    nodekeeper.io/schema: 32b3d643
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1868,7 +1868,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2050353b
+    nodekeeper.io/schema: 32b3d643
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2560,7 +2560,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2050353b
+    nodekeeper.io/schema: 32b3d643
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3246,7 +3246,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 2050353b
+    nodekeeper.io/schema: 32b3d643
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3260,9 +3260,12 @@ spec:
   scope: Cluster
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .status.state
+    - jsonPath: .status['stateNow','state']
       name: State
       type: string
+    - jsonPath: .status.lastSeenAt
+      name: Last seen
+      type: date
     - jsonPath: .spec.notReadyOrUnreachable
       name: Not ready
       type: boolean
@@ -3355,6 +3358,14 @@ spec:
             description: Status is what the provider says of the machine. It is empty
               without a provider.
             properties:
+              askedDuring:
+                description: AskedDuring identifies the Node's failure during which
+                  the provider was last asked. It is empty if the Node was Ready.
+                type: string
+              askedFor:
+                description: AskedFor is the value that the annotation nodekeeper.io/look-up
+                  had when the provider was last asked.
+                type: string
               confirmedAt:
                 description: |-
                   ConfirmedAt is when a further look-up in that outage last found the machine stopped or gone too.
@@ -3428,6 +3439,12 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                 type: string
+              lastSeenAt:
+                description: LastSeenAt is set with stateNow, and is when the machine
+                  was last known to be in its state.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
               machineID:
                 description: MachineID is the provider's name for the machine. It
                   is empty if the provider has never reported one.
@@ -3488,15 +3505,33 @@ spec:
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               state:
-                description: State is Running, Stopped, Failed, Changing or Gone;
-                  or Unclaimed if the machine is not the provider's.
+                description: 'State is the last answer: Running, Stopped, Failed,
+                  Changing, Unknown or Gone; or Unclaimed if the machine is not the
+                  provider''s.'
                 enum:
                 - Running
                 - Stopped
                 - Failed
                 - Changing
+                - Unknown
                 - Gone
                 - Unclaimed
+                type: string
+              stateNow:
+                description: StateNow is Unknown while look-ups fail, since state
+                  may then be out of date. Otherwise it is left out.
+                enum:
+                - Running
+                - Stopped
+                - Failed
+                - Changing
+                - Unknown
+                - Gone
+                - Unclaimed
+                type: string
+              warning:
+                description: Warning says why the provider might not be able to prove
+                  this machine off.
                 type: string
             type: object
         required:
