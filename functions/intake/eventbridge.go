@@ -24,7 +24,13 @@ const (
 	healthEvent     = "AWS Health Event"
 )
 
-var instanceID = regexp.MustCompile(`^i-[0-9a-f]{1,32}$`)
+var (
+	instanceID = regexp.MustCompile(`^i-[0-9a-f]{1,32}$`)
+	arnPrefix  = regexp.MustCompile(`^arn:aws[a-z-]*:ec2:[^:]*:[^:]*:instance/`)
+)
+
+// withoutARN returns an instance's ID, since AWS Health gives either that or its ARN. Any other entity stays as it is.
+func withoutARN(entity string) string { return arnPrefix.ReplaceAllString(entity, "") }
 
 // notice is an EventBridge envelope.
 type notice struct {
@@ -78,8 +84,9 @@ func (n notice) instances() (ids []string) {
 	}
 	if n.Type == healthEvent && n.Detail.Service == "EC2" && n.Detail.Category == "scheduledChange" {
 		for _, entity := range n.Detail.Entities {
-			if instanceID.MatchString(entity.Value) {
-				ids = append(ids, entity.Value)
+			id := withoutARN(entity.Value)
+			if instanceID.MatchString(id) {
+				ids = append(ids, id)
 			}
 		}
 	}
@@ -104,7 +111,7 @@ func (n notice) maintenance(instance string) (notices.Maintenance, error) {
 		Start: start.UTC(), Until: slices.MaxFunc([]time.Time{start, end}, time.Time.Compare).Add(maintenanceOverrun).UTC(),
 	}
 	for _, entity := range n.Detail.Entities {
-		m.Closed = m.Closed || (entity.Value == instance && strings.EqualFold(entity.Status, "RESOLVED"))
+		m.Closed = m.Closed || (withoutARN(entity.Value) == instance && strings.EqualFold(entity.Status, "RESOLVED"))
 	}
 	return m, nil
 }

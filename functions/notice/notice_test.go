@@ -3,6 +3,7 @@ package notice_test
 import (
 	"context"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -263,4 +264,18 @@ func TestAdviceThatNothingFollowsExpires(t *testing.T) {
 	assert.True(t, s.after(59*time.Minute))
 	assert.False(t, s.after(2*time.Minute))
 	assert.Empty(t, s.drains())
+}
+
+func TestAWSHealthMayNameAnInstanceByItsARN(t *testing.T) {
+	s := newFixture(t)
+	start := s.Now().Add(time.Hour)
+	s.Notify(build.Maintenance("arn:aws:ec2:us-east-1:123456789012:volume/"+instance, "upcoming", start, s.Now()))
+	assert.False(t, s.after(time.Minute))
+
+	arn := "arn:aws-us-gov:ec2:us-gov-west-1:123456789012:instance/" + instance
+	s.Notify(build.Maintenance(arn, "upcoming", start, s.Now()))
+	assert.True(t, s.after(time.Minute))
+
+	s.Notify(strings.Replace(build.Maintenance(arn, "upcoming", start, s.Now()), arn+`"`, arn+`", "status": "RESOLVED"`, 1))
+	assert.False(t, s.after(time.Minute))
 }
