@@ -20,6 +20,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: "1.26.x" # the tools need a later patch release than go.mod names
+          check-latest: true
           cache-dependency-path: "**/go.sum"
       - run: make presubmit CONDA=none

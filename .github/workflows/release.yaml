@@ -19,7 +19,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: "1.26.x" # the tools need a later patch release than go.mod names
+          check-latest: true
           cache: false # a release is built from source alone
       - run: make release
       - name: Push the image
