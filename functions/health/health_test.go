@@ -310,7 +310,7 @@ func TestTheReadyMadePoliciesFindTheirDetectorsFaults(t *testing.T) {
 	r.Kubectl(t, "apply", "--validate=strict", "-f", cluster.Path("deploy/health"))
 	for name, c := range map[string]corev1.NodeCondition{
 		"npd-broken": {Type: "ReadonlyFilesystem", Status: "True"}, "npd-well": {Type: "ReadonlyFilesystem", Status: "False"},
-		"eks-broken": {Type: "AcceleratedHardwareReady", Status: "False", Reason: "NvidiaXID79Error"}, "eks-well": {Type: "KernelReady", Status: "True"},
+		"eks-broken": {Type: "AcceleratedHardwareReady", Status: "False", Message: "detected XID-79"}, "eks-well": {Type: "KernelReady", Status: "True"},
 		"gpu-broken": {Type: "SysLogsXIDError", Status: "True"}, "gpu-well": {Type: "SysLogsXIDError", Status: "False"},
 	} {
 		r.Put(build.Node(name, build.Label("nvidia.com/gpu.present", "true")))
