@@ -118,7 +118,7 @@ func Manager(b *policyv1.PodDisruptionBudget, pod *corev1.Pod) string {
 	return pods.Operator(pod)
 }
 
-// overlapAdvice keeps a person away from a PDB that has an owner. KubeVirt adds a second one while it migrates a machine.
+// overlapAdvice keeps a person away from a PDB that has an owner. Its operator would undo their edit.
 func overlapAdvice(pod *corev1.Pod, matching []*policyv1.PodDisruptionBudget) string {
 	var unowned []string
 	for _, b := range matching {
