@@ -121,7 +121,7 @@ func (p *Provider) group(ctx context.Context, name string) (group, error) {
 	}
 }
 
-// warnings names the processes by which a group terminates instances of its own accord.
+// warnings names the processes and settings by which a group terminates instances of its own accord.
 func warnings(asg types.AutoScalingGroup) (found []string) {
 	runs := func(process string) bool {
 		return !slices.ContainsFunc(asg.SuspendedProcesses, func(s types.SuspendedProcess) bool { return aws.ToString(s.ProcessName) == process })
@@ -131,6 +131,12 @@ func warnings(asg types.AutoScalingGroup) (found []string) {
 	}
 	if runs("AZRebalance") && len(asg.AvailabilityZones) > 1 {
 		found = append(found, "after a removal, zone rebalancing may terminate an instance that is not drained: suspend AZRebalance, or use a group for each zone")
+	}
+	if aws.ToInt32(asg.MaxInstanceLifetime) > 0 {
+		found = append(found, "the maximum instance lifetime terminates instances that are not drained: set it to 0, and use spec.maxAge")
+	}
+	if aws.ToBool(asg.CapacityRebalance) {
+		found = append(found, "Capacity Rebalancing may terminate a Spot Instance that is not drained: turn it off, or drain on a lifecycle hook")
 	}
 	return found
 }

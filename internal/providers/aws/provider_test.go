@@ -230,9 +230,15 @@ func TestAGroupThatTerminatesInstancesByItselfIsWarnedOf(t *testing.T) {
 	assert.Contains(t, pool.Warnings[1], "may terminate an instance that is not drained")
 
 	const suspended = "<SuspendedProcesses><member><ProcessName>ReplaceUnhealthy</ProcessName></member><member><ProcessName>AZRebalance</ProcessName></member></SuspendedProcesses>"
-	pool, err = script(t, group(0, zones+suspended)).Pool(t.Context(), "web")
+	pool, err = script(t, group(0, zones+suspended+"<MaxInstanceLifetime>0</MaxInstanceLifetime><CapacityRebalance>false</CapacityRebalance>")).Pool(t.Context(), "web")
 	require.NoError(t, err)
 	assert.Empty(t, pool.Warnings)
+
+	pool, err = script(t, group(0, suspended+"<MaxInstanceLifetime>86400</MaxInstanceLifetime><CapacityRebalance>true</CapacityRebalance>")).Pool(t.Context(), "web")
+	require.NoError(t, err)
+	require.Len(t, pool.Warnings, 2)
+	assert.Contains(t, pool.Warnings[0], "maximum instance lifetime")
+	assert.Contains(t, pool.Warnings[1], "Capacity Rebalancing")
 }
 
 func TestAPowerOffSkipsTheGuestsShutdown(t *testing.T) {

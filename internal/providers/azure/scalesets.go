@@ -41,6 +41,16 @@ func (p *Provider) Pool(ctx context.Context, name string) (provider.Pool, error)
 	if deref(deref(deref(properties.ResiliencyPolicy).AutomaticZoneRebalancingPolicy).Enabled) {
 		pool.Warnings = append(pool.Warnings, "after a removal, automatic zone rebalancing may delete a VM that is not drained: turn it off, or use a scale set for each zone")
 	}
+	if deref(properties.Overprovision) {
+		pool.Warnings = append(pool.Warnings, "overprovisioning starts spare VMs, and may delete one that has joined and is not drained: turn it off")
+	}
+	upgrades := deref(properties.UpgradePolicy)
+	if mode := deref(upgrades.Mode); mode == armcompute.UpgradeModeAutomatic || mode == armcompute.UpgradeModeRolling {
+		pool.Warnings = append(pool.Warnings, "after a change to the scale set, its upgrade policy may restart VMs that are not drained: set the mode to Manual")
+	}
+	if deref(deref(upgrades.AutomaticOSUpgradePolicy).EnableAutomaticOSUpgrade) {
+		pool.Warnings = append(pool.Warnings, "automatic OS image upgrades reimage VMs that are not drained: turn them off")
+	}
 	return pool, nil
 }
 

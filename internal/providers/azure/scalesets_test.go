@@ -140,6 +140,27 @@ func TestAScaleSetThatReplacesVMsByItselfIsWarnedOf(t *testing.T) {
 	assert.Contains(t, pool.Warnings[1], "may delete a VM that is not drained")
 }
 
+func TestOverprovisioningAndAutomaticUpgradesAreWarnedOf(t *testing.T) {
+	s := newSubscription()
+	set := s.addSet(inScaleSet)
+	properties := s.sets[path.Base(set)].Properties
+	warnings := func(overprovision bool, mode armcompute.UpgradeMode, osUpgrades bool) []string {
+		properties.Overprovision = &overprovision
+		properties.UpgradePolicy = &armcompute.UpgradePolicy{Mode: &mode, AutomaticOSUpgradePolicy: &armcompute.AutomaticOSUpgradePolicy{EnableAutomaticOSUpgrade: &osUpgrades}}
+		pool, err := s.provider().Pool(t.Context(), set)
+		require.NoError(t, err)
+		return pool.Warnings
+	}
+	assert.Empty(t, warnings(false, armcompute.UpgradeModeManual, false))
+	for _, mode := range []armcompute.UpgradeMode{armcompute.UpgradeModeAutomatic, armcompute.UpgradeModeRolling} {
+		all := warnings(true, mode, true)
+		require.Len(t, all, 3)
+		assert.Contains(t, all[0], "overprovisioning")
+		assert.Contains(t, all[1], "upgrade policy")
+		assert.Contains(t, all[2], "OS image upgrades")
+	}
+}
+
 func TestAnInactiveVMIsDeletedButNotGone(t *testing.T) {
 	p := connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
