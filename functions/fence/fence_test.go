@@ -120,6 +120,31 @@ func TestALiveLeaseOutranksEvenAManualConfirmation(t *testing.T) {
 	assert.Equal(t, fenced, r.Settle("fence"))
 }
 
+// flannel does not tolerate the taint, and a machine with a new disk is not Ready until flannel has run on it.
+func TestTheFenceEndsWhenTheKubeletIsBackThoughItsNodeIsNotReady(t *testing.T) {
+	r := failed(t, provider.Stopped)
+	r.Skew = map[string]time.Duration{"n1": time.Hour}
+	r.RenewLease("n1", 40*time.Second)
+	r.Advance(time.Minute)
+	require.Equal(t, fenced, r.Settle("remedy", "fence"))
+
+	r.Advance(time.Minute)
+	r.SetReady("n1", corev1.ConditionFalse)
+	assert.Empty(t, r.Settle("release"), "the Lease is from before the fence, whatever the node's clock says")
+	assert.WithinDuration(t, r.Now(), r.NextLook("release", "n1"), 10*time.Second, "no watch tells of a renewal")
+
+	r.SetReady("n1", corev1.ConditionUnknown)
+	r.RenewLease("n1", 40*time.Second)
+	assert.Empty(t, r.Settle("release"), "the kubelet has yet to report")
+
+	r.Machine("n1", provider.Running)
+	r.SetReady("n1", corev1.ConditionFalse)
+	assert.Equal(t, []string{"release Node n1"}, r.Settle("release", "fence"))
+	assert.Empty(t, outOfService(r))
+	r.Advance(time.Minute)
+	assert.Empty(t, r.Settle("fence"), "the old proof does not count again")
+}
+
 func TestWithAutomaticFencingOffOnlyAPersonFences(t *testing.T) {
 	r := failed(t, provider.Stopped)
 	r.Settings.AutoFence = false
@@ -160,7 +185,7 @@ func TestTheTaintAndTheNotesComeOffOnlyWhenTheNodeIsReady(t *testing.T) {
 
 	r.Cloud.Fail(http.StatusInternalServerError)
 	r.Step("remedy", "n1")
-	assert.Equal(t, "waiting: the node stays out of service until it is Ready", r.Step("release", "n1").Reason)
+	assert.Equal(t, "waiting: the node stays out of service until its kubelet is back", r.Step("release", "n1").Reason)
 
 	r.Recover("n1")
 	assert.Equal(t, []string{"release Node n1"}, r.Settle("fence", "failover", "release"))

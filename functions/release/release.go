@@ -57,8 +57,10 @@ type state struct {
 	drains []*v1alpha1.NodeDrain
 	// surges is the plan for the pods that are surged, if there are any.
 	surges *function.Plan
-	// stillSilent says that the node was fenced while it read Ready, and that its Lease has not been renewed since.
+	// stillSilent says that the Node's status may be from before the fence, and that its Lease has not been renewed since.
 	stillSilent bool
+	// backUnready says that the kubelet has come back since the fence, and reports that its node is not Ready.
+	backUnready bool
 }
 
 const noMarks = "the node has no mark of nodekeeper's"
@@ -76,12 +78,11 @@ func (f releaser) read(ctx context.Context, r client.Reader, about event.Data) (
 	if err != nil || (len(surged) == 0 && !metav1.HasAnnotation(s.node.ObjectMeta, v1alpha1.AnnotationMarks)) {
 		return s, err
 	}
-	if renewal := nodes.EarlyFence(s.node); renewal != "" && f.Cluster == "" && nodes.Ready(s.node) {
-		lease, err := nodes.ReadLease(ctx, r, s.node)
-		if err != nil {
-			return s, err
-		}
-		s.stillSilent = lease.Renewal == renewal || lease.Renewal == ""
+	if f.Cluster == "" {
+		err = s.readKubelet(ctx, r)
+	}
+	if err != nil {
+		return s, err
 	}
 	s.drains, err = drains.OfNode(ctx, r, f.Cluster, about.Node)
 	if err != nil || len(surged) == 0 {
@@ -90,6 +91,20 @@ func (f releaser) read(ctx context.Context, r client.Reader, about event.Data) (
 	plan, err := f.endSurges(ctx, r, s, surged)
 	s.surges = &plan
 	return s, err
+}
+
+// readKubelet asks the Lease whether a fenced node's kubelet is back, if the Ready condition cannot tell. A node that is
+// not Ready may need the release to become so, because the taint keeps away a network plugin that does not tolerate it.
+func (s *state) readKubelet(ctx context.Context, r client.Reader) error {
+	early, fencedAt := nodes.EarlyFence(s.node), nodes.FencedAt(s.node)
+	unready := !nodes.Ready(s.node) && !nodes.Unreachable(s.node) && !fencedAt.IsZero()
+	if !unready && (early == "" || !nodes.Ready(s.node)) {
+		return nil
+	}
+	lease, err := nodes.ReadLease(ctx, r, s.node)
+	s.stillSilent = lease.Renewal == early || lease.Renewal == "" || (unready && !lease.RenewedAfter(fencedAt))
+	s.backUnready = unready && !s.stillSilent
+	return err
 }
 
 func (f releaser) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
@@ -163,10 +178,10 @@ func (f releaser) stillOwns(s state, h nodes.MarkOwner) string {
 	switch {
 	case h.Cluster != f.Cluster:
 		return "another instance of nodekeeper holds the node"
-	case h.Fence && !nodes.Ready(s.node):
-		return "the node stays out of service until it is Ready"
 	case h.Fence && s.stillSilent:
 		return "the node stays out of service until its kubelet renews its Lease"
+	case h.Fence && !nodes.Ready(s.node) && !s.backUnready:
+		return "the node stays out of service until its kubelet is back"
 	case slices.ContainsFunc(s.drains, keepsNode):
 		return "NodeDrain " + h.Drain + " holds the node: delete it to release the node"
 	}

@@ -75,7 +75,7 @@ func TestUncordoningByHandOverrulesAFinishedDrain(t *testing.T) {
 func TestMarksThatCannotBeJudgedStay(t *testing.T) {
 	for value, want := range map[string]string{
 		`{"cordon":[{"drain":"d","uid":"1","cluster":"edge"}]}`: "another instance of nodekeeper holds the node",
-		`{"out-of-service":[{"fence":true}]}`:                   "the node stays out of service until it is Ready",
+		`{"out-of-service":[{"fence":true}]}`:                   "the node stays out of service until its kubelet is back",
 		`cordon`:                                                "the annotation nodekeeper.io/marks of Node n1 is damaged",
 	} {
 		r := functiontest.New(t)

@@ -73,7 +73,7 @@ func endDrains(ctx context.Context, c client.Client) error {
 	var obstacles []string
 	for _, node := range all.Items {
 		if marks, _ := nodes.MarksOf(&node); len(marks[nodes.OutOfService]) > 0 {
-			obstacles = append(obstacles, node.Name+" is fenced until it is Ready or deleted")
+			obstacles = append(obstacles, node.Name+" is fenced until its kubelet is back or the Node is deleted")
 		}
 		unpassed, err := hooks.Unpassed(ctx, c, &node, time.Now())
 		if err != nil {

@@ -237,3 +237,14 @@ func HeldByDrain(node *corev1.Node) bool {
 	marks, _ := MarksOf(node)
 	return slices.ContainsFunc(marks.Owners(), func(h MarkOwner) bool { return h.Drain != "" })
 }
+
+// FencedAt returns when nodekeeper tainted the node out-of-service, or zero if it has no such taint.
+func FencedAt(node *corev1.Node) time.Time {
+	marks, _ := MarksOf(node)
+	for _, t := range node.Spec.Taints {
+		if t.Key == v1alpha1.TaintOutOfService && t.TimeAdded != nil && len(marks[OutOfService]) > 0 {
+			return t.TimeAdded.Time
+		}
+	}
+	return time.Time{}
+}
