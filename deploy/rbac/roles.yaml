@@ -2026,6 +2026,7 @@ rules:
   verbs:
   - list
   - create
+  - patch
 - apiGroups:
   - ""
   resources:

@@ -26,6 +26,7 @@ import (
 
 const (
 	labelAction = "nodekeeper_action"
+	causeAlert  = "alert"
 	// maxAlertBytes is checked before decoding, and is room for some hundreds of alerts.
 	maxAlertBytes = 512 << 10
 	maxDrains     = 100
@@ -41,7 +42,9 @@ type alert struct {
 	StartsAt time.Time `json:"startsAt"`
 }
 
-// parseAlerts returns the firing alerts that ask for an action.
+func (a alert) resolved() bool { return a.Status == "resolved" }
+
+// parseAlerts returns the alerts that ask for an action, or did until they resolved.
 func parseAlerts(data []byte) ([]alert, error) {
 	var webhook struct {
 		Alerts []alert `json:"alerts"`
@@ -52,20 +55,23 @@ func parseAlerts(data []byte) ([]alert, error) {
 	if err := json.Unmarshal(data, &webhook); err != nil || webhook.Alerts == nil {
 		return nil, function.Refuse(http.StatusBadRequest, "the body is not Alertmanager's webhook: %v", cmp.Or(err, errors.New("it has no alerts")))
 	}
-	asking := slices.DeleteFunc(webhook.Alerts, func(a alert) bool { return a.Status != "firing" || a.Labels[labelAction] == "" })
+	alerts := slices.DeleteFunc(webhook.Alerts, func(a alert) bool { return (a.Status != "firing" && !a.resolved()) || a.Labels[labelAction] == "" })
+	asking := slices.DeleteFunc(slices.Clone(alerts), alert.resolved)
 	if len(asking) > maxDrains {
 		return nil, function.Refuse(http.StatusRequestEntityTooLarge, "%d alerts ask for drains, and the limit is %d: check the alerting rule", len(asking), maxDrains)
 	}
-	return asking, nil
+	return alerts, nil
 }
 
 // readAlerts refuses the webhook for a mistake in one alert only once the others have their drains. Alertmanager then logs the cause.
-func (c intake) readAlerts(ctx context.Context, r client.Reader, req function.Request, _ time.Time) (requests []drainRequest, err error) {
+func (c intake) readAlerts(ctx context.Context, r client.Reader, req function.Request, now time.Time) (requests []drainRequest, err error) {
 	alerts, mistake := parseAlerts(req.Event.Data())
 	for _, a := range alerts {
-		request, err := c.readAlert(ctx, r, a)
+		request, err := c.readAlert(ctx, r, a, now)
 		if _, refused := errors.AsType[*function.RefusedError](err); refused {
-			mistake = cmp.Or(mistake, fmt.Errorf("alert %.80q: %w", a.Labels["alertname"], err))
+			if !a.resolved() {
+				mistake = cmp.Or(mistake, fmt.Errorf("alert %.80q: %w", a.Labels["alertname"], err))
+			}
 			continue
 		} else if err != nil {
 			return nil, err
@@ -73,7 +79,7 @@ func (c intake) readAlerts(ctx context.Context, r client.Reader, req function.Re
 		requests = append(requests, request)
 	}
 	if mistake != nil && !slices.ContainsFunc(requests, func(request drainRequest) bool { return request.node != nil }) {
-		return nil, mistake
+		return refuseAfter(requests, mistake)
 	}
 	if len(requests) == 0 {
 		return []drainRequest{{why: "no firing alert has the label " + labelAction}}, nil
@@ -81,7 +87,17 @@ func (c intake) readAlerts(ctx context.Context, r client.Reader, req function.Re
 	return requests, nil
 }
 
-func (c intake) readAlert(ctx context.Context, r client.Reader, a alert) (drainRequest, error) {
+// refuseAfter lets the other alerts' sightings be stored first. Otherwise one bad alert would have them forgotten.
+func refuseAfter(requests []drainRequest, mistake error) ([]drainRequest, error) {
+	if !slices.ContainsFunc(requests, func(request drainRequest) bool { return len(request.store) > 0 }) {
+		return nil, mistake
+	}
+	refuse := function.Action{Do: func(context.Context, client.Client) error { return mistake }}
+	refuse.Verb, refuse.Object, refuse.InDryRun = "read", "the alerts", true
+	return append(requests, drainRequest{store: []function.Action{refuse}}), nil
+}
+
+func (c intake) readAlert(ctx context.Context, r client.Reader, a alert, now time.Time) (drainRequest, error) {
 	about := event.Data{Node: strings.ToLower(strings.TrimSpace(a.Labels["node"]))}
 	switch {
 	case !strings.EqualFold(strings.TrimSpace(a.Labels[labelAction]), "drain"):
@@ -98,12 +114,22 @@ func (c intake) readAlert(ctx context.Context, r client.Reader, a alert) (drainR
 	case !a.StartsAt.IsZero() && a.StartsAt.Add(clockSkew).Before(node.CreationTimestamp.Time):
 		return drainRequest{why: "the alert is older than the Node " + node.Name}, nil
 	}
-	why := text.Cut(strings.TrimSuffix("alert "+a.Labels["alertname"]+": "+a.Annotations.Summary, ": "), 256)
-	drain := drains.New(node, "alert", fmt.Sprint(a.Labels, a.StartsAt.UnixMilli()), v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold, Reason: why})
-	// Alertmanager repeats an alert for as long as it fires, also after a person has released the node.
 	past, err := history.List(ctx, r, client.MatchingFields{kube.NodeNameField: node.Name})
-	if slices.ContainsFunc(past, func(e v1alpha1.NodeDisruption) bool { return e.Spec.Drain == drain.Name }) {
-		return drainRequest{why: "the alert has had its NodeDrain, " + drain.Name}, nil
+	if err != nil {
+		return drainRequest{}, err
 	}
-	return drainRequest{node: node, drain: drain, why: why}, err
+	// Alertmanager repeats an alert for as long as it fires, also after a person has released the node.
+	seen := a.sighting(node, now)
+	for _, entry := range slices.Backward(past) {
+		if entry.Spec.Drain == a.oldDrainName(node) || seen.belongsTo(&entry) {
+			return drainRequest{why: "the alert has had its NodeDrain, " + entry.Spec.Drain, store: seen.storeOn(&entry)}, nil
+		}
+	}
+	if a.resolved() {
+		return drainRequest{why: "the alert has resolved"}, nil
+	}
+	why := text.Cut(strings.TrimSuffix("alert "+a.Labels["alertname"]+": "+a.Annotations.Summary, ": "), 256)
+	drain := drains.New(node, causeAlert, "", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenHold, Reason: why})
+	drain.Name = seen.drainName()
+	return drainRequest{node: node, drain: drain, why: why}, nil
 }

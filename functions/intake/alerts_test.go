@@ -1,6 +1,7 @@
 package intake_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
 )
@@ -72,6 +74,77 @@ func TestAnAlertThatHasResolvedReleasesNothing(t *testing.T) {
 	assert.Equal(t, http.StatusOK, postAlerts(r, `{"alerts": [`+firing("Worker-1", "Drain")+`]}`).Code)
 	assert.Equal(t, http.StatusNoContent, postAlerts(r, `{"alerts": [`+strings.Replace(firing("worker-1", "drain"), "firing", "resolved", 1)+`]}`).Code)
 	assert.Empty(t, onlyDrain(t, r).Annotations[v1alpha1.AnnotationRequestedBy], "nobody has been authenticated")
+}
+
+// startedAt returns the alert for worker-1, with that status and start.
+func startedAt(start time.Time, status string) string {
+	return strings.Replace(firing("worker-1", "drain"), `"status": "firing"`, fmt.Sprintf(`"status": %q, "startsAt": %q`, status, start.Format(time.RFC3339Nano)), 1)
+}
+
+// drainsFor posts an alert, and reports whether that drains the node. A person then releases it.
+func drainsFor(t *testing.T, r *functiontest.Harness, alert string) bool {
+	require.Less(t, postAlerts(r, `{"alerts": [`+alert+`]}`).Code, 300)
+	r.Settle()
+	made := drains(t, r)
+	for _, d := range made {
+		r.Remove(t, &d)
+	}
+	r.Settle()
+	return len(made) > 0
+}
+
+func TestAnAlertWithANewStartIsTheSameRequestUntilItResolvesOrIsLongUnseen(t *testing.T) {
+	r := trusting(t)
+	first := r.Now()
+	require.True(t, drainsFor(t, r, startedAt(first, "firing")))
+	var start time.Time
+	for range 3 {
+		r.Advance(20 * time.Hour)
+		start = r.Now()
+		assert.False(t, drainsFor(t, r, startedAt(start, "firing")), "a gap in evaluation has changed startsAt")
+	}
+	r.Advance(48 * time.Hour)
+	assert.False(t, drainsFor(t, r, startedAt(start, "firing")), "a repeat may come at any interval")
+
+	assert.False(t, drainsFor(t, r, startedAt(first, "resolved")))
+	r.Advance(time.Hour)
+	start = r.Now()
+	assert.False(t, drainsFor(t, r, startedAt(start, "firing")), "only an earlier start has resolved")
+
+	assert.False(t, drainsFor(t, r, startedAt(start, "resolved")))
+	assert.False(t, drainsFor(t, r, startedAt(start, "firing")), "this delivery is late")
+	r.Advance(time.Hour)
+	assert.True(t, drainsFor(t, r, startedAt(r.Now(), "firing")), "it has resolved in between")
+
+	r.Advance(25 * time.Hour)
+	assert.True(t, drainsFor(t, r, startedAt(r.Now(), "firing")), "it has not been seen for a day")
+	assert.True(t, drainsFor(t, r, strings.Replace(startedAt(r.Now(), "firing"), "BadDisk", "BadFan", 1)), "its labels differ")
+}
+
+func TestADrainThatAnEarlierReleaseNamedStillAnswersItsAlert(t *testing.T) {
+	r := trusting(t)
+	start := r.Now()
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\nmap[alertname:BadDisk node:worker-1 nodekeeper_action:drain] %d", r.Node("worker-1").UID, start.UnixMilli()))
+	d := build.Drain(fmt.Sprintf("worker-1-alert-%x", sum[:4]), "worker-1", v1alpha1.NodeDrainSpec{})
+	r.Put(d)
+	r.Settle()
+	r.Remove(t, d)
+	assert.False(t, drainsFor(t, r, startedAt(start, "firing")))
+	r.Advance(time.Hour)
+	assert.False(t, drainsFor(t, r, startedAt(r.Now(), "firing")))
+}
+
+func TestAnAlertIsRememberedThoughItsWebhookIsRefused(t *testing.T) {
+	r := trusting(t)
+	alert := startedAt(r.Now(), "firing")
+	require.True(t, drainsFor(t, r, alert))
+	r.Advance(20 * time.Hour)
+	answer := postAlerts(r, `{"alerts": [`+firing("wroker-1", "drain")+`,`+alert+`]}`)
+	assert.Equal(t, http.StatusBadRequest, answer.Code)
+	assert.Contains(t, answer.Body.String(), "there is no Node wroker-1")
+	r.Advance(20 * time.Hour)
+	assert.False(t, drainsFor(t, r, startedAt(r.Now(), "firing")))
+	assert.False(t, drainsFor(t, r, strings.Replace(startedAt(r.Now(), "resolved"), "worker-1", "gone", 1)), "a resolved alert is never a mistake")
 }
 
 func TestOneBadAlertHoldsUpNoOther(t *testing.T) {

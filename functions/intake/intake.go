@@ -43,7 +43,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("get", "leases"),
 			kube.Allow("create", "tokenreviews"),
 			kube.Allow("create", "subjectaccessreviews"),
-			kube.Allow("list create", "nodedisruptions"),
+			kube.Allow("list create patch", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
 		Plan: intake{env}.plan,
@@ -57,7 +57,7 @@ type drainRequest struct {
 	node  *corev1.Node
 	drain *v1alpha1.NodeDrain
 	why   string
-	// store keeps a notice that calls for no drain now.
+	// store keeps a notice, or the sighting of an alert, that calls for no drain now.
 	store []function.Action
 }
 

@@ -2193,6 +2193,7 @@ rules:
   verbs:
   - list
   - create
+  - patch
 - apiGroups:
   - ""
   resources:
