@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -624,6 +624,10 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              provisioningError:
+                description: ProvisioningError is why the provider cannot make a machine
+                  whose order it has taken. No more are ordered meanwhile.
+                type: string
               ready:
                 description: Ready counts those that are in service.
                 format: int32

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io

@@ -48,7 +48,7 @@ func (f scaler) plan(ctx context.Context, r client.Reader, req function.Request,
 	plan, err := f.planFor(ctx, r, s, s.lastAnswer(), now)
 	if len(plan.Actions) == 0 {
 		period := idlePoll
-		if s.group.Status.State != v1alpha1.GroupRunning || s.group.Status.PoolError != "" {
+		if s.group.Status.State != v1alpha1.GroupRunning || s.group.Status.PoolError != "" || s.group.Status.ProvisioningError != "" {
 			period = busyPoll
 		}
 		timer := machines.Every(period, s.group.UID, now)

@@ -182,7 +182,7 @@ func (s state) lastAnswer() answer {
 	if status.PoolError != "" {
 		return answer{err: errors.New(status.PoolError)}
 	}
-	pool := provider.Pool{Size: int(status.Machines), Warnings: status.PoolWarnings}
+	pool := provider.Pool{Size: int(status.Machines), Warnings: status.PoolWarnings, ProvisioningError: status.ProvisioningError}
 	for _, node := range s.nodes {
 		if !slices.Contains(status.OutsidePool, node.Name) {
 			pool.ProviderIDs = append(pool.ProviderIDs, node.Spec.ProviderID)

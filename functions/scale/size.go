@@ -41,6 +41,7 @@ func (p *decision) size(pool answer) {
 	}
 	target := int(*p.group.Spec.Size)
 	p.status.Machines, p.status.PoolWarnings = int32(pool.Size), pool.Warnings
+	p.status.ProvisioningError = text.Cut(pool.ProvisioningError, 400)
 	f := p.classify(pool)
 	unselected := p.noteJoining(pool)
 	p.noteControlPlane(f, target)
@@ -144,7 +145,9 @@ func (p *decision) noteJoining(pool answer) (unselected []string) {
 	if len(expected) > 0 {
 		p.wait("yet to join: %s", text.List(expected))
 	}
-	if n := p.onOrder(); n > 0 {
+	if p.status.ProvisioningError != "" {
+		p.wait("no more machines are ordered while the provider cannot make one: %s", p.status.ProvisioningError)
+	} else if n := p.onOrder(); n > 0 {
 		p.wait("the provider has yet to start %s", text.Count(n, "machine"))
 	}
 	return unselected
@@ -171,7 +174,7 @@ func (p *decision) onOrder() int {
 // order asks for a size, not for a number of machines, so that asking twice orders nothing twice.
 func (p *decision) order(have, want int) {
 	switch {
-	case have >= want:
+	case have >= want, p.status.ProvisioningError != "":
 		return
 	case p.closedReason != "":
 		p.wait("%s", p.closedReason)

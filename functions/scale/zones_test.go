@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -65,4 +66,35 @@ func TestAPoolsWarningIsOnItsGroup(t *testing.T) {
 	assert.Equal(t, []string{"zone rebalancing may terminate an instance"}, s.status().PoolWarnings)
 	assert.Contains(t, strings.Join(s.Events(t, "g"), "\n"), "zone rebalancing may terminate an instance")
 	assert.Equal(t, v1alpha1.GroupRunning, s.status().State)
+}
+
+// soldOut is a provider that has taken an order for one more machine, and cannot make it.
+type soldOut struct {
+	provider.Provider
+	provider.Scaler
+}
+
+func (s soldOut) Pool(ctx context.Context, name string) (provider.Pool, error) {
+	pool, err := s.Scaler.Pool(ctx, name)
+	pool.Size++
+	pool.ProvisioningError = "the zone is sold out"
+	return pool, err
+}
+
+func TestAnOrderThatTheCloudCannotFillIsReportedAtOnceAndNotAddedTo(t *testing.T) {
+	s := newFixture(t, spec{Size: size(3)}, "w1")
+	p := s.Provider(nil)
+	s.UseProvider(soldOut{p, p.(provider.Scaler)})
+	for range 2 {
+		s.scale()
+		assert.Equal(t, "the zone is sold out", s.status().ProvisioningError)
+		assert.Equal(t, []string{"no more machines are ordered while the provider cannot make one: the zone is sold out"}, s.status().Waiting)
+		assert.Empty(t, s.Operations())
+		s.Advance(time.Hour)
+	}
+
+	s.UseProvider(p)
+	s.scale()
+	assert.Empty(t, s.status().ProvisioningError)
+	assert.Len(t, s.Operations(), 2)
 }

@@ -112,6 +112,9 @@ type Pool struct {
 	ProviderIDs []string
 	// Warnings names, in a sentence each, the pool's settings under which the cloud may remove a machine without a drain.
 	Warnings []string
+	// ProvisioningError is why a machine that has been ordered could not be made, such as a quota. Size counts such
+	// a machine while the cloud keeps trying, and ProviderIDs does not list it. No more are ordered meanwhile.
+	ProvisioningError string
 }
 
 // Scaler adds machines to pools and removes them. Grow and Remove are safe to repeat.

@@ -3,4 +3,4 @@
 package kube
 
 // Schema is the version of this build's CRDs. It is a hash of them.
-const Schema = "32b3d643"
+const Schema = "9f74dd5e"

@@ -27,7 +27,11 @@ const zone = "projects/p/zones/europe-west1-b"
 type fakeInstance struct {
 	compute.Instance
 	group, action string
-	resets        int
+	// target is the status that its group wants, and failure the code of the group's last attempt to make it.
+	target, failure string
+	// unplaced says that a regional group has yet to choose its zone.
+	unplaced bool
+	resets   int
 }
 
 // project answers as the discovery document of Compute Engine v1 says, with one instance to a page.
@@ -82,7 +86,7 @@ func (p *project) onInstance(method, verb string, do func(*fakeInstance, *http.R
 	p.HandleFunc(method+" /"+zone+"/instances/{name}"+verb, func(w http.ResponseWriter, r *http.Request) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if i := p.instances[r.PathValue("name")]; i != nil {
+		if i := p.instances[r.PathValue("name")]; i != nil && i.Status != "" {
 			_ = json.NewEncoder(w).Encode(do(i, r))
 		} else {
 			notFound(zone+"/instances/"+r.PathValue("name"))(w, r)
@@ -107,13 +111,24 @@ func (p *project) members(group string) []*fakeInstance {
 	return slices.DeleteFunc(all, func(i *fakeInstance) bool { return i.group != group })
 }
 
+func (i *fakeInstance) managed() *compute.ManagedInstance {
+	managed := &compute.ManagedInstance{Name: i.Name, InstanceStatus: i.Status, CurrentAction: cmp.Or(i.action, "NONE"), TargetStatus: cmp.Or(i.target, "RUNNING")}
+	if !i.unplaced {
+		managed.Instance = "https://www.googleapis.com/compute/v1/" + zone + "/instances/" + i.Name
+	}
+	if i.failure != "" {
+		managed.LastAttempt = &compute.ManagedInstanceLastAttempt{Errors: &compute.ManagedInstanceLastAttemptErrors{
+			Errors: []*compute.ManagedInstanceLastAttemptErrorsErrors{{Code: i.failure, Message: "the\nreason"}},
+		}}
+	}
+	return managed
+}
+
 func (p *project) list(group string, r *http.Request) json.Marshaler {
 	page, members := &compute.InstanceGroupManagersListManagedInstancesResponse{}, p.members(group)
 	at, _ := strconv.Atoi(r.FormValue("pageToken"))
 	if at < len(members) {
-		page.ManagedInstances = []*compute.ManagedInstance{{
-			Instance: "https://www.googleapis.com/compute/v1/" + zone + "/instances/" + members[at].Name, CurrentAction: cmp.Or(members[at].action, "NONE"),
-		}}
+		page.ManagedInstances = []*compute.ManagedInstance{members[at].managed()}
 	}
 	if at+1 < len(members) {
 		page.NextPageToken = strconv.Itoa(at + 1)
@@ -134,17 +149,28 @@ func (p *project) deleteInstances(group string, r *http.Request) json.Marshaler 
 	var request compute.InstanceGroupManagersDeleteInstancesRequest
 	_ = json.NewDecoder(r.Body).Decode(&request)
 	for _, instance := range request.Instances {
+		i := p.instances[path.Base(instance)]
+		if i == nil {
+			continue
+		}
+		switch i.target {
+		case "STOPPED":
+			p.groups[group].TargetStoppedSize--
+		case "SUSPENDED":
+			p.groups[group].TargetSuspendedSize--
+		default:
+			p.groups[group].TargetSize--
+		}
 		delete(p.instances, path.Base(instance))
-		p.groups[group].TargetSize--
 	}
 	return accepted
 }
 
-// add makes an instance, or only a name for one if it has no status.
+// add makes an instance, or only a name for one if it has no status. A group lists such a name too.
 func (p *project) add(i fakeInstance) provider.Node {
 	p.made++
 	i.Name, i.Id = fmt.Sprint("vm-", p.made), uint64(p.made)
-	if i.Status != "" {
+	if i.Status != "" || i.group != "" {
 		p.instances[i.Name] = &i
 	}
 	return provider.Node{Name: i.Name, ProviderID: "gce://p/europe-west1-b/" + i.Name}

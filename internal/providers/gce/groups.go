@@ -1,6 +1,7 @@
 package gce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,12 +27,14 @@ type group struct {
 	regional                bool
 	// members and leaving list providerIDs. The instances that are being deleted or abandoned are not members.
 	members, leaving []string
+	// absent lists the instances that can run no Node: those on standby, and those that could not be made.
+	absent []string
+	// provisioningError is the first reason why one could not be made.
+	provisioningError string
 }
 
-// standby counts the instances that the target size leaves out.
-func (g *group) standby() int { return int(g.TargetStoppedSize + g.TargetSuspendedSize) }
-
-func (g *group) size() int { return max(int(g.TargetSize)+g.standby(), len(g.members)) }
+// size leaves out the instances on standby, as the target size does.
+func (g *group) size() int { return max(int(g.TargetSize), len(g.members)) }
 
 // Pool implements [provider.Scaler]. A pool's name is a group's path, such as projects/P/zones/Z/instanceGroupManagers/NAME.
 func (p *Provider) Pool(ctx context.Context, name string) (provider.Pool, error) {
@@ -39,12 +42,18 @@ func (p *Provider) Pool(ctx context.Context, name string) (provider.Pool, error)
 	if err != nil {
 		return provider.Pool{}, err
 	}
-	pool := provider.Pool{Size: g.size(), ProviderIDs: g.members}
+	pool := provider.Pool{Size: g.size(), ProviderIDs: g.members, ProvisioningError: g.provisioningError}
 	if len(g.AutoHealingPolicies) > 0 {
 		pool.Warnings = append(pool.Warnings, "the instance group's health check may recreate an instance while it reboots: give the check time for a reboot")
 	}
 	if g.regional && (g.UpdatePolicy == nil || g.UpdatePolicy.InstanceRedistributionType != "NONE") {
 		pool.Warnings = append(pool.Warnings, "after a removal, instance redistribution may delete an instance that is not drained: turn it off, or use a group for each zone")
+	}
+	if g.UpdatePolicy != nil && g.UpdatePolicy.Type == "PROACTIVE" {
+		pool.Warnings = append(pool.Warnings, "after a change of template, a proactive update replaces instances that are not drained: set the update type to OPPORTUNISTIC")
+	}
+	if g.Status != nil && g.Status.Autoscaler != "" {
+		pool.Warnings = append(pool.Warnings, "the instance group's autoscaler may delete an instance that is not drained: delete the autoscaler, or remove spec.size")
 	}
 	return pool, nil
 }
@@ -55,10 +64,10 @@ func (p *Provider) Grow(ctx context.Context, pool string, size int) error {
 	if err != nil || g.size() >= size {
 		return err
 	}
-	if target := int64(size - g.standby()); g.regional {
-		err = started(p.service().RegionInstanceGroupManagers.Resize(g.project, g.location, g.name, target).Context(ctx).Do())
+	if g.regional {
+		err = started(p.service().RegionInstanceGroupManagers.Resize(g.project, g.location, g.name, int64(size)).Context(ctx).Do())
 	} else {
-		err = started(p.service().InstanceGroupManagers.Resize(g.project, g.location, g.name, target).Context(ctx).Do())
+		err = started(p.service().InstanceGroupManagers.Resize(g.project, g.location, g.name, int64(size)).Context(ctx).Do())
 	}
 	return explain("grow group "+g.name, err)
 }
@@ -75,7 +84,7 @@ func (p *Provider) Remove(ctx context.Context, pool string, node provider.Node) 
 		return err
 	case slices.Contains(g.leaving, node.ProviderID):
 		return nil
-	case slices.Contains(g.members, node.ProviderID):
+	case slices.Contains(g.members, node.ProviderID), slices.Contains(g.absent, node.ProviderID):
 		return explain("remove "+i.name+" from group "+g.name, p.deleteMember(ctx, g, i))
 	}
 	machine, err := p.Lookup(ctx, node)
@@ -128,16 +137,33 @@ func (p *Provider) group(ctx context.Context, path string) (g *group, err error)
 // add passes over an instance that has no URL yet, because a regional group has still to choose its zone. The target size counts it.
 func (g *group) add(instances []*compute.ManagedInstance) error {
 	for _, managed := range instances {
-		match := instancePattern.FindStringSubmatch(managed.Instance)
+		list, failure := &g.members, creationError(managed)
 		switch {
-		case managed.Instance == "":
-		case match == nil:
-			return fmt.Errorf("%.200q is not the URL of an instance", managed.Instance)
 		case managed.CurrentAction == "DELETING", managed.CurrentAction == "ABANDONING":
-			g.leaving = append(g.leaving, instance{match[1], match[2], match[3]}.providerID())
-		default:
-			g.members = append(g.members, instance{match[1], match[2], match[3]}.providerID())
+			list = &g.leaving
+		case managed.TargetStatus == "STOPPED", managed.TargetStatus == "SUSPENDED":
+			list = &g.absent
+		case failure != "":
+			list = &g.absent
+			g.provisioningError = cmp.Or(g.provisioningError, failure)
 		}
+		if managed.Instance == "" {
+			continue
+		}
+		match := instancePattern.FindStringSubmatch(managed.Instance)
+		if match == nil {
+			return fmt.Errorf("%.200q is not the URL of an instance", managed.Instance)
+		}
+		*list = append(*list, instance{match[1], match[2], match[3]}.providerID())
 	}
 	return nil
+}
+
+// creationError says why the group could not make an instance, or is "". An instance has no status until it exists.
+func creationError(managed *compute.ManagedInstance) string {
+	attempt := managed.LastAttempt
+	if managed.InstanceStatus != "" || attempt == nil || attempt.Errors == nil || len(attempt.Errors.Errors) == 0 {
+		return ""
+	}
+	return oneLine(attempt.Errors.Errors[0].Code + ": " + attempt.Errors.Errors[0].Message)
 }

@@ -88,21 +88,40 @@ func TestErrors(t *testing.T) {
 	}
 }
 
-func TestAGroupCountsItsStandbyInstancesButNotThoseThatLeave(t *testing.T) {
+func TestAGroupCountsNeitherItsStandbyInstancesNorThoseThatLeave(t *testing.T) {
 	p := newProject()
-	group := p.addGroup(zone, compute.InstanceGroupManager{TargetSize: 1, TargetStoppedSize: 1})
+	group := p.addGroup(zone, compute.InstanceGroupManager{TargetSize: 1, TargetStoppedSize: 1, TargetSuspendedSize: 1})
 	var nodes []provider.Node
-	for _, action := range []string{"NONE", "STOPPING", "DELETING", "ABANDONING"} {
-		nodes = append(nodes, p.add(fakeInstance{Instance: compute.Instance{Status: "RUNNING"}, group: group, action: action}))
+	for _, i := range []fakeInstance{{}, {action: "STOPPING", target: "STOPPED"}, {action: "SUSPENDING", target: "SUSPENDED"}, {action: "DELETING"}, {action: "ABANDONING"}} {
+		i.Status, i.group = "RUNNING", group
+		nodes = append(nodes, p.add(i))
 	}
 	scaler := connect(t, p)
 	pool, err := scaler.Pool(t.Context(), "https://www.googleapis.com/compute/v1/"+group)
 	require.NoError(t, err)
-	assert.Equal(t, provider.Pool{Size: 2, ProviderIDs: []string{nodes[0].ProviderID, nodes[1].ProviderID}}, pool)
+	assert.Equal(t, provider.Pool{Size: 1, ProviderIDs: []string{nodes[0].ProviderID}}, pool)
 
-	require.NoError(t, scaler.Remove(t.Context(), group, nodes[2]))
+	require.NoError(t, scaler.Remove(t.Context(), group, nodes[3]))
 	require.NoError(t, scaler.Grow(t.Context(), group, 3))
-	assert.EqualValues(t, 2, p.groups[group].TargetSize)
+	assert.EqualValues(t, 3, p.groups[group].TargetSize)
+
+	require.NoError(t, scaler.Remove(t.Context(), group, nodes[1]))
+	assert.Zero(t, p.groups[group].TargetStoppedSize)
+}
+
+func TestAnInstanceThatCouldNotBeMadeIsAnErrorAndNoMember(t *testing.T) {
+	for _, location := range []string{zone, region} {
+		p := newProject()
+		group := p.addGroup(location, compute.InstanceGroupManager{TargetSize: 3})
+		madeAtLast := p.add(fakeInstance{Instance: compute.Instance{Status: "STAGING"}, group: group, action: "CREATING", failure: "QUOTA_EXCEEDED"})
+		justOrdered := p.add(fakeInstance{group: group, action: "CREATING"})
+		p.add(fakeInstance{group: group, action: "CREATING", failure: "ZONE_RESOURCE_POOL_EXHAUSTED", unplaced: location == region})
+		pool, err := connect(t, p).Pool(t.Context(), group)
+		require.NoError(t, err)
+		assert.Equal(t, 3, pool.Size)
+		assert.Equal(t, []string{madeAtLast.ProviderID, justOrdered.ProviderID}, pool.ProviderIDs)
+		assert.Equal(t, "ZONE_RESOURCE_POOL_EXHAUSTED: the reason", pool.ProvisioningError)
+	}
 }
 
 func TestAGroupThatReplacesInstancesByItselfIsWarnedOf(t *testing.T) {
@@ -117,6 +136,14 @@ func TestAGroupThatReplacesInstancesByItselfIsWarnedOf(t *testing.T) {
 	require.Len(t, both, 2)
 	assert.Contains(t, both[0], "may recreate an instance while it reboots")
 	assert.Contains(t, both[1], "may delete an instance that is not drained")
+
+	both = warnings(compute.InstanceGroupManager{
+		UpdatePolicy: &compute.InstanceGroupManagerUpdatePolicy{InstanceRedistributionType: "NONE", Type: "PROACTIVE"},
+		Status:       &compute.InstanceGroupManagerStatus{Autoscaler: region + "/autoscalers/web"},
+	})
+	require.Len(t, both, 2)
+	assert.Contains(t, both[0], "proactive update")
+	assert.Contains(t, both[1], "autoscaler")
 }
 
 func TestAPoolsBareNameIsRefusedWithTheFormToUse(t *testing.T) {

@@ -247,6 +247,9 @@ type NodeGroupStatus struct {
 	// OrderError is why the provider did not take the order for the machines that are missing.
 	// +optional
 	OrderError string `json:"orderError,omitempty"`
+	// ProvisioningError is why the provider cannot make a machine whose order it has taken. No more are ordered meanwhile.
+	// +optional
+	ProvisioningError string `json:"provisioningError,omitempty"`
 	// PoolWarnings names the pool's settings under which the cloud may remove a machine without a drain.
 	// +listType=atomic
 	// +optional

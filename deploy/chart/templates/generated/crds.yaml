@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -250,7 +250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -566,7 +566,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -732,7 +732,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -952,7 +952,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1079,7 +1079,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1868,7 +1868,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2487,6 +2487,10 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              provisioningError:
+                description: ProvisioningError is why the provider cannot make a machine
+                  whose order it has taken. No more are ordered meanwhile.
+                type: string
               ready:
                 description: Ready counts those that are in service.
                 format: int32
@@ -2560,7 +2564,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3246,7 +3250,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 32b3d643
+    nodekeeper.io/schema: 9f74dd5e
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
