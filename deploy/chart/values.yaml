@@ -17,6 +17,8 @@ settings: {}
 credentials: {}
 # Where notifications go, kept in the Secret nodekeeper-notify. Or make that Secret yourself.
 notifyURL: ""
+# The bearer token for NODEKEEPER_PROMETHEUS_URL, kept in the Secret nodekeeper-prometheus. Or make that Secret yourself.
+prometheusToken: ""
 
 serviceAccount:
   # For workload identity. They go on each account that calls the provider.

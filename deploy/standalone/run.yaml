@@ -43,6 +43,7 @@ spec:
             - configMapRef: {name: nodekeeper-settings}
             - secretRef: {name: nodekeeper-provider, optional: true}
             - secretRef: {name: nodekeeper-notify, optional: true}
+            - secretRef: {name: nodekeeper-prometheus, optional: true}
           env:
             - {name: NODEKEEPER_NAMESPACE_FILE, value: /var/run/secrets/kubernetes.io/serviceaccount/namespace}
             - {name: PORT, value: "8080"}

@@ -6,11 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/api"
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 	corev1 "k8s.io/api/core/v1"
@@ -106,29 +104,21 @@ func (q *querier) mayAsk(now time.Time) bool {
 }
 
 func (q *querier) ask(ctx context.Context, query string) v1alpha1.FreezeStatus {
-	switch series, err := q.series(ctx, query); {
+	token, err := q.token()
+	if err != nil {
+		return v1alpha1.FreezeStatus{Query: v1alpha1.QueryFailed, Message: err.Error()}
+	}
+	switch series, err := q.series(ctx, query, token); {
 	case err != nil:
-		return v1alpha1.FreezeStatus{Query: v1alpha1.QueryFailed, Message: text.Cut(text.Redact(err.Error(), q.PrometheusURL), 300)}
+		return v1alpha1.FreezeStatus{Query: v1alpha1.QueryFailed, Message: text.Cut(text.Redact(err.Error(), q.PrometheusURL, token), 300)}
 	case len(series) > 0:
 		return v1alpha1.FreezeStatus{Query: v1alpha1.QueryActive, Message: text.Cut(text.Redact(series[0].Metric.String()), 200)}
 	}
 	return v1alpha1.FreezeStatus{Query: v1alpha1.QueryInactive}
 }
 
-func (q *querier) series(ctx context.Context, query string) (model.Vector, error) {
-	if q.PrometheusURL == "" {
-		return nil, errors.New("NODEKEEPER_PROMETHEUS_URL is not set")
-	}
-	address, err := url.Parse(q.PrometheusURL)
-	if err != nil {
-		return nil, errors.New("NODEKEEPER_PROMETHEUS_URL is not a URL")
-	}
-	// Without these, Thanos and VictoriaMetrics answer from the stores that are left, and the alert may be in one that is down.
-	parameters := address.Query()
-	parameters.Set("partial_response", "false")
-	parameters.Set("deny_partial_response", "1")
-	address.RawQuery = parameters.Encode()
-	server, err := api.NewClient(api.Config{Address: address.String()})
+func (q *querier) series(ctx context.Context, query, token string) (model.Vector, error) {
+	server, err := q.connect(token)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,8 @@ const (
 	providerSecret = "nodekeeper-provider"
 	// notifySecret has NODEKEEPER_NOTIFY_URL.
 	notifySecret = "nodekeeper-notify"
+	// prometheusSecret has NODEKEEPER_PROMETHEUS_TOKEN.
+	prometheusSecret = "nodekeeper-prometheus"
 )
 
 // fields is part of a Knative object. Knative's Go types would bring all of its dependencies with them.
@@ -56,10 +58,13 @@ func knativeFunctions() ([]byte, error) {
 	var objects []runtime.Object
 	for _, f := range functions.All(function.Env{}) {
 		s := service{name: f.Name, account: "nodekeeper-" + f.Name, args: []string{"serve", f.Name}}
-		if f.UsesProvider {
+		switch {
+		case f.UsesProvider:
 			s.secret = providerSecret
-		} else if f.Name == "notify" {
+		case f.Name == "notify":
 			s.secret = notifySecret
+		case f.Name == "query":
+			s.secret = prometheusSecret
 		}
 		objects = append(objects, s.object())
 		if f.About != function.Outside {

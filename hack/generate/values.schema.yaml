@@ -25,6 +25,7 @@ properties:
       ^(AWS_.+|AZURE_.+|GOOGLE_.+|HTTPS?_PROXY|NO_PROXY|SSL_CERT_.+|GOGC|GOMEMLIMIT)$: {type: [string, integer, boolean, "null"]}
   credentials: {$ref: "#/definitions/strings"}
   notifyURL: {type: string}
+  prometheusToken: {type: string}
   serviceAccount:
     type: object
     additionalProperties: false

@@ -68,6 +68,7 @@ func Identity(host string, settings function.Settings) string {
 // fingerprint leaves out the settings that may come from a Secret.
 func fingerprint(settings function.Settings) string {
 	settings.NotifyURL, settings.PrometheusURL = "", ""
+	settings.PrometheusToken, settings.PrometheusTokenFile, settings.PrometheusCAFile = "", "", ""
 	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%+v", settings)))
 }
 

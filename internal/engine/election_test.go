@@ -11,5 +11,6 @@ import (
 func TestTheLeaseHoldsNoHashOfASecret(t *testing.T) {
 	plain := fingerprint(function.Settings{})
 	assert.Equal(t, plain, fingerprint(function.Settings{NotifyURL: "slack://token@channel", PrometheusURL: "https://me:token@prometheus"}))
+	assert.Equal(t, plain, fingerprint(function.Settings{PrometheusToken: "token"}))
 	assert.NotEqual(t, plain, fingerprint(function.Settings{Repair: true}))
 }

@@ -1017,6 +1017,9 @@ spec:
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
+        - secretRef:
+            name: nodekeeper-prometheus
+            optional: true
         image: ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper
         name: nodekeeper
         resources:

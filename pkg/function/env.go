@@ -53,7 +53,10 @@ type Settings struct {
 	// DryRun tells a function that only its actions marked InDryRun are taken. The [Runner] is what leaves the others out.
 	DryRun        bool
 	PrometheusURL string
-	NotifyURL     string
+	// PrometheusToken is a bearer token. PrometheusTokenFile has one instead, and is read for each query so that it can rotate.
+	PrometheusToken, PrometheusTokenFile string
+	PrometheusCAFile                     string
+	NotifyURL                            string
 	// SuspectAfter is how late a kubelet's Lease must be for its machine to be looked up. With zero there is no early failover.
 	SuspectAfter time.Duration
 	// LifecycleHooks names the hooks that are nodekeeper's, with none meaning any hook that a notice names.

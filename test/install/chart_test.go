@@ -100,6 +100,7 @@ func TestTheChartsValuesReachThePods(t *testing.T) {
 	const values = `
 settings: {NODEKEEPER_DRY_RUN: null, NODEKEEPER_PROVIDER: aws, NODEKEEPER_REPAIR: true, NODEKEEPER_API_RATE: 100000, NODEKEEPER_GUARD_ALLOW: "ada, o'brien"}
 credentials: {AWS_SECRET_ACCESS_KEY: "a: \"b\"\n"}
+prometheusToken: hunter2
 image: {pullSecrets: [login]}
 serviceAccount: {annotations: {role: r}}
 podLabels: {identity: "true"}
@@ -114,6 +115,7 @@ knative: {enabled: true}`
 	assert.True(t, loaded.Repair)
 	assert.Equal(t, 100000, loaded.APIRate)
 	assert.Equal(t, "a: \"b\"\n", string(at[corev1.Secret](t, m.named("nodekeeper-provider")[0]).Data["AWS_SECRET_ACCESS_KEY"]))
+	assert.Equal(t, "hunter2", string(at[corev1.Secret](t, m.named("nodekeeper-prometheus")[0]).Data["NODEKEEPER_PROMETHEUS_TOKEN"]))
 	assert.Contains(t, fmt.Sprint(m.of("ValidatingWebhookConfiguration.admissionregistration.k8s.io")[0].Object), `!["ada","o'brien"].exists`)
 
 	changed := chart(t, "default", strings.Replace(values, "100000", "500", 1))

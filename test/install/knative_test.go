@@ -154,6 +154,7 @@ func TestOnlyWhatCallsTheProviderHasItsCredentials(t *testing.T) {
 	assert.ElementsMatch(t, want, holders("knative/default", "nodekeeper-provider"))
 	want = slices.DeleteFunc(want, func(name string) bool { return name == "nodekeeper-fence" })
 	assert.ElementsMatch(t, want, holders("knative/in-process", "nodekeeper-provider"))
+	assert.ElementsMatch(t, []string{"nodekeeper", "nodekeeper-query"}, holders("knative/default", "nodekeeper-prometheus"))
 	// Whatever sends events must know that there is a receiver.
 	assert.ElementsMatch(t, []string{"nodekeeper", "nodekeeper-notify"}, holders("knative/default", "nodekeeper-notify"))
 	assert.ElementsMatch(t, []string{"nodekeeper-classify", "nodekeeper-notify"}, holders("knative/stock-sources", "nodekeeper-notify"))

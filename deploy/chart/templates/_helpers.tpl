@@ -15,7 +15,7 @@ imagePullSecrets:
 
 {{/* Processes read their settings only when they start, so a change must make new pods. */}}
 {{- define "nodekeeper.podAnnotations" -}}
-nodekeeper.io/settings-checksum: {{ pick .Values "settings" "credentials" "notifyURL" | toJson | sha256sum | quote }}
+nodekeeper.io/settings-checksum: {{ pick .Values "settings" "credentials" "notifyURL" "prometheusToken" | toJson | sha256sum | quote }}
 {{- with .Values.podAnnotations }}
 {{ toYaml . }}
 {{- end }}

@@ -32,3 +32,13 @@ metadata:
 data:
   NODEKEEPER_NOTIFY_URL: {{ b64enc . | quote }}
 {{- end }}
+{{- with .Values.prometheusToken }}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: nodekeeper-prometheus
+  namespace: {{ $.Release.Namespace | quote }}
+data:
+  NODEKEEPER_PROMETHEUS_TOKEN: {{ b64enc . | quote }}
+{{- end }}

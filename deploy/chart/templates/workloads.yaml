@@ -55,6 +55,7 @@ spec:
             - secretRef: {name: nodekeeper-provider, optional: true}
             {{- if not $isGuard }}
             - secretRef: {name: nodekeeper-notify, optional: true}
+            - secretRef: {name: nodekeeper-prometheus, optional: true}
             {{- end }}
           env:
             - {name: NODEKEEPER_NAMESPACE_FILE, value: /var/run/secrets/kubernetes.io/serviceaccount/namespace}

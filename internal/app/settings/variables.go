@@ -39,6 +39,9 @@ type variables struct {
 	OrphansOnly       guardScope      `envconfig:"NODEKEEPER_GUARD_SCOPE" default:"all" desc:"'all' denies the deletion of any live node that is not drained. 'orphans' denies only for orphans, or if the provider cannot say, and warns of the rest."`
 	GuardAllow        names           `envconfig:"NODEKEEPER_GUARD_ALLOW" desc:"Users and groups that may delete any Node, with commas between."`
 	PrometheusURL     httpURL         `envconfig:"NODEKEEPER_PROMETHEUS_URL" desc:"The Prometheus that answers a Freeze's 'whileQuery'."`
+	PrometheusToken   string          `envconfig:"NODEKEEPER_PROMETHEUS_TOKEN" desc:"Its bearer token. It is a secret, so put it in the Secret 'nodekeeper-prometheus'."`
+	PrometheusFile    filePath        `envconfig:"NODEKEEPER_PROMETHEUS_TOKEN_FILE" desc:"A file with its bearer token, read for each query."`
+	PrometheusCAFile  filePath        `envconfig:"NODEKEEPER_PROMETHEUS_CA_FILE" desc:"A file with the certificates that its server is checked against."`
 	NotifyURL         string          `envconfig:"NODEKEEPER_NOTIFY_URL" desc:"Where notifications go, as a shoutrrr URL. It is a secret, so put it in the Secret 'nodekeeper-notify'."`
 	CertDir           filePath        `envconfig:"NODEKEEPER_CERT_DIR" desc:"A folder with the guard's 'tls.crt' and 'tls.key'. Without it, the guard issues and rotates its own."`
 	Cluster           clusterName     `envconfig:"NODEKEEPER_CLUSTER" desc:"Look after a remote cluster: serve the NodeDrains whose 'spec.cluster' is this."`
@@ -92,6 +95,7 @@ func (v variables) settings() Settings {
 			TrustPlatform: bool(v.TrustPlatform), IntakeThen: v.IntakeThen, IntakeMaxAge: time.Duration(v.IntakeMaxAge),
 			IntakeRequireAudience: bool(v.RequireAudience), ProviderRate: int(v.ProviderRate), Surge: function.SurgeMode(v.Surge), AssistTimeout: time.Duration(v.AssistTimeout),
 			DryRun: bool(v.DryRun), PrometheusURL: string(v.PrometheusURL), NotifyURL: v.NotifyURL,
+			PrometheusToken: v.PrometheusToken, PrometheusTokenFile: string(v.PrometheusFile), PrometheusCAFile: string(v.PrometheusCAFile),
 			SuspectAfter: time.Duration(v.SuspectAfter), LifecycleHooks: v.LifecycleHooks, DrainAhead: time.Duration(v.DrainAhead),
 		},
 		ClusterKubeconfig: string(v.ClusterKubeconfig), APIRate: int(v.APIRate), LeaseDuration: time.Duration(v.LeaseDuration),

@@ -1095,6 +1095,9 @@ spec:
         envFrom:
         - configMapRef:
             name: nodekeeper-settings
+        - secretRef:
+            name: nodekeeper-prometheus
+            optional: true
         image: {{ include "nodekeeper.image" . }}
         name: nodekeeper
         resources:
