@@ -5,6 +5,7 @@ package functions
 import (
 	"github.com/nodekeeper/nodekeeper/functions/announce"
 	"github.com/nodekeeper/nodekeeper/functions/assist"
+	"github.com/nodekeeper/nodekeeper/functions/audit"
 	"github.com/nodekeeper/nodekeeper/functions/brake"
 	"github.com/nodekeeper/nodekeeper/functions/cleanup"
 	"github.com/nodekeeper/nodekeeper/functions/conform"
@@ -18,6 +19,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions/intake"
 	"github.com/nodekeeper/nodekeeper/functions/notice"
 	"github.com/nodekeeper/nodekeeper/functions/notify"
+	"github.com/nodekeeper/nodekeeper/functions/outage"
 	"github.com/nodekeeper/nodekeeper/functions/query"
 	"github.com/nodekeeper/nodekeeper/functions/reap"
 	"github.com/nodekeeper/nodekeeper/functions/record"
@@ -47,6 +49,8 @@ func All(env function.Env) []function.Function {
 		health.New(env),
 		brake.New(env),
 		query.New(env),
+		audit.New(env),
+		outage.New(env),
 		history.New(env),
 		notify.New(env),
 		intake.New(env),

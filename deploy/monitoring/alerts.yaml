@@ -23,6 +23,12 @@ groups:
         annotations:
           summary: More than half of the nodes are not Ready, so failover acts only on proof of power-off.
           runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-is-dead
+      - alert: NodekeeperPodsNeedAPerson
+        expr: max by (node) (nodekeeper_node_needs_person{policy=""} and on (node) nodekeeper_node_waiting{function="failover"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: Pods stay down on {{ $labels.node }} until a person acts. Run `nodekeeper why {{ $labels.node }}`.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-is-dead
       - alert: NodekeeperWaitsOnFailedNode
         expr: max by (node) (nodekeeper_node_waiting{function="failover"}) == 1
         for: 5m
@@ -52,7 +58,7 @@ groups:
         expr: max by (node) (nodekeeper_node_needs_person) == 1
         labels: {severity: warning}
         annotations:
-          summary: The node {{ $labels.node }} stays out, for a fault or a hook. Run `nodekeeper why {{ $labels.node }}`.
+          summary: Only a person can end a wait on the node {{ $labels.node }}. Run `nodekeeper why {{ $labels.node }}`.
           runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-needs-a-person
       - alert: NodekeeperFailoverFrozen
         expr: max by (freeze) (nodekeeper_freeze_active{scope="All"}) == 1

@@ -16,8 +16,10 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -46,8 +48,8 @@ type state struct {
 	node *corev1.Node
 	// wanted has the message of each condition that should be True.
 	wanted map[corev1.NodeConditionType]string
-	// toTell is read only when maintenance is newly planned for a certain time.
-	toTell []*corev1.Pod
+	// news has the Events for the pods' owners. They go out with a change to the condition MaintenancePlanned, and so only once.
+	news []function.Action
 }
 
 func read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
@@ -67,13 +69,35 @@ func read(ctx context.Context, r client.Reader, about event.Data) (s state, err 
 			s.wanted[t] = cmp.Or(s.wanted[t], describe(d))
 		}
 	}
-	// The pods of any other drain hear of it when they are evicted, a moment later.
-	hasTime := all[0].Spec.NotBefore != nil || all[0].Spec.Deadline != nil
 	planned := nodes.Condition(s.node, corev1.NodeMaintenancePlanned)
-	if hasTime && !nodes.IsOthers(planned) && planned.Message != describe(all[0]) {
-		s.toTell, err = pods.OnNode(ctx, r, about.Node)
+	if !nodes.IsOthers(planned) && planned.Message != describe(all[0]) {
+		s.news, err = readNews(ctx, r, all[0])
 	}
 	return s, err
+}
+
+// readNews tells of a wait for a person, and of maintenance at a certain time. The pods of any other drain hear of it
+// when they are evicted, a moment later.
+func readNews(ctx context.Context, r client.Reader, d *v1alpha1.NodeDrain) (news []function.Action, _ error) {
+	stuck := needPerson(d)
+	if len(stuck) == 0 && d.Spec.NotBefore == nil && d.Spec.Deadline == nil {
+		return nil, nil
+	}
+	onNode, err := pods.OnNode(ctx, r, d.Spec.NodeName)
+	for _, pod := range pods.Filter(onNode, pods.Movable) {
+		i := slices.IndexFunc(stuck, func(b v1alpha1.Blocker) bool { return eviction.Concerns(b, pod) })
+		if i >= 0 {
+			news = append(news, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "cannot move", drains.Reasons(stuck[i:])[0]))
+		} else if len(stuck) == 0 {
+			news = append(news, writes.Tell(pod, string(corev1.NodeMaintenancePlanned), "plan to move", describe(d)))
+		}
+	}
+	return news, err
+}
+
+// needPerson returns the blockers that waiting will not remove.
+func needPerson(d *v1alpha1.NodeDrain) []v1alpha1.Blocker {
+	return slices.DeleteFunc(slices.Clone(d.Status.Blockers), func(b v1alpha1.Blocker) bool { return !drains.WentWrong(d) && !eviction.NeedsPerson(b) })
 }
 
 // conditionsOf returns the conditions that the drain makes True. A drain that is about to start has none yet, which saves a write.
@@ -103,6 +127,9 @@ func describe(d *v1alpha1.NodeDrain) string {
 	if d.Spec.Deadline != nil {
 		message += ", with the deadline " + text.Time(d.Spec.Deadline.Time)
 	}
+	if stuck := needPerson(d); len(stuck) > 0 {
+		message += ", which needs a person for " + text.Count(len(stuck), "blocker")
+	}
 	return strings.TrimSuffix(message+": "+text.Line(d.Spec.Reason), ": ")
 }
 
@@ -121,13 +148,7 @@ func decide(s state, now time.Time) function.Plan {
 		return c.Status().Patch(ctx, after, client.StrategicMergeFrom(s.node, client.MergeFromWithOptimisticLock{}))
 	})
 	write.Quiet, write.Basis = true, write.Basis+fmt.Sprint(s.wanted)
-	plan.Actions = []function.Action{write}
-	for _, pod := range pods.Filter(s.toTell, pods.Movable) {
-		// The action's Kubernetes Event is all that it is for.
-		tell := function.NewAction("plan to move", pod, s.wanted[corev1.NodeMaintenancePlanned], func(context.Context, client.Client) error { return nil })
-		tell.EventOn, tell.Warning = pod, string(corev1.NodeMaintenancePlanned)
-		plan.Actions = append(plan.Actions, tell)
-	}
+	plan.Actions = append([]function.Action{write}, s.news...)
 	return plan
 }
 

@@ -63,5 +63,9 @@ func (f drainer) plan(ctx context.Context, r client.Reader, req function.Request
 	if err != nil {
 		return function.Plan{}, err
 	}
-	return f.decide(s, now), nil
+	plan := f.decide(s, now)
+	if len(plan.Actions) == 0 && s.node != nil && drains.StateOf(s.drain) == drains.TimedOut {
+		plan.Actions, err = forgetGonePods(ctx, r, s.drain, now)
+	}
+	return plan, err
 }

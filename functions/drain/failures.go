@@ -4,10 +4,17 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
+	"strings"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
+	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -49,4 +56,27 @@ func (d *decision) reportRefusal(write v1alpha1.WaitingFor, actions ...function.
 // isRefusal covers RBAC, quotas, admission policies, and webhooks that deny or are down.
 func isRefusal(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsInternalError(err)
+}
+
+// forgetGonePods keeps the status of a drain that has timed out from naming pods that have left since.
+func forgetGonePods(ctx context.Context, r client.Reader, d *v1alpha1.NodeDrain, now time.Time) ([]function.Action, error) {
+	onNode, err := pods.OnNode(ctx, r, d.Spec.NodeName)
+	if err != nil {
+		return nil, err
+	}
+	left, status := pods.Filter(onNode, pods.Movable), d.Status.DeepCopy()
+	status.Blockers = slices.DeleteFunc(status.Blockers, func(b v1alpha1.Blocker) bool {
+		aboutPods := b.Owner != "" || strings.HasPrefix(b.Object, "Pod ")
+		return aboutPods && !slices.ContainsFunc(left, func(pod *corev1.Pod) bool { return eviction.Concerns(b, pod) })
+	})
+	if len(status.Blockers) == 0 && len(d.Status.Blockers) > 0 {
+		status.Blockers = []v1alpha1.Blocker{{
+			Reason: "TimedOut", Message: "the pods that were in its way have gone since",
+			Fix: "raise its spec.timeout to go on, or run `nodekeeper release " + d.Spec.NodeName + "`",
+		}}
+	}
+	if status.PodsLeft != nil {
+		status.PodsLeft = new(min(*status.PodsLeft, int32(len(left))))
+	}
+	return drains.NewWriter(d, now).Set(status, "some of its pods have gone"), nil
 }

@@ -10,8 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
+	"github.com/nodekeeper/nodekeeper/internal/model/failovers"
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/outages"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -49,34 +51,42 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 	for _, c := range s.candidates {
 		policy, due := s.earliestPolicy(c, proof, now)
 		switch {
-		case snapshot != nil && s.mayReturn(c.pod) && !pods.InSnapshot(snapshot, c.pod):
-			reason := "came back to the failed node: stop " + pods.Owner(c.pod) + " from tolerating its taints or naming it"
-			waiting[reason] = append(waiting[reason], c.pod)
+		case snapshot != nil && s.mayReturn(c.Pod) && !pods.InSnapshot(snapshot, c.Pod):
+			reason := "came back to the failed node: stop " + pods.Owner(c.Pod) + " from tolerating its taints or naming it"
+			waiting[reason] = append(waiting[reason], c.Pod)
 		case policy == nil:
-			waiting[s.lacksProof()] = append(waiting[s.lacksProof()], c.pod)
+			waiting[s.lacksProof()] = append(waiting[s.lacksProof()], c.Pod)
 		case now.Before(due):
-			early = append(early, c.pod)
+			early = append(early, c.Pod)
 			earliest.LookAgain(due)
 		case braked != "" && proof == "":
 			reason := "blocked, because " + braked + ": " + nodes.FenceAdvice(s.node)
-			waiting[reason] = append(waiting[reason], c.pod)
+			waiting[reason] = append(waiting[reason], c.Pod)
 			plan.LookAgain(lifts)
 		default:
-			action := metrics.Failover(forceDelete(c.pod, policy, s.node, proof), now.Sub(s.evidence.DownSince(now)))
-			if needsProof(policy, c.pod) {
+			action := metrics.Failover(forceDelete(c.Pod, policy, s.node, proof), now.Sub(s.evidence.DownSince(now)))
+			if policy.NeedsProof(c.Pod) {
 				action = safety.Request{Env: s.env, Operation: safety.ForceDelete, Node: s.node, Now: now}.Guard(action, nil)
 			}
 			plan.Actions = append(plan.Actions, action)
-			needsSnapshot = needsSnapshot || s.mayReturn(c.pod)
+			needsSnapshot = needsSnapshot || s.mayReturn(c.Pod)
 		}
+	}
+	// The pods are entered first, since their outage cannot be followed once they have gone.
+	if len(plan.Actions) > 0 && !s.env.DryRun {
+		plan.Actions = append(outages.Open(s.node, s.pods, now), plan.Actions...)
 	}
 	if snapshot == nil && needsSnapshot {
 		plan.Actions = append(s.storeSnapshot(), plan.Actions...)
 	}
+	unfenced := s.whyUnfenced(proof)
+	if unfenced != "" && len(s.unselected) > 0 {
+		waiting[unfenced] = append(waiting[unfenced], s.unselected...)
+	}
 	for _, reason := range slices.Sorted(maps.Keys(waiting)) {
 		plan.Waiting = append(plan.Waiting, text.List(pods.Names(waiting[reason]))+" "+reason)
 	}
-	s.explain(&plan, waiting[s.lacksProof()], now)
+	s.explain(&plan, waiting[unfenced], unfenced, now)
 	if len(early) > 0 {
 		plan.Waiting = append(plan.Waiting, fmt.Sprintf("%s may go at %s, as the policy says", text.List(pods.Names(early)), text.Time(earliest.Again)))
 		plan.LookAgain(earliest.Again)
@@ -91,30 +101,54 @@ func (s state) lacksProof() string {
 	return safety.Cite(5, "must not run twice, and there is no proof of power-off: "+nodes.FenceAdvice(s.node))
 }
 
-// explain keeps the reasons for waiting on the Node. If pods have long been waiting for a proof, it also tells a person.
-// In a storm the nodes are probably running, and there is one alert for all of them.
-func (s state) explain(plan *function.Plan, unproven []*corev1.Pod, now time.Time) {
-	reasons := slices.Clone(plan.Waiting)
-	due := s.brake.Restarted(s.evidence.DownSince(now)).Add(nodes.RideOut)
-	var call []function.Action
+// whyUnfenced says why only a person can get the node fenced, or is "".
+func (s state) whyUnfenced(proof nodes.Proof) string {
 	switch {
-	case len(unproven) == 0 || s.brake.Reason != "":
+	case nodes.HasTaint(s.node, v1alpha1.TaintOutOfService), s.brake.Reason != "":
+	case proof == "":
+		return s.lacksProof()
+	case s.frozen != nil:
+		return "waits for a fence, but " + s.frozen.String()
+	case !s.env.AutoFence && proof != nodes.ManuallyConfirmed:
+		return "waits for a fence, and automatic fencing is off: " + nodes.FenceAdvice(s.node)
+	}
+	return ""
+}
+
+// callAfter gives a provider the time for its two answers, even if it must wait for a dead BMC first.
+const callAfter = 12 * time.Second
+
+func (s state) explain(plan *function.Plan, stuck []*corev1.Pod, why string, now time.Time) {
+	reasons := slices.Clone(plan.Waiting)
+	due := s.brake.Restarted(s.evidence.DownSince(now)).Add(callAfter)
+	// A node whose kubelet is alive cannot be fenced, and may well recover.
+	if !nodes.Unreachable(s.node) && s.evidence.Proof(now) == "" {
+		due = due.Add(nodes.RideOut - callAfter)
+	}
+	var call, tell []function.Action
+	switch {
+	case len(stuck) == 0, nodes.HasFenceConfirmation(s.node) && s.frozen == nil:
 	case now.Before(due):
 		plan.LookAgain(due)
 	default:
-		message := text.List(pods.Names(unproven)) + " " + s.lacksProof()
-		call = []function.Action{history.NeedsPerson(s.node, "Fence", outage(s.node), message, now)}
-		reasons = slices.Insert(reasons, 0, "it needs a person")
+		call = []function.Action{history.NeedsPerson(s.node, "Fence", outage(s.node), text.List(pods.Names(stuck))+" "+why, now)}
+		reasons = slices.Insert(reasons, 0, nodes.NeedsPerson)
+		for _, pod := range stuck {
+			tell = append(tell, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "cannot fail over", "its node "+s.node.Name+" is down, and it "+why))
+		}
+	}
+	if nodes.WaitsForPerson(s.node) {
+		tell = nil
 	}
 	if note := writes.Explain(s.node, name, reasons); len(note) > 0 {
-		plan.Actions = slices.Concat(plan.Actions, call, note)
+		plan.Actions = slices.Concat(plan.Actions, call, note, tell)
 	}
 }
 
 // earliestPolicy returns the policy that lets the pod be deleted soonest, and when. It is nil if all need a proof that is missing.
-func (s state) earliestPolicy(c candidate, proof nodes.Proof, now time.Time) (soonest *policy, due time.Time) {
-	for _, p := range c.policies {
-		if proof == "" && needsProof(p, c.pod) {
+func (s state) earliestPolicy(c failovers.Candidate, proof nodes.Proof, now time.Time) (soonest *failovers.Policy, due time.Time) {
+	for _, p := range c.Policies {
+		if proof == "" && p.NeedsProof(c.Pod) {
 			continue
 		}
 		at := s.evidence.DownSince(now)
@@ -130,11 +164,6 @@ func (s state) earliestPolicy(c candidate, proof nodes.Proof, now time.Time) (so
 		}
 	}
 	return soonest, due
-}
-
-func needsProof(p *policy, pod *corev1.Pod) bool {
-	rule := p.RequirePowerOff
-	return rule == v1alpha1.PowerOffAlways || (rule != v1alpha1.PowerOffNever && pods.Stateful(pod))
 }
 
 // mayReturn reports whether the pod's replacement could land here too: it tolerates the taints, or no
@@ -154,8 +183,8 @@ func (s state) storeSnapshot() []function.Action {
 	return actions
 }
 
-func forceDelete(pod *corev1.Pod, p *policy, node *corev1.Node, proof nodes.Proof) function.Action {
-	evidence := fmt.Sprintf("%s selects it, and %s %s", p.name, node.Name, nodes.Down(node))
+func forceDelete(pod *corev1.Pod, p *failovers.Policy, node *corev1.Node, proof nodes.Proof) function.Action {
+	evidence := fmt.Sprintf("%s selects it, and %s %s", p.Name, node.Name, nodes.Down(node))
 	if proof != "" {
 		evidence += "; " + string(proof)
 	}

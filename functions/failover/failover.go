@@ -4,6 +4,7 @@ package failover
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/failovers"
+	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
@@ -40,7 +43,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("list", "clusterfailoverpolicies"),
 			kube.Allow("get", "namespaces"),
 			kube.Allow("list", "freezes"),
-			kube.Allow("create", "nodedisruptions"),
+			kube.Allow("list create", "nodedisruptions"),
 			kube.Allow("create", "events"),
 		},
 		NamespaceRules: []rbacv1.PolicyRule{nodes.InterruptionRule()},
@@ -54,7 +57,11 @@ type state struct {
 	env        function.Env
 	node       *corev1.Node
 	pods       []*corev1.Pod
-	candidates []candidate
+	candidates []failovers.Candidate
+	// unselected has the stateful pods that no policy selects. Only a fence frees those.
+	unselected []*corev1.Pod
+	// frozen is a freeze's objection to that fence.
+	frozen *safety.Objection
 	// unread says which namespaces have policies that were not read.
 	unread   []string
 	evidence nodes.Evidence
@@ -64,12 +71,12 @@ type state struct {
 }
 
 func (f mover) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
-	s, err := f.read(ctx, r, req.Data)
+	s, err := f.read(ctx, r, req.Data, now)
 	if err != nil {
 		return function.Plan{}, err
 	}
 	plan := decide(s, now)
-	if len(s.candidates) == 0 || s.evidence.Proof(now) != "" {
+	if len(s.candidates)+len(s.unselected) == 0 || s.evidence.Proof(now) != "" {
 		return plan, nil
 	}
 	// Only a step reads all the Leases, because the source may not be watching them.
@@ -87,7 +94,7 @@ func (f mover) plan(ctx context.Context, r client.Reader, req function.Request, 
 	return plan, nil
 }
 
-func (f mover) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
+func (f mover) read(ctx context.Context, r client.Reader, about event.Data, now time.Time) (s state, err error) {
 	s.env = f.Env
 	s.node, err = nodes.Find(ctx, r, about)
 	if s.node == nil || (nodes.Ready(s.node) && nodes.EarlyFence(s.node) == "") {
@@ -102,12 +109,20 @@ func (f mover) read(ctx context.Context, r client.Reader, about event.Data) (s s
 	if len(s.pods) == 0 {
 		return s, err
 	}
-	err = s.readCandidates(ctx, r)
-	if err != nil || len(s.candidates) == 0 {
+	s.candidates, s.unread, err = failovers.Read(ctx, r, s.pods)
+	s.unselected = pods.Filter(pods.AtRisk(s.pods), func(pod *corev1.Pod) bool {
+		return !slices.ContainsFunc(s.candidates, func(c failovers.Candidate) bool { return c.Pod == pod })
+	})
+	if err != nil || len(s.candidates)+len(s.unselected) == 0 {
 		return s, err
 	}
 	s.brake = nodes.ReadBrake(ctx, r, f.Settings)
 	s.evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.node)
+	if err != nil || len(s.unselected) == 0 || s.evidence.Proof(now) == "" {
+		return s, err
+	}
+	all, err := freezes.Read(ctx, r)
+	s.frozen = safety.Request{Operation: safety.Fence, Node: s.node, Now: now}.Frozen(all)
 	return s, err
 }
 

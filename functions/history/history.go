@@ -127,8 +127,8 @@ func decide(s state, now time.Time) function.Plan {
 	}
 	perNode, kept := map[string]int{}, current.Len()
 	for _, e := range slices.Backward(s.entries) {
-		// The entry of a drain that still exists would only be made again.
-		if current.Has(e.Name) {
+		// The entry of a drain that still exists, or of pods that are still down, would only be made again.
+		if current.Has(e.Name) || (e.Spec.Outcome == v1alpha1.OutcomeDown && now.Before(e.Spec.StartedAt.Add(maxAge))) {
 			continue
 		}
 		expires := e.Spec.ChangedAt.Add(maxAge)
@@ -162,18 +162,26 @@ func (s state) entryOf(d *v1alpha1.NodeDrain, plan *function.Plan, now time.Time
 		entry.Spec.ChangedAt = metav1.NewTime(now)
 	case entry.Spec.Ended, since == nil, len(status.Blockers) == 0:
 	case status.Blockers[0].Reason == safety.ReasonFrozen, status.Blockers[0].Reason == eviction.ReasonDelay:
-	case now.Before(since.Add(stuckAfter)):
-		plan.LookAgain(since.Add(stuckAfter))
+	case now.Before(since.Add(patience(status.Blockers[0]))):
+		plan.LookAgain(since.Add(patience(status.Blockers[0])))
 	default:
 		entry.Spec.Outcome, entry.Spec.Message = v1alpha1.OutcomeStuck, text.Cut(status.Blockers[0].Message, 600)
 	}
 	return entry
 }
 
+// patience is short for a blocker that only a person can remove.
+func patience(b v1alpha1.Blocker) time.Duration {
+	if eviction.NeedsPerson(b) {
+		return time.Minute
+	}
+	return stuckAfter
+}
+
 // ended returns an entry that has no NodeDrain, as it stands now.
 func (s state) ended(e v1alpha1.NodeDisruption, now time.Time) *v1alpha1.NodeDisruption {
 	switch node, exists := s.nodes[e.Spec.NodeName]; {
-	case e.Spec.Ended:
+	case e.Spec.Ended, e.Spec.Outage != nil:
 		return &e
 	case e.Spec.Outcome != v1alpha1.OutcomeNodeNotReady:
 		e.Spec.Outcome, e.Spec.Message = v1alpha1.OutcomeCancelled, "its NodeDrain was deleted while it was "+string(e.Spec.Outcome)

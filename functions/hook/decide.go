@@ -40,7 +40,7 @@ type decision struct {
 // decide plans either the write of the status, or what the stored status calls for. So no pod runs that a crash could forget.
 func (d *decision) decide(ctx context.Context, r client.Reader, requests []request) error {
 	stored := d.hook.Status
-	d.status = v1alpha1.DrainHookStatus{Pods: stored.Pods, LastFailedPod: stored.LastFailedPod}
+	d.status = v1alpha1.DrainHookStatus{Audit: stored.Audit, Pods: stored.Pods, LastFailedPod: stored.LastFailedPod}
 	for _, req := range d.due(requests) {
 		run, err := d.advance(ctx, r, req)
 		if err != nil {

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/install"
 	"github.com/nodekeeper/nodekeeper/internal/model/oneshot"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -64,7 +65,7 @@ func (c *check) create(ctx context.Context, r client.Reader) error {
 func (c *check) reportRefusal(ctx context.Context, writer client.Client, refusal error) error {
 	message := "its pod was refused: " + text.Cause(refusal)
 	if strings.Contains(message, `cannot create resource "pods"`) {
-		message = "nodekeeper may not create its pod: set hooks.enabled, or add the component deploy/hooks"
+		message = "nodekeeper may not create its pod: " + install.Enable(c.Settings, "hooks")
 	}
 	after := c.hook.DeepCopy()
 	run := c.Run(after)

@@ -15,12 +15,13 @@ import (
 const maxLines = 8
 
 // headlines has what a person should know of, with what is worst first.
-var headlines = []string{"needs a person", "failed", "stuck", "fenced", "failed over", "repair sent", "deleted", "started", "finished", "dry run"}
+var headlines = []string{"needs a person", "failed", "stuck", "fenced", "failed over", "repair sent", "deleted", "started", "finished", "recovered", "dry run"}
 
 var (
 	byOutcome = map[v1alpha1.Outcome]string{
 		v1alpha1.OutcomeNeedsPerson: "needs a person", "Failed": "failed", "TimedOut": "stuck", v1alpha1.OutcomeStuck: "stuck",
 		"Draining": "started", "Finishing": "started", "Drained": "finished", "Completed": "finished", v1alpha1.OutcomeDryRun: "dry run",
+		v1alpha1.OutcomeRecovered: "recovered", v1alpha1.OutcomeNotRecovered: "failed",
 	}
 	byWhat = map[string]string{"Fence": "fenced", "Failover": "failed over", "Restart": "repair sent", "PowerOff": "repair sent", "Reapply": "repair sent", "Reap": "deleted"}
 )
@@ -68,7 +69,8 @@ func compose(news []item) string {
 				continue
 			}
 			nodes = append(nodes, i.node())
-			if len(news) <= maxLines {
+			// A call for a person has the command to run, so the first few are given whole however much else is new.
+			if len(news) <= maxLines || (i.Outcome == v1alpha1.OutcomeNeedsPerson && len(lines) < maxLines/2) {
 				lines = append(lines, text.Cut(plain.Replace(i.String()), 480))
 			}
 		}

@@ -32,6 +32,7 @@ const (
 	// newsLasts is how long a receiver can be down before it misses something.
 	newsLasts = 6 * time.Hour
 	// The pause after a message doubles with each other one of the last busyFor, from minPause up to maxPause.
+	// A call for a person waits only for minPause.
 	minPause, maxPause, busyFor = 5 * time.Second, time.Minute, 10 * time.Minute
 	// sendLimit is longer than shoutrrr takes to give up.
 	sendLimit = 15 * time.Second
@@ -96,7 +97,11 @@ func (n notifier) decide(s state, now time.Time) function.Plan {
 	if len(news) == 0 {
 		return function.Idle("nothing is new")
 	}
-	if next := nextAttempt(kept, now); now.Before(next) {
+	longest := maxPause
+	if slices.ContainsFunc(news, func(i item) bool { return i.Outcome == v1alpha1.OutcomeNeedsPerson }) {
+		longest = minPause
+	}
+	if next := nextAttempt(kept, longest, now); now.Before(next) {
 		return function.Wait(next, "the next message goes at %s", text.Time(next))
 	}
 	this := attempt{At: metav1.NewTime(now).Rfc3339Copy()}
@@ -116,11 +121,11 @@ func (n notifier) decide(s state, now time.Time) function.Plan {
 }
 
 // nextAttempt spaces messages out, so that a storm gives a few summaries, and a receiver that is down is not flooded.
-func nextAttempt(attempts []attempt, now time.Time) (next time.Time) {
+func nextAttempt(attempts []attempt, longest time.Duration, now time.Time) (next time.Time) {
 	pause := minPause
 	for _, a := range attempts {
 		if now.Sub(a.At.Time) < busyFor {
-			next = a.At.Add(pause)
+			next = a.At.Add(min(pause, longest))
 			if a.Told == nil {
 				next = a.At.Add(max(pause, sendLimit))
 			}

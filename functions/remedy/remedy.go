@@ -154,6 +154,10 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 		return function.Plan{}, err
 	}
 	plan, why := schedule(s, now)
+	// The Lease's timer, which follows, is no look-up.
+	if plan.Optional {
+		plan.Idle = "the provider is next asked at " + text.Time(plan.Again)
+	}
 	if now.Before(s.suspicion.lateAt) {
 		plan.LookAgain(s.suspicion.lateAt)
 	}

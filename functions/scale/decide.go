@@ -128,7 +128,7 @@ type decision struct {
 // decide picks what to order, start and withdraw.
 func (f scaler) decide(s state, pool answer, now time.Time) *decision {
 	p := &decision{scaler: f, state: s, now: now, withdrawn: map[*v1alpha1.NodeDrain]bool{}, stored: s.group.DeepCopy(), status: v1alpha1.NodeGroupStatus{
-		ObservedGeneration: s.group.Generation, ControlPlane: s.group.Status.ControlPlane, MatchesBuild: groups.MatchesBuild(s.group),
+		Audit: s.group.Status.Audit, ObservedGeneration: s.group.Generation, ControlPlane: s.group.Status.ControlPlane, MatchesBuild: groups.MatchesBuild(s.group),
 	}}
 	p.calls = map[string]function.Action{}
 	p.closedReason, p.plan.Again = groups.Closed(s.group, now)

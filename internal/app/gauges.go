@@ -1,24 +1,29 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
+	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/invalid"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -73,7 +78,10 @@ func (g gauges) nodes(ctx context.Context, cache client.Reader, settings functio
 	if cache.List(ctx, &list) != nil {
 		return
 	}
-	notReady, states := 0, map[v1alpha1.MachineState]int{}
+	notReady, states, called := 0, map[v1alpha1.MachineState]int{}, sets.New[string]()
+	if settings.Cluster == "" {
+		called = openCalls(ctx, cache)
+	}
 	for i := range list.Items {
 		node := &list.Items[i]
 		if !nodes.Ready(node) {
@@ -84,11 +92,11 @@ func (g gauges) nodes(ctx context.Context, cache client.Reader, settings functio
 				g.set(metrics.NodeWaiting, 1, node.Name, name)
 			}
 		}
-		if hooks.NeedsPerson(ctx, cache, node) {
+		if hooks.NeedsPerson(ctx, cache, node) || nodes.WaitsForPerson(node) || called.Has(node.Name) {
 			g.set(metrics.NeedsPerson, 1, node.Name, "")
 		}
 		if record, _ := nodes.Record(ctx, cache, node); record != nil && record.Status.State != "" && settings.Cluster == "" {
-			states[record.Status.State]++
+			states[cmp.Or(record.Status.StateNow, record.Status.State)]++
 			if record.Status.State == v1alpha1.MachineGone && nodes.Ready(node) {
 				g.set(metrics.ReadyOrphan, 1, node.Name)
 			}
@@ -99,6 +107,28 @@ func (g gauges) nodes(ctx context.Context, cache client.Reader, settings functio
 	for state, n := range states {
 		g.set(metrics.Machines, n, string(state))
 	}
+}
+
+// openCalls returns the nodes for which a repair or a group has called a person, and still waits for the same thing.
+func openCalls(ctx context.Context, cache client.Reader) sets.Set[string] {
+	waits, called := sets.New[string](), sets.New[string]()
+	all, _ := groups.List(ctx, cache)
+	for _, group := range all {
+		for _, reason := range group.Status.Waiting {
+			waits.Insert(text.Cut("NodeGroup "+group.Name+": "+reason, 600))
+		}
+	}
+	entries, _ := history.List(ctx, cache)
+	for _, e := range entries {
+		if e.Spec.Outcome != v1alpha1.OutcomeNeedsPerson {
+			continue
+		}
+		record, _ := kube.Find[v1alpha1.NodeMachine](ctx, cache, "", e.Spec.NodeName)
+		if waits.Has(e.Spec.Message) || (record != nil && record.Status.Message == e.Spec.Message) {
+			called.Insert(e.Spec.NodeName)
+		}
+	}
+	return called
 }
 
 func (g gauges) drains(ctx context.Context, cache client.Reader, cluster string) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -39,12 +40,12 @@ func cannotTell(err error) finding {
 	return finding{Verdict: unknown, Message: text.Cause(err), Fix: "check the connection, or run this as an administrator of the cluster"}
 }
 
-func exitCodeOf(findings []finding) exitCode {
+func exitCodeOf(findings []finding, strict bool) exitCode {
 	has := func(v verdict) bool {
 		return slices.ContainsFunc(findings, func(f finding) bool { return f.Verdict == v })
 	}
 	switch {
-	case has(failed):
+	case has(failed), strict && has(warning):
 		return 2
 	case has(unknown):
 		return 1
@@ -54,37 +55,43 @@ func exitCodeOf(findings []finding) exitCode {
 
 func (o *operator) checkCommand() *cobra.Command {
 	var patience time.Duration
+	var strict bool
 	cmd := &cobra.Command{
 		Use:   "check",
-		Short: "Check that nodekeeper is installed and working, and say how to fix what is not",
-		Long: `Check that nodekeeper is installed and working, and say how to fix what is not. It changes nothing.
+		Short: "Check that nodekeeper works, and say what it does not cover",
+		Long: `Check that nodekeeper is installed and working, and say how to fix what is not. It has nodekeeper ask again about each listed machine, and each whose look-up has failed. It changes nothing else.
 
-It exits with 0 if no check failed, 2 if one did, and 1 if one could not be made.`,
+It warns of a policy, group or hook that selects nothing, of a condition that no node has, and of each stateful workload that would stay down after a power cut.
+
+It exits with 0 if no check failed, 2 if one did, and 1 if one could not be made. Warnings count only with --strict.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, deadline := cmd.Context(), time.Now().Add(patience)
-			findings := o.check(ctx)
-			for ; exitCodeOf(findings) != 0 && time.Now().Before(deadline); findings = o.check(ctx) {
+			asked := sets.New[string]()
+			findings := o.check(ctx, asked)
+			for ; exitCodeOf(findings, strict) != 0 && time.Now().Before(deadline); findings = o.check(ctx, asked) {
 				select {
 				case <-ctx.Done():
 					return interrupted
 				case <-time.After(2 * time.Second):
 				}
 			}
-			if err := show(o, findings, describeFindings); err != nil || exitCodeOf(findings) == 0 {
+			if err := show(o, findings, describeFindings); err != nil || exitCodeOf(findings, strict) == 0 {
 				return err
 			}
-			return exitCodeOf(findings)
+			return exitCodeOf(findings, strict)
 		},
 	}
 	cmd.Flags().DurationVar(&patience, "wait", 0, "try again for up to this long until no check fails, as after an install")
+	cmd.Flags().BoolVar(&strict, "strict", false, "take a warning for a failure")
 	return cmd
 }
 
-// check makes every check, whatever the earlier ones found.
-func (o *operator) check(ctx context.Context) (findings []finding) {
+// check makes every check, whatever the earlier ones found. Asked has the machines that an earlier round has had looked up.
+func (o *operator) check(ctx context.Context, asked sets.Set[string]) (findings []finding) {
 	i := o.readInstallation(ctx)
+	i.askAgain(ctx, asked)
 	for _, c := range []struct {
 		name string
 		run  func(context.Context) finding
@@ -96,15 +103,34 @@ func (o *operator) check(ctx context.Context) (findings []finding) {
 		f.Check = c.name
 		findings = append(findings, f)
 	}
+	return slices.Concat(findings, named("objects", i.checkObjects(ctx)), named("failover", i.checkFailover(ctx)))
+}
+
+func named(check string, findings []finding) []finding {
+	for i := range findings {
+		findings[i].Check = check
+	}
 	return findings
 }
+
+// maxFindings is how many of one check's findings a screen shows.
+const maxFindings = 20
 
 func describeFindings(s *screen.Screen, findings []finding) {
 	marks := map[verdict]screen.Cell{passed: screen.Good.Of("✓"), warning: screen.Warn.Of("!"), failed: screen.Bad.Of("✗"), unknown: screen.Warn.Of("?")}
 	var rows [][]screen.Cell
-	for _, f := range findings {
+	shown := map[string]int{}
+	for i, f := range findings {
+		shown[f.Check]++
+		if shown[f.Check] == maxFindings+1 {
+			rows = append(rows, []screen.Cell{{}, {}, screen.Faint.Of("and more: -o yaml lists them")})
+		}
+		if shown[f.Check] > maxFindings {
+			continue
+		}
 		rows = append(rows, []screen.Cell{marks[f.Verdict], screen.Bold.Of("%s", f.Check), screen.Text(f.Message)})
-		if f.Fix != "" {
+		sameFixFollows := i+1 < len(findings) && findings[i+1].Check == f.Check && findings[i+1].Fix == f.Fix && shown[f.Check] < maxFindings
+		if f.Fix != "" && !sameFixFollows {
 			rows = append(rows, []screen.Cell{{}, {}, screen.Faint.Of("fix: %s", f.Fix)})
 		}
 	}

@@ -19,16 +19,14 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/install"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/internal/version"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
-const (
-	reapply       = "install or upgrade nodekeeper again, with Helm or `make deploy`"
-	staleSettings = "nodekeeper runs with other settings than those in its ConfigMap"
-)
+const staleSettings = "nodekeeper runs with other settings than those in its ConfigMap"
 
 // installation is what more than one check reads.
 type installation struct {
@@ -45,11 +43,13 @@ type installation struct {
 	nodesErr error
 	// recordsErr is also set if the Nodes could not be read.
 	recordsErr error
+	// unanswered names the machines that were to be looked up again, and have not been yet.
+	unanswered []string
 }
 
 func (o *operator) readInstallation(ctx context.Context) *installation {
 	i, snapshot := &installation{operator: o, records: map[string]*v1alpha1.NodeMachine{}}, kube.NewSnapshot(o.client)
-	i.config, i.caveat = o.settings(ctx)
+	i.config, i.caveat = o.configured(ctx)
 	i.leader, i.leaderErr = engine.FindLeader(ctx, o.client, i.config.Settings, clock())
 	i.nodesErr = kube.List(ctx, snapshot, &i.machines)
 	i.machines.Items = slices.DeleteFunc(i.machines.Items, func(n corev1.Node) bool { return kube.IsVirtual(&n) })
@@ -70,17 +70,24 @@ func (i *installation) logs(deployment string) string {
 	return fmt.Sprintf("see `kubectl -n %s get pods` and `kubectl -n %[1]s logs deployment/%s`", i.namespace, deployment)
 }
 
+func (i *installation) reapply() string {
+	if i.caveat != "" {
+		return "install or upgrade nodekeeper again, with Helm or `make deploy`"
+	}
+	return install.Again(i.config.Settings)
+}
+
 func (i *installation) checkCRDs(ctx context.Context) finding {
 	missing, other, err := i.client.CompareCRDs(ctx)
 	switch {
 	case err != nil:
 		return cannotTell(err)
 	case len(missing) > 0:
-		return fail("the cluster lacks "+text.List(missing), reapply)
+		return fail("the cluster lacks "+text.List(missing), i.reapply())
 	case len(other) == 0:
 		return pass("version " + kube.Schema + ", as this CLI's")
 	case i.leader != nil && i.leader.Version == version.Get():
-		return fail("these are of another version than the server: "+text.List(other), reapply)
+		return fail("these are of another version than the server: "+text.List(other), i.reapply())
 	}
 	return warn("these are of another version than this CLI: "+text.List(other), "check with a CLI of the server's version")
 }
@@ -91,7 +98,7 @@ func (i *installation) checkSettings(ctx context.Context) finding {
 	case err != nil:
 		return cannotTell(err)
 	case cm == nil:
-		return fail("there is no ConfigMap "+i.namespace+"/"+settings.ConfigMap, reapply+"; or name its namespace with -n")
+		return fail("there is no ConfigMap "+i.namespace+"/"+settings.ConfigMap, i.reapply()+"; or name its namespace with -n")
 	case i.caveat != "":
 		return fail(i.caveat, "correct it, or nodekeeper's pods will not start")
 	case i.leader != nil && !i.leader.RunsWith(i.config.Settings):
@@ -107,7 +114,7 @@ func (i *installation) checkLeader(context.Context) finding {
 	case i.leader == nil:
 		return fail("nodekeeper is not running: nothing leads", i.logs("nodekeeper"))
 	case i.leader.DryRun:
-		return warn(i.leader.Host+" leads a dry run, so nothing is acted on", "unset NODEKEEPER_DRY_RUN, once you trust it")
+		return warn(i.leader.Host+" leads a dry run, so nothing is acted on", "once you trust it, "+install.Set(i.config.Settings, "NODEKEEPER_DRY_RUN")+" to false")
 	}
 	return pass(i.leader.Host + " leads")
 }
@@ -134,7 +141,7 @@ func (i *installation) checkGuard(ctx context.Context) finding {
 	case err != nil:
 		return cannotTell(err)
 	case configuration == nil:
-		return fail("there is no ValidatingWebhookConfiguration "+access.Guard+", so any Node can be deleted", reapply)
+		return fail("there is no ValidatingWebhookConfiguration "+access.Guard+", so any Node can be deleted", i.reapply())
 	case guarded < 0:
 		return warn("not tried, because no Ready Node is guarded", "")
 	}
@@ -199,8 +206,12 @@ func (i *installation) checkProvider(context.Context) finding {
 		return cannotTell(i.recordsErr)
 	}
 	byState, byError := map[v1alpha1.MachineState][]string{}, map[string][]string{}
+	byWarning := map[string][]string{}
 	for _, node := range i.machines.Items {
 		status := cmp.Or(i.records[node.Name], &v1alpha1.NodeMachine{}).Status
+		if status.Warning != "" {
+			byWarning[status.Warning] = append(byWarning[status.Warning], node.Name)
+		}
 		if cause := lookupError(status); cause != "" {
 			byError[cause] = append(byError[cause], node.Name)
 		} else if status.State != v1alpha1.MachineGone || nodes.Ready(&node) {
@@ -208,7 +219,7 @@ func (i *installation) checkProvider(context.Context) finding {
 		}
 	}
 	unseen := slices.Concat(byState[v1alpha1.MachineUnclaimed], byState[v1alpha1.MachineGone])
-	const fix = "check the provider's settings, credentials and inventory; `kubectl delete nodemachine NODE` has one looked up again"
+	const fix = "check the provider's settings, credentials and list of machines"
 	switch total := len(i.machines.Items); {
 	case len(byError) > 0:
 		cause := slices.Min(slices.Collect(maps.Keys(byError)))
@@ -217,8 +228,14 @@ func (i *installation) checkProvider(context.Context) finding {
 		return fail(name+" has reported none of the machines", fix)
 	case len(unseen) > 0:
 		return warn(name+" has no machine for "+text.List(unseen), fix)
-	case len(byState[""]) > 0:
-		return warn(name+" has yet to be asked about "+text.List(byState[""]), "")
+	case len(byState[""])+len(i.unanswered) > 0:
+		return warn(name+" has yet to be asked about "+text.List(slices.Compact(slices.Sorted(slices.Values(append(byState[""], i.unanswered...))))), "")
+	case len(byWarning) > 0:
+		var lines []string
+		for _, cause := range slices.Sorted(maps.Keys(byWarning)) {
+			lines = append(lines, text.List(byWarning[cause])+": "+cause)
+		}
+		return warn(strings.Join(text.Cap(lines, summaryLines), "; "), "change the list of machines, or be ready to run `nodekeeper fence`")
 	}
 	return pass(name + " has answered for all " + text.Count(len(i.machines.Items), "node"))
 }

@@ -92,7 +92,6 @@ func onClock(t *testing.T, now func() time.Time) {
 var changing = map[*regexp.Regexp]string{
 	regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`):     "2030-01-01T00:00:00Z",
 	regexp.MustCompile(`-(hold|reboot|update)-[0-9a-f]{8}\b`): "-$1-00000000",
-	regexp.MustCompile(`next asked in \d+[smh]`):              "next asked in 1h",
 }
 
 func golden(t *testing.T, name, got string) {

@@ -28,7 +28,7 @@ func (o *operator) fenceCommand() *cobra.Command {
 	var yes, await bool
 	cmd := &cobra.Command{
 		Use:   "fence NODE",
-		Short: "Confirm that a dead node's machine is off, so that its stateful pods can move",
+		Short: "Confirm that a dead node is off, so that its pods can move",
 		Long: `Confirm that a dead node's machine is powered off. nodekeeper then taints
 it out-of-service, and its pods and volumes move. If the machine is in fact
 running, two copies of a pod may write to one volume.
@@ -94,7 +94,7 @@ func (o *operator) awaitFence(ctx context.Context, name string) error {
 // explainFence says what would follow, or refuses if the kubelet is plainly alive.
 func (o *operator) explainFence(ctx context.Context, node *corev1.Node) error {
 	if nodes.Ready(node) {
-		return fmt.Errorf("%s is Ready, so its machine is on; to empty it, run `nodekeeper drain %[1]s`", node.Name)
+		return o.refuseReady(ctx, node)
 	}
 	// Someone who may not read Leases can still confirm, because the function fence checks the Lease too.
 	if aliveUntil, _ := nodes.AliveUntil(ctx, o.client, node); time.Now().Before(aliveUntil) {
@@ -112,11 +112,28 @@ func (o *operator) explainFence(ctx context.Context, node *corev1.Node) error {
 	if stateful := pods.AtRisk(onNode); len(stateful) > 0 {
 		s.Line(2, bullet, screen.Text("these start elsewhere, with their volumes: "+text.List(pods.Names(stateful))))
 	}
-	if record, _ := nodes.Record(ctx, o.client, node); record != nil && record.Status.State == v1alpha1.MachineRunning {
+	record, _ := nodes.Record(ctx, o.client, node)
+	switch machine := machineOf(node, cmp.Or(record, &v1alpha1.NodeMachine{}).Status); machine.State {
+	case v1alpha1.MachineRunning:
 		s.Line(0, screen.Bad.Of("The provider says that the machine is running."))
+	case v1alpha1.MachineUnknown:
+		s.Line(0, screen.Plain.Of("The machine's state is %s.", machine.describe(clock())))
 	}
 	s.Line(0, screen.Warn.Of("If it is only cut off, two copies of a pod may write to one volume."))
 	return nil
+}
+
+// refuseReady claims nothing about the machine, since a Node reads Ready for most of a minute after it has died.
+func (o *operator) refuseReady(ctx context.Context, node *corev1.Node) error {
+	if nodes.EarlyFence(node) != "" {
+		return fmt.Errorf("%s is already fenced, although it still reads Ready", node.Name)
+	}
+	heard := ""
+	if lease, _ := nodes.ReadLease(ctx, o.client, node); lease.Renewal != "" {
+		heard = ", and its kubelet was last heard from " + age(lease.RenewedAt(), clock()) + " ago"
+	}
+	return fmt.Errorf("%s still reads Ready%s, so it cannot be fenced yet\nif it has just died, Kubernetes marks it within about a minute: try again then\n"+
+		"if it is alive, empty it with `nodekeeper drain %[1]s`", node.Name, heard)
 }
 
 // confirm asks a question. Flag is what a script gives in place of an answer.

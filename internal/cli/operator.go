@@ -27,6 +27,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/app/access"
 	"github.com/nodekeeper/nodekeeper/internal/app/settings"
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 )
@@ -103,8 +104,24 @@ func (o *operator) findNamespace(ctx context.Context) string {
 	return "nodekeeper"
 }
 
-// settings returns the installation's settings, and a caveat if they may not be what it really runs with.
+// settings returns those that the leader runs with, or else the ConfigMap's. There is a caveat if the two differ, or neither is known.
 func (o *operator) settings(ctx context.Context) (s settings.Settings, caveat string) {
+	s, caveat = o.configured(ctx)
+	leader, _ := engine.FindLeader(ctx, o.client, s.Settings, clock())
+	switch {
+	case leader == nil, leader.RunsWith(s.Settings) && caveat == "":
+	case leader.Settings != nil:
+		running := *leader.Settings
+		running.NotifyURL, running.PrometheusURL = s.NotifyURL, s.PrometheusURL
+		s.Settings, caveat = running, cmp.Or(caveat, staleSettings+".")+" This goes by those that it runs with."
+	case caveat == "":
+		caveat = staleSettings + ", which this shows: restart it."
+	}
+	return s, caveat
+}
+
+// configured returns the settings in the ConfigMap, and a caveat if it has had to assume any.
+func (o *operator) configured(ctx context.Context) (s settings.Settings, caveat string) {
 	values := map[string]string{}
 	cm, err := kube.Find[corev1.ConfigMap](ctx, o.client, o.namespace, settings.ConfigMap)
 	assumed := "Default settings are assumed: ConfigMap " + o.namespace + "/" + settings.ConfigMap

@@ -169,7 +169,7 @@ func (o *operator) warnOfQueue(ctx context.Context, spec v1alpha1.NodeDrainSpec,
 // warnOfSurge comes before any request, because a drain that does not insist on a surge goes on without one.
 func (o *operator) warnOfSurge(ctx context.Context, spec v1alpha1.NodeDrainSpec) {
 	if settings, _ := o.settings(ctx); surge.ModeOf(spec, settings.Settings) != function.SurgeOff && o.lacksSurge(ctx) {
-		o.warn("no pod can be surged, because " + eviction.NoRights + ": apply the roles in deploy/rbac")
+		o.warn("no pod can be surged, because " + eviction.NoRights + ": `nodekeeper check` has the fix")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodekeeper/nodekeeper/internal/app"
+	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/internal/version"
 )
@@ -49,24 +50,25 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	if code, explained := errors.AsType[exitCode](err); explained || err == nil {
 		return int(code)
 	}
-	prefix := "error: "
+	var rows [][]screen.Cell
+	label := "error:"
 	for line := range strings.Lines(text.Redact(err.Error())) {
-		line = text.Line(line)
-		if line != "" {
-			fmt.Fprintln(stderr, prefix+line)
-			prefix = "       "
+		if text.Line(line) != "" {
+			rows, label = append(rows, []screen.Cell{screen.Text(label), screen.Text(line)}), ""
 		}
 	}
+	newScreen(stderr).Lines(rows)
 	return 1
 }
 
 func newRoot(extensions app.Extensions) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "nodekeeper",
-		Short:         "nodekeeper looks after Kubernetes nodes when they fail, need maintenance or go away",
+		Short:         "nodekeeper looks after Kubernetes nodes that fail, need maintenance or go away",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	wrapHelp(root)
 	flags := newClusterFlags(root.PersistentFlags())
 
 	addGroup(root, "operate", "For the operator:", operatorCommands(flags, extensions)...)

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/duration"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
 	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/assists"
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
+	"github.com/nodekeeper/nodekeeper/internal/model/coverage"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
@@ -53,6 +52,8 @@ type overview struct {
 	Freezes    []freezeSummary     `json:"freezes,omitempty"`
 	Unhealthy  []unhealthy         `json:"unhealthy,omitempty"`
 	Invalid    []invalid.Object    `json:"invalidObjects,omitempty"`
+	// Warnings has what the objects' own status says of them, such as that one selects nothing.
+	Warnings []objectWarning `json:"warnings,omitempty"`
 	// Delivery says why the source's events do not get through.
 	Delivery string `json:"deliveryError,omitempty"`
 	Caveat   string `json:"caveat,omitempty"`
@@ -65,7 +66,14 @@ type failedNode struct {
 	Name    string                `json:"name"`
 	Since   time.Time             `json:"since"`
 	Machine v1alpha1.MachineState `json:"machine,omitempty"`
-	Note    string                `json:"note,omitempty"`
+	// LastSeen is set if the machine is Unknown, and says when it was last known to be in some state.
+	LastSeen *metav1.Time `json:"lastSeen,omitempty"`
+	Note     string       `json:"note,omitempty"`
+}
+
+type objectWarning struct {
+	Object  string `json:"object"`
+	Message string `json:"message"`
 }
 
 type drainSummary struct {
@@ -101,7 +109,7 @@ type groupSummary struct {
 func (o *operator) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "status [GROUP]",
-		Short:             "Show the node budget, freezes, failed and unhealthy nodes, drains and groups; or one group's machines",
+		Short:             "Show failed nodes, drains, groups and freezes; or one group",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: o.completeGroups,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -135,9 +143,7 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 	v.NotRunning = leader == nil && err == nil
 	if leader != nil {
 		v.DryRun = leader.DryRun
-		if caveat == "" && !leader.RunsWith(settings.Settings) {
-			v.Caveat = staleSettings + ", which this shows: restart it."
-		}
+
 	} else if err != nil {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Whether nodekeeper is running is not known: " + text.Cause(err))
 	}
@@ -169,6 +175,13 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Hooks may be missing: " + text.Cause(err))
 	}
 	v.Invalid = invalid.List(ctx, snapshot)
+	// As there, a kind that the user may not read is left out.
+	audited, _ := coverage.Objects(ctx, o.client)
+	for _, found := range audited {
+		for _, message := range found.Stored {
+			v.Warnings = append(v.Warnings, objectWarning{text.Object(found.Object), message})
+		}
+	}
 	if err := v.addFreezesAndHealth(ctx, snapshot); err != nil {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Freezes or unhealthy nodes may be missing: " + text.Cause(err))
 	}
@@ -209,16 +222,6 @@ func (v *overview) addFreezesAndHealth(ctx context.Context, r client.Reader) err
 	return cmp.Or(freezesErr, err)
 }
 
-// lookupError returns why the last look-up of a machine failed, or "".
-func lookupError(machine v1alpha1.NodeMachineStatus) string {
-	for _, failure := range machine.FailedOperations {
-		if failure.Type == nodes.LookupFailure {
-			return failure.LastError
-		}
-	}
-	return ""
-}
-
 func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMachineStatus) {
 	switch {
 	case kube.IsVirtual(node):
@@ -234,8 +237,9 @@ func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMac
 	if machine.State == v1alpha1.MachineUnclaimed {
 		v.Unclaimed = append(v.Unclaimed, node.Name)
 	}
+	view := machineOf(node, machine)
 	if nodes.Ready(node) && nodes.EarlyFence(node) != "" {
-		v.Failed = append(v.Failed, failedNode{node.Name, cmp.Or(machine.Since, &node.CreationTimestamp).Time, machine.State, "fenced early: the Node still reads Ready"})
+		v.Failed = append(v.Failed, failedNode{node.Name, cmp.Or(machine.Since, &node.CreationTimestamp).Time, view.State, view.lastSeen, "fenced early: the Node still reads Ready"})
 		return
 	}
 	if nodes.Ready(node) {
@@ -256,110 +260,5 @@ func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMac
 			notes = append(notes, node.Annotations[key])
 		}
 	}
-	v.Failed = append(v.Failed, failedNode{node.Name, nodes.NotReadySince(node), machine.State, cmp.Or(strings.Join(notes, "; "), machine.Message)})
-}
-
-func describeNotRunning(s *screen.Screen, notRunning bool) {
-	if notRunning {
-		s.Line(0, screen.Bad.Of("nodekeeper is not running, so nothing below is being acted on."), screen.Text("`nodekeeper check` says more."))
-		s.Gap()
-	}
-}
-
-func describeOverview(s *screen.Screen, v overview) {
-	describeNotRunning(s, v.NotRunning)
-	head := [][]screen.Cell{
-		{screen.Bold.Of("Nodes"), screen.Plain.Of("%d of %d Ready", v.readyMachines, v.Nodes-v.Virtual)},
-		{screen.Bold.Of("Storm brake"), screen.Good.Of("off")},
-	}
-	if v.Virtual > 0 {
-		head[0][1].Text += ", not counting " + text.Count(v.Virtual, "virtual node")
-	}
-	if v.Brake != "" {
-		head[1][1] = screen.Bad.Of("%s", v.Brake)
-	}
-	if v.DryRun {
-		head = slices.Insert(head, 0, []screen.Cell{screen.Bold.Of("Dry run"), screen.Warn.Of("on: nodekeeper only logs what it would do")})
-	}
-	for _, f := range v.Freezes {
-		head = append(head, []screen.Cell{screen.Bold.Of("Frozen"), screen.Warn.Of("%s", f.Message)})
-	}
-	for i, l := range v.Budget {
-		out, title := l.Out(), map[int]string{0: "Node budget"}[i]
-		if line := fmt.Sprintf("%s has %d out, of %d allowed", l.Name, len(out), l.Max); len(out) > 0 {
-			head = append(head, []screen.Cell{screen.Bold.Of("%s", title), screen.Text(line + ": " + text.List(out))})
-		} else if i == 0 {
-			head = append(head, []screen.Cell{screen.Bold.Of("%s", title), screen.Text(line)})
-		}
-	}
-	if v.Delivery != "" {
-		head = append(head, []screen.Cell{screen.Bold.Of("Delivery"), screen.Bad.Of("failing: %s", v.Delivery)})
-	}
-	if len(v.ReadyOrphans) > 0 {
-		head = append(head, []screen.Cell{screen.Bold.Of("Orphans"), screen.Warn.Of("Ready, but with no machine: %s", text.List(v.ReadyOrphans))})
-	}
-	for _, cause := range slices.Sorted(maps.Keys(v.Unanswered))[:min(2, len(v.Unanswered))] {
-		head = append(head, []screen.Cell{screen.Bold.Of("Provider"), screen.Bad.Of("%s: %s", text.List(v.Unanswered[cause]), cause)})
-	}
-	if more := len(v.Unanswered) - 2; more > 0 {
-		head = append(head, []screen.Cell{screen.Text(""), screen.Faint.Of("and %s: -o yaml lists them", text.Count(more, "more error"))})
-	}
-	if len(v.Unclaimed) > 0 {
-		head = append(head, []screen.Cell{screen.Bold.Of("Unclaimed"), screen.Warn.Of("the provider does not manage %s", text.List(v.Unclaimed))})
-	}
-	s.Table(0, head)
-
-	section(s, screen.Header("FAILED NODE", "FOR", "MACHINE", ""), v.Failed, func(n failedNode) []screen.Cell {
-		return []screen.Cell{screen.Bad.Of("%s", n.Name), screen.Text(age(n.Since, v.now)), screen.Text(cmp.Or(string(n.Machine), "-")), screen.Text(n.Note)}
-	})
-	section(s, screen.Header("UNHEALTHY NODE", "POLICY", "STATE", ""), v.Unhealthy, func(n unhealthy) []screen.Cell {
-		return []screen.Cell{screen.Warn.Of("%s", cmp.Or(n.Node, "-")), screen.Text(n.Policy), screen.Text(cmp.Or(string(n.State), "-")), screen.Text(n.Message)}
-	})
-	section(s, screen.Header("HOOK FOR", "AT", ""), v.Hooks, func(run hookRun) []screen.Cell {
-		return []screen.Cell{screen.Text(run.Node), screen.Text(string(run.At)), screen.Text(run.Message)}
-	})
-	section(s, screen.Header("ASSISTED POD", "NODE", "FOR", "EVICTOR"), v.Assisted, func(p assistedPod) []screen.Cell {
-		return []screen.Cell{screen.Text(p.Pod), screen.Text(p.Node), screen.Text(age(p.Since, v.now)), screen.Text(p.Evictor)}
-	})
-	section(s, screen.Header("DRAIN OF", "THEN", "PHASE", "LEFT", ""), v.Drains, func(d drainSummary) []screen.Cell {
-		left := "-"
-		if d.PodsLeft != nil {
-			left = fmt.Sprint(*d.PodsLeft)
-		}
-		return []screen.Cell{screen.Text(d.Node), screen.Text(string(d.Then)), phaseStyles[d.Phase].Of("%s", d.Phase), screen.Text(left), screen.Text(d.Blocker)}
-	})
-	section(s, screen.Header("GROUP", "STATE", "READY", "OUTDATED", ""), v.Groups, func(g groupSummary) []screen.Cell {
-		return []screen.Cell{
-			screen.Text(g.Name), groupStyles[g.State].Of("%s", cmp.Or(g.State, "-")), screen.Plain.Of("%d/%d", g.Ready, g.Nodes),
-			screen.Plain.Of("%d", g.Outdated), screen.Text(strings.Join(g.Waiting[:min(1, len(g.Waiting))], "")),
-		}
-	})
-	section(s, screen.Header("INVALID OBJECT", ""), v.Invalid, func(obj invalid.Object) []screen.Cell {
-		return []screen.Cell{screen.Bad.Of("%s %s", obj.Kind, obj.Name), screen.Text(obj.Cause)}
-	})
-	describeCaveat(s, v.Caveat)
-}
-
-func age(t, now time.Time) string { return duration.ShortHumanDuration(max(now.Sub(t), 0)) }
-
-func describeCaveat(s *screen.Screen, caveat string) {
-	if caveat != "" {
-		s.Gap()
-		s.Line(0, screen.Faint.Of("%s", caveat))
-	}
-}
-
-func section[T any](s *screen.Screen, header []screen.Cell, items []T, row func(T) []screen.Cell) {
-	if len(items) == 0 {
-		return
-	}
-	rows := [][]screen.Cell{header}
-	for _, item := range items[:min(len(items), rowsPerSection)] {
-		rows = append(rows, row(item))
-	}
-	if more := len(items) - rowsPerSection; more > 0 {
-		rows = append(rows, []screen.Cell{screen.Faint.Of("and %d more: -o yaml lists them", more)})
-	}
-	s.Gap()
-	s.Table(0, rows)
+	v.Failed = append(v.Failed, failedNode{node.Name, nodes.NotReadySince(node), view.State, view.lastSeen, join("; ", view.seen(v.now), cmp.Or(strings.Join(notes, "; "), machine.Message))})
 }

@@ -37,14 +37,13 @@ type explanation struct {
 	Ready     bool                  `json:"ready"`
 	Cordoned  bool                  `json:"cordoned"`
 	Machine   v1alpha1.MachineState `json:"machine,omitempty"`
+	Summary   summary               `json:"summary"`
 	Functions []functionPlan        `json:"functions"`
 	Guard     guardVerdict          `json:"guard"`
 	LastSteps []pastStep            `json:"lastSteps"`
 	Caveat    string                `json:"caveat,omitempty"`
 
-	now         time.Time
-	fencedEarly bool
-	lookupError string
+	now time.Time
 }
 
 // functionPlan is one function's plan for the node, or for one of its drains, or for its group.
@@ -71,27 +70,41 @@ type pastStep struct {
 }
 
 func (o *operator) whyCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "why NODE",
-		Short: "Show what each function would do about a node or waits for, and what was last done",
-		Long: `Show what each function would do about a node now, or what it waits for; what the
-guard would say to its deletion; and the last steps taken. It runs the functions'
-own decisions, and takes the machine's state from its NodeMachine, not from the provider.`,
-		Args: oneNode,
+	var verbose bool
+	cmd := &cobra.Command{
+		Use:   "why NODE | pod/NAMESPACE/NAME",
+		Short: "Say what is going on with a node or a pod, and what would help",
+		Long: `Say what is going on with a node, what nodekeeper waits for, and what would help. It runs nodekeeper's own decisions, and changes nothing.
+
+For a pod that is down, it says why. For one that is serving, it says what would happen if its node died, or were drained.`,
+		Example: "  nodekeeper why worker-1\n  nodekeeper why pod/shop/db-0",
+		Args:    oneNode,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.client.CheckInstalled(cmd.Context(), "NodeDrain"); err != nil {
+				return err
+			}
+			kind, pod, _ := strings.Cut(strings.ToLower(strings.TrimSpace(args[0])), "/")
+			if pod != "" && slices.Contains([]string{"pod", "pods", "po"}, kind) {
+				return o.whyPod(cmd.Context(), pod)
+			}
 			e, err := o.explain(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			return show(o, e, describeExplanation)
+			return show(o, e, func(s *screen.Screen, e explanation) {
+				describeSummary(s, e.Summary)
+				if verbose {
+					describeFunctions(s, e)
+				}
+				describeCaveat(s, e.Caveat)
+			})
 		},
 	}
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "also show each function's plan, the guard's verdict and the last steps")
+	return cmd
 }
 
 func (o *operator) explain(ctx context.Context, name string) (e explanation, err error) {
-	if err := o.client.CheckInstalled(ctx, "NodeDrain"); err != nil {
-		return e, err
-	}
 	node, err := o.node(ctx, name)
 	if err != nil {
 		return e, err
@@ -103,9 +116,9 @@ func (o *operator) explain(ctx context.Context, name string) (e explanation, err
 	}
 	s, caveat := o.settings(ctx)
 	e = explanation{Node: node.Name, Ready: nodes.Ready(node), Cordoned: node.Spec.Unschedulable, Caveat: caveat, now: clock()}
-	e.fencedEarly = nodes.EarlyFence(node) != ""
+
 	if record != nil && (record.Status.State != "" || lookupError(record.Status) != "") {
-		e.Machine, e.lookupError, s.ProviderName = record.Status.State, lookupError(record.Status), cmp.Or(s.ProviderName, "as recorded")
+		e.Machine, s.ProviderName = machineOf(node, record.Status).State, cmp.Or(s.ProviderName, "as recorded")
 	}
 
 	subjects := map[function.Subject][]string{function.Node: {node.Name}}
@@ -123,7 +136,7 @@ func (o *operator) explain(ctx context.Context, name string) (e explanation, err
 			e.Functions = append(e.Functions, o.functionPlan(ctx, f, node.Name, e.now).onlyAbout(node.Name)...)
 		}
 	}
-	e.Guard = o.askGuard(ctx, s, node, record)
+	e.Summary, e.Guard = o.summarize(ctx, e, node, record, requests), o.askGuard(ctx, s, node, record)
 	if e.LastSteps, err = o.lastSteps(ctx, slices.Concat(subjects[function.Node], subjects[function.Drain])); err != nil {
 		e.Caveat = strings.TrimSpace(e.Caveat + " The last steps are missing: " + text.Cause(err))
 	}
@@ -144,8 +157,7 @@ func (o *operator) functionPlan(ctx context.Context, f function.Function, subjec
 	case err != nil:
 		i.Error = text.Cause(err)
 	case len(i.Actions)+len(i.Waiting) > 0:
-	case plan.Optional:
-		i.Idle = "the provider is next asked in " + age(now, plan.Again)
+
 	default:
 		i.Idle = cmp.Or(plan.Idle, "nothing to do")
 	}
@@ -154,7 +166,8 @@ func (o *operator) functionPlan(ctx context.Context, f function.Function, subjec
 
 // onlyAbout keeps the lines of a plan for the whole cluster that name the node, if it has any.
 func (i functionPlan) onlyAbout(node string) []functionPlan {
-	names := regexp.MustCompile(`(^| )` + regexp.QuoteMeta(node) + `($|[ :,;])`).MatchString
+	names := regexp.MustCompile(`(^| )` + regexp.QuoteMeta(node) + `($|[ :,;]|-[a-z]+-[0-9a-f]{8}\b)`).MatchString
+	i.Actions, i.Waiting = slices.Clone(i.Actions), slices.Clone(i.Waiting)
 	i.Actions = slices.DeleteFunc(i.Actions, func(a event.Action) bool { return !names(a.String()) })
 	i.Waiting = slices.DeleteFunc(i.Waiting, func(line string) bool { return !names(line) })
 	if len(i.Actions)+len(i.Waiting) == 0 {
@@ -209,22 +222,7 @@ func (o *operator) lastSteps(ctx context.Context, names []string) ([]pastStep, e
 	return steps[max(0, len(steps)-stepsShown):], nil
 }
 
-func describeExplanation(s *screen.Screen, e explanation) {
-	health := screen.Good.Of("Ready")
-	if !e.Ready {
-		health = screen.Bad.Of("not Ready")
-	} else if e.fencedEarly {
-		health = screen.Bad.Of("fenced early, and still reads Ready")
-	}
-	if e.Cordoned {
-		health.Text += ", cordoned"
-	}
-	if e.lookupError != "" {
-		health.Text += "; its machine cannot be looked up: " + e.lookupError
-	} else if e.Machine != "" {
-		health.Text += "; its machine is " + string(e.Machine)
-	}
-	s.Line(0, screen.Bold.Of("%s:", e.Node), health)
+func describeFunctions(s *screen.Screen, e explanation) {
 	s.Gap()
 
 	var rows [][]screen.Cell
@@ -252,7 +250,6 @@ func describeExplanation(s *screen.Screen, e explanation) {
 		s.Line(0, screen.Bold.Of("Last steps"))
 		s.Table(2, rows)
 	}
-	describeCaveat(s, e.Caveat)
 }
 
 func (i functionPlan) rows(node string) (rows [][]screen.Cell) {

@@ -65,7 +65,7 @@ var (
 	DrainBlocked    = gauge("drain_blocked", "1 for a NodeDrain that has blockers, with the reason of the first.", "drain", "phase", "reason")
 	InvalidObjects  = gauge("invalid_objects", "Stored objects that cannot be decoded or are not valid. `nodekeeper status` names them.", "kind")
 	Freezes         = gauge("freeze_active", "1 for each Freeze that blocks something now, with its scope.", "freeze", "scope")
-	NeedsPerson     = gauge("node_needs_person", "1 for a node that a NodeHealthPolicy has nothing more to try on; or, with no policy, that stays cordoned for a hook that has failed or needs approval.", "node", "policy")
+	NeedsPerson     = gauge("node_needs_person", "1 for a node that a NodeHealthPolicy has nothing more to try on; or, with no policy, whose pods, repair, group or hook waits for a person.", "node", "policy")
 	Groups          = gauge("group_state", "1 for each NodeGroup, with its state.", "group", "state")
 )
 

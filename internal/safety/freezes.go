@@ -12,7 +12,9 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -85,10 +87,25 @@ func UnlessFrozen(s Operation, explainAs string, planner function.Planner) funct
 		}
 		waiting := function.Plan{Object: plan.Object, About: plan.About, Waiting: []string{objection.String()}, Again: objection.Again}
 		if explainAs != "" {
-			waiting.Actions = writes.Explain(node, explainAs, waiting.Waiting)
+			waiting.Actions = explainFreeze(plan, node, explainAs, objection, now)
 		}
 		return waiting, nil
 	}
+}
+
+// explainFreeze also calls a person, since pods are down for as long as the freeze lasts.
+func explainFreeze(blocked function.Plan, node *corev1.Node, explainAs string, objection *Objection, now time.Time) []function.Action {
+	note := writes.Explain(node, explainAs, []string{nodes.NeedsPerson, objection.String()})
+	if len(note) == 0 {
+		return nil
+	}
+	var names []string
+	for _, a := range blocked.Actions {
+		if pod, isPod := a.Target().(*corev1.Pod); isPod && a.Disruption != "" {
+			names, note = append(names, pods.Name(pod)), append(note, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "cannot fail over", objection.String()))
+		}
+	}
+	return append([]function.Action{history.NeedsPerson(node, "Failover", nodes.FailureID(node), text.List(names)+" cannot move, because "+objection.String(), now)}, note...)
 }
 
 // Freezable returns a function of a program's own, made to wait while a Freeze blocks its disruptions.

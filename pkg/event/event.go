@@ -26,6 +26,8 @@ const (
 	HookDue Type = "io.nodekeeper.hook-due"
 	// MachineDue says that it is time to ask the provider about a Node's machine.
 	MachineDue Type = "io.nodekeeper.machine-due"
+	// OutageChanged is about a Node whose pods' outage has begun, moved on or ended.
+	OutageChanged Type = "io.nodekeeper.outage-changed"
 	// GroupChanged is about a NodeGroup that is not as its spec says.
 	GroupChanged Type = "io.nodekeeper.group-changed"
 	// CloudNotice carries a cloud's warning about a machine. Its data is an EventBridge envelope, not a [Data].
@@ -34,12 +36,14 @@ const (
 	NoticeDue Type = "io.nodekeeper.notice-due"
 	// Alerts carries Alertmanager's webhook. Its data is that webhook's body, not a [Data].
 	Alerts Type = "io.nodekeeper.alerts"
-	// HealthChanged says that a NodeHealthPolicy has a step to take. It names no object, nor do the next four.
+	// HealthChanged says that a NodeHealthPolicy has a step to take. It names no object, nor do the next five.
 	HealthChanged Type = "io.nodekeeper.health-changed"
 	// BrakeChanged says that a storm has begun or ended, and that this is yet to be recorded.
 	BrakeChanged Type = "io.nodekeeper.brake-changed"
 	// QueryDue says that it is time to run the queries of the Freezes.
 	QueryDue Type = "io.nodekeeper.query-due"
+	// AuditDue says that it is time to look for policies, groups and hooks that cover nothing.
+	AuditDue Type = "io.nodekeeper.audit-due"
 	// HistoryDue says that an entry of the history is out of date.
 	HistoryDue Type = "io.nodekeeper.history-due"
 	// NotificationDue says that the history has something that a person has yet to be told.

@@ -159,7 +159,7 @@ func bearerToken(r *http.Request) string {
 }
 
 // withoutNames lists the types of nodekeeper's own events whose data names no object.
-var withoutNames = []event.Type{event.CloudNotice, event.Alerts, event.HealthChanged, event.BrakeChanged, event.HookDue, event.QueryDue, event.HistoryDue, event.NotificationDue}
+var withoutNames = []event.Type{event.CloudNotice, event.Alerts, event.HealthChanged, event.BrakeChanged, event.HookDue, event.QueryDue, event.AuditDue, event.HistoryDue, event.NotificationDue}
 
 // payload returns the names in one of nodekeeper's own events. The subject stands in for a missing name.
 func payload(e *cloudevent.Event) (event.Data, error) {

@@ -62,6 +62,8 @@ type Settings struct {
 	// LifecycleHooks names the hooks that are nodekeeper's, with none meaning any hook that a notice names.
 	LifecycleHooks []string
 	DrainAhead     time.Duration
+	// InstalledByHelm makes a message name a Helm value as its fix, and not a Kustomize component.
+	InstalledByHelm bool
 }
 
 // SurgeMode says when a drain starts a pod's replacement first.

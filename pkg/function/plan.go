@@ -90,6 +90,9 @@ type Action struct {
 	object client.Object
 }
 
+// Target returns the object that the action was made for, or nil.
+func (a Action) Target() client.Object { return a.object }
+
 // DeclinedError is what an action returns when it changed nothing and that is no fault,
 // as when a PDB refuses an eviction.
 type DeclinedError string

@@ -7,6 +7,8 @@ metadata:
   annotations:
     {{- include "nodekeeper.preDelete" . | nindent 4 }}
     helm.sh/hook-weight: "1"
+    # Without this, Helm says only that the Job has failed, and not which node is in the way.
+    helm.sh/hook-output-log-policy: hook-failed
 spec:
   backoffLimit: 0
   template:

@@ -3,13 +3,12 @@ kind: ConfigMap
 metadata:
   name: nodekeeper-settings
   namespace: {{ .Release.Namespace | quote }}
-{{- with .Values.settings }}
 data:
-  {{- range $name, $value := . }}
+  NODEKEEPER_INSTALLED_BY: helm
+  {{- range $name, $value := omit (.Values.settings | default dict) "NODEKEEPER_INSTALLED_BY" }}
   {{- /* Helm reads a number as a float, and would print a large one with an exponent. */}}
   {{ $name }}: {{ ternary (int64 $value) $value (kindIs "float64" $value) | toString | replace "<nil>" "" | quote }}
   {{- end }}
-{{- end }}
 {{- with .Values.credentials }}
 ---
 apiVersion: v1

@@ -28,6 +28,7 @@ type (
 	boolean         bool
 	intakeAuth      bool
 	guardScope      bool
+	installer       bool
 	logLevel        slog.Level
 	providerName    string
 	namespaceName   string
@@ -85,6 +86,10 @@ func (a *intakeAuth) Decode(raw string) error {
 
 func (s *guardScope) Decode(raw string) error {
 	return choice(s, raw, map[string]guardScope{"all": false, "orphans": true})
+}
+
+func (i *installer) Decode(raw string) error {
+	return choice(i, raw, map[string]installer{"kustomize": false, "helm": true})
 }
 
 func (l *logLevel) Decode(raw string) error {

@@ -57,6 +57,7 @@ type variables struct {
 	APIRate           requestRate     `envconfig:"NODEKEEPER_API_RATE" default:"1000" desc:"The most requests a second that one process makes to the API server."`
 	ProviderRate      requestRate     `envconfig:"NODEKEEPER_PROVIDER_RATE" default:"20" desc:"The most look-ups a second that the functions make at the provider, all together."`
 	LeaseDuration     leaseDuration   `envconfig:"NODEKEEPER_LEASE_DURATION" default:"15s" desc:"How long a standby waits for a leader that has died."`
+	InstalledBy       installer       `envconfig:"NODEKEEPER_INSTALLED_BY" default:"kustomize" desc:"'kustomize' or 'helm', so that a message names the right fix. The chart sets it."`
 	LogLevel          logLevel        `envconfig:"NODEKEEPER_LOG_LEVEL" default:"info" desc:"'debug' also logs why no step was taken; or 'info', 'warn', 'error'."`
 	Address           string          `envconfig:"NODEKEEPER_ADDRESS" desc:"The interface to listen on. Without it, all."`
 	MetricsPort       optionalPort    `envconfig:"NODEKEEPER_METRICS_PORT" default:"0" desc:"The port of '/metrics'. With '0', there is none."`
@@ -97,6 +98,7 @@ func (v variables) settings() Settings {
 			DryRun: bool(v.DryRun), PrometheusURL: string(v.PrometheusURL), NotifyURL: v.NotifyURL,
 			PrometheusToken: v.PrometheusToken, PrometheusTokenFile: string(v.PrometheusFile), PrometheusCAFile: string(v.PrometheusCAFile),
 			SuspectAfter: time.Duration(v.SuspectAfter), LifecycleHooks: v.LifecycleHooks, DrainAhead: time.Duration(v.DrainAhead),
+			InstalledByHelm: bool(v.InstalledBy),
 		},
 		ClusterKubeconfig: string(v.ClusterKubeconfig), APIRate: int(v.APIRate), LeaseDuration: time.Duration(v.LeaseDuration),
 		Address: v.Address, Port: int(v.Port), MetricsPort: int(v.MetricsPort), LogLevel: slog.Level(v.LogLevel),

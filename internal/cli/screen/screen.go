@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -75,6 +76,9 @@ func (s *Screen) Line(indent int, cells ...Cell) {
 	s.print(s.layout(indent, 1, [][]Cell{cells}, s.wrap))
 }
 
+// Lines is Line for several, whose cells start in the same columns.
+func (s *Screen) Lines(rows [][]Cell) { s.print(s.layout(0, 1, rows, s.wrap)) }
+
 // Table prints rows in columns. The last column wraps.
 func (s *Screen) Table(indent int, rows [][]Cell) { s.print(s.layout(indent, 2, rows, s.wrap)) }
 
@@ -124,6 +128,10 @@ func (s *Screen) layout(indent, gap int, rows [][]Cell, fit fitter) (lines []str
 	}
 	for _, row := range rows {
 		line, column := strings.Repeat(" ", indent), indent
+		if s.flows(indent, gap, widths, len(row)-1) {
+			lines = append(lines, s.flow(indent, gap, row, fit)...)
+			continue
+		}
 		for i, cell := range row[:len(row)-1] {
 			clean := text.Line(cell.Text)
 			line += s.paint(cell.Style, clean) + strings.Repeat(" ", widths[i]-width(clean)+gap)
@@ -141,13 +149,40 @@ func (s *Screen) layout(indent, gap int, rows [][]Cell, fit fitter) (lines []str
 	return lines
 }
 
-// wrap breaks between words. Where the columns before it leave too little room, the text starts on a line of its own.
+// flows reports whether the first columns alone are too wide, as with long names.
+func (s *Screen) flows(indent, gap int, widths map[int]int, columns int) bool {
+	for i := range columns {
+		indent += widths[i] + gap
+	}
+	return s.Width > 0 && indent-gap > s.Width
+}
+
+// flow gives up on columns, and prints a row as running text.
+func (s *Screen) flow(indent, gap int, row []Cell, fit fitter) (lines []string) {
+	var words []string
+	for _, cell := range row {
+		words = append(words, text.Line(cell.Text))
+	}
+	for i, part := range fit(strings.TrimSpace(strings.Join(words, strings.Repeat(" ", gap))), indent+2, s.Width-indent-2) {
+		if i == 0 {
+			part = strings.Repeat(" ", indent) + part
+		}
+		lines = append(lines, part)
+	}
+	return lines
+}
+
+// wrap breaks between words, and in one that is wider than the screen. Where the columns before it leave too little room, the text starts on a line of its own.
 func (s *Screen) wrap(line string, column, room int) (lines []string) {
 	const leastRoom, hanging = 24, 6
 	if s.Width == 0 || width(line) <= room {
 		return []string{line}
 	}
-	if room < leastRoom {
+	words := strings.Fields(line)
+	if len(words) == 0 {
+		return []string{""}
+	}
+	if longest := slices.MaxFunc(words, func(a, b string) int { return width(a) - width(b) }); column > hanging && (room < leastRoom || width(longest) > room) {
 		lines, column, room = []string{""}, hanging, s.Width-hanging
 	}
 	current := ""
@@ -157,11 +192,13 @@ func (s *Screen) wrap(line string, column, room int) (lines []string) {
 		}
 		lines, current = append(lines, current), ""
 	}
-	for word := range strings.FieldsSeq(line) {
-		if current != "" && width(current)+1+width(word) > room {
-			flush()
+	for _, word := range words {
+		for part := range slices.Chunk([]rune(word), max(room, 1)) {
+			if current != "" && width(current)+1+len(part) > room {
+				flush()
+			}
+			current = strings.TrimPrefix(current+" "+string(part), " ")
 		}
-		current = strings.TrimPrefix(current+" "+word, " ")
 	}
 	flush()
 	return lines

@@ -50,7 +50,7 @@ func (c *Client) CheckInstalled(ctx context.Context, kinds ...string) error {
 		}
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("%w (%s): install them with `kubectl apply -k deploy/crds`", ErrNotInstalled, strings.Join(missing, ", "))
+		return fmt.Errorf("%w (%s): install or upgrade the Helm chart, or run `kubectl apply -k deploy/crds`", ErrNotInstalled, strings.Join(missing, ", "))
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
+	"github.com/nodekeeper/nodekeeper/internal/model/install"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -29,7 +30,7 @@ type Prerequisites struct {
 	Template *corev1.PodTemplate
 
 	hasProvider   bool
-	namespace     string
+	settings      function.Settings
 	serverVersion string
 }
 
@@ -49,7 +50,7 @@ func TemplateRule() rbacv1.PolicyRule {
 
 // ReadPrerequisites reads what the drain's post-drain action needs.
 func ReadPrerequisites(ctx context.Context, r client.Reader, env function.Env, d *v1alpha1.NodeDrain, node *corev1.Node) (p Prerequisites, err error) {
-	p = Prerequisites{hasProvider: env.HasProvider(), namespace: env.Namespace}
+	p = Prerequisites{hasProvider: env.HasProvider(), settings: env.Settings}
 	action := ActionOf(d.Spec.Then)
 	if !action.OnMachine || d.Spec.Cluster != "" {
 		return p, nil
@@ -148,13 +149,13 @@ func (p Prerequisites) reboot(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibil
 
 func (p Prerequisites) byPod(then v1alpha1.Then, node *corev1.Node) Feasibility {
 	if p.Template == nil {
-		return Feasibility{Refused: fmt.Sprintf("%s needs the PodTemplate %s/%s: add the component deploy/maintenance", then, p.namespace, templateName(then))}
+		return Feasibility{Refused: fmt.Sprintf("%s needs the PodTemplate %s/%s: %s", then, p.settings.Namespace, templateName(then), install.Enable(p.settings, "maintenance"))}
 	}
 	spec := p.Template.Template.Spec
 	system := cmp.Or(string(ptr.Deref(spec.OS, corev1.PodOS{}).Name), spec.NodeSelector[corev1.LabelOSStable], string(corev1.Linux))
 	if system != nodes.OS(node) {
 		return Feasibility{Refused: fmt.Sprintf("the PodTemplate %s/%s is for %s, and the node runs %s: %s it by hand",
-			p.namespace, templateName(then), system, text.Cut(nodes.OS(node), 63), strings.ToLower(string(then)))}
+			p.settings.Namespace, templateName(then), system, text.Cut(nodes.OS(node), 63), strings.ToLower(string(then)))}
 	}
 	return Feasibility{Way: ByPod}
 }

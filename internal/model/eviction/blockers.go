@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -118,4 +119,17 @@ func Refused(pod *corev1.Pod, refusal v1alpha1.RefusedEviction) v1alpha1.Blocker
 		return *cannotSurge(pod, refusal.Cause)
 	}
 	return *blocker(ReasonRefused, pod, "was not evicted: "+refusal.Cause, "fix what refuses it; it is tried again at least once a minute")
+}
+
+// NeedsPerson reports whether waiting will not remove the blocker.
+func NeedsPerson(b v1alpha1.Blocker) bool {
+	return slices.Contains([]string{ReasonOverlap, ReasonNeverAllows, ReasonBare, ReasonReturning, ReasonStuck, ReasonCannotSurge}, b.Reason)
+}
+
+// Concerns reports whether the blocker is about the pod, itself or by way of its workload.
+func Concerns(b v1alpha1.Blocker, pod *corev1.Pod) bool {
+	if strings.HasPrefix(b.Object, "Pod ") {
+		return b.Object == text.Object(pod)
+	}
+	return b.Owner != "" && b.Owner == pods.Owner(pod)
 }

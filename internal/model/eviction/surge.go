@@ -175,7 +175,7 @@ const acceptOutage = "or accept the outage, with --surge=false or spec.surge: fa
 
 func cannotSurge(pod *corev1.Pod, cause string) *v1alpha1.Blocker {
 	return blocker(ReasonCannotSurge, pod, "keeps serving, because it cannot be surged: "+cause,
-		"let nodekeeper patch pods, and read ReplicaSets, Deployments and Services, as deploy/rbac does; "+acceptOutage)
+		"let nodekeeper patch pods, and read ReplicaSets, Deployments and Services, as installing it again would; "+acceptOutage)
 }
 
 // waitsForSurge blocks a surged pod until its replacement serves. It also blocks the other replicas

@@ -232,6 +232,12 @@ const TaintShutdown = "node.cloudprovider.kubernetes.io/shutdown"
 // suspended or hibernated. Such a machine resumes with its pods running.
 var taintsSuspended = []string{"aws", "azure", "vsphere"}
 
+// MayGetShutdownProof reports whether the node is in a cloud whose controller is known to set that taint only on a machine that is off.
+func MayGetShutdownProof(node *corev1.Node) bool {
+	scheme, _, _ := strings.Cut(node.Spec.ProviderID, "://")
+	return scheme == "openstack" || scheme == "hcloud"
+}
+
 // shutDown reports whether the cloud controller's taint is proof. If a provider has the machine, only its answer counts.
 // The taint stays until the node is Ready, so it no longer counts once the kubelet has sent a heartbeat.
 func (e Evidence) shutDown() bool {
@@ -246,4 +252,12 @@ func (e Evidence) shutDown() bool {
 // FenceAdvice tells a person how to supply the proof that is missing.
 func FenceAdvice(node *corev1.Node) string {
 	return "if you know that the machine is off, run `nodekeeper fence " + node.Name + "`"
+}
+
+// NeedsPerson begins what failover notes on a Node, once it has called for one.
+const NeedsPerson = "it needs a person"
+
+// WaitsForPerson reports whether pods stay down on the failed node until a person acts.
+func WaitsForPerson(node *corev1.Node) bool {
+	return !Ready(node) && strings.HasPrefix(node.Annotations[v1alpha1.AnnotationPrefixWaiting+"failover"], NeedsPerson)
 }

@@ -55,3 +55,10 @@ func Explain(node *corev1.Node, functionName string, reasons []string) []functio
 	}
 	return actions
 }
+
+// Tell returns an action that writes nothing, and gives the pod's owners a Kubernetes Event of type Warning.
+func Tell(pod *corev1.Pod, reason, verb, message string) function.Action {
+	tell := function.NewAction(verb, pod, message, func(context.Context, client.Client) error { return nil })
+	tell.EventOn, tell.Warning, tell.Quiet = pod, reason, true
+	return tell
+}

@@ -52,7 +52,7 @@ func Issue(ctx context.Context, group *errgroup.Group, cfg *rest.Config, namespa
 		return nil, err
 	}
 	if err := mgr.GetAPIReader().Get(ctx, key, &corev1.Secret{}); err != nil {
-		return nil, fmt.Errorf("the guard has no certificate (%w): apply deploy/webhook, or set NODEKEEPER_CERT_DIR", err)
+		return nil, fmt.Errorf("the guard has no certificate (%w): install nodekeeper again, or set NODEKEEPER_CERT_DIR", err)
 	}
 	dir, err := os.MkdirTemp("", name)
 	if err != nil {

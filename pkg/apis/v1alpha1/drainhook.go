@@ -79,6 +79,8 @@ type DrainHookSpec struct {
 
 // DrainHookStatus has the checks that are under way.
 type DrainHookStatus struct {
+	Audit `json:",inline"`
+
 	// Runs has an entry for each check that is under way, or whose result is still needed.
 	// +listType=atomic
 	// +optional

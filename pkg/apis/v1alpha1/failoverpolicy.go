@@ -10,12 +10,25 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="After",type=string,JSONPath=`.spec.after`
 // +kubebuilder:printcolumn:name="Require power-off",type=string,JSONPath=`.spec.requirePowerOff`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Warning",type=string,JSONPath=`.status.warnings[0]`
+// +kubebuilder:subresource:status
 type FailoverPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// Spec says which pods may be deleted, and when.
 	Spec FailoverPolicySpec `json:"spec"`
+	// Status says if the policy covers nothing.
+	// +optional
+	Status Audit `json:"status,omitzero"`
+}
+
+// Audit is the part of a status that the function audit keeps.
+type Audit struct {
+	// Warnings says why the object may not do what it was written for, such as that it selects nothing.
+	// +listType=atomic
+	// +optional
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // FailoverPolicyList is a list of FailoverPolicies.
@@ -65,12 +78,17 @@ type FailoverPolicySpec struct {
 // +kubebuilder:printcolumn:name="After",type=string,JSONPath=`.spec.after`
 // +kubebuilder:printcolumn:name="Require power-off",type=string,JSONPath=`.spec.requirePowerOff`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Warning",type=string,JSONPath=`.status.warnings[0]`
+// +kubebuilder:subresource:status
 type ClusterFailoverPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// Spec says which pods may be deleted, and when.
 	Spec ClusterFailoverPolicySpec `json:"spec"`
+	// Status says if the policy covers nothing.
+	// +optional
+	Status Audit `json:"status,omitzero"`
 }
 
 // ClusterFailoverPolicyList is a list of ClusterFailoverPolicies.

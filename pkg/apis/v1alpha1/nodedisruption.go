@@ -46,6 +46,9 @@ const (
 	OutcomeDryRun       Outcome = "DryRun"
 	OutcomeAssisted     Outcome = "Assisted"
 	OutcomeApproved     Outcome = "Approved"
+	OutcomeDown         Outcome = "Down"
+	OutcomeRecovered    Outcome = "Recovered"
+	OutcomeNotRecovered Outcome = "NotRecovered"
 )
 
 // NodeDisruptionSpec is what happened to a node.
@@ -60,6 +63,7 @@ type NodeDisruptionSpec struct {
 	Cluster string `json:"cluster,omitempty"`
 	// What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
 	// An entry that only tells a person of a wait can also have Query or Request. Hook is for a DrainHook.
+	// Outage is for a failed node's workloads, from when it fell silent until they served again.
 	What string `json:"what"`
 	// Drain names the NodeDrain, if there was one.
 	// +optional
@@ -75,6 +79,7 @@ type NodeDisruptionSpec struct {
 	Reason string `json:"reason,omitempty"`
 	// Outcome is the drain's phase, or Stuck, NeedsPerson or Cancelled. With no drain, it is NodeNotReady, and then NodeReady
 	// or NodeDeleted; or NeedsPerson. Another tool's drain is Assisted, and a hook can be Approved. DryRun means that nothing was done.
+	// An outage is Down, and then Recovered or NotRecovered.
 	Outcome Outcome `json:"outcome"`
 	// Message says more about the outcome.
 	// +optional
@@ -86,4 +91,59 @@ type NodeDisruptionSpec struct {
 	// Ended says that the disruption is over, since changedAt.
 	// +optional
 	Ended bool `json:"ended,omitempty"`
+
+	// Outage is set if what is Outage.
+	// +optional
+	Outage *Outage `json:"outage,omitempty"`
+}
+
+// Outage says what became of a failed node's pods.
+type Outage struct {
+	// Pods lists up to 50 of those that a controller replaces, stateful ones first. Jobs' pods are left out.
+	// +listType=atomic
+	Pods []DownPod `json:"pods"`
+	// MorePods counts the rest.
+	// +optional
+	MorePods int32 `json:"morePods,omitempty"`
+	// Waits says what the first pod that was still down waited for. Each lasts until the next begins.
+	// +listType=atomic
+	Waits []OutageWait `json:"waits"`
+	// NodeBackAt is when the node was seen to be Ready again, or deleted.
+	// +optional
+	NodeBackAt *metav1.Time `json:"nodeBackAt,omitempty"`
+}
+
+// DownPod is a pod that was on a node when it failed.
+type DownPod struct {
+	// Namespace is the pod's.
+	Namespace string `json:"namespace"`
+	// Name is the pod's.
+	Name string `json:"name"`
+	// UID is the pod's.
+	UID types.UID `json:"uid"`
+	// Owner is its workload, such as "StatefulSet shop/db".
+	Owner string `json:"owner"`
+	// TemplateHash is set for a Deployment's pod.
+	// +optional
+	TemplateHash string `json:"templateHash,omitempty"`
+	// GoneAt is when it made way for a replacement.
+	// +optional
+	GoneAt *metav1.Time `json:"goneAt,omitempty"`
+	// Replacement names the pod that has taken its place.
+	// +optional
+	Replacement string `json:"replacement,omitempty"`
+	// Node is where the replacement runs, or the same node if the pod came back with it.
+	// +optional
+	Node string `json:"node,omitempty"`
+	// ServingAt is when it, or its replacement, was Ready again.
+	// +optional
+	ServingAt *metav1.Time `json:"servingAt,omitempty"`
+}
+
+// OutageWait is one stretch of an outage.
+type OutageWait struct {
+	// For completes the words "waiting for".
+	For string `json:"for"`
+	// Since is when the wait began.
+	Since metav1.Time `json:"since"`
 }

@@ -231,6 +231,8 @@ const (
 
 // NodeGroupStatus is what a group is now. `nodekeeper status GROUP` shows each machine.
 type NodeGroupStatus struct {
+	Audit `json:",inline"`
+
 	// ObservedGeneration is the generation of the spec that this describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`

@@ -147,6 +147,8 @@ type ConditionMatch struct {
 
 // NodeHealthPolicyStatus is what a policy knows and has done.
 type NodeHealthPolicyStatus struct {
+	Audit `json:",inline"`
+
 	// Unhealthy counts the nodes that have a fault now, or are out of service for one.
 	// +optional
 	Unhealthy int32 `json:"unhealthy"`

@@ -1,4 +1,5 @@
-package failover
+// Package failovers says which FailoverPolicies and ClusterFailoverPolicies select a pod.
+package failovers
 
 import (
 	"context"
@@ -26,54 +27,60 @@ const (
 	policyTimeout = 3 * time.Second
 )
 
-// policy is a FailoverPolicy, or a ClusterFailoverPolicy that covers the namespace.
-type policy struct {
+// Policy is a FailoverPolicy, or a ClusterFailoverPolicy that covers the namespace.
+type Policy struct {
 	v1alpha1.FailoverPolicySpec
-	// name has the kind before it.
-	name string
+	// Name has the kind before it.
+	Name string
 	// usable is false if the policy is being deleted, or part of it cannot be decoded or is not valid.
 	usable bool
 }
 
-func newPolicy(kind string, obj client.Object, spec v1alpha1.FailoverPolicySpec) *policy {
-	return &policy{spec, kind + " " + obj.GetName(), kube.DecodeError(obj) == nil && obj.GetDeletionTimestamp() == nil}
+func newPolicy(kind string, obj client.Object, spec v1alpha1.FailoverPolicySpec) *Policy {
+	return &Policy{spec, kind + " " + obj.GetName(), kube.DecodeError(obj) == nil && obj.GetDeletionTimestamp() == nil}
 }
 
-// candidate is a pod and the policies that select it.
-type candidate struct {
-	pod      *corev1.Pod
-	policies []*policy
+// NeedsProof reports whether the policy lets the pod go only once its machine is proven off.
+func (p *Policy) NeedsProof(pod *corev1.Pod) bool {
+	rule := p.RequirePowerOff
+	return rule == v1alpha1.PowerOffAlways || (rule != v1alpha1.PowerOffNever && pods.Stateful(pod))
 }
 
-// readCandidates reads only the policies of the pods' own namespaces, so that another tenant's cost nothing.
-// What cannot be read fails the step only once there is no candidate left.
-func (s *state) readCandidates(ctx context.Context, r client.Reader) error {
+// Candidate is a pod and the policies that select it.
+type Candidate struct {
+	Pod      *corev1.Pod
+	Policies []*Policy
+}
+
+// Read reads only the policies of the pods' own namespaces, so that another tenant's cost nothing.
+// What cannot be read is named in unread, and is an error only if there is no candidate.
+func Read(ctx context.Context, r client.Reader, all []*corev1.Pod) (candidates []Candidate, unread []string, _ error) {
 	var clusterWide v1alpha1.ClusterFailoverPolicyList
 	failure := kube.List(ctx, r, &clusterWide)
 	slices.SortFunc(clusterWide.Items, func(a, b v1alpha1.ClusterFailoverPolicy) int { return strings.Compare(a.Name, b.Name) })
-	for _, namespace := range pods.Namespaces(s.pods) {
+	for _, namespace := range pods.Namespaces(all) {
 		own, complete, err := readPolicies(ctx, r, namespace)
 		// A policy that was not read could be stricter than the cluster's.
-		var inherited []*policy
+		var inherited []*Policy
 		if complete {
 			inherited, err = covering(ctx, r, clusterWide.Items, namespace)
 		}
 		if err != nil {
 			failure = err
-			s.unread = append(s.unread, "the FailoverPolicies of namespace "+namespace+" cannot be read: "+text.Cause(err))
+			unread = append(unread, "the FailoverPolicies of namespace "+namespace+" cannot be read: "+text.Cause(err))
 		} else if !complete {
-			s.unread = append(s.unread, "the FailoverPolicies of namespace "+namespace+" take more than 1 MiB, so only the first by name are used")
+			unread = append(unread, "the FailoverPolicies of namespace "+namespace+" take more than 1 MiB, so only the first by name are used")
 		}
-		s.candidates = append(s.candidates, match(own, inherited, pods.Filter(s.pods, func(p *corev1.Pod) bool { return p.Namespace == namespace }))...)
+		candidates = append(candidates, match(own, inherited, pods.Filter(all, func(p *corev1.Pod) bool { return p.Namespace == namespace }))...)
 	}
-	if len(s.candidates) > 0 {
-		return nil
+	if len(candidates) > 0 {
+		failure = nil
 	}
-	return failure
+	return candidates, unread, failure
 }
 
 // covering returns the ClusterFailoverPolicies that select a namespace.
-func covering(ctx context.Context, r client.Reader, all []v1alpha1.ClusterFailoverPolicy, name string) (policies []*policy, err error) {
+func covering(ctx context.Context, r client.Reader, all []v1alpha1.ClusterFailoverPolicy, name string) (policies []*Policy, err error) {
 	if len(all) == 0 {
 		return nil, nil
 	}
@@ -87,7 +94,7 @@ func covering(ctx context.Context, r client.Reader, all []v1alpha1.ClusterFailov
 }
 
 // readPolicies may stop early. That is safe, because a policy can only allow a deletion.
-func readPolicies(ctx context.Context, r client.Reader, namespace string) (policies []*policy, complete bool, err error) {
+func readPolicies(ctx context.Context, r client.Reader, namespace string) (policies []*Policy, complete bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, policyTimeout)
 	defer cancel()
 	for size, next := 0, ""; !complete; {
@@ -110,24 +117,24 @@ func readPolicies(ctx context.Context, r client.Reader, namespace string) (polic
 }
 
 // match gives a pod the cluster's policies only if none of its namespace's own selects it, not even one that cannot be used.
-func match(own, inherited []*policy, inNamespace []*corev1.Pod) (candidates []candidate) {
+func match(own, inherited []*Policy, inNamespace []*corev1.Pod) (candidates []Candidate) {
 	byOwn, byInherited := selecting(own, inNamespace), selecting(inherited, inNamespace)
 	for _, pod := range inNamespace {
 		policies := byOwn[pod]
 		if policies == nil {
 			policies = byInherited[pod]
 		}
-		policies = slices.DeleteFunc(policies, func(p *policy) bool { return !p.usable })
+		policies = slices.DeleteFunc(policies, func(p *Policy) bool { return !p.usable })
 		if len(policies) > 0 {
-			candidates = append(candidates, candidate{pod, policies})
+			candidates = append(candidates, Candidate{pod, policies})
 		}
 	}
 	return candidates
 }
 
 // selecting takes a selector that is not valid to mean any pod, and marks its policy as not usable. `nodekeeper status` shows those.
-func selecting(policies []*policy, inNamespace []*corev1.Pod) map[*corev1.Pod][]*policy {
-	byPod := map[*corev1.Pod][]*policy{}
+func selecting(policies []*Policy, inNamespace []*corev1.Pod) map[*corev1.Pod][]*Policy {
+	byPod := map[*corev1.Pod][]*Policy{}
 	for _, p := range policies {
 		selector, err := metav1.LabelSelectorAsSelector(&p.Selector)
 		p.usable = p.usable && err == nil

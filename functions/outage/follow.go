@@ -1,0 +1,189 @@
+package outage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/outages"
+	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/safety"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+const (
+	// A pod that has no replacement after replacedWithin was scaled down. One that is not Ready after readyWithin has another fault.
+	replacedWithin, readyWithin = 10 * time.Minute, 7 * 24 * time.Hour
+	maxWaits                    = 20
+)
+
+// follow brings an entry up to date, and returns when time alone would change it. Node is nil if it has been deleted.
+func (f follower) follow(ctx context.Context, r client.Reader, e *v1alpha1.NodeDisruptionSpec, node *corev1.Node, now time.Time) (again time.Time, _ error) {
+	at := metav1.NewTime(now).Rfc3339Copy()
+	if node != nil && node.UID != e.NodeUID {
+		node = nil
+	}
+	if e.Outage.NodeBackAt == nil && (node == nil || !outages.Down(node)) {
+		e.Outage.NodeBackAt = &at
+	}
+	if e.Ended {
+		return again, nil
+	}
+	var timer function.Plan
+	var first *corev1.Pod
+	waiting := -1
+	for i := range e.Outage.Pods {
+		p := &e.Outage.Pods[i]
+		if p.ServingAt != nil {
+			continue
+		}
+		old, err := followPod(ctx, r, e, p, node, at)
+		if err != nil {
+			return again, err
+		}
+		limit := e.StartedAt.Add(readyWithin)
+		if p.GoneAt != nil && p.Replacement == "" {
+			limit = p.GoneAt.Add(replacedWithin)
+		}
+		if p.ServingAt != nil || !now.Before(limit) {
+			continue
+		}
+		timer.LookAgain(limit)
+		if waiting < 0 {
+			waiting, first = i, old
+		}
+	}
+	if waiting < 0 {
+		end(e, at)
+		return again, nil
+	}
+	wait, err := f.waitOf(ctx, r, e.Outage.Pods[waiting], first, node, now)
+	noteWait(e.Outage, wait, at)
+	return timer.Again, err
+}
+
+// followPod notes what has become of a pod, and returns it if it is still there.
+func followPod(ctx context.Context, r client.Reader, e *v1alpha1.NodeDisruptionSpec, p *v1alpha1.DownPod, node *corev1.Node, now metav1.Time) (*corev1.Pod, error) {
+	old, err := kube.Find[corev1.Pod](ctx, r, p.Namespace, p.Name)
+	if err != nil {
+		return nil, err
+	}
+	current := old
+	switch {
+	case old != nil && old.UID != p.UID:
+		old = nil
+	case old == nil || old.DeletionTimestamp != nil:
+		if current, err = findReplacement(ctx, r, e, p); err != nil {
+			return nil, err
+		}
+	case node == nil || outages.Down(node):
+		// What such a pod last said of itself is out of date.
+		current = nil
+	}
+	if current != nil && current.UID != p.UID {
+		p.Replacement, p.Node, p.GoneAt = current.Name, current.Spec.NodeName, cmp.Or(p.GoneAt, current.CreationTimestamp.DeepCopy())
+	} else if old == nil {
+		p.Replacement, p.Node, p.GoneAt = "", "", cmp.Or(p.GoneAt, &now)
+	}
+	if current == nil || !pods.Serving(current) {
+		return old, nil
+	}
+	p.Node, p.ServingAt = current.Spec.NodeName, &now
+	for _, c := range current.Status.Conditions {
+		// The time is by a node's own clock, so it counts only if it is possible.
+		if c.Type == corev1.PodReady && cmp.Or(p.GoneAt, &e.StartedAt).Compare(c.LastTransitionTime.Time) <= 0 && c.LastTransitionTime.Before(&now) {
+			p.ServingAt = c.LastTransitionTime.DeepCopy()
+		}
+	}
+	return old, nil
+}
+
+// findReplacement returns a new pod of the same workload that stands for no other. A StatefulSet's has the same name.
+func findReplacement(ctx context.Context, r client.Reader, e *v1alpha1.NodeDisruptionSpec, p *v1alpha1.DownPod) (*corev1.Pod, error) {
+	if strings.HasPrefix(p.Owner, "StatefulSet ") {
+		return nil, nil
+	}
+	options := []client.ListOption{client.InNamespace(p.Namespace)}
+	if p.TemplateHash != "" {
+		options = append(options, client.MatchingLabels{appsv1.DefaultDeploymentUniqueLabelKey: p.TemplateHash})
+	}
+	all, err := pods.List(ctx, r, options...)
+	var found *corev1.Pod
+	for _, pod := range all {
+		standsForOther := func(other v1alpha1.DownPod) bool {
+			return other.UID == pod.UID || (other.UID != p.UID && other.Namespace == pod.Namespace && slices.Contains([]string{other.Name, other.Replacement}, pod.Name))
+		}
+		isNew := pods.Owner(pod) == p.Owner && pod.DeletionTimestamp == nil && !pod.CreationTimestamp.Before(&e.StartedAt)
+		if isNew && !slices.ContainsFunc(e.Outage.Pods, standsForOther) && (found == nil || pod.Name == p.Replacement) {
+			found = pod
+		}
+	}
+	return found, err
+}
+
+// waitOf completes the words "waiting for". Old is nil once the pod has been deleted.
+func (f follower) waitOf(ctx context.Context, r client.Reader, p v1alpha1.DownPod, old *corev1.Pod, node *corev1.Node, now time.Time) (string, error) {
+	switch {
+	case p.Node != "":
+		return "the new pod to be Ready", nil
+	case p.Replacement != "":
+		return "the new pod to be scheduled", nil
+	case old == nil:
+		return "a new pod to be made", nil
+	case node != nil && !outages.Down(node):
+		return "the pod to start again on its node", nil
+	case node != nil && nodes.WaitsForPerson(node):
+		return "a person, since nothing could prove the machine off", nil
+	}
+	all, err := freezes.Read(ctx, r)
+	switch frozen := (safety.Request{Operation: safety.ForceDelete, Node: node, Now: now}).Frozen(all); {
+	case frozen != nil:
+		return frozen.Object + " to end", err
+	case node != nil && nodes.HasTaint(node, v1alpha1.TaintOutOfService):
+		return "the old pod to be deleted", err
+	case pods.Stateful(old):
+		return "proof that the machine is off", err
+	}
+	return "a FailoverPolicy's delay, or else Kubernetes' own", err
+}
+
+func noteWait(o *v1alpha1.Outage, wait string, now metav1.Time) {
+	switch n := len(o.Waits); {
+	case n > 0 && (o.Waits[n-1].For == "" || o.Waits[n-1].Since.Equal(&now) || n == maxWaits):
+		o.Waits[n-1].For = wait
+	case n == 0 || o.Waits[n-1].For != wait:
+		o.Waits = append(o.Waits, v1alpha1.OutageWait{For: wait, Since: now})
+	}
+}
+
+// end dates the end by the last pod to serve. A pod that was never replaced is no longer wanted, and does not count.
+func end(e *v1alpha1.NodeDisruptionSpec, now metav1.Time) {
+	e.Ended, e.Outcome, e.ChangedAt = true, v1alpha1.OutcomeRecovered, e.StartedAt
+	var lines []string
+	for _, p := range e.Outage.Pods {
+		lines = append(lines, p.Namespace+"/"+p.Name+": "+outages.Describe(*e, p))
+		last := cmp.Or(p.ServingAt, p.GoneAt)
+		if p.ServingAt == nil && (p.GoneAt == nil || p.Replacement != "") {
+			e.Outcome, last = v1alpha1.OutcomeNotRecovered, &now
+		}
+		if e.ChangedAt.Before(last) {
+			e.ChangedAt = *last
+		}
+	}
+	e.Message = text.Cut(strings.Join(text.Cap(lines, 3), ". "), 600)
+	if n := len(e.Outage.Waits); n > 0 && e.Outage.Waits[n-1].For == "" {
+		e.Outage.Waits[n-1].For = "the pods to serve again"
+	}
+}

@@ -1,0 +1,76 @@
+package coverage
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodekeeper/nodekeeper/internal/model/failovers"
+	"github.com/nodekeeper/nodekeeper/internal/model/install"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/providers/static"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// Gap is one reason for which a pod would stay down after its node had lost power.
+type Gap struct {
+	Lacks string `json:"lacks"`
+	Fix   string `json:"fix"`
+}
+
+// Machine is what decides whether a node's pods can be moved after a power cut.
+type Machine struct {
+	Node *corev1.Node
+	// Record is nil if the node has none.
+	Record *v1alpha1.NodeMachine
+	// LocalClaims names the claims that no other node can use.
+	LocalClaims []string
+}
+
+// Gaps says why the pod would stay down. It has none if it would start elsewhere by itself.
+func Gaps(settings function.Settings, m Machine, pod *corev1.Pod, policies []*failovers.Policy) (gaps []Gap) {
+	if pods.Bare(pod) {
+		return []Gap{{"no controller would make it again", "run it from a StatefulSet or a Deployment"}}
+	}
+	for _, claim := range pods.Claims(pod) {
+		if slices.Contains(m.LocalClaims, pod.Namespace+"/"+claim) {
+			return []Gap{{"its volume is on its node's own disk", "replicate the data, or use storage that another node can attach"}}
+		}
+	}
+	if slices.ContainsFunc(policies, func(p *failovers.Policy) bool { return !p.NeedsProof(pod) }) {
+		return nil
+	}
+	fence := corev1.Taint{Key: v1alpha1.TaintOutOfService, Value: "nodeshutdown", Effect: corev1.TaintEffectNoExecute}
+	unreachable := v1alpha1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
+	if len(policies) == 0 && !pods.Stateful(pod) && pods.EvictedBy(pod, []v1alpha1.Taint{unreachable}) {
+		return nil
+	}
+	switch {
+	case len(policies) > 0:
+	case !settings.AutoFence:
+		gaps = append(gaps, Gap{"no FailoverPolicy selects it, and automatic fencing is off", "add a FailoverPolicy"})
+	case pods.Tolerates(pod, fence):
+		gaps = append(gaps, Gap{"no FailoverPolicy selects it, and it tolerates the out-of-service taint", "add a FailoverPolicy"})
+	}
+	return append(gaps, m.proofGaps(settings)...)
+}
+
+func (m Machine) proofGaps(settings function.Settings) []Gap {
+	status := cmp.Or(m.Record, &v1alpha1.NodeMachine{}).Status
+	switch asks := settings.ProviderName != "" && settings.ProviderName != static.Name && status.State != v1alpha1.MachineUnclaimed; {
+	case !asks && nodes.MayGetShutdownProof(m.Node):
+		return nil
+	case status.State == v1alpha1.MachineUnclaimed:
+		return []Gap{{"the provider does not know the machine of " + m.Node.Name, "add that machine to the provider"}}
+	case !asks:
+		return []Gap{{"nothing can prove its machine off", install.Set(settings, "NODEKEEPER_PROVIDER") + " to one that can"}}
+	case status.StateNow != "":
+		return []Gap{{"the provider cannot look up " + m.Node.Name, "`nodekeeper why " + m.Node.Name + "` has the cause"}}
+	case status.Warning != "":
+		return []Gap{{"of the machine " + m.Node.Name + ", " + status.Warning, "change its entry in the list of machines"}}
+	}
+	return nil
+}
