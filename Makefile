@@ -23,7 +23,7 @@ RELEASED := $(CURDIR)/bin/_released/$(RELEASE)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -X github.com/nodekeeper/nodekeeper/internal/version.version=$(VERSION)
 
-.PHONY: help build demo demo-programs playground test test-long test-changed test-programs test-e2e test-others test-long-e2e test-long-others test-nodes test-postgres test-karpenter test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-rollout bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
+.PHONY: help build demo demo-programs playground test test-long test-changed test-programs test-e2e test-others test-long-e2e test-long-others test-nodes test-postgres test-bare-metal test-karpenter test-faults test-random test-forecast fuzz bench bench-karpenter bench-nodes bench-rollout bench-scale bench-soak node-programs install-programs picture generate lint compat presubmit
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
@@ -34,9 +34,9 @@ build: ## Build bin/nodekeeper, and its names as a kubectl plugin
 	@ln -sf nodekeeper bin/kubectl-nodekeeper
 	@ln -sf nodekeeper bin/kubectl_complete-nodekeeper
 
-test test-long test-nodes test-postgres test-karpenter test-faults bench bench-karpenter bench-nodes bench-rollout bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
-compat test test-long test-nodes test-postgres test-karpenter test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-rollout bench-scale bench-soak: export TEST_STRICT := true
-compat test-long test-nodes test-postgres bench-nodes: export TEST_RELEASED := $(RELEASED)
+test test-long test-nodes test-postgres test-bare-metal test-karpenter test-faults bench bench-karpenter bench-nodes bench-rollout bench-scale bench-soak: export TEST_NODEKEEPER := $(CURDIR)/bin/nodekeeper
+compat test test-long test-nodes test-postgres test-bare-metal test-karpenter test-faults test-random test-forecast bench bench-karpenter bench-nodes bench-rollout bench-scale bench-soak: export TEST_STRICT := true
+compat test-long test-nodes test-postgres test-bare-metal bench-nodes: export TEST_RELEASED := $(RELEASED)
 
 # The demo has only six nodes, so its programs are built to compile quickly, and not to run quickly.
 DEMO := $(CURDIR)/bin/for-demo
@@ -97,6 +97,9 @@ test-nodes: ## Install the image on three real nodes, and cut their power and ca
 
 test-postgres: $(TOOLS)/psql ## Reboot and fail real nodes under a real PostgreSQL, and run the example hooks; needs root
 	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run 'Postgres/($(ONLY))'
+
+test-bare-metal: $(TOOLS)/fence_ipmilan ## Follow docs/get-started.md on real nodes, and have simulated BMCs switch them; needs root
+	@NODE_GRACE=20 test/nodes/run.sh -test.v -test.failfast -test.run 'BareMetal/(get-started|$(ONLY))'
 
 bench-nodes: ## Measure a workload's outage on real nodes, beside Kubernetes alone; needs root
 	@test/nodes/run.sh -test.run '^$$' -test.bench '/($(ONLY))' -test.benchtime 1x

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -28,6 +28,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.warnings[0]
+      name: Warning
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -236,9 +239,21 @@ spec:
             - namespaceSelector
             - selector
             type: object
+          status:
+            description: Status says if the policy covers nothing.
+            properties:
+              warnings:
+                description: Warnings says why the object may not do what it was written
+                  for, such as that it selects nothing.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
         required:
         - spec
         type: object
     served: true
     storage: true
-    subresources: {}
+    subresources:
+      status: {}

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -300,6 +300,13 @@ spec:
                   - since
                   - state
                   type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              warnings:
+                description: Warnings says why the object may not do what it was written
+                  for, such as that it selects nothing.
+                items:
+                  type: string
                 type: array
                 x-kubernetes-list-type: atomic
             type: object

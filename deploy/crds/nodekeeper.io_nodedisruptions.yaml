@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -83,10 +83,99 @@ spec:
               nodeUID:
                 description: NodeUID is the Node's, if there was one.
                 type: string
+              outage:
+                description: Outage is set if what is Outage.
+                properties:
+                  morePods:
+                    description: MorePods counts the rest.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                  nodeBackAt:
+                    description: NodeBackAt is when the node was seen to be Ready
+                      again, or deleted.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  pods:
+                    description: Pods lists up to 50 of those that a controller replaces,
+                      stateful ones first. Jobs' pods are left out.
+                    items:
+                      description: DownPod is a pod that was on a node when it failed.
+                      properties:
+                        goneAt:
+                          description: GoneAt is when it made way for a replacement.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
+                        name:
+                          description: Name is the pod's.
+                          type: string
+                        namespace:
+                          description: Namespace is the pod's.
+                          type: string
+                        node:
+                          description: Node is where the replacement runs, or the
+                            same node if the pod came back with it.
+                          type: string
+                        owner:
+                          description: Owner is its workload, such as "StatefulSet
+                            shop/db".
+                          type: string
+                        replacement:
+                          description: Replacement names the pod that has taken its
+                            place.
+                          type: string
+                        servingAt:
+                          description: ServingAt is when it, or its replacement, was
+                            Ready again.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
+                        templateHash:
+                          description: TemplateHash is set for a Deployment's pod.
+                          type: string
+                        uid:
+                          description: UID is the pod's.
+                          type: string
+                      required:
+                      - name
+                      - namespace
+                      - owner
+                      - uid
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  waits:
+                    description: Waits says what the first pod that was still down
+                      waited for. Each lasts until the next begins.
+                    items:
+                      description: OutageWait is one stretch of an outage.
+                      properties:
+                        for:
+                          description: For completes the words "waiting for".
+                          type: string
+                        since:
+                          description: Since is when the wait began.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
+                      required:
+                      - for
+                      - since
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - pods
+                - waits
+                type: object
               outcome:
                 description: |-
                   Outcome is the drain's phase, or Stuck, NeedsPerson or Cancelled. With no drain, it is NodeNotReady, and then NodeReady
                   or NodeDeleted; or NeedsPerson. Another tool's drain is Assisted, and a hook can be Approved. DryRun means that nothing was done.
+                  An outage is Down, and then Recovered or NotRecovered.
                 type: string
               reason:
                 description: Reason is the drain's spec.reason, or the evidence that
@@ -109,6 +198,7 @@ spec:
                 description: |-
                   What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
                   An entry that only tells a person of a wait can also have Query or Request. Hook is for a DrainHook.
+                  Outage is for a failed node's workloads, from when it fell silent until they served again.
                 type: string
             required:
             - changedAt

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io

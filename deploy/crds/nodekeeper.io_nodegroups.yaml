@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -288,10 +288,9 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a positive duration in hours, such as 720h for
-                    30 days
+                - message: 'must be at least 2h, and is in hours: 720h is 30 days'
                   rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
-                    > duration('0s')
+                    >= duration('2h')
               maxUnavailable:
                 anyOf:
                 - type: integer
@@ -679,6 +678,13 @@ spec:
               waiting:
                 description: Waiting says what is blocked, and what would free it.
                   At most 20 reasons are listed.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              warnings:
+                description: Warnings says why the object may not do what it was written
+                  for, such as that it selects nothing.
                 items:
                   type: string
                 type: array

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -669,6 +669,13 @@ spec:
               waiting:
                 description: Waiting says what is blocked, with what needs a person
                   first. At most 20 reasons are listed.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              warnings:
+                description: Warnings says why the object may not do what it was written
+                  for, such as that it selects nothing.
                 items:
                   type: string
                 type: array

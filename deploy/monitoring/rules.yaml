@@ -35,6 +35,15 @@ spec:
       for: 1m
       labels:
         severity: critical
+    - alert: NodekeeperPodsNeedAPerson
+      annotations:
+        runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-is-dead
+        summary: Pods stay down on {{ $labels.node }} until a person acts. Run `nodekeeper
+          why {{ $labels.node }}`.
+      expr: max by (node) (nodekeeper_node_needs_person{policy=""} and on (node) nodekeeper_node_waiting{function="failover"})
+        == 1
+      labels:
+        severity: critical
     - alert: NodekeeperWaitsOnFailedNode
       annotations:
         runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-is-dead
@@ -69,7 +78,7 @@ spec:
     - alert: NodekeeperNodeNeedsAPerson
       annotations:
         runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-needs-a-person
-        summary: The node {{ $labels.node }} stays out, for a fault or a hook. Run
+        summary: Only a person can end a wait on the node {{ $labels.node }}. Run
           `nodekeeper why {{ $labels.node }}`.
       expr: max by (node) (nodekeeper_node_needs_person) == 1
       labels:

@@ -13,10 +13,10 @@ spec:
   validations:
     - expression: variables.is.?approvals.orValue([]).all(a, a in variables.was.?approvals.orValue([]) || a.by == request.userInfo.username)
       messageExpression: "'an approval must be in your own name: ' + request.userInfo.username"
-    # nodekeeper may update the status, and an approver may only patch it.
+    # The function hook may update the status. An approver, and the function audit, may only patch it.
     - expression: |-
         authorizer.group('nodekeeper.io').resource('drainhooks').subresource('status').check('update').allowed() ||
-        [variables.is, variables.was].all(s, s.all(key, key == 'approvals' || variables.is[?key] == variables.was[?key]))
+        [variables.is, variables.was].all(s, s.all(key, key in ['approvals', 'warnings'] || variables.is[?key] == variables.was[?key]))
       message: an approver may change only status.approvals
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -86,6 +86,7 @@ rules:
   resources:
   - nodedisruptions
   verbs:
+  - list
   - create
 - apiGroups:
   - ""
@@ -1839,6 +1840,247 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: nodekeeper-query
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-audit
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-audit
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodegroups
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodehealthpolicies
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - failoverpolicies
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - clusterfailoverpolicies
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodegroups/status
+  verbs:
+  - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodehealthpolicies/status
+  verbs:
+  - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks/status
+  verbs:
+  - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - failoverpolicies/status
+  verbs:
+  - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - clusterfailoverpolicies/status
+  verbs:
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-audit
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-audit
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-audit
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-audit
+  namespace: nodekeeper
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - podtemplates
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-audit
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-audit
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-audit
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-outage
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-outage
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - list
+  - create
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-outage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-outage
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-outage
+  namespace: nodekeeper
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: nodekeeper
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-outage
+  namespace: nodekeeper
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-outage
+  namespace: nodekeeper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-outage
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-outage
   namespace: nodekeeper
 - kind: ServiceAccount
   name: nodekeeper

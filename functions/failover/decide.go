@@ -72,9 +72,9 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 			needsSnapshot = needsSnapshot || s.mayReturn(c.Pod)
 		}
 	}
-	// The pods are entered first, since their outage cannot be followed once they have gone.
+	// The function outage might come too late to see which pods were here.
 	if len(plan.Actions) > 0 && !s.env.DryRun {
-		plan.Actions = append(outages.Open(s.node, s.pods, now), plan.Actions...)
+		plan.Actions = append(plan.Actions, outages.Open(s.node, s.pods, now)...)
 	}
 	if snapshot == nil && needsSnapshot {
 		plan.Actions = append(s.storeSnapshot(), plan.Actions...)

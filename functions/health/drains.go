@@ -64,15 +64,17 @@ func (n nodeDecision) hurry(hold *v1alpha1.NodeDrain) {
 func (n nodeDecision) create(wanted *v1alpha1.HealthDrain) {
 	isHold := wanted == n.Hold
 	spec := v1alpha1.NodeDrainSpec{Then: wanted.Then, Reason: "rule " + wanted.Rule + " matches", Urgent: isHold && n.isUrgent()}
-	if obstacle := cmp.Or(n.suspect[wanted.Rule], n.obstacle(spec.Urgent)); obstacle != "" {
-		n.Message = obstacle
-		return
-	}
+
 	if rule := n.Rule(wanted.Rule); rule != nil {
 		spec.Reason = text.Cut("rule "+rule.Name+": "+rule.Evidence(n.node), 256)
 		if isHold {
 			spec.Deadline = rule.Deadline(n.node)
 		}
+	}
+	urgentAt := drains.UrgentAt(drains.WithTemplate(spec, n.Spec.Drain))
+	if obstacle := cmp.Or(n.suspect[wanted.Rule], n.obstacle(spec.Urgent || (!urgentAt.IsZero() && !n.before(urgentAt)))); obstacle != "" {
+		n.Message = obstacle
+		return
 	}
 	if drains.ActionOf(wanted.Then).Reboots {
 		spec.BootID = n.node.Status.NodeInfo.BootID

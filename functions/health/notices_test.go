@@ -103,6 +103,16 @@ func TestGKEsScheduledMaintenanceIsDrainedForShortlyBefore(t *testing.T) {
 	assert.True(t, w.out("n1"))
 }
 
+func TestAFreezeHoldsScheduledMaintenanceOnlyUntilItIsUrgent(t *testing.T) {
+	w := shipped(t, "gke")
+	w.Put(build.Freeze(v1alpha1.FreezeSpec{}))
+	w.EditNode("n1", build.Label("cloud.google.com/scheduled-maintenance-time", fmt.Sprint(w.Now().Add(3*time.Hour).Unix())))
+	w.pass(time.Hour)
+	assert.False(t, w.out("n1"))
+	w.pass(90 * time.Minute)
+	assert.True(t, w.out("n1"))
+}
+
 func TestALabelOnMostNodesIsSuspectedUnlessItsRuleIsUrgent(t *testing.T) {
 	w := withPolicy(t)
 	w.Edit(t, w.policy, func() {

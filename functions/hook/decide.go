@@ -26,10 +26,10 @@ const minBackoff, maxBackoff = 5 * time.Second, time.Minute
 // decision is the part of the plan that is for one hook.
 type decision struct {
 	state
-	plan      *function.Plan
-	hook      *v1alpha1.DrainHook
-	namespace string
-	now       time.Time
+	plan     *function.Plan
+	hook     *v1alpha1.DrainHook
+	settings function.Settings
+	now      time.Time
 
 	status v1alpha1.DrainHookStatus
 	// entries go into the history before the status tells of them.

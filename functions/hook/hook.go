@@ -90,7 +90,7 @@ func (f runner) plan(ctx context.Context, r client.Reader, _ function.Request, n
 		if invalid != nil {
 			continue
 		}
-		d := &decision{state: s, plan: &plan, hook: h, namespace: f.Namespace, now: now}
+		d := &decision{state: s, plan: &plan, hook: h, settings: f.Settings, now: now}
 		if err := d.decide(ctx, r, requests); err != nil {
 			return plan, err
 		}

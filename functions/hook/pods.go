@@ -43,9 +43,9 @@ func (c *check) pod() *corev1.Pod {
 // create plans the run's pod, or says why there can be none.
 func (c *check) create(ctx context.Context, r client.Reader) error {
 	name := c.hook.Spec.PodTemplate
-	template, err := kube.Find[corev1.PodTemplate](ctx, r, c.namespace, name)
+	template, err := kube.Find[corev1.PodTemplate](ctx, r, c.settings.Namespace, name)
 	if template == nil {
-		c.run.Message, c.run.LastFailure = "there is no PodTemplate "+c.namespace+"/"+name, ""
+		c.run.Message, c.run.LastFailure = "there is no PodTemplate "+c.settings.Namespace+"/"+name, ""
 		return err
 	}
 	pod := c.newPod(template)
@@ -65,7 +65,7 @@ func (c *check) create(ctx context.Context, r client.Reader) error {
 func (c *check) reportRefusal(ctx context.Context, writer client.Client, refusal error) error {
 	message := "its pod was refused: " + text.Cause(refusal)
 	if strings.Contains(message, `cannot create resource "pods"`) {
-		message = "nodekeeper may not create its pod: " + install.Enable(c.Settings, "hooks")
+		message = "nodekeeper may not create its pod: " + install.Enable(c.settings, "hooks")
 	}
 	after := c.hook.DeepCopy()
 	run := c.Run(after)

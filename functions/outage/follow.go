@@ -144,13 +144,14 @@ func (f follower) waitOf(ctx context.Context, r client.Reader, p v1alpha1.DownPo
 		return "a new pod to be made", nil
 	case node != nil && !outages.Down(node):
 		return "the pod to start again on its node", nil
-	case node != nil && nodes.WaitsForPerson(node):
-		return "a person, since nothing could prove the machine off", nil
+
 	}
 	all, err := freezes.Read(ctx, r)
 	switch frozen := (safety.Request{Operation: safety.ForceDelete, Node: node, Now: now}).Frozen(all); {
 	case frozen != nil:
 		return frozen.Object + " to end", err
+	case node != nil && nodes.WaitsForPerson(node):
+		return "a person to confirm that the machine is off", err
 	case node != nil && nodes.HasTaint(node, v1alpha1.TaintOutOfService):
 		return "the old pod to be deleted", err
 	case pods.Stateful(old):

@@ -135,7 +135,7 @@ func TestCheckFindsEachFault(t *testing.T) {
 
 func TestOnlyAFailureOrACheckThatWasNotMadeFailsAScript(t *testing.T) {
 	for want, verdicts := range [][2]verdict{{passed, warning}, {warning, unknown}, {unknown, failed}} {
-		assert.Equal(t, exitCode(want), exitCodeOf([]finding{{Verdict: verdicts[0]}, {Verdict: verdicts[1]}}))
+		assert.Equal(t, exitCode(want), exitCodeOf([]finding{{Verdict: verdicts[0]}, {Verdict: verdicts[1]}}, false))
 	}
 	_, code := findings(t, functiontest.ForCommands(t))
 	assert.Equal(t, 2, code)

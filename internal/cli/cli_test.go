@@ -26,7 +26,10 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-func TestMain(m *testing.M) { cluster.Main(m) }
+func TestMain(m *testing.M) {
+	askWithin = time.Millisecond
+	cluster.Main(m)
+}
 
 // invocation is a command that is running, or has run.
 type invocation struct {
@@ -127,10 +130,11 @@ func TestMistakesAreNamed(t *testing.T) {
 	r := functiontest.ForCommands(t)
 	r.Nodes("worker-1", "ip-10-0-0-1.ec2.internal")
 	for args, want := range map[string]string{
-		"plan wroker-1":    `there is no Node "wroker-1"; did you mean "worker-1"?`,
-		"why ip-10-0-0-1":  `there is no Node "ip-10-0-0-1"; did you mean "ip-10-0-0-1.ec2.internal"?`,
-		"fence ../secrets": `there is no Node "../secrets"`,
-		"drain":            "name the nodes to drain, or give --selector",
+		"plan wroker-1":                 `there is no Node "wroker-1"; did you mean "worker-1"?`,
+		"why ip-10-0-0-1":               `there is no Node "ip-10-0-0-1"; did you mean "ip-10-0-0-1.ec2.internal"?`,
+		"fence ../secrets":              `there is no Node "../secrets"`,
+		"drain":                         "name the nodes to drain, or give --selector",
+		"drain worker-1 --deadline 45m": "--deadline is nearer than the --timeout of 1h",
 		"drain worker-1 --deadline 2020-01-01T00:00:00Z":   "--deadline 2020-01-01T00:00:00Z has passed: to drain at once, give --urgent",
 		"drain worker-1 --deadline 1h --not-before 2h":     "--not-before must be earlier than --deadline",
 		"plan --group web --then Reboot":                   "--group takes its nodes and their drains from the NodeGroup, so give no node, and no flag that describes a drain",

@@ -113,7 +113,7 @@ func (o *operator) explainFence(ctx context.Context, node *corev1.Node) error {
 		s.Line(2, bullet, screen.Text("these start elsewhere, with their volumes: "+text.List(pods.Names(stateful))))
 	}
 	record, _ := nodes.Record(ctx, o.client, node)
-	switch machine := machineOf(node, cmp.Or(record, &v1alpha1.NodeMachine{}).Status); machine.State {
+	switch machine := viewMachine(node, cmp.Or(record, &v1alpha1.NodeMachine{}).Status); machine.State {
 	case v1alpha1.MachineRunning:
 		s.Line(0, screen.Bad.Of("The provider says that the machine is running."))
 	case v1alpha1.MachineUnknown:

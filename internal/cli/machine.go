@@ -22,7 +22,7 @@ type machineView struct {
 	cause    string
 }
 
-func machineOf(node *corev1.Node, status v1alpha1.NodeMachineStatus) machineView {
+func viewMachine(node *corev1.Node, status v1alpha1.NodeMachineStatus) machineView {
 	old := machineView{State: v1alpha1.MachineUnknown, was: status.State, lastSeen: cmp.Or(status.LastSeenAt, status.Since)}
 	switch {
 	case lookupError(status) != "":

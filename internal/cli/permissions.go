@@ -92,7 +92,7 @@ func (i *installation) checkPermissions(ctx context.Context) finding {
 	}
 	slices.Sort(missing)
 	if len(missing) > 0 {
-		return fail(text.List(missing), reapply+", which puts its roles back")
+		return fail(text.List(missing), i.reapply()+", which puts its roles back")
 	}
 	return pass("its accounts have all that they need")
 }

@@ -237,7 +237,7 @@ func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMac
 	if machine.State == v1alpha1.MachineUnclaimed {
 		v.Unclaimed = append(v.Unclaimed, node.Name)
 	}
-	view := machineOf(node, machine)
+	view := viewMachine(node, machine)
 	if nodes.Ready(node) && nodes.EarlyFence(node) != "" {
 		v.Failed = append(v.Failed, failedNode{node.Name, cmp.Or(machine.Since, &node.CreationTimestamp).Time, view.State, view.lastSeen, "fenced early: the Node still reads Ready"})
 		return

@@ -53,7 +53,7 @@ func TestStatusAndWhy(t *testing.T) {
 	r := badNight(t)
 	goldenAtEachWidth(t, r, "status", 0, "status")
 	goldenAtEachWidth(t, r, "group", 0, "status", "web")
-	goldenAtEachWidth(t, r, "why", 0, "why", "db-1")
+	goldenAtEachWidth(t, r, "why", 0, "why", "db-1", "--verbose")
 
 	out, _ := execute(t, r, "why", "edge-1", "-o", "yaml")
 	assert.Contains(t, out, "allowed: false")

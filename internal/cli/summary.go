@@ -47,7 +47,7 @@ var (
 func (o *operator) summarize(ctx context.Context, e explanation, node *corev1.Node, record *v1alpha1.NodeMachine, requests []*v1alpha1.NodeDrain) summary {
 	s := summary{Headline: node.Name + " is Ready", style: screen.Good}
 	if record != nil {
-		s.Machine = machineOf(node, record.Status).describe(e.now)
+		s.Machine = viewMachine(node, record.Status).describe(e.now)
 		if record.Status.Warning != "" && !outages.Down(node) {
 			s.Machine += "; " + record.Status.Warning
 		}

@@ -118,7 +118,7 @@ func (o *operator) explain(ctx context.Context, name string) (e explanation, err
 	e = explanation{Node: node.Name, Ready: nodes.Ready(node), Cordoned: node.Spec.Unschedulable, Caveat: caveat, now: clock()}
 
 	if record != nil && (record.Status.State != "" || lookupError(record.Status) != "") {
-		e.Machine, s.ProviderName = machineOf(node, record.Status).State, cmp.Or(s.ProviderName, "as recorded")
+		e.Machine, s.ProviderName = viewMachine(node, record.Status).State, cmp.Or(s.ProviderName, "as recorded")
 	}
 
 	subjects := map[function.Subject][]string{function.Node: {node.Name}}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -51,25 +52,52 @@ type Leader struct {
 	Host    string
 	Version string
 	DryRun  bool
+	// Settings is what it runs with, but for secrets. It is nil if the leader does not say.
+	Settings *function.Settings
 
 	settings string
 }
 
 // RunsWith reports whether the leader started with these settings. It can tell only for a leader of this build.
 func (l *Leader) RunsWith(settings function.Settings) bool {
-	return l.Version != version.Get() || l.settings == fingerprint(settings)
+	return l.Version != version.Get() || l.settings == fingerprint(published(settings))
 }
 
 // Identity returns a new name under which a process holds the Lease. It also gives the process's version and settings.
 func Identity(host string, settings function.Settings) string {
-	return strings.Join([]string{host, string(uuid.NewUUID()), fingerprint(settings), version.Get()}, "_")
+	return strings.Join([]string{host, string(uuid.NewUUID()), fingerprint(published(settings)), version.Get()}, "_")
 }
 
-// fingerprint leaves out the settings that may come from a Secret.
-func fingerprint(settings function.Settings) string {
+// published leaves out the settings that may come from a Secret.
+func published(settings function.Settings) string {
 	settings.NotifyURL, settings.PrometheusURL = "", ""
 	settings.PrometheusToken, settings.PrometheusTokenFile, settings.PrometheusCAFile = "", "", ""
-	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%+v", settings)))
+	encoded, _ := json.Marshal(settings)
+	return string(encoded)
+}
+
+func fingerprint(published string) string {
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(published)))
+}
+
+const annotationSettings = "nodekeeper.io/settings"
+
+// publishing is a client of Leases that puts the settings on each one that it writes.
+type publishing struct {
+	coordinationv1.LeaseInterface
+	settings string
+}
+
+func (p publishing) Leases(string) coordinationv1.LeaseInterface { return p }
+
+func (p publishing) Create(ctx context.Context, lease *coordination.Lease, options metav1.CreateOptions) (*coordination.Lease, error) {
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, annotationSettings, p.settings)
+	return p.LeaseInterface.Create(ctx, lease, options)
+}
+
+func (p publishing) Update(ctx context.Context, lease *coordination.Lease, options metav1.UpdateOptions) (*coordination.Lease, error) {
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, annotationSettings, p.settings)
+	return p.LeaseInterface.Update(ctx, lease, options)
 }
 
 // FindLeader returns the leader that acts, or else that of a dry run, or nil if no Lease is current.
@@ -83,7 +111,12 @@ func FindLeader(ctx context.Context, r client.Reader, settings function.Settings
 		holder, lasts := ptr.Deref(spec.HolderIdentity, ""), time.Duration(ptr.Deref(spec.LeaseDurationSeconds, 0))*time.Second
 		if holder != "" && spec.RenewTime != nil && now.Before(spec.RenewTime.Add(lasts+clockSkew)) {
 			parts := append(strings.SplitN(holder, "_", 4), "", "", "")
-			return &Leader{Host: parts[0], settings: parts[2], Version: parts[3], DryRun: suffix != ""}, nil
+			leader := &Leader{Host: parts[0], settings: parts[2], Version: parts[3], DryRun: suffix != ""}
+			// An older release keeps the annotation of the leader before it.
+			if encoded := lease.Annotations[annotationSettings]; fingerprint(encoded) == leader.settings {
+				err = json.Unmarshal([]byte(encoded), &leader.Settings)
+			}
+			return leader, err
 		}
 	}
 	return nil, nil
@@ -127,7 +160,7 @@ func RunElection(ctx context.Context, cfg *rest.Config, settings function.Settin
 	for ctx.Err() == nil {
 		lock := &takeover{Interface: &resourcelock.LeaseLock{
 			LeaseMeta:  metav1.ObjectMeta{Namespace: settings.Namespace, Name: name},
-			Client:     leases,
+			Client:     publishing{leases.Leases(settings.Namespace), published(settings)},
 			LockConfig: resourcelock.ResourceLockConfig{Identity: Identity(host, settings)},
 		}}
 		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{

@@ -1060,6 +1060,128 @@ kind: Service
 metadata:
   labels:
     networking.knative.dev/visibility: cluster-local
+  name: nodekeeper-audit
+  namespace: nodekeeper
+spec:
+  template:
+    metadata:
+      annotations:
+        autoscaling.knative.dev/max-scale: "3"
+        autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
+    spec:
+      containers:
+      - args:
+        - serve
+        - audit
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
+        envFrom:
+        - configMapRef:
+            name: nodekeeper-settings
+        image: ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper
+        name: nodekeeper
+        resources:
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          seccompProfile:
+            type: RuntimeDefault
+      enableServiceLinks: false
+      serviceAccountName: nodekeeper-audit
+      timeoutSeconds: 60
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: nodekeeper-audit
+  namespace: nodekeeper
+spec:
+  broker: nodekeeper
+  filter:
+    attributes:
+      type: io.nodekeeper.audit-due
+  subscriber:
+    ref:
+      apiVersion: serving.knative.dev/v1
+      kind: Service
+      name: nodekeeper-audit
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  labels:
+    networking.knative.dev/visibility: cluster-local
+  name: nodekeeper-outage
+  namespace: nodekeeper
+spec:
+  template:
+    metadata:
+      annotations:
+        autoscaling.knative.dev/max-scale: "3"
+        autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/name: nodekeeper-function
+    spec:
+      containers:
+      - args:
+        - serve
+        - outage
+        env:
+        - name: NODEKEEPER_NAMESPACE_FILE
+          value: /var/run/secrets/kubernetes.io/serviceaccount/namespace
+        envFrom:
+        - configMapRef:
+            name: nodekeeper-settings
+        image: ko://github.com/nodekeeper/nodekeeper/cmd/nodekeeper
+        name: nodekeeper
+        resources:
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          seccompProfile:
+            type: RuntimeDefault
+      enableServiceLinks: false
+      serviceAccountName: nodekeeper-outage
+      timeoutSeconds: 60
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: nodekeeper-outage
+  namespace: nodekeeper
+spec:
+  broker: nodekeeper
+  filter:
+    attributes:
+      type: io.nodekeeper.outage-changed
+  subscriber:
+    ref:
+      apiVersion: serving.knative.dev/v1
+      kind: Service
+      name: nodekeeper-outage
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  labels:
+    networking.knative.dev/visibility: cluster-local
   name: nodekeeper-history
   namespace: nodekeeper
 spec:

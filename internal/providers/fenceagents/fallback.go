@@ -87,6 +87,8 @@ func combine(one, two answer) (provider.Machine, error) {
 		return provider.Machine{}, one.err
 	case one.err == nil && one.State == provider.Running && two.State == provider.Stopped:
 		return provider.Machine{}, fmt.Errorf("%w: it is on, yet each device of its fallback is off: list the outlet of every power supply, and no other", provider.ErrDisputed)
+	case one.State == provider.Stopped:
+		return one.Machine, nil
 	case one.err == nil && two.err != nil:
 		one.Warning = "its fallback fails: " + text.Cause(two.err)
 		return one.Machine, nil

@@ -68,7 +68,7 @@ type NodeGroupSpec struct {
 	// MaxAge, such as 720h, has machines replaced once their Nodes are older. At most maxUnavailable are replaced at a time. It needs size.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration in hours, such as 720h for 30 days"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('2h')",message="must be at least 2h, and is in hours: 720h is 30 days"
 	// +optional
 	MaxAge *metav1.Duration `json:"maxAge,omitempty"`
 

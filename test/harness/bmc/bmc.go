@@ -16,8 +16,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 )
 
-// Password has all that a careless quoting would lose.
-const Password = `0 "a'#b$c`
+// Password has what a shell, or a careless parser, would lose.
+const Password = `0'a$b;c=`
 
 // BMC is one simulator.
 type BMC struct {
@@ -28,12 +28,12 @@ type BMC struct {
 	Stop func()
 }
 
-// The simulator asks this script for the power, and has it switch that.
+// The simulator asks this script for the power, and has it switch that. What the script starts must not keep the simulator's socket open.
 const chassis = `#!/bin/sh
 cd "$(dirname "$0")"
 case "$1 $2" in
   "get power") echo "power:$(cat power)" ;;
-  "set power") echo "$3" >power.new && mv power.new power && echo "$3" >>switched && (set -- "$3"; %s) >/dev/null 2>&1 ;;
+  "set power") echo "$3" >power.new && mv power.new power && echo "$3" >>switched && (set -- "$3"; %s) >/dev/null 2>&1 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- ;;
 esac
 `
 

@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
+	"github.com/nodekeeper/nodekeeper/internal/model/outages"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
@@ -185,13 +186,26 @@ func (c *Cluster) History(t T) (lines []string) {
 	return lines
 }
 
-// Disruptions returns the whole of each entry.
+// Outages returns the entries of the history that follow a failed node's pods.
+func (c *Cluster) Outages(t T, node string) (specs []v1alpha1.NodeDisruptionSpec) {
+	t.Helper()
+	entries, err := outages.OfNode(t.Context(), c, node)
+	require.NoError(t, err)
+	for _, e := range entries {
+		specs = append(specs, e.Spec)
+	}
+	return specs
+}
+
+// Disruptions returns the whole of each entry that is not an outage.
 func (c *Cluster) Disruptions(t T) (specs []v1alpha1.NodeDisruptionSpec) {
 	t.Helper()
 	entries, err := history.List(t.Context(), c)
 	require.NoError(t, err)
 	for _, e := range entries {
-		specs = append(specs, e.Spec)
+		if e.Spec.Outage == nil {
+			specs = append(specs, e.Spec)
+		}
 	}
 	return specs
 }

@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -29,6 +29,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.warnings[0]
+      name: Warning
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -237,12 +240,24 @@ spec:
             - namespaceSelector
             - selector
             type: object
+          status:
+            description: Status says if the policy covers nothing.
+            properties:
+              warnings:
+                description: Warnings says why the object may not do what it was written
+                  for, such as that it selects nothing.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
         required:
         - spec
         type: object
     served: true
     storage: true
-    subresources: {}
+    subresources:
+      status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -250,7 +265,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -547,6 +562,13 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              warnings:
+                description: Warnings says why the object may not do what it was written
+                  for, such as that it selects nothing.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec
@@ -566,7 +588,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -589,6 +611,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.warnings[0]
+      name: Warning
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -719,12 +744,24 @@ spec:
             required:
             - selector
             type: object
+          status:
+            description: Status says if the policy covers nothing.
+            properties:
+              warnings:
+                description: Warnings says why the object may not do what it was written
+                  for, such as that it selects nothing.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
         required:
         - spec
         type: object
     served: true
     storage: true
-    subresources: {}
+    subresources:
+      status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -732,7 +769,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -952,7 +989,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1030,10 +1067,99 @@ spec:
               nodeUID:
                 description: NodeUID is the Node's, if there was one.
                 type: string
+              outage:
+                description: Outage is set if what is Outage.
+                properties:
+                  morePods:
+                    description: MorePods counts the rest.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                  nodeBackAt:
+                    description: NodeBackAt is when the node was seen to be Ready
+                      again, or deleted.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  pods:
+                    description: Pods lists up to 50 of those that a controller replaces,
+                      stateful ones first. Jobs' pods are left out.
+                    items:
+                      description: DownPod is a pod that was on a node when it failed.
+                      properties:
+                        goneAt:
+                          description: GoneAt is when it made way for a replacement.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
+                        name:
+                          description: Name is the pod's.
+                          type: string
+                        namespace:
+                          description: Namespace is the pod's.
+                          type: string
+                        node:
+                          description: Node is where the replacement runs, or the
+                            same node if the pod came back with it.
+                          type: string
+                        owner:
+                          description: Owner is its workload, such as "StatefulSet
+                            shop/db".
+                          type: string
+                        replacement:
+                          description: Replacement names the pod that has taken its
+                            place.
+                          type: string
+                        servingAt:
+                          description: ServingAt is when it, or its replacement, was
+                            Ready again.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
+                        templateHash:
+                          description: TemplateHash is set for a Deployment's pod.
+                          type: string
+                        uid:
+                          description: UID is the pod's.
+                          type: string
+                      required:
+                      - name
+                      - namespace
+                      - owner
+                      - uid
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  waits:
+                    description: Waits says what the first pod that was still down
+                      waited for. Each lasts until the next begins.
+                    items:
+                      description: OutageWait is one stretch of an outage.
+                      properties:
+                        for:
+                          description: For completes the words "waiting for".
+                          type: string
+                        since:
+                          description: Since is when the wait began.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
+                      required:
+                      - for
+                      - since
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - pods
+                - waits
+                type: object
               outcome:
                 description: |-
                   Outcome is the drain's phase, or Stuck, NeedsPerson or Cancelled. With no drain, it is NodeNotReady, and then NodeReady
                   or NodeDeleted; or NeedsPerson. Another tool's drain is Assisted, and a hook can be Approved. DryRun means that nothing was done.
+                  An outage is Down, and then Recovered or NotRecovered.
                 type: string
               reason:
                 description: Reason is the drain's spec.reason, or the evidence that
@@ -1056,6 +1182,7 @@ spec:
                 description: |-
                   What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
                   An entry that only tells a person of a wait can also have Query or Request. Hook is for a DrainHook.
+                  Outage is for a failed node's workloads, from when it fell silent until they served again.
                 type: string
             required:
             - changedAt
@@ -1079,7 +1206,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1868,7 +1995,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2151,10 +2278,9 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a positive duration in hours, such as 720h for
-                    30 days
+                - message: 'must be at least 2h, and is in hours: 720h is 30 days'
                   rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
-                    > duration('0s')
+                    >= duration('2h')
               maxUnavailable:
                 anyOf:
                 - type: integer
@@ -2546,6 +2672,13 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              warnings:
+                description: Warnings says why the object may not do what it was written
+                  for, such as that it selects nothing.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec
@@ -2564,7 +2697,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3232,6 +3365,13 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              warnings:
+                description: Warnings says why the object may not do what it was written
+                  for, such as that it selects nothing.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec
@@ -3250,7 +3390,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 9f74dd5e
+    nodekeeper.io/schema: e8c2b1b7
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io

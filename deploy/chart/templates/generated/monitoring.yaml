@@ -54,6 +54,15 @@ spec:
       for: 1m
       labels:
         severity: critical
+    - alert: NodekeeperPodsNeedAPerson
+      annotations:
+        runbook_url: {{ printf "%s#a-node-is-dead" .Values.monitoring.runbookURL | quote }}
+        summary: Pods stay down on {{"{{"}} $labels.node }} until a person acts. Run `nodekeeper
+          why {{"{{"}} $labels.node }}`.
+      expr: max by (node) (nodekeeper_node_needs_person{policy=""} and on (node) nodekeeper_node_waiting{function="failover"})
+        == 1
+      labels:
+        severity: critical
     - alert: NodekeeperWaitsOnFailedNode
       annotations:
         runbook_url: {{ printf "%s#a-node-is-dead" .Values.monitoring.runbookURL | quote }}
@@ -88,7 +97,7 @@ spec:
     - alert: NodekeeperNodeNeedsAPerson
       annotations:
         runbook_url: {{ printf "%s#a-node-needs-a-person" .Values.monitoring.runbookURL | quote }}
-        summary: The node {{"{{"}} $labels.node }} stays out, for a fault or a hook. Run
+        summary: Only a person can end a wait on the node {{"{{"}} $labels.node }}. Run
           `nodekeeper why {{"{{"}} $labels.node }}`.
       expr: max by (node) (nodekeeper_node_needs_person) == 1
       labels:

@@ -15,10 +15,10 @@ spec:
   validations:
     - expression: variables.is.?approvals.orValue([]).all(a, a in variables.was.?approvals.orValue([]) || a.by == request.userInfo.username)
       messageExpression: "'an approval must be in your own name: ' + request.userInfo.username"
-    # nodekeeper may update the status, and an approver may only patch it.
+    # The function hook may update the status. An approver, and the function audit, may only patch it.
     - expression: |-
         authorizer.group('nodekeeper.io').resource('drainhooks').subresource('status').check('update').allowed() ||
-        [variables.is, variables.was].all(s, s.all(key, key == 'approvals' || variables.is[?key] == variables.was[?key]))
+        [variables.is, variables.was].all(s, s.all(key, key in ['approvals', 'warnings'] || variables.is[?key] == variables.was[?key]))
       message: an approver may change only status.approvals
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -238,6 +238,7 @@ rules:
   resources:
   - nodedisruptions
   verbs:
+  - list
   - create
 - apiGroups:
   - ""
@@ -2006,6 +2007,247 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: nodekeeper-query
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-audit
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-audit
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodegroups
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodehealthpolicies
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - failoverpolicies
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - clusterfailoverpolicies
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodegroups/status
+  verbs:
+  - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodehealthpolicies/status
+  verbs:
+  - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - drainhooks/status
+  verbs:
+  - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - failoverpolicies/status
+  verbs:
+  - patch
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - clusterfailoverpolicies/status
+  verbs:
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-audit
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-audit
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-audit
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-audit
+  namespace: {{ .Release.Namespace | quote }}
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - podtemplates
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-audit
+  namespace: {{ .Release.Namespace | quote }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-audit
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-audit
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodekeeper-outage
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodekeeper-outage
+rules:
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - list
+  - create
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedisruptions
+  verbs:
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - nodedrains
+  verbs:
+  - list
+- apiGroups:
+  - nodekeeper.io
+  resources:
+  - freezes
+  verbs:
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodekeeper-outage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodekeeper-outage
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-outage
+  namespace: {{ .Release.Namespace | quote }}
+- kind: ServiceAccount
+  name: nodekeeper
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodekeeper-outage
+  namespace: {{ .Release.Namespace | quote }}
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - nodekeeper-interruptions
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodekeeper-outage
+  namespace: {{ .Release.Namespace | quote }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: nodekeeper-outage
+subjects:
+- kind: ServiceAccount
+  name: nodekeeper-outage
   namespace: {{ .Release.Namespace | quote }}
 - kind: ServiceAccount
   name: nodekeeper
