@@ -68,7 +68,8 @@ type simulation struct {
 func Forecast(ctx context.Context, r client.Reader, env function.Env, name string, now time.Time, takes func(*v1alpha1.NodeDrain) time.Duration) (Rollout, error) {
 	f, sim := scaler{Env: env}, &simulation{takes: takes, now: now, running: map[*v1alpha1.NodeDrain]time.Time{}}
 	var err error
-	if sim.state, err = f.read(ctx, r, event.Data{Group: name}); err != nil || sim.group == nil {
+	sim.state, err = f.read(ctx, r, event.Data{Group: name})
+	if err != nil || sim.group == nil {
 		return Rollout{}, err
 	}
 	if sim.budget, err = budget.Read(ctx, r, env.Settings); err != nil {

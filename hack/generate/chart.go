@@ -63,7 +63,7 @@ func chartFiles() generators {
 	const dir = "deploy/chart/templates/generated/"
 	return generators{
 		dir + "crds.yaml":             template("", files(crds...), keep),
-		dir + "rbac.yaml":             template("", files("deploy/rbac/approver.yaml", "deploy/rbac/pods.yaml", "deploy/rbac/requester.yaml", "deploy/rbac/roles.yaml", "deploy/base/priority.yaml"), identities()),
+		dir + "rbac.yaml":             template("", files("deploy/rbac/approver.yaml", "deploy/rbac/nodes.yaml", "deploy/rbac/pods.yaml", "deploy/rbac/requester.yaml", "deploy/rbac/roles.yaml", "deploy/base/priority.yaml"), identities()),
 		dir + "webhook.yaml":          template("", files("deploy/webhook/secret.yaml", "deploy/webhook/configuration.yaml"), allowList, evictionWebhook()),
 		dir + "pre-delete.yaml":       template("", preDeleteRoles, hook),
 		dir + "assist.yaml":           template("assist", files("deploy/assist/roles.yaml")),

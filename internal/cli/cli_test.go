@@ -134,7 +134,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"why ip-10-0-0-1":               `there is no Node "ip-10-0-0-1"; did you mean "ip-10-0-0-1.ec2.internal"?`,
 		"fence ../secrets":              `there is no Node "../secrets"`,
 		"drain":                         "name the nodes to drain, or give --selector",
-		"drain worker-1 --deadline 45m": "--deadline is nearer than the --timeout of 1h",
+		"drain worker-1 --deadline 45m": "--deadline is nearer than the --timeout of 1h, so each drain would be urgent at once, and pass the node budget: give a shorter --timeout, or --urgent",
 		"drain worker-1 --deadline 2020-01-01T00:00:00Z":   "--deadline 2020-01-01T00:00:00Z has passed: to drain at once, give --urgent",
 		"drain worker-1 --deadline 1h --not-before 2h":     "--not-before must be earlier than --deadline",
 		"plan --group web --then Reboot":                   "--group takes its nodes and their drains from the NodeGroup, so give no node, and no flag that describes a drain",
@@ -150,7 +150,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"drain worker-1 --attach":                          `no NodeDrain names the node "worker-1"`,
 		"status -o xml":                                    `--output "xml": write json or yaml`,
 		"status web":                                       "there is no NodeGroup \"web\"; for a node, run `nodekeeper why`",
-		"fence worker-1":                                   "worker-1 is Ready, so its machine is on; to empty it, run `nodekeeper drain worker-1`",
+		"fence worker-1":                                   "worker-1 still reads Ready, so it cannot be fenced yet\n       if it has just died, Kubernetes marks it within about a minute: try again then\n       if it is alive, empty it with `nodekeeper drain worker-1`",
 	} {
 		out, code := execute(t, r, strings.Fields(args)...)
 		assert.Equal(t, "error: "+want+"\n", out, args)

@@ -107,7 +107,7 @@ func (o *operator) explainFence(ctx context.Context, node *corev1.Node) error {
 	}
 	s, bullet := o.notes, screen.Text("-")
 	s.Line(0, screen.Bold.Of("%s has not been Ready since %s. If you confirm that it is off:", node.Name, text.Time(nodes.NotReadySince(node))))
-	s.Line(2, bullet, screen.Text("it is tainted out-of-service, until it is Ready again"))
+	s.Line(2, bullet, screen.Text("it is tainted out-of-service, until its kubelet is back"))
 	s.Line(2, bullet, screen.Text("its "+text.Count(len(pods.Filter(onNode, pods.Movable)), "pod")+" will be force-deleted, with or without a FailoverPolicy"))
 	if stateful := pods.AtRisk(onNode); len(stateful) > 0 {
 		s.Line(2, bullet, screen.Text("these start elsewhere, with their volumes: "+text.List(pods.Names(stateful))))

@@ -75,7 +75,7 @@ func TestStatusAndWhyShowAnUnhealthyNode(t *testing.T) {
 	assert.Regexp(t, `n10 +disks +Held +rule disk still matches`, out)
 	assert.Contains(t, out, "the cluster has 1 out, of 1 allowed: n10 (NodeDrain n10-health-")
 	out, _ = execute(t, r, "why", "n10")
-	assert.Regexp(t, `health +waits +n10 needs a person`, out)
+	assert.Regexp(t, `n10 needs a person: rule disk still matches`, out)
 	out, _ = execute(t, r, "why", "n1")
 	assert.NotContains(t, out, "needs a person")
 }

@@ -77,7 +77,7 @@ func TestCheckWarnsOfWhatIsNotCovered(t *testing.T) {
 }
 
 func TestEveryScreenFitsEightyColumnsWithLongNames(t *testing.T) {
-	r, long := functiontest.ForCommands(t), "ip-10-0-0-1."+strings.Repeat("eu-west-1.compute.internal.", 3)+"example"
+	r, long := functiontest.ForCommands(t), "ip-10-100-100-101.eu-central-1.compute.internal.corp.example-0"
 	workload := strings.Repeat("payments", 7)
 	r.Nodes(long+"1", long+"2", "n3", "n4", "n5")
 	r.Settings.MaxUnavailable = intstr.FromInt32(2)

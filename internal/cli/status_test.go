@@ -58,14 +58,14 @@ func TestStatusAndWhy(t *testing.T) {
 	out, _ := execute(t, r, "why", "edge-1", "-o", "yaml")
 	assert.Contains(t, out, "allowed: false")
 	assert.Contains(t, out, "the provider has no machine for it")
-	out, _ = execute(t, r, "why", "web-1")
+	out, _ = execute(t, r, "why", "web-1", "-v")
 	assert.Regexp(t, `waits +kernel: PDB default/api can never allow an eviction`, out)
 
 	r.Cloud.Fail(http.StatusTooManyRequests)
 	r.Step("remedy", "web-3")
-	out, _ = execute(t, r, "why", "web-3")
+	out, _ = execute(t, r, "why", "web-3", "-v")
 	assert.Regexp(t, `guard +denies +Node web-3 is Ready, and the provider cannot say`, out)
-	assert.Contains(t, out, "web-3: Ready; its machine cannot be looked up: ")
+	assert.Contains(t, out, "it cannot be looked up: ")
 
 	r.Cloud.Fail(0)
 	r.Put(build.Node("other", build.With(func(n *corev1.Node) { n.Spec.ProviderID = "elsewhere://other" })))
@@ -165,11 +165,11 @@ func TestWhyShowsARepairBeforeItIsMade(t *testing.T) {
 	r.Settle()
 	r.Advance(6 * time.Minute)
 	onClock(t, r.Now)
-	out, _ := execute(t, r, "why", "n1")
+	out, _ := execute(t, r, "why", "n1", "-v")
 	assert.Regexp(t, `would +restart the machine of Node n1`, out)
 
 	r.EditNode("n1", build.Cordoned)
-	out, _ = execute(t, r, "why", "n1")
+	out, _ = execute(t, r, "why", "n1", "-v")
 	assert.Regexp(t, `waits +the node is not Ready; no Restart, because the node is cordoned`, out)
 	assert.Empty(t, r.Operations())
 }

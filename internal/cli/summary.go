@@ -63,10 +63,17 @@ func (o *operator) summarize(ctx context.Context, e explanation, node *corev1.No
 		// A group's plan is mostly about its other nodes.
 		if plan.Subject == node.Labels[v1alpha1.LabelGroup] && plan.Subject != node.Name {
 			plan = append(plan.onlyAbout(node.Name), functionPlan{})[0]
+			plan.Waiting = slices.DeleteFunc(plan.Waiting, func(line string) bool { return strings.Contains(line, " is queued, because ") })
 		}
 		s.addPlan(plan)
 	}
 	s.advise(node, requests)
+	if e.Machine == v1alpha1.MachineRunning && s.Advice == nodes.FenceAdvice(node) {
+		s.Advice = "the machine is running, and may only be cut off: bring it back, or power it off; " + s.Advice
+	}
+	if e.Machine == v1alpha1.MachineUnknown && s.Advice == "" && !outages.Down(node) {
+		s.Advice = "run `nodekeeper check`, which has the provider asked again"
+	}
 	if leader, err := engine.FindLeader(ctx, o.client, function.Settings{Namespace: o.namespace}, e.now); leader == nil && err == nil {
 		s.Waiting, s.Advice = slices.Insert(s.Waiting, 0, "nodekeeper is not running, so nothing is acted on"), "run `nodekeeper check`"
 	}
@@ -171,7 +178,7 @@ func describeSummary(s *screen.Screen, v summary) {
 	add("next", screen.Plain, v.Next...)
 	add("machine", screen.Plain, v.Machine)
 	add("pods", screen.Plain, v.Pods...)
-	if v.style == screen.Good && len(v.Waiting)+len(v.Next) == 0 {
+	if v.style == screen.Good && len(v.Waiting)+len(v.Next) == 0 && v.Advice == "" {
 		add("to do", screen.Plain, "nothing")
 	}
 	s.Table(2, rows)

@@ -101,7 +101,7 @@ func (o *operator) explainPod(ctx context.Context, e *podExplanation, pod *corev
 		return err
 	case node == nil && e.Node != "":
 		e.Summary = summary{Headline: e.Pod + " is down, because its Node " + e.Node + " has been deleted", style: screen.Bad}
-	case !pods.Serving(pod):
+	case node == nil, !pods.Serving(pod):
 		e.Summary = summary{
 			Headline: e.Pod + " is not serving", Waiting: []string{whyNotServing(pod)}, style: screen.Bad,
 			Advice: fmt.Sprintf("run `kubectl -n %s describe pod %s`", pod.Namespace, pod.Name),

@@ -178,7 +178,7 @@ func TestBlockersAreSortedAndCapped(t *testing.T) {
 func TestSelectorsThatWouldMoveTheWrongPodsAreRejected(t *testing.T) {
 	bad := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "app", Operator: "Is"}}}
 	require.ErrorContains(t, pods.ValidateSelectors("spec", bad, nil, nil), "spec.skipPods: ")
-	require.ErrorContains(t, pods.ValidateSelectors("spec", nil, bad), "spec.onlyPods: ")
-	require.ErrorContains(t, pods.ValidateSelectors("spec", &metav1.LabelSelector{}, nil), "would skip every pod")
-	require.NoError(t, pods.ValidateSelectors("spec", build.App("web"), &metav1.LabelSelector{}))
+	require.ErrorContains(t, pods.ValidateSelectors("spec", nil, bad, nil), "spec.onlyPods: ")
+	require.ErrorContains(t, pods.ValidateSelectors("spec", &metav1.LabelSelector{}, nil, nil), "would skip every pod")
+	require.NoError(t, pods.ValidateSelectors("spec", build.App("web"), &metav1.LabelSelector{}, nil))
 }
