@@ -107,3 +107,15 @@ func TestNodekeeperCanChangeNothingElseInANodesStatus(t *testing.T) {
 		}
 	}
 }
+
+func TestAPodThatOnlyAPersonCanMoveGetsOneEvent(t *testing.T) {
+	h := functiontest.New(t)
+	h.Put(build.Node("n1"), build.Pod("debug", "n1", build.Bare), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{}))
+	h.Settle()
+	h.Advance(2 * time.Minute)
+	h.Settle()
+	events := h.Events(t, "debug")
+	require.Len(t, events, 1)
+	assert.Contains(t, events[0], "Warning NeedsPerson: cannot move Pod default/debug")
+	assert.Equal(t, []string{"Drain n1 Stuck"}, h.History(t))
+}

@@ -37,6 +37,23 @@ func TestATimedOutDrainStaysCordonedAndGoesOnWithMoreTime(t *testing.T) {
 	assert.Equal(t, []string{"set Draining on NodeDrain d", "evict Pod default/web-1"}, w.settle())
 }
 
+func TestATimedOutDrainForgetsThePodsThatHaveGone(t *testing.T) {
+	w := newWorld(t, pod("debug", build.Bare), pod("web-1"))
+	w.Put(build.PDB("web", "web", build.Counted(1, 1, 1)))
+	w.drain(spec{})
+	w.Advance(time.Hour)
+	w.settle()
+	require.Len(t, w.blockers("d"), 2)
+
+	w.Remove(t, pod("debug"))
+	w.settle()
+	require.Len(t, w.blockers("d"), 1)
+	assert.Contains(t, w.blockers("d")[0], "PDB default/web")
+	w.Remove(t, pod("web-1"))
+	w.settle()
+	assert.Equal(t, []string{"TimedOut: the pods that were in its way have gone since"}, w.blockers("d"))
+}
+
 func TestANodeThatIsEmptyIsDrainedHoweverLate(t *testing.T) {
 	w := newWorld(t)
 	w.start()

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"context"
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -14,7 +16,9 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/app"
 	"github.com/nodekeeper/nodekeeper/internal/app/settings"
+	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
@@ -101,4 +105,45 @@ func TestEveryScreenFitsEightyColumnsWithLongNames(t *testing.T) {
 			assert.LessOrEqual(t, utf8.RuneCountInString(line), 81, "%v: %s", args, line)
 		}
 	}
+}
+
+func TestStatusGoesByTheSettingsThatTheLeaderRunsWith(t *testing.T) {
+	r := functiontest.ForCommands(t)
+	r.Nodes("n1", "n2")
+	r.Put(build.ConfigMap(settings.ConfigMap, map[string]string{"NODEKEEPER_MAX_UNAVAILABLE": "2"}))
+	running := function.DefaultSettings()
+	running.MaxUnavailable = intstr.FromInt32(7)
+	ctx, stop := context.WithCancel(t.Context())
+	var election sync.WaitGroup
+	defer election.Wait()
+	defer stop()
+	election.Go(func() {
+		assert.NoError(t, engine.RunElection(ctx, r.Config, running, time.Minute, func(context.Context, time.Time) {}))
+	})
+
+	cluster.Eventually(t, "the leader's budget", func() bool {
+		out, _ := execute(t, r, "status")
+		return strings.Contains(out, "of 7 allowed") && strings.Contains(out, staleSettings)
+	})
+}
+
+func TestCheckHasAFailedMachineLookedUpAgain(t *testing.T) {
+	r := functiontest.ForCommands(t)
+	r.Nodes("n1", "n2")
+	lease := leading()
+	lease.Spec.HolderIdentity = new(engine.Identity("pod-1", function.Settings{}))
+	r.Put(lease, build.ConfigMap(settings.ConfigMap, map[string]string{"NODEKEEPER_PROVIDER": "http", "NODEKEEPER_HTTP_URL": "https://cloud.invalid"}))
+	r.Settle()
+	r.Cloud.Fail(http.StatusBadGateway)
+	r.Step("remedy", "n1")
+	r.Cloud.Fail(0)
+
+	askWithin = cluster.WaitLimit
+	defer func() { askWithin = time.Millisecond }()
+	check := launch(t, r.Kubeconfig, "", "check")
+	cluster.Eventually(t, "check to end", func() bool {
+		r.Settle("remedy")
+		return strings.Contains(check.output(), "provider")
+	})
+	assert.Contains(t, check.output(), "http has answered for all 2 nodes")
 }

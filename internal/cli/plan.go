@@ -25,7 +25,7 @@ func (o *operator) planCommand() *cobra.Command {
 	var group string
 	cmd := &cobra.Command{
 		Use:   "plan [NODE... | -l SELECTOR | --group NAME]",
-		Short: "Forecast a drain or a group's rollout, or audit which nodes could not be drained today",
+		Short: "Forecast a drain or a rollout, or audit every node",
 		Long: `Forecast a drain: what would happen to each pod, what would block it, and what would be lost.
 It changes nothing, and needs only read access: nodekeeper need not be installed.
 

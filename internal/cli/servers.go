@@ -43,7 +43,7 @@ func serverCommands(flags *clusterFlags, extensions app.Extensions) []*cobra.Com
 	source.Flags().StringSliceVar(&fallback, "fallback", nil, "functions whose steps the source takes itself when a send fails, or has no effect for 15s")
 
 	var patience time.Duration
-	preDelete := server("pre-delete", "Freeze everything and release every node, as the chart does before it is uninstalled", func(a *app.App, ctx context.Context, _ []string) error {
+	preDelete := server("pre-delete", "Freeze and release every node, as the chart's uninstall does", func(a *app.App, ctx context.Context, _ []string) error {
 		return a.PreDelete(ctx, patience)
 	})
 	preDelete.Flags().DurationVar(&patience, "timeout", 2*time.Minute, "how long to wait for the nodes")
@@ -52,8 +52,8 @@ func serverCommands(flags *clusterFlags, extensions app.Extensions) []*cobra.Com
 		server("run", "Run the source and every function in one process", withoutArgs((*app.App).Run)),
 		serve,
 		source,
-		server("classify", "Turn ApiServerSource and PingSource events into nodekeeper's, for K_SINK", withoutArgs((*app.App).Classify)),
-		server("webhook", "Serve the guard, which refuses to delete a Node that is still alive", withoutArgs((*app.App).Webhook)),
+		server("classify", "Turn Knative's stock events into nodekeeper's, for K_SINK", withoutArgs((*app.App).Classify)),
+		server("webhook", "Serve the guard, which refuses to delete a live Node", withoutArgs((*app.App).Webhook)),
 		preDelete,
 		{
 			Use: "sentinel NODE FILE", Short: "Keep a Node's condition RebootRequired True while a file exists", Args: cobra.ExactArgs(2),

@@ -8,9 +8,9 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-func TestTheLeaseHoldsNoHashOfASecret(t *testing.T) {
-	plain := fingerprint(function.Settings{})
-	assert.Equal(t, plain, fingerprint(function.Settings{NotifyURL: "slack://token@channel", PrometheusURL: "https://me:token@prometheus"}))
-	assert.Equal(t, plain, fingerprint(function.Settings{PrometheusToken: "token"}))
-	assert.NotEqual(t, plain, fingerprint(function.Settings{Repair: true}))
+func TestTheLeaseHoldsNoSecret(t *testing.T) {
+	plain := published(function.Settings{})
+	assert.Equal(t, plain, published(function.Settings{NotifyURL: "slack://token@channel", PrometheusURL: "https://me:token@prometheus"}))
+	assert.Equal(t, plain, published(function.Settings{PrometheusToken: "token"}))
+	assert.NotEqual(t, plain, published(function.Settings{Repair: true}))
 }

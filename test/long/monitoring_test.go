@@ -120,6 +120,8 @@ func TestWalkthroughInOneProcessAndEveryQueryOnItsMetrics(t *testing.T) {
 	await("NodekeeperNodeNeedsAPerson")
 
 	down := map[string]bool{s.AwaitAttached("db"): true, "db-1": true, "worker-1": true, "worker-2": true}
+	s.Partition(s.AwaitAttached("db"))
+	await("NodekeeperPodsNeedAPerson")
 	for node := range down {
 		s.Partition(node)
 	}

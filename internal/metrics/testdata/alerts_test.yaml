@@ -18,6 +18,7 @@ tests:
       - {series: nodekeeper_leader, values: 0+0x40}
       - {series: nodekeeper_storm_brake, values: 1+0x40}
       - {series: 'nodekeeper_node_waiting{node="db-1",function="failover"}', values: 1+0x40}
+      - {series: 'nodekeeper_node_needs_person{node="db-1",policy=""}', values: 1+0x40}
       - {series: 'nodekeeper_ready_orphan{node="edge-1"}', values: 1+0x40}
       - {series: 'nodekeeper_drain_blocked{drain="a",phase="Draining",reason="BarePod"}', values: 1+0x40}
       - {series: 'nodekeeper_drain_blocked{drain="b",phase="TimedOut",reason="DisruptionBudget"}', values: 1+0x40}
@@ -30,6 +31,8 @@ tests:
           - {labels: '{alertname="NodekeeperNotRunning"}', value: 1}
           - {labels: '{alertname="NodekeeperStormBrake"}', value: 1}
           - {labels: '{alertname="NodekeeperWaitsOnFailedNode"}', value: 1}
+          - {labels: '{alertname="NodekeeperPodsNeedAPerson"}', value: 1}
+          - {labels: '{alertname="NodekeeperNodeNeedsAPerson"}', value: 1}
           - {labels: '{alertname="NodekeeperReadyOrphan"}', value: 1}
           - {labels: '{alertname="NodekeeperDrainNeedsAPerson"}', value: 2}
           - {labels: '{alertname="NodekeeperProviderFailing"}', value: 1}

@@ -12,7 +12,7 @@ const (
 	AnnotationPoweredOff = "nodekeeper.io/powered-off"
 )
 
-// AnnotationDoNotDisrupt, on a pod, has drains wait until the pod has finished. It is "true", or a duration from the pod's start.
+// AnnotationDoNotDisrupt has drains wait until the pod that has it has finished. It is "true", or a duration from the pod's start.
 const AnnotationDoNotDisrupt = "nodekeeper.io/do-not-disrupt"
 
 // Node annotations that nodekeeper sets.
