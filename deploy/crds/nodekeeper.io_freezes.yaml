@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io

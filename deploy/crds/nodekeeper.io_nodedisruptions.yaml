@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -197,7 +197,7 @@ spec:
               what:
                 description: |-
                   What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
-                  An entry that only tells a person of a wait can also have Query or Request. Hook is for a DrainHook.
+                  An entry that only tells a person of a wait can also have Query, Request or Storm. Hook is for a DrainHook.
                   Outage is for a failed node's workloads, from when it fell silent until they served again.
                 type: string
             required:

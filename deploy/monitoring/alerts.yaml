@@ -24,7 +24,7 @@ groups:
           summary: More than half of the nodes are not Ready, so failover acts only on proof of power-off.
           runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-is-dead
       - alert: NodekeeperPodsNeedAPerson
-        expr: max by (node) (nodekeeper_node_needs_person{policy=""} and on (node) nodekeeper_node_waiting{function="failover"}) == 1
+        expr: max by (node) (nodekeeper_node_needs_person and on (node) nodekeeper_node_waiting{function="failover"}) == 1
         labels: {severity: critical}
         annotations:
           summary: Pods stay down on {{ $labels.node }} until a person acts. Run `nodekeeper why {{ $labels.node }}`.
@@ -55,7 +55,7 @@ groups:
           summary: NodeDrain {{ $labels.drain }} will not finish by itself. See its status.blockers.
           runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-drain-is-stuck
       - alert: NodekeeperNodeNeedsAPerson
-        expr: max by (node) (nodekeeper_node_needs_person) == 1
+        expr: max by (node) (nodekeeper_node_needs_person unless on (node) nodekeeper_node_waiting{function="failover"}) == 1
         labels: {severity: warning}
         annotations:
           summary: Only a person can end a wait on the node {{ $labels.node }}. Run `nodekeeper why {{ $labels.node }}`.

@@ -5,13 +5,17 @@ import (
 	"context"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/ledger"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -20,13 +24,13 @@ import (
 func New(env function.Env) function.Function {
 	return function.Function{
 		Name:           "brake",
-		Summary:        "Records when a storm begins and ends, so that the last nodes get time to come back.",
+		Summary:        "Records when a storm begins and ends, so that the last nodes get time to come back, and calls a person.",
 		Takes:          []event.Type{event.BrakeChanged},
 		About:          function.Cluster,
 		Remote:         true,
-		ClusterRules:   []rbacv1.PolicyRule{kube.Allow("list", "nodes")},
+		ClusterRules:   []rbacv1.PolicyRule{kube.Allow("list", "nodes"), kube.Allow("create", "nodedisruptions")},
 		NamespaceRules: []rbacv1.PolicyRule{ledger.Rule(nodes.InterruptionLedger)},
-		Plan:           function.Steps(recorder{env}.read, decide),
+		Plan:           function.Steps(recorder{env}.read, recorder{env}.decide),
 	}
 }
 
@@ -47,11 +51,18 @@ func (f recorder) read(ctx context.Context, r client.Reader, _ event.Data) (s st
 	return s, err
 }
 
-func decide(s state, now time.Time) function.Plan {
+func (f recorder) decide(s state, now time.Time) function.Plan {
 	if s.storm == s.recorded.InStorm() {
 		return function.Idle("no storm has begun or ended")
 	}
 	note := s.recorded.NoteStorm(s.storm, now)
 	note.InDryRun = true
-	return function.Plan{Actions: []function.Action{note}}
+	if !s.storm || f.Cluster != "" {
+		return function.Plan{Actions: []function.Action{note}}
+	}
+	// No node calls for itself in a storm, so this is the one call for all of them.
+	message := string(nodes.Storm) + ", so no pod moves without proof of power-off: see `nodekeeper status`, and run `nodekeeper fence NODE` for each machine that you know is off"
+	call := history.NeedsPerson(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "the cluster"}}, "Storm", text.Time(s.recorded.CalmSince()), message, now)
+	call.Independent, call.InDryRun = true, true
+	return function.Plan{Actions: []function.Action{call, note}}
 }

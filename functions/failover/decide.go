@@ -1,6 +1,7 @@
 package failover
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,6 +45,8 @@ func decide(s state, now time.Time) function.Plan {
 func (s state) decidePods(now time.Time) (plan function.Plan) {
 	proof, snapshot := s.evidence.Proof(now), snapshotOf(s.node)
 	waiting := map[string][]*corev1.Pod{}
+	// forPerson has those of the reasons that only a person can remove.
+	var forPerson []string
 	var early []*corev1.Pod
 	var earliest function.Plan
 	needsSnapshot := false
@@ -53,6 +56,7 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 		switch {
 		case snapshot != nil && s.mayReturn(c.Pod) && !pods.InSnapshot(snapshot, c.Pod):
 			reason := "came back to the failed node: stop " + pods.Owner(c.Pod) + " from tolerating its taints or naming it"
+			forPerson = append(forPerson, reason)
 			waiting[reason] = append(waiting[reason], c.Pod)
 		case policy == nil:
 			waiting[s.lacksProof()] = append(waiting[s.lacksProof()], c.Pod)
@@ -79,14 +83,19 @@ func (s state) decidePods(now time.Time) (plan function.Plan) {
 	if snapshot == nil && needsSnapshot {
 		plan.Actions = append(s.storeSnapshot(), plan.Actions...)
 	}
-	unfenced := s.whyUnfenced(proof)
-	if unfenced != "" && len(s.unselected) > 0 {
-		waiting[unfenced] = append(waiting[unfenced], s.unselected...)
+	for _, pod := range s.unselected {
+		if reason := s.whyStays(pod, proof); reason != "" {
+			waiting[reason], forPerson = append(waiting[reason], pod), append(forPerson, reason)
+		}
+	}
+	if len(waiting[s.lacksProof()]) > 0 {
+		forPerson = slices.Insert(forPerson, 0, s.lacksProof())
 	}
 	for _, reason := range slices.Sorted(maps.Keys(waiting)) {
 		plan.Waiting = append(plan.Waiting, text.List(pods.Names(waiting[reason]))+" "+reason)
 	}
-	s.explain(&plan, waiting[unfenced], unfenced, now)
+	why := cmp.Or(forPerson...)
+	s.explain(&plan, waiting[why], why, now)
 	if len(early) > 0 {
 		plan.Waiting = append(plan.Waiting, fmt.Sprintf("%s may go at %s, as the policy says", text.List(pods.Names(early)), text.Time(earliest.Again)))
 		plan.LookAgain(earliest.Again)
@@ -101,10 +110,13 @@ func (s state) lacksProof() string {
 	return safety.Cite(5, "must not run twice, and there is no proof of power-off: "+nodes.FenceAdvice(s.node))
 }
 
-// whyUnfenced says why only a person can get the node fenced, or is "".
-func (s state) whyUnfenced(proof nodes.Proof) string {
+// whyStays says why only a person can free a stateful pod that no policy selects, or is "".
+func (s state) whyStays(pod *corev1.Pod, proof nodes.Proof) string {
+	fence := slices.IndexFunc(s.node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == v1alpha1.TaintOutOfService })
 	switch {
-	case nodes.HasTaint(s.node, v1alpha1.TaintOutOfService), s.brake.Reason != "":
+	case fence >= 0 && pod.DeletionTimestamp == nil && pods.Tolerates(pod, s.node.Spec.Taints[fence]):
+		return "tolerates the fence: add a FailoverPolicy that selects it"
+	case fence >= 0, s.brake.Reason != "":
 	case proof == "":
 		return s.lacksProof()
 	case s.frozen != nil:
@@ -127,11 +139,12 @@ func (s state) explain(plan *function.Plan, stuck []*corev1.Pod, why string, now
 	}
 	var call, tell []function.Action
 	switch {
-	case len(stuck) == 0, nodes.HasFenceConfirmation(s.node) && s.frozen == nil:
+	case len(stuck) == 0, s.brake.Reason != "", nodes.HasFenceConfirmation(s.node) && why == s.lacksProof():
 	case now.Before(due):
 		plan.LookAgain(due)
 	default:
-		call = []function.Action{history.NeedsPerson(s.node, "Fence", outage(s.node), text.List(pods.Names(stuck))+" "+why, now)}
+		// The names are cut short, so that a notification has room for the command.
+		call = []function.Action{history.NeedsPerson(s.node, "Fence", outage(s.node)+why, text.Cut(text.List(pods.Names(stuck)), 180)+" "+why, now)}
 		reasons = slices.Insert(reasons, 0, nodes.NeedsPerson)
 		for _, pod := range stuck {
 			tell = append(tell, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "cannot fail over", "its node "+s.node.Name+" is down, and it "+why))

@@ -65,3 +65,16 @@ func TestAPersonIsCalledOnceForAPodThatOnlyTheyCanFree(t *testing.T) {
 		})
 	}
 }
+
+func TestAStormCallsAPersonOnce(t *testing.T) {
+	h, receiver := functiontest.New(t), functiontest.NewReceiver(t, "127.0.0.1")
+	h.Settings.NotifyURL = receiver.URL
+	h.Nodes("n1", "n2", "n3")
+	h.Put(build.Pod("db-0", "n1", build.Stateful), build.Pod("db-1", "n2", build.Stateful), build.Policy("db", 0, ""))
+	h.Fail("n1", "n2")
+	h.Settle()
+	h.Advance(time.Hour)
+	h.Settle()
+	assert.Equal(t, 1, receiver.Count("needs a person"))
+	assert.Equal(t, 1, receiver.Count("the storm brake is on"))
+}

@@ -30,7 +30,8 @@ var askWithin = 30 * time.Second
 // askAgain has nodekeeper look machines up now, since only it has the credentials. A cloud answers for all of its machines
 // or none, but each entry in a list can be wrong. Without the right to ask, the last answers have to do.
 func (i *installation) askAgain(ctx context.Context, asked sets.Set[string]) {
-	if i.leader == nil || i.leader.Version != version.Get() || i.config.ProviderName == "" {
+	// A release that does not publish its settings would not answer.
+	if i.leader == nil || (i.leader.Settings == nil && i.leader.Version != version.Get()) || i.config.ProviderName == "" {
 		return
 	}
 	listed := slices.Contains([]string{"redfish", "fence-agents"}, i.config.ProviderName)

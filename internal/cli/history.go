@@ -129,7 +129,7 @@ func describeOutage(s *screen.Screen, e v1alpha1.NodeDisruptionSpec, all []v1alp
 			waits, end = slices.Insert(waits, 0, outages.Span(wait.Since.Time, end)+" for "+cmp.Or(wait.For, "nodekeeper")), wait.Since.Time
 		}
 	}
-	for _, step := range all {
+	for _, step := range slices.SortedStableFunc(slices.Values(all), byCause) {
 		if isStepOf(e, step) {
 			steps = append(steps, "after "+outages.Span(e.StartedAt.Time, step.StartedAt.Time)+", "+describeStep(step))
 		}
@@ -141,6 +141,17 @@ func describeOutage(s *screen.Screen, e v1alpha1.NodeDisruptionSpec, all []v1alp
 	add("waited:", waits)
 	add("steps:", steps)
 	s.Table(2, rows)
+}
+
+// byCause orders the steps of one second: a call for a person, then a fence, and then a failover.
+func byCause(a, b v1alpha1.NodeDisruptionSpec) int {
+	rank := func(e v1alpha1.NodeDisruptionSpec) int {
+		if e.Outcome == v1alpha1.OutcomeNeedsPerson {
+			return -1
+		}
+		return slices.Index([]string{"Fence", "Failover"}, e.What)
+	}
+	return cmp.Or(a.StartedAt.Compare(b.StartedAt.Time), rank(a)-rank(b))
 }
 
 func describeStep(e v1alpha1.NodeDisruptionSpec) string {

@@ -157,7 +157,7 @@ func (s *summary) advise(node *corev1.Node, requests []*v1alpha1.NodeDrain) {
 	switch {
 	case s.Advice != "":
 	case nodes.HasTaint(node, v1alpha1.TaintOutOfService):
-		s.Advice = "mend the machine and power it on; the fence then comes off by itself"
+		s.Advice = "fix the machine and power it on; the fence then comes off by itself"
 	case holds:
 		s.Advice = "when the node may take pods again, run `nodekeeper release " + node.Name + "`"
 	case nodes.CordonedByHand(node) && len(requests) == 0:

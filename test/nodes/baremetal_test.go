@@ -120,7 +120,7 @@ func followThePage(t *testing.T, r rack) {
 
 	refused, err := r.Command(t, cluster.Program(t, "helm"), "uninstall", "nodekeeper", "--namespace", cluster.Namespace).CombinedOutput()
 	require.Error(t, err)
-	assert.Contains(t, string(refused), "n2 is fenced until it is Ready or deleted")
+	assert.Contains(t, string(refused), "no node was released: n2 is fenced")
 
 	r.bmcs["n2"].Start()
 	r.restore("n2")

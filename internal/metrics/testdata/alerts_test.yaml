@@ -32,7 +32,6 @@ tests:
           - {labels: '{alertname="NodekeeperStormBrake"}', value: 1}
           - {labels: '{alertname="NodekeeperWaitsOnFailedNode"}', value: 1}
           - {labels: '{alertname="NodekeeperPodsNeedAPerson"}', value: 1}
-          - {labels: '{alertname="NodekeeperNodeNeedsAPerson"}', value: 1}
           - {labels: '{alertname="NodekeeperReadyOrphan"}', value: 1}
           - {labels: '{alertname="NodekeeperDrainNeedsAPerson"}', value: 2}
           - {labels: '{alertname="NodekeeperProviderFailing"}', value: 1}

@@ -67,10 +67,12 @@ func (m Machine) proofGaps(settings function.Settings) []Gap {
 		return []Gap{{"the provider does not know the machine of " + m.Node.Name, "add that machine to the provider"}}
 	case !asks:
 		return []Gap{{"nothing can prove its machine off", install.Set(settings, "NODEKEEPER_PROVIDER") + " to one that can"}}
+	case status.Disputed, status.State == v1alpha1.MachineGone && nodes.Ready(m.Node):
+		return []Gap{{"the provider has called " + m.Node.Name + " off or gone while it ran, so its word is no proof", "correct the provider's account, region or list of machines"}}
 	case status.StateNow != "":
 		return []Gap{{"the provider cannot look up " + m.Node.Name, "`nodekeeper why " + m.Node.Name + "` has the cause"}}
 	case status.Warning != "":
-		return []Gap{{"of the machine " + m.Node.Name + ", " + status.Warning, "change its entry in the list of machines"}}
+		return []Gap{{m.Node.Name + " might not be proven off (" + status.Warning + ")", "change that machine's entry in the list of machines"}}
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func ask(ctx context.Context, lookup func(context.Context) (provider.Machine, er
 func (f Fallback) Lookup(ctx context.Context, first Method) (provider.Machine, error) {
 	if len(f) == 0 {
 		found, err := first.Lookup(ctx)
-		found.Warning = cmp.Or(found.Warning, "it has no fallback, so nothing proves it off if its BMC or hypervisor fails with it")
+		found.Warning = cmp.Or(found.Warning, "it has no fallback for a dead BMC or hypervisor")
 		return found, err
 	}
 	ctx, cancel := context.WithCancel(ctx)

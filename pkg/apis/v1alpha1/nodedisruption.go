@@ -62,7 +62,7 @@ type NodeDisruptionSpec struct {
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
 	// What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
-	// An entry that only tells a person of a wait can also have Query or Request. Hook is for a DrainHook.
+	// An entry that only tells a person of a wait can also have Query, Request or Storm. Hook is for a DrainHook.
 	// Outage is for a failed node's workloads, from when it fell silent until they served again.
 	What string `json:"what"`
 	// Drain names the NodeDrain, if there was one.

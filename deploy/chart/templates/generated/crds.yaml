@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -265,7 +265,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -588,7 +588,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -769,7 +769,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -989,7 +989,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1181,7 +1181,7 @@ spec:
               what:
                 description: |-
                   What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
-                  An entry that only tells a person of a wait can also have Query or Request. Hook is for a DrainHook.
+                  An entry that only tells a person of a wait can also have Query, Request or Storm. Hook is for a DrainHook.
                   Outage is for a failed node's workloads, from when it fell silent until they served again.
                 type: string
             required:
@@ -1206,7 +1206,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1995,7 +1995,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2697,7 +2697,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3390,7 +3390,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: e8c2b1b7
+    nodekeeper.io/schema: 934910d6
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io

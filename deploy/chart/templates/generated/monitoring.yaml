@@ -59,7 +59,7 @@ spec:
         runbook_url: {{ printf "%s#a-node-is-dead" .Values.monitoring.runbookURL | quote }}
         summary: Pods stay down on {{"{{"}} $labels.node }} until a person acts. Run `nodekeeper
           why {{"{{"}} $labels.node }}`.
-      expr: max by (node) (nodekeeper_node_needs_person{policy=""} and on (node) nodekeeper_node_waiting{function="failover"})
+      expr: max by (node) (nodekeeper_node_needs_person and on (node) nodekeeper_node_waiting{function="failover"})
         == 1
       labels:
         severity: critical
@@ -99,7 +99,8 @@ spec:
         runbook_url: {{ printf "%s#a-node-needs-a-person" .Values.monitoring.runbookURL | quote }}
         summary: Only a person can end a wait on the node {{"{{"}} $labels.node }}. Run
           `nodekeeper why {{"{{"}} $labels.node }}`.
-      expr: max by (node) (nodekeeper_node_needs_person) == 1
+      expr: max by (node) (nodekeeper_node_needs_person unless on (node) nodekeeper_node_waiting{function="failover"})
+        == 1
       labels:
         severity: warning
     - alert: NodekeeperFailoverFrozen
