@@ -115,7 +115,7 @@ func followThePage(t *testing.T, r rack) {
 	cluster.Eventually(t, "the outage to end", func() bool { return r.Outages(t, "n2")[0].Ended })
 	told := r.shell(commands[last])
 	assert.Regexp(t, `db-0: down for \S+; moved to `+moved.Spec.NodeName, told)
-	assert.Contains(t, told, "for a person")
+	assert.Regexp(t, `(?s)for Kubernetes to mark the node.*for proof that the machine is off.*a person was called`, told)
 	assert.Equal(t, []string{"n2", moved.Spec.NodeName}, r.writers("db"))
 
 	refused, err := r.Command(t, cluster.Program(t, "helm"), "uninstall", "nodekeeper", "--namespace", cluster.Namespace).CombinedOutput()
