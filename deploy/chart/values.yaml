@@ -1,21 +1,22 @@
 image:
   # Where `make image` has pushed it.
   repository: ""
-  # A release's chart has its own version as the default. It may end in @sha256:DIGEST. Give a number with --set-string.
+  # In a released chart, the default is the chart's version. The provider fence-agents needs VERSION-fence-agents.
+  # It may end in @sha256:DIGEST. Give a number with --set-string.
   tag: ""
   # Names of Secrets in the release's namespace, and in nodekeeper-sentinel if that is enabled.
   pullSecrets: []
 
-# The settings in docs/reference/settings.md, but for the namespace and the ports; and the clouds' own variables.
-# A change restarts the pods. They check the values, and one that is wrong keeps the new pods from starting.
+# Any setting in docs/reference/settings.md, except the namespace, the ports and NODEKEEPER_INSTALLED_BY. The clouds' own
+# variables go here too. A change restarts the pods, and a bad value keeps the new ones from starting.
 #   NODEKEEPER_PROVIDER: aws
 #   NODEKEEPER_MAX_UNAVAILABLE: 2
 #   AWS_REGION: eu-west-1
 settings: {}
 
-# Variables for the pods that call the provider, kept in the Secret nodekeeper-provider. Or make that Secret yourself.
+# The provider's secrets, such as NODEKEEPER_FENCE_MACHINES, kept in the Secret nodekeeper-provider. Or make that Secret yourself.
 credentials: {}
-# Where notifications go, kept in the Secret nodekeeper-notify. Or make that Secret yourself.
+# The shoutrrr URL that notifications go to, kept in the Secret nodekeeper-notify. Or make that Secret yourself.
 notifyURL: ""
 # The bearer token for NODEKEEPER_PROMETHEUS_URL, kept in the Secret nodekeeper-prometheus. Or make that Secret yourself.
 prometheusToken: ""
@@ -35,10 +36,10 @@ guard:
   resources:
     requests: {cpu: 20m, memory: 64Mi}
 
-# These five are for both Deployments, and not for Knative's Services.
+# The next five values apply to both Deployments, but not to Knative's Services.
 nodeSelector: {kubernetes.io/os: linux}
 tolerations: []
-# Terms of your own replace this one, so repeat it in each.
+# Your own terms replace this one. Repeat it in each, to stay off virtual-kubelet Nodes.
 affinity:
   nodeAffinity:
     requiredDuringSchedulingIgnoredDuringExecution:
@@ -56,6 +57,7 @@ hooks: {enabled: false}
 maintenance: {enabled: false}
 # A DaemonSet, in the namespace nodekeeper-sentinel, that reports /var/run/reboot-required.
 sentinel: {enabled: false}
+# Limits who can reach nodekeeper's pods. SECURITY.md says which namespaces to label.
 networkPolicies: {enabled: false}
 # Runs the functions as Knative Services. It needs Knative Serving and Eventing.
 knative: {enabled: false}
