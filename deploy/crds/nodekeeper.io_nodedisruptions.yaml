@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 934910d6
+    nodekeeper.io/schema: 1007c902
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -133,6 +133,10 @@ spec:
                           format: date-time
                           pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
+                        stateful:
+                          description: Stateful says that it has a fixed identity
+                            or a lasting volume.
+                          type: boolean
                         templateHash:
                           description: TemplateHash is set for a Deployment's pod.
                           type: string

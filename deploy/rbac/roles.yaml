@@ -2043,6 +2043,12 @@ rules:
   - freezes
   verbs:
   - list
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

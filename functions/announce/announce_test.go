@@ -2,6 +2,7 @@ package announce_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,7 +48,7 @@ func TestTheConditionsFollowARebootAndGoWithIt(t *testing.T) {
 	h.Advance(time.Hour)
 	h.Settle()
 	assert.Equal(t, []string{"DrainInProgress", "MaintenancePlanned"}, announced(h))
-	assert.Len(t, h.Events(t, "web-1"), 2, "it is told once, and then evicted")
+	assert.Equal(t, 1, strings.Count(strings.Join(h.Events(t, "web-1"), ""), "MaintenancePlanned"))
 
 	h.ShutDown()
 	h.Settle("drain")

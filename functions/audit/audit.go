@@ -18,7 +18,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// period is how often the FailoverPolicies are held against the pods. Watching those would cost too much.
+// period is how often the objects are held against the nodes and pods, besides when one is edited. Watching those would cost too much.
 const period = 5 * time.Minute
 
 // New returns the function.
@@ -42,27 +42,18 @@ type auditor struct{ function.Env }
 
 func (f auditor) plan(ctx context.Context, r client.Reader, _ function.Request, now time.Time) (function.Plan, error) {
 	all, err := coverage.Objects(ctx, r)
-	if err != nil {
-		return function.Plan{}, err
+	if err != nil || len(all) == 0 {
+		return function.Idle("there is no policy, group or hook"), err
 	}
-	policies := slices.DeleteFunc(slices.Clone(all), func(found coverage.Finding) bool { return !found.SelectsPods() })
-	plan := function.Plan{Urgency: function.Soon, Idle: "the warnings are up to date"}
-	plan.Actions, err = f.updates(ctx, r, slices.DeleteFunc(all, coverage.Finding.SelectsPods))
-	if err != nil || len(policies) == 0 {
-		return plan, err
+	look := function.Action{Action: event.Action{Verb: "audit", Object: "the policies, groups and hooks"}, Quiet: true}
+	for _, found := range all {
+		look.Basis += fmt.Sprint(found.Object.GetUID(), found.Object.GetGeneration())
 	}
-
-	others := plan
-	look := function.Action{Action: event.Action{Verb: "audit", Object: "the FailoverPolicies"}, Quiet: true}
-	for _, p := range policies {
-		look.Basis += fmt.Sprint(p.Object.GetUID(), p.Object.GetGeneration())
-	}
-	plan.Actions, plan.Tick = append(slices.Clone(plan.Actions), look), now.Truncate(period)
-	plan.Again = plan.Tick.Add(period)
+	tick := now.Truncate(period)
+	plan := function.Plan{Urgency: function.Soon, Actions: []function.Action{look}, Tick: tick, Again: tick.Add(period)}
 	plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
-		more, err := f.updates(ctx, r, policies)
-		others.Actions = append(slices.Clip(others.Actions), more...)
-		return others, err
+		actions, err := f.updates(ctx, r, all)
+		return function.Plan{Actions: actions, Idle: "the warnings are up to date"}, err
 	}
 	return plan, nil
 }

@@ -64,7 +64,7 @@ func (f drainer) plan(ctx context.Context, r client.Reader, req function.Request
 		return function.Plan{}, err
 	}
 	plan := f.decide(s, now)
-	if len(plan.Actions) == 0 && s.node != nil && drains.StateOf(s.drain) == drains.TimedOut {
+	if len(plan.Actions) == 0 && s.drain != nil && f.Cluster == "" && drains.StateOf(s.drain) == drains.TimedOut {
 		plan.Actions, err = forgetGonePods(ctx, r, s.drain, now)
 	}
 	return plan, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -143,8 +144,8 @@ func (s state) explain(plan *function.Plan, stuck []*corev1.Pod, why string, now
 	case now.Before(due):
 		plan.LookAgain(due)
 	default:
-		// The names are cut short, so that a notification has room for the command.
-		call = []function.Action{history.NeedsPerson(s.node, "Fence", outage(s.node)+why, text.Cut(text.List(pods.Names(stuck)), 180)+" "+why, now)}
+		// The function remedy calls for a missing proof too, on the same occasion. The names are cut short, so that a notification has room for the command.
+		call = []function.Action{history.NeedsPerson(s.node, "Fence", outage(s.node)+strings.TrimPrefix(why, s.lacksProof()), text.Cut(text.List(pods.Names(stuck)), 180)+" "+why, now)}
 		reasons = slices.Insert(reasons, 0, nodes.NeedsPerson)
 		for _, pod := range stuck {
 			tell = append(tell, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "cannot fail over", "its node "+s.node.Name+" is down, and it "+why))

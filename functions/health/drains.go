@@ -51,6 +51,15 @@ func (n nodeDecision) isUrgent() bool {
 	})
 }
 
+// isNearDeadline reports whether the rule's drain would be urgent as soon as it was made.
+func (n nodeDecision) isNearDeadline(name string) bool {
+	rule := n.Rule(name)
+	if rule == nil || rule.Deadline(n.node) == nil {
+		return false
+	}
+	return !n.before(drains.UrgentAt(drains.WithTemplate(v1alpha1.NodeDrainSpec{Deadline: rule.Deadline(n.node)}, n.Spec.Drain)))
+}
+
 // hurry makes the drain that holds the node urgent, if its machine has since been found to be about to go.
 func (n nodeDecision) hurry(hold *v1alpha1.NodeDrain) {
 	if drains.Finished(hold) || !n.isUrgent() {
@@ -71,8 +80,8 @@ func (n nodeDecision) create(wanted *v1alpha1.HealthDrain) {
 			spec.Deadline = rule.Deadline(n.node)
 		}
 	}
-	urgentAt := drains.UrgentAt(drains.WithTemplate(spec, n.Spec.Drain))
-	if obstacle := cmp.Or(n.suspect[wanted.Rule], n.obstacle(spec.Urgent || (!urgentAt.IsZero() && !n.before(urgentAt)))); obstacle != "" {
+
+	if obstacle := cmp.Or(n.suspect[wanted.Rule], n.obstacle(spec.Urgent || (isHold && n.isNearDeadline(wanted.Rule)))); obstacle != "" {
 		n.Message = obstacle
 		return
 	}

@@ -162,7 +162,7 @@ func (n nodeDecision) takeOut() {
 	if fault == nil {
 		return
 	}
-	obstacle := n.obstacle(n.isUrgent())
+	obstacle := n.obstacle(n.isUrgent() || n.isNearDeadline(fault.Rule))
 	if obstacle == "" && len(n.status.TakenOut) >= int(*n.Spec.MaxPerHour) {
 		obstacle = "the policy's maxPerHour is reached"
 	}

@@ -127,8 +127,8 @@ func decide(s state, now time.Time) function.Plan {
 	}
 	perNode, kept := map[string]int{}, current.Len()
 	for _, e := range slices.Backward(s.entries) {
-		// The entry of a drain that still exists, or of pods that are still down, would only be made again.
-		if current.Has(e.Name) || (e.Spec.Outcome == v1alpha1.OutcomeDown && now.Before(e.Spec.StartedAt.Add(maxAge))) {
+		// The entry of a drain that still exists, or of a node that is still down, would only be made again.
+		if current.Has(e.Name) || (e.Spec.Outage != nil && e.Spec.Outage.NodeBackAt == nil && now.Before(e.Spec.StartedAt.Add(maxAge))) {
 			continue
 		}
 		expires := e.Spec.ChangedAt.Add(maxAge)

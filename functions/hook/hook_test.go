@@ -93,7 +93,7 @@ var (
 func TestBeforeTheCordonAFailureIsTriedAgainAndTheNodeIsUntouched(t *testing.T) {
 	s := newFixture(t, v1alpha1.BeforeCordon)
 	s.Epoch = time.Now().Truncate(time.Second)
-	version := s.Node("n1").ResourceVersion
+
 	s.request("n1", hold)
 	var last string
 	for _, backoff := range []time.Duration{5 * time.Second, 10 * time.Second} {
@@ -107,7 +107,8 @@ func TestBeforeTheCordonAFailureIsTriedAgainAndTheNodeIsUntouched(t *testing.T) 
 		require.Empty(t, s.RunningHooks())
 		s.Advance(time.Second)
 	}
-	assert.Equal(t, version, s.Node("n1").ResourceVersion, "the Node was written")
+	assert.False(t, s.Node("n1").Spec.Unschedulable)
+	assert.Empty(t, s.Node("n1").Annotations)
 
 	s.Exit(s.pod(), 0, "")
 	s.expect("n1", v1alpha1.PhaseDrained, "")

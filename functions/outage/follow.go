@@ -24,9 +24,11 @@ import (
 )
 
 const (
-	// A pod that has no replacement after replacedWithin was scaled down. One that is not Ready after readyWithin has another fault.
-	replacedWithin, readyWithin = 10 * time.Minute, 7 * 24 * time.Hour
-	maxWaits                    = 20
+	// replacedWithin is how long a pod's controller has to make another.
+	replacedWithin = 10 * time.Minute
+	// scheduledWithin leaves an autoscaler the time to add a node.
+	scheduledWithin = 3 * time.Minute
+	maxWaits        = 20
 )
 
 // follow brings an entry up to date, and returns when time alone would change it. Node is nil if it has been deleted.
@@ -43,17 +45,17 @@ func (f follower) follow(ctx context.Context, r client.Reader, e *v1alpha1.NodeD
 	}
 	var timer function.Plan
 	var first *corev1.Pod
-	waiting := -1
+	waiting, search := -1, finder{r, map[[2]string][]*corev1.Pod{}}
 	for i := range e.Outage.Pods {
 		p := &e.Outage.Pods[i]
 		if p.ServingAt != nil {
 			continue
 		}
-		old, err := followPod(ctx, r, e, p, node, at)
+		old, err := search.followPod(ctx, e, p, node, at)
 		if err != nil {
 			return again, err
 		}
-		limit := e.StartedAt.Add(readyWithin)
+		limit := e.StartedAt.Add(outages.FollowedFor)
 		if p.GoneAt != nil && p.Replacement == "" {
 			limit = p.GoneAt.Add(replacedWithin)
 		}
@@ -69,14 +71,28 @@ func (f follower) follow(ctx context.Context, r client.Reader, e *v1alpha1.NodeD
 		end(e, at)
 		return again, nil
 	}
-	wait, err := f.waitOf(ctx, r, e.Outage.Pods[waiting], first, node, now)
+	p := e.Outage.Pods[waiting]
+	wait, err := f.waitOf(ctx, r, p, first, node, now)
+	if p.Stateful && p.Replacement != "" && p.Node == "" {
+		if due := p.GoneAt.Add(scheduledWithin); now.Before(due) {
+			timer.LookAgain(due)
+		} else {
+			wait = outages.NoRoom
+		}
+	}
 	noteWait(e.Outage, wait, at)
 	return timer.Again, err
 }
 
+// finder lists the pods of each namespace and template hash only once.
+type finder struct {
+	client.Reader
+	listed map[[2]string][]*corev1.Pod
+}
+
 // followPod notes what has become of a pod, and returns it if it is still there.
-func followPod(ctx context.Context, r client.Reader, e *v1alpha1.NodeDisruptionSpec, p *v1alpha1.DownPod, node *corev1.Node, now metav1.Time) (*corev1.Pod, error) {
-	old, err := kube.Find[corev1.Pod](ctx, r, p.Namespace, p.Name)
+func (r finder) followPod(ctx context.Context, e *v1alpha1.NodeDisruptionSpec, p *v1alpha1.DownPod, node *corev1.Node, now metav1.Time) (*corev1.Pod, error) {
+	old, err := kube.Find[corev1.Pod](ctx, r.Reader, p.Namespace, p.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +101,7 @@ func followPod(ctx context.Context, r client.Reader, e *v1alpha1.NodeDisruptionS
 	case old != nil && old.UID != p.UID:
 		old = nil
 	case old == nil || old.DeletionTimestamp != nil:
-		if current, err = findReplacement(ctx, r, e, p); err != nil {
+		if current, err = r.findReplacement(ctx, e, p); err != nil {
 			return nil, err
 		}
 	case node == nil || outages.Down(node):
@@ -111,7 +127,7 @@ func followPod(ctx context.Context, r client.Reader, e *v1alpha1.NodeDisruptionS
 }
 
 // findReplacement returns a new pod of the same workload that stands for no other. A StatefulSet's has the same name.
-func findReplacement(ctx context.Context, r client.Reader, e *v1alpha1.NodeDisruptionSpec, p *v1alpha1.DownPod) (*corev1.Pod, error) {
+func (r finder) findReplacement(ctx context.Context, e *v1alpha1.NodeDisruptionSpec, p *v1alpha1.DownPod) (found *corev1.Pod, err error) {
 	if strings.HasPrefix(p.Owner, "StatefulSet ") {
 		return nil, nil
 	}
@@ -119,9 +135,11 @@ func findReplacement(ctx context.Context, r client.Reader, e *v1alpha1.NodeDisru
 	if p.TemplateHash != "" {
 		options = append(options, client.MatchingLabels{appsv1.DefaultDeploymentUniqueLabelKey: p.TemplateHash})
 	}
-	all, err := pods.List(ctx, r, options...)
-	var found *corev1.Pod
-	for _, pod := range all {
+	key := [2]string{p.Namespace, p.TemplateHash}
+	if r.listed[key] == nil {
+		r.listed[key], err = pods.List(ctx, r.Reader, options...)
+	}
+	for _, pod := range r.listed[key] {
 		standsForOther := func(other v1alpha1.DownPod) bool {
 			return other.UID == pod.UID || (other.UID != p.UID && other.Namespace == pod.Namespace && slices.Contains([]string{other.Name, other.Replacement}, pod.Name))
 		}
@@ -169,14 +187,14 @@ func noteWait(o *v1alpha1.Outage, wait string, now metav1.Time) {
 	}
 }
 
-// end dates the end by the last pod to serve. A pod that was never replaced is no longer wanted, and does not count.
+// end dates the end by the last pod to serve. A stateless pod that was never replaced is taken to have been scaled down.
 func end(e *v1alpha1.NodeDisruptionSpec, now metav1.Time) {
 	e.Ended, e.Outcome, e.ChangedAt = true, v1alpha1.OutcomeRecovered, e.StartedAt
 	var lines []string
 	for _, p := range e.Outage.Pods {
 		lines = append(lines, p.Namespace+"/"+p.Name+": "+outages.Describe(*e, p))
 		last := cmp.Or(p.ServingAt, p.GoneAt)
-		if p.ServingAt == nil && (p.GoneAt == nil || p.Replacement != "") {
+		if p.ServingAt == nil && (p.Stateful || p.GoneAt == nil || p.Replacement != "") {
 			e.Outcome, last = v1alpha1.OutcomeNotRecovered, &now
 		}
 		if e.ChangedAt.Before(last) {

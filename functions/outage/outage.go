@@ -3,17 +3,21 @@ package outage
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/outages"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -32,6 +36,7 @@ func New(env function.Env) function.Function {
 			kube.Allow("get list", "pods"),
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("list", "freezes"),
+			kube.Allow("create", "events"),
 		),
 		NamespaceRules: []rbacv1.PolicyRule{nodes.InterruptionRule()},
 		Plan:           follower{env}.plan,
@@ -41,7 +46,7 @@ func New(env function.Env) function.Function {
 type follower struct{ function.Env }
 
 func (f follower) plan(ctx context.Context, r client.Reader, req function.Request, now time.Time) (function.Plan, error) {
-	plan := function.Idle("no outage is under way")
+	plan := function.Plan{Urgency: function.Soon, Idle: "no outage is under way"}
 	entries, err := outages.OfNode(ctx, r, req.Node)
 	if err != nil || f.DryRun {
 		return plan, err
@@ -60,6 +65,9 @@ func (f follower) plan(ctx context.Context, r client.Reader, req function.Reques
 			return plan, err
 		}
 		plan.LookAgain(again)
+		if outages.NeedsPerson(after.Spec) && !outages.NeedsPerson(entries[i].Spec) {
+			plan.Actions = append(plan.Actions, callForRoom(ctx, r, after, now)...)
+		}
 		for _, update := range function.Patch("report on", &entries[i], after, "the outage has moved on") {
 			update.Quiet, update.Basis = true, update.Basis+entries[i].ResourceVersion
 			plan.Actions = append(plan.Actions, update)
@@ -69,6 +77,19 @@ func (f follower) plan(ctx context.Context, r client.Reader, req function.Reques
 		return plan, nil
 	}
 	return f.open(ctx, r, plan, node, now)
+}
+
+func callForRoom(ctx context.Context, r client.Reader, entry *v1alpha1.NodeDisruption, now time.Time) []function.Action {
+	e := entry.Spec
+	p := e.Outage.Pods[slices.IndexFunc(e.Outage.Pods, func(p v1alpha1.DownPod) bool { return p.Stateful && p.Replacement != "" && p.Node == "" })]
+	name := p.Namespace + "/" + p.Replacement
+	message := "it has left its failed node " + e.NodeName + ", but no other can take it: see `nodekeeper why pod/" + name + "`"
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: e.NodeName, UID: e.NodeUID}}
+	actions := []function.Action{history.NeedsPerson(node, "Failover", entry.Name, name+": "+message, now)}
+	if pod, _ := kube.Find[corev1.Pod](ctx, r, p.Namespace, p.Replacement); pod != nil {
+		actions = append(actions, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "cannot fail over", message))
+	}
+	return actions
 }
 
 // open leaves out a node that was drained for this, and a storm, in which the pods are probably serving.

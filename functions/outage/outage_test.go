@@ -1,6 +1,7 @@
 package outage_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -87,6 +88,21 @@ func TestAPodThatIsFailedOverAtOnceIsStillFollowed(t *testing.T) {
 	h.Advance(11 * time.Minute)
 	h.Settle()
 	assert.Contains(t, h.Outages(t, "n1")[0].Message, "default/db-0: deleted, and not replaced")
+	assert.Equal(t, v1alpha1.OutcomeNotRecovered, h.Outages(t, "n1")[0].Outcome)
+}
+
+func TestAPersonIsCalledIfNoNodeCanTakeTheDatabase(t *testing.T) {
+	h := newCluster(t)
+	h.Put(build.Policy("db", 0, v1alpha1.PowerOffNever))
+	h.Fail("n1")
+	h.Settle()
+	h.Add(t, build.Pod("db-0", "", build.Stateful))
+	h.Settle()
+	require.NotContains(t, h.History(t), "Failover n1 NeedsPerson")
+	h.Advance(4 * time.Minute)
+	h.Settle()
+	assert.Contains(t, h.History(t), "Failover n1 NeedsPerson")
+	assert.Contains(t, strings.Join(h.Events(t, "db-0"), ""), "no other can take it")
 }
 
 func TestEachReplicaHasAReplacementOfItsOwn(t *testing.T) {

@@ -20,10 +20,12 @@ func (d *decision) observe() {
 	if d.unclaimed {
 		state = v1alpha1.MachineUnclaimed
 	}
-	d.status.Disputed = isOff(state) && d.disputed() || state == v1alpha1.MachineUnknown && d.status.Disputed
-	if state != d.status.State {
-		d.status.State, d.status.Since = state, new(metav1.NewTime(d.answered().Time).Rfc3339Copy())
+	d.status.Disputed = isOff(state) && d.disputed() || (d.machine.Partial || state == v1alpha1.MachineUnknown) && d.status.Disputed
+	// A BMC that misses an answer now and then must not keep putting a repair off.
+	if state != d.status.State && (!mayRun(state) || !mayRun(d.status.State)) {
+		d.status.Since = new(metav1.NewTime(d.answered().Time).Rfc3339Copy())
 	}
+	d.status.State = state
 	d.status.ProviderState, d.status.Silence, d.status.Message = text.Cut(d.machine.Detail, 128), "", ""
 	d.status.StateNow, d.status.LastSeenAt = "", nil
 	// While it is off, a machine's second method is not waited for.
@@ -81,6 +83,10 @@ func (d *decision) observeFailure() {
 	if d.status.State == v1alpha1.MachineRunning && d.status.LastSeenAt != nil && d.lease != nil && d.lease.RenewedAfter(d.status.LastSeenAt.Time) {
 		d.status.LastSeenAt = new(metav1.NewTime(d.lease.RenewedAt()).Rfc3339Copy())
 	}
+}
+
+func mayRun(state v1alpha1.MachineState) bool {
+	return state == v1alpha1.MachineRunning || state == v1alpha1.MachineUnknown
 }
 
 func isOff(state v1alpha1.MachineState) bool {

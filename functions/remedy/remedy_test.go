@@ -232,7 +232,7 @@ func (a *answering) Lookup(_ context.Context, node provider.Node) (provider.Mach
 	if node.Name != "n1" {
 		return provider.Machine{State: provider.Running}, nil
 	}
-	return provider.Machine{State: a.state}, a.err
+	return provider.Machine{State: a.state, Partial: true}, a.err
 }
 
 func TestAnOutletThatWasOffUnderARunningMachineIsNoProofLater(t *testing.T) {
@@ -242,7 +242,7 @@ func TestAnOutletThatWasOffUnderARunningMachineIsNoProofLater(t *testing.T) {
 	after(t, r, 0, "n1")
 
 	r.Fail("n1")
-	for _, state := range []provider.State{provider.Unknown, provider.Stopped, provider.Stopped, provider.Stopped} {
+	for _, state := range []provider.State{provider.Running, provider.Unknown, provider.Stopped, provider.Stopped, provider.Stopped} {
 		*p = answering{state: state}
 		after(t, r, 10*time.Second, "n1")
 		r.Settle()

@@ -55,12 +55,12 @@ func (d *decision) repair() {
 	state, last := d.status.State, d.status.Repair
 	offDuringRestart := last != nil && last.Operation == string(provider.Restart) && state == v1alpha1.MachineStopped
 	// A power-off ends a repair. If the machine is started again, what follows is a new one, under the caps.
-	mayRun := state == v1alpha1.MachineRunning || state == v1alpha1.MachineUnknown
-	started := last != nil && last.Operation == string(provider.PowerOff) && mayRun && d.record.Status.State != state
+
+	started := last != nil && last.Operation == string(provider.PowerOff) && mayRun(state) && !mayRun(d.record.Status.State)
 	if state == v1alpha1.MachineGone || started {
 		d.status.Repair, last = nil, nil
 	}
-	if !mayRun && !offDuringRestart {
+	if !mayRun(state) && !offDuringRestart {
 		return
 	}
 	op := d.nextRepair(offDuringRestart)

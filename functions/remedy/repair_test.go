@@ -70,8 +70,11 @@ func TestAMachineThatOnlyItsOutletsAnswerForIsPoweredOff(t *testing.T) {
 	r := withFailedNode(t, 2)
 	r.Cloud.Set(cloud.Machine{Name: "n1", State: provider.Unknown, Cannot: []provider.Operation{provider.Restart}})
 	after(t, r, 0, "n1")
+	r.Cloud.Set(cloud.Machine{Name: "n1", State: provider.Running})
+	after(t, r, patience/2, "n1")
 	assert.Empty(t, r.Operations())
-	after(t, r, patience, "n1")
+	r.Cloud.Set(cloud.Machine{Name: "n1", State: provider.Unknown, Cannot: []provider.Operation{provider.Restart}})
+	after(t, r, patience/2+time.Second, "n1")
 	assert.Equal(t, []string{"PowerOff n1"}, r.Operations())
 }
 

@@ -13,12 +13,12 @@ import (
 )
 
 func TestOldMachinesAreReplacedAFewAtATime(t *testing.T) {
-	s := newFixture(t, spec{Size: size(4), MaxAge: span(time.Hour), MaxUnavailable: atOnce(2)}, "w1 w2 w3 w4")
+	s := newFixture(t, spec{Size: size(4), MaxAge: span(2 * time.Hour), MaxUnavailable: atOnce(2)}, "w1 w2 w3 w4")
 	s.Put(build.Pod("job-1", "w1", protected))
 	s.run()
 	assert.Empty(t, s.Operations())
 
-	s.Advance(61 * time.Minute)
+	s.Advance(121 * time.Minute)
 	s.run()
 	assert.Equal(t, []string{"Create g-new-1", "Create g-new-2"}, s.Operations())
 	assert.Equal(t, int32(4), s.status().Outdated)
@@ -45,9 +45,9 @@ func TestNoReplacementIsOrderedForAnOldMachineThatCannotGo(t *testing.T) {
 		"a failure":      func(s fixture) { s.Fail("w1") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newFixture(t, spec{Size: size(1), MaxAge: span(time.Hour)}, "w1")
+			s := newFixture(t, spec{Size: size(1), MaxAge: span(2 * time.Hour)}, "w1")
 			hold(s)
-			s.Advance(2 * time.Hour)
+			s.Advance(3 * time.Hour)
 			s.scale()
 			assert.Empty(t, s.Operations())
 			assert.NotEmpty(t, s.status().Waiting)
@@ -57,5 +57,5 @@ func TestNoReplacementIsOrderedForAnOldMachineThatCannotGo(t *testing.T) {
 
 func TestMaxAgeNeedsASize(t *testing.T) {
 	h := functiontest.New(t)
-	assert.ErrorContains(t, h.Create(t.Context(), build.Group("g", spec{MaxAge: span(time.Hour)})), "maxAge needs size")
+	assert.ErrorContains(t, h.Create(t.Context(), build.Group("g", spec{MaxAge: span(2 * time.Hour)})), "maxAge needs size")
 }

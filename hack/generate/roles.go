@@ -117,11 +117,11 @@ func account(name string) *corev1.ServiceAccount {
 	}
 }
 
-// fallbackRoles lends the source the roles of the functions that a failover needs, and of the one that ends it.
+// fallbackRoles lends the source the roles of the functions that a failover needs, and of those that end it and tell of it.
 func fallbackRoles() ([]byte, error) {
 	var objects []runtime.Object
 	for _, f := range functions.All(function.Env{}) {
-		if !slices.Contains([]string{"record", "remedy", "fence", "failover", "cleanup", "release", "brake"}, f.Name) {
+		if !slices.Contains([]string{"record", "remedy", "fence", "failover", "cleanup", "release", "brake", "outage", "notify"}, f.Name) {
 			continue
 		}
 		name, role := access.Source+"-"+f.Name, "nodekeeper-"+f.Name

@@ -23,6 +23,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/invalid"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/internal/model/outages"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -109,7 +110,7 @@ func (g gauges) nodes(ctx context.Context, cache client.Reader, settings functio
 	}
 }
 
-// openCalls returns the nodes for which a repair or a group has called a person, and still waits for the same thing.
+// openCalls returns the nodes for which a repair, a group or an outage has called a person, and still waits for the same thing.
 func openCalls(ctx context.Context, cache client.Reader) sets.Set[string] {
 	waits, called := sets.New[string](), sets.New[string]()
 	all, _ := groups.List(ctx, cache)
@@ -120,6 +121,9 @@ func openCalls(ctx context.Context, cache client.Reader) sets.Set[string] {
 	}
 	entries, _ := history.List(ctx, cache)
 	for _, e := range entries {
+		if outages.NeedsPerson(e.Spec) {
+			called.Insert(e.Spec.NodeName)
+		}
 		if e.Spec.Outcome != v1alpha1.OutcomeNeedsPerson {
 			continue
 		}

@@ -135,7 +135,7 @@ func (a *App) noteDowntime(ctx context.Context, cause nodes.Cause, since time.Ti
 // PreDelete has the running nodekeeper release every node.
 func (a *App) PreDelete(ctx context.Context, patience time.Duration) error {
 	if err := uninstall.ReleaseAll(ctx, a.client, patience); err != nil {
-		return err
+		return fmt.Errorf("%w\nuninstall it again later; or, to keep it, `helm rollback` to its last revision, since Helm will not upgrade it until then", err)
 	}
 	a.log.InfoContext(ctx, "no node is held, and everything is frozen for ten minutes or more; if nodekeeper is to stay, run `nodekeeper unfreeze uninstalling`")
 	return nil

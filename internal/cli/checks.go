@@ -45,6 +45,8 @@ type installation struct {
 	recordsErr error
 	// unanswered names the machines that were to be looked up again, and have not been yet.
 	unanswered []string
+	// notAsked is a remark for when none could be.
+	notAsked string
 }
 
 func (o *operator) readInstallation(ctx context.Context) *installation {
@@ -237,5 +239,5 @@ func (i *installation) checkProvider(context.Context) finding {
 		}
 		return warn(strings.Join(text.Cap(lines, summaryLines), "; "), "change the list of machines, or be ready to run `nodekeeper fence`")
 	}
-	return pass(name + " has answered for all " + text.Count(len(i.machines.Items), "node"))
+	return pass(name + " has answered for all " + text.Count(len(i.machines.Items), "node") + i.notAsked)
 }

@@ -43,6 +43,7 @@ func (i *installation) askAgain(ctx context.Context, asked sets.Set[string]) {
 		after := record.DeepCopy()
 		metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationLookUp, request)
 		if i.client.Patch(ctx, after, client.MergeFrom(record)) != nil {
+			i.notAsked = "; these are its last answers, since you may not patch NodeMachines to have it asked again"
 			break
 		}
 		pending.Insert(name)

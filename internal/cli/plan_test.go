@@ -135,7 +135,7 @@ func TestPlanNeedsNoInstallAndOnlyReadAccess(t *testing.T) {
 	for _, command := range [][]string{{"drain", "n1"}, {"run"}, {"serve", "drain"}, {"webhook"}} {
 		out, code = launch(t, c.Kubeconfig, "", command...).wait()
 		assert.Equal(t, 1, code)
-		assert.Regexp(t, `^error: the cluster lacks nodekeeper's CRDs \(NodeDrain.*\): install them with .kubectl apply -k deploy/crds.\n$`, out)
+		assert.Regexp(t, `^error: the cluster lacks nodekeeper's CRDs \(NodeDrain.*\): install or upgrade the Helm chart, or run .kubectl apply -k deploy/crds.\n$`, out)
 	}
 }
 

@@ -46,7 +46,7 @@ func requester(t *testing.T, r *functiontest.Harness) string {
 }
 
 func TestARequesterIsWarnedThatNodekeeperMayNotSurge(t *testing.T) {
-	const warning = "warning: no pod can be surged, because nodekeeper lacks the rights: apply the roles in deploy/rbac"
+	const warning = "warning: no pod can be surged, because nodekeeper lacks the rights: `nodekeeper check` has the fix"
 	r := functiontest.ForCommands(t)
 	r.Nodes("a", "b")
 	kubeconfig := requester(t, r)

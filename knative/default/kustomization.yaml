@@ -11,4 +11,4 @@ patches:
   - target: {kind: Deployment, name: nodekeeper}
     patch: |
       - {op: replace, path: /spec/template/spec/serviceAccountName, value: nodekeeper-source}
-      - {op: replace, path: /spec/template/spec/containers/0/args, value: [source, "--fallback=record,remedy,fence,failover,cleanup,release,brake"]}
+      - {op: replace, path: /spec/template/spec/containers/0/args, value: [source, "--fallback=record,remedy,fence,failover,cleanup,release,brake,outage,notify"]}

@@ -69,6 +69,8 @@ type Machine struct {
 	Cannot []Operation
 	// Warning says why the provider might not be able to prove the machine off, as in "it has no fallback".
 	Warning string
+	// Partial says that something which could dispute the answer was not heard. Such an answer does not settle an [ErrDisputed].
+	Partial bool
 }
 
 // Provider answers for the machines behind Nodes.

@@ -172,7 +172,7 @@ func TestTheAPIServerRejectsANodeDrainThatCannotBeMeant(t *testing.T) {
 }
 
 func TestOnlyUrgentAndTheTimeOutOfANodeDrainCanBeChanged(t *testing.T) {
-	const refusal = "only reason, urgent, timeout, onTimeout, surge, delay, skipWaitForDeleteTimeoutSeconds, hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed"
+	const refusal = "only reason, urgent, notBefore, deadline, timeout, onTimeout, surge, delay, waitForPods, skipWaitForDeleteTimeoutSeconds, hardReset, allowLocalVolumeLoss and ignoreNotFound can be changed"
 	s, bare := simulation.Bare(t), build.Drain("bare", "n", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate})
 	full := build.Drain("full", "n", v1alpha1.NodeDrainSpec{
 		Then: v1alpha1.ThenUpdate, NodeUID: "1", BootID: "1", Cluster: "a", KubeletVersion: "v1.34.1",

@@ -122,6 +122,8 @@ func followThePage(t *testing.T, r rack) {
 	require.Error(t, err)
 	assert.Contains(t, string(refused), "no node was released: n2 is fenced")
 
+	r.shell("helm rollback nodekeeper 1 --namespace nodekeeper\n")
+
 	r.bmcs["n2"].Start()
 	r.restore("n2")
 	r.shell("nodekeeper check\n")

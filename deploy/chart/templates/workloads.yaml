@@ -3,7 +3,7 @@
 {{- $guard := dict "name" "nodekeeper-guard" "account" "nodekeeper-guard" "args" (list "webhook") "scheme" "https" "port" 8443 "servicePort" 443 "values" .Values.guard }}
 {{- if .Values.knative.enabled }}
 {{- $_ := set $run "account" "nodekeeper-source" }}
-{{- $_ := set $run "args" (list "source" "--fallback=record,remedy,fence,failover,cleanup,release,brake") }}
+{{- $_ := set $run "args" (list "source" "--fallback=record,remedy,fence,failover,cleanup,release,brake,outage,notify") }}
 {{- end }}
 {{- range list $run $guard }}
 {{- $isGuard := eq .name "nodekeeper-guard" }}

@@ -95,11 +95,6 @@ func listPolicies(ctx context.Context, r client.Reader) (all []v1alpha1.Failover
 	}
 }
 
-// SelectsPods reports whether the object's warnings take a look at pods, which change far more often than nodes.
-func (f Finding) SelectsPods() bool {
-	return strings.HasSuffix(kube.KindOf(f.Object).Kind, "FailoverPolicy")
-}
-
 // Auditor works out warnings. It lists the nodes at most once.
 type Auditor struct {
 	Reader   client.Reader
@@ -110,7 +105,7 @@ type Auditor struct {
 
 // Examine fills in the finding's warnings.
 func (a *Auditor) Examine(ctx context.Context, f *Finding) (err error) {
-	if a.nodes == nil && !f.SelectsPods() {
+	if a.nodes == nil && !strings.HasSuffix(kube.KindOf(f.Object).Kind, "FailoverPolicy") {
 		var list corev1.NodeList
 		if err := kube.List(ctx, a.Reader, &list); err != nil {
 			return err

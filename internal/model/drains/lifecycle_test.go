@@ -21,10 +21,12 @@ func TestEveryStateOfTheLifeCycleCanBeReached(t *testing.T) {
 		reason                             string
 		then                               v1alpha1.Then
 		onTimeout                          v1alpha1.OnTimeout
+		waitingFor                         v1alpha1.WaitingFor
 		neverStarted, deleted, undecodable bool
 	}
 	examples := map[drains.State][]drain{
 		drains.Queued:      {{}, {phase: "Queued"}},
+		drains.Scheduled:   {{phase: "Queued", waitingFor: "NotBefore", neverStarted: true}},
 		drains.Draining:    {{phase: "Draining"}},
 		drains.ActionDue:   {{phase: "Drained", reason: "Empty", then: "Reboot"}, {phase: "Drained", reason: "NodeGone", then: "Destroy"}},
 		drains.Finishing:   {{phase: "Finishing"}, {phase: "Finishing", deleted: true}},
@@ -43,7 +45,7 @@ func TestEveryStateOfTheLifeCycleCanBeReached(t *testing.T) {
 		require.NotEmpty(t, examples[row.State], row.State)
 		for _, e := range examples[row.State] {
 			d := build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Then: cmp.Or(e.then, v1alpha1.ThenHold), OnTimeout: e.onTimeout})
-			d.Status.Phase = e.phase
+			d.Status.Phase, d.Status.WaitingFor = e.phase, e.waitingFor
 			drains.SetCondition(&d.Status, v1alpha1.ConditionDrained, true, e.reason, "", time.Now())
 			if !e.neverStarted {
 				d.Status.StartedAt = new(metav1.Now())

@@ -26,6 +26,17 @@ import (
 // What is the kind of such an entry.
 const What = "Outage"
 
+// FollowedFor is how long a pod is waited for. One that is still not Ready then has another fault.
+const FollowedFor = 7 * 24 * time.Hour
+
+// NoRoom is the wait that a stateful pod's outage has once its replacement has long been Pending.
+const NoRoom = "a person, since no node can take the new pod"
+
+// NeedsPerson reports whether the outage is in that wait.
+func NeedsPerson(e v1alpha1.NodeDisruptionSpec) bool {
+	return e.Outage != nil && !e.Ended && len(e.Outage.Waits) > 0 && e.Outage.Waits[len(e.Outage.Waits)-1].For == NoRoom
+}
+
 // maxPods keeps an entry small.
 const maxPods = 50
 
@@ -55,7 +66,7 @@ func Open(node *corev1.Node, onNode []*corev1.Pod, now time.Time) []function.Act
 	served := pods.Filter(onNode, func(p *corev1.Pod) bool {
 		return pods.Movable(p) && !pods.Bare(p) && !pods.ForceDeleted(p) && !pods.OwnedBy(p, "Job") && !pods.Surged(p)
 	})
-	if len(served) == 0 {
+	if len(served) == 0 || (!nodes.Ready(node) && now.Sub(nodes.NotReadySince(node)) > FollowedFor) {
 		return nil
 	}
 	action := function.NewAction("report on", node, "its pods are down", func(ctx context.Context, c client.Client) error {
@@ -98,7 +109,9 @@ func newEntry(node *corev1.Node, lease nodes.Lease, served []*corev1.Pod, now ti
 
 	served = append(pods.Filter(served, pods.Stateful), pods.Filter(served, func(p *corev1.Pod) bool { return !pods.Stateful(p) })...)
 	for _, p := range served[:min(len(served), maxPods)] {
-		outage.Pods = append(outage.Pods, v1alpha1.DownPod{Namespace: p.Namespace, Name: p.Name, UID: p.UID, Owner: text.Cut(pods.Owner(p), 400), TemplateHash: pods.TemplateHash(p)})
+		outage.Pods = append(outage.Pods, v1alpha1.DownPod{
+			Namespace: p.Namespace, Name: p.Name, UID: p.UID, Owner: text.Cut(pods.Owner(p), 400), Stateful: pods.Stateful(p), TemplateHash: pods.TemplateHash(p),
+		})
 	}
 	outage.MorePods = int32(len(served) - len(outage.Pods))
 

@@ -29,7 +29,7 @@ type Device struct {
 // provesOff lists the agents whose source says "off" only of a machine or outlet that has no power. The others say so of a
 // suspended VM too, or of any answer that they do not know.
 var provesOff = strings.Fields(`fence_ipmilan fence_ipmilanplus fence_idrac fence_ilo3 fence_ilo4 fence_ilo5 fence_imm fence_redfish fence_amt_ws
-	fence_ilo fence_ilo2 fence_drac5 fence_hpblade fence_apc fence_eaton_snmp fence_raritan fence_netio fence_xenapi fence_openstack fence_kubevirt`)
+	fence_ilo fence_ilo2 fence_drac5 fence_hpblade fence_apc fence_eaton_snmp fence_raritan fence_netio fence_xenapi fence_openstack`)
 
 var (
 	agentName  = regexp.MustCompile(`^fence_[a-z0-9_]+$`)
@@ -81,6 +81,9 @@ func (d *Device) complete(p pool) (string, error) {
 		}
 	}
 	d.input = strings.Join(lines, "")
+	if d.Agent == "fence_redfish" && !strings.Contains(d.input, "systems_uri=") {
+		return "", errors.New("fence_redfish needs the option systems_uri, or it would switch the last of the BMC's systems")
+	}
 	return d.Agent + strings.Join(slices.Sorted(slices.Values(lines)), ""), nil
 }
 

@@ -15,7 +15,7 @@ import (
 
 const (
 	// contradictWithin is how long the first method has to say that a machine is on, once the second has found it off.
-	contradictWithin = 2 * time.Second
+	contradictWithin = 4 * time.Second
 	// answerWithin leaves half of a call's time for powering off by the second method.
 	answerWithin = 4 * time.Second
 )
@@ -83,17 +83,17 @@ func (f Fallback) Lookup(ctx context.Context, first Method) (provider.Machine, e
 
 func combine(one, two answer) (provider.Machine, error) {
 	switch {
-	case errors.Is(one.err, provider.ErrRefused):
+	case one.err != nil && !isSilence(one.err):
 		return provider.Machine{}, one.err
 	case one.err == nil && one.State == provider.Running && two.State == provider.Stopped:
 		return provider.Machine{}, fmt.Errorf("%w: it is on, yet each device of its fallback is off: list the outlet of every power supply, and no other", provider.ErrDisputed)
 	case one.State == provider.Stopped:
 		return one.Machine, nil
 	case one.err == nil && two.err != nil:
-		one.Warning = "its fallback fails: " + text.Cause(two.err)
+		one.Warning, one.Partial = "its fallback fails: "+text.Cause(two.err), true
 		return one.Machine, nil
 	case one.err == nil:
-		one.Warning = cmp.Or(one.Warning, two.Warning)
+		one.Warning, one.Partial = cmp.Or(one.Warning, two.Warning), one.State != provider.Running
 		return one.Machine, nil
 	case two.err != nil:
 		return provider.Machine{}, fmt.Errorf("%w; and its fallback: %s", one.err, text.Cause(two.err))
@@ -105,6 +105,11 @@ func combine(one, two answer) (provider.Machine, error) {
 		State: provider.Unknown, Detail: "its fallback is not off, and its first method is silent",
 		Warning: "its first method fails: " + text.Cause(one.err), Cannot: []provider.Operation{provider.Reset, provider.Restart},
 	}, nil
+}
+
+// isSilence reports whether the first method was really tried, and has not worked. A refusal may mean that the list has the wrong machine.
+func isSilence(err error) bool {
+	return !errors.Is(err, provider.ErrRefused) && !errors.Is(err, errNotRun)
 }
 
 // supplies is Stopped only if every device is.
@@ -135,7 +140,7 @@ func (f Fallback) each(do func(i int) error) error {
 	return group.Wait()
 }
 
-// PowerOff uses the second method only if the first does not work. A refusal may mean that the list has the wrong machine, so it ends there.
+// PowerOff uses the second method only if the first does not work.
 func (f Fallback) PowerOff(ctx context.Context, first Method) error {
 	asking, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()
@@ -148,7 +153,7 @@ func (f Fallback) PowerOff(ctx context.Context, first Method) error {
 	if err == nil {
 		err = first.PowerOff(ctx)
 	}
-	if err == nil || len(f) == 0 || errors.Is(err, provider.ErrRefused) || ctx.Err() != nil {
+	if err == nil || len(f) == 0 || !isSilence(err) || ctx.Err() != nil {
 		return err
 	}
 	secondErr := (<-secondAnswer).err

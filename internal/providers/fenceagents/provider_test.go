@@ -4,12 +4,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 )
 
 const (
@@ -86,6 +88,21 @@ func TestTheOutletsAreLeftOnWhileTheFirstMethodWorks(t *testing.T) {
 	assert.NotContains(t, given(), `plug="1" action=off`)
 }
 
+func TestABMCThatWasNeverAskedIsNotTakenToBeSilent(t *testing.T) {
+	gate := filepath.Join(t.TempDir(), "open")
+	given := agents(t, map[string]string{"fence_ilo": "until [ -e " + gate + " ]; do sleep 0.05; done; " + saysOn, "fence_apc": saysOff})
+	p := mustOpen(t, "machines: [{node: n1, agent: ilo, options: {ip: a}, fallback: [{agent: apc, options: {plug: 1}}]}, {node: n2, agent: ilo, options: {ip: b}}]")
+	var others sync.WaitGroup
+	for range 8 {
+		others.Go(func() { _, _ = p.Lookup(t.Context(), provider.Node{Name: "n2"}) })
+	}
+	cluster.Eventually(t, "every slot to be taken", func() bool { return strings.Count(given(), "fence_ilo") == 8 })
+	_, err := p.Lookup(t.Context(), n1)
+	require.NoError(t, os.WriteFile(gate, nil, 0o600))
+	others.Wait()
+	assert.ErrorContains(t, err, "fence_ilo was not run")
+}
+
 func TestAnAgentsErrorQuotesNoOption(t *testing.T) {
 	agents(t, map[string]string{"fence_ilo": `echo "cannot log in with" $input >&2; exit 1`})
 	_, err := mustOpen(t, "machines: [{node: n1, agent: ilo, options: {password: hunter2}}]").Lookup(t.Context(), n1)
@@ -106,6 +123,7 @@ func TestABadListNamesItsFault(t *testing.T) {
 		"- {node: n2, options: {ip: b}, fallback: [{agent: ipmilan, options: {ip: a}}]}": "n1 has the same agent and options",
 		"- {node: n2, options: {ip: b}, fallback: [{options: {plug: 1}}]}":               "fallback 1: it needs an agent",
 		"- {node: n2, agent: /bin/sh, options: {ip: b}}":                                 "with no folder",
+		"- {node: n2, agent: redfish, options: {ip: b}}":                                 "needs the option systems_uri",
 		"- {node: n2}":                                       "it has no options",
 		"- {node: n2, options: {action: on}}":                "the option action is not allowed",
 		"- {node: n2, options: {missing-as-off: false}}":     "the option missing_as_off is not allowed",

@@ -28,6 +28,9 @@ type pool chan struct{}
 // The BMCs of a rack without power all wait for their time-outs, which must not keep its PDU from being asked.
 var firstMethods, secondMethods = make(pool, 8), make(pool, 8)
 
+// errNotRun says nothing about the device, which may well be answering.
+var errNotRun = errors.New("was not run, because too many others are waiting for their devices")
+
 var unknownOption = regexp.MustCompile(`Ignoring unknown option '(\w+)`)
 
 type output struct {
@@ -46,7 +49,7 @@ func (d *Device) run(ctx context.Context, action string) (output, error) {
 	done := make(chan error, 1)
 	select {
 	case <-ctx.Done():
-		return output{}, fmt.Errorf("%s was not run, because too many others are waiting for their devices: %w", d.Agent, ctx.Err())
+		return output{}, fmt.Errorf("%s %w: %w", d.Agent, errNotRun, ctx.Err())
 	case d.pool <- struct{}{}:
 	}
 	go func() {

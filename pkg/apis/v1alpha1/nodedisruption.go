@@ -123,6 +123,9 @@ type DownPod struct {
 	UID types.UID `json:"uid"`
 	// Owner is its workload, such as "StatefulSet shop/db".
 	Owner string `json:"owner"`
+	// Stateful says that it has a fixed identity or a lasting volume.
+	// +optional
+	Stateful bool `json:"stateful,omitempty"`
 	// TemplateHash is set for a Deployment's pod.
 	// +optional
 	TemplateHash string `json:"templateHash,omitempty"`

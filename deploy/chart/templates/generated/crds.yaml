@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 934910d6
+    nodekeeper.io/schema: 1007c902
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -265,7 +265,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 934910d6
+    nodekeeper.io/schema: 1007c902
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -588,7 +588,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 934910d6
+    nodekeeper.io/schema: 1007c902
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -769,7 +769,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 934910d6
+    nodekeeper.io/schema: 1007c902
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -989,7 +989,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 934910d6
+    nodekeeper.io/schema: 1007c902
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1117,6 +1117,10 @@ spec:
                           format: date-time
                           pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
+                        stateful:
+                          description: Stateful says that it has a fixed identity
+                            or a lasting volume.
+                          type: boolean
                         templateHash:
                           description: TemplateHash is set for a Deployment's pod.
                           type: string
@@ -1206,7 +1210,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 934910d6
+    nodekeeper.io/schema: 1007c902
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1995,7 +1999,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 934910d6
+    nodekeeper.io/schema: 1007c902
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2697,7 +2701,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 934910d6
+    nodekeeper.io/schema: 1007c902
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3390,7 +3394,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 934910d6
+    nodekeeper.io/schema: 1007c902
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
