@@ -131,6 +131,8 @@ func (s state) whyStays(pod *corev1.Pod, proof nodes.Proof) string {
 // callAfter gives a provider the time for its two answers, even if it must wait for a dead BMC first.
 const callAfter = 12 * time.Second
 
+// explain keeps the reasons for waiting on the Node, and calls a person for the pods that are stuck. In a storm the nodes
+// are probably running, and there is one call for all of them.
 func (s state) explain(plan *function.Plan, stuck []*corev1.Pod, why string, now time.Time) {
 	reasons := slices.Clone(plan.Waiting)
 	due := s.brake.Restarted(s.evidence.DownSince(now)).Add(callAfter)

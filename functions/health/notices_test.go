@@ -54,7 +54,7 @@ func TestAzuresFreezeDrainsNothingAndItsRebootWaitsForASlot(t *testing.T) {
 
 	w.scheduleEvent("Reboot", "n1", "n2")
 	w.pass(0)
-	assert.True(t, w.out("n1") != w.out("n2"))
+	assert.NotEqual(t, w.out("n1"), w.out("n2"))
 	assert.Empty(t, w.urgent())
 
 	w.scheduleEvent("Terminate", "n1", "n2")

@@ -185,13 +185,13 @@ func (o *operator) forecastBatches(ctx context.Context, settings function.Settin
 	var owners []*batch
 	for i := range r.Batches {
 		// Under a short maxAge, a machine that has yet to be ordered can have a turn.
-		real := slices.DeleteFunc(slices.Clone(r.Batches[i].drains), func(d *v1alpha1.NodeDrain) bool { return q.targets[d.Spec.NodeName] == nil })
-		for _, d := range real {
+		existing := slices.DeleteFunc(slices.Clone(r.Batches[i].drains), func(d *v1alpha1.NodeDrain) bool { return q.targets[d.Spec.NodeName] == nil })
+		for _, d := range existing {
 			req.Spec, req.Nodes, owners = d.Spec, append(req.Nodes, d.Spec.NodeName), append(owners, &r.Batches[i])
 			q.requests[d.Spec.NodeName] = cmp.Or(q.requests[d.Spec.NodeName], d)
 		}
-		if len(real) > 0 {
-			req.Batches = append(req.Batches, real)
+		if len(existing) > 0 {
+			req.Batches = append(req.Batches, existing)
 		}
 	}
 	result, err := forecast.Make(ctx, o.client, req, r.now)

@@ -88,7 +88,7 @@ func combine(one, two answer) (provider.Machine, error) {
 	case one.err == nil && one.State == provider.Running && two.State == provider.Stopped:
 		return provider.Machine{}, fmt.Errorf("%w: it is on, yet each device of its fallback is off: list the outlet of every power supply, and no other", provider.ErrDisputed)
 	case one.State == provider.Stopped:
-		return one.Machine, nil
+		return one.Machine, one.err
 	case one.err == nil && two.err != nil:
 		one.Warning, one.Partial = "its fallback fails: "+text.Cause(two.err), true
 		return one.Machine, nil

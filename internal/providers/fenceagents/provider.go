@@ -73,7 +73,7 @@ func (p *Provider) Reset(ctx context.Context, node provider.Node) error {
 		return err
 	}
 	// An agent's reboot would power on a machine that has been fenced.
-	found, err := m.Device.Lookup(ctx)
+	found, err := m.Lookup(ctx)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 )
 
+// New returns the provider, for the machines that the settings list. It is for nodekeeper.Options.
 func New(context.Context) (provider.Provider, error) {
 	s, err := settings.Load(settings.Environ(os.Environ()))
 	if err != nil {
