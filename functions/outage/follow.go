@@ -168,6 +168,8 @@ func (f follower) waitOf(ctx context.Context, r client.Reader, p v1alpha1.DownPo
 	switch frozen := (safety.Request{Operation: safety.ForceDelete, Node: node, Now: now}).Frozen(all); {
 	case frozen != nil:
 		return frozen.Object + " to end", err
+	case node != nil && nodes.WaitsForPerson(node) && f.Repair:
+		return "a person, or a repair, to make sure that the machine is off", err
 	case node != nil && nodes.WaitsForPerson(node):
 		return "a person to confirm that the machine is off", err
 	case node != nil && nodes.HasTaint(node, v1alpha1.TaintOutOfService):
