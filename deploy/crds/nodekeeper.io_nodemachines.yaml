@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 1007c902
+    nodekeeper.io/schema: 57e28145
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -33,6 +33,9 @@ spec:
       type: date
     - jsonPath: .status.message
       name: Message
+      type: string
+    - jsonPath: .status.failedOperations[0].lastError
+      name: Error
       type: string
     - jsonPath: .status.machineID
       name: Machine

@@ -78,6 +78,9 @@ func (d *decision) observeFailure() {
 	d.countFailure(lookup, text.Cause(d.err))
 	d.reason, d.warning = "the look-up failed: "+text.Cause(d.err), "LookupFailed"
 	d.status.Disputed = d.status.Disputed || errors.Is(d.err, provider.ErrDisputed)
+	if errors.Is(d.err, provider.ErrDisputed) && nodes.HasTaint(d.node, v1alpha1.TaintOutOfService) {
+		d.needsPerson("PowerOff", d.node.Name+" is fenced, yet its machine is on, so its pods may be running twice: power it off now")
+	}
 	d.status.StateNow, d.status.LastSeenAt = v1alpha1.MachineUnknown, cmp.Or(d.status.LastSeenAt, d.status.ConfirmedAt, d.status.Since)
 	// A kubelet that is heard from shows that its machine still runs.
 	if d.status.State == v1alpha1.MachineRunning && d.status.LastSeenAt != nil && d.lease != nil && d.lease.RenewedAfter(d.status.LastSeenAt.Time) {

@@ -249,3 +249,13 @@ func TestAnOutletThatWasOffUnderARunningMachineIsNoProofLater(t *testing.T) {
 	}
 	assert.Equal(t, []string{"db-0"}, r.Running())
 }
+
+func TestAPersonIsCalledIfAFencedMachineTurnsOutToBeOn(t *testing.T) {
+	r := known(t, 3)
+	r.Fail("n1")
+	r.Machine("n1", provider.Stopped)
+	r.Settle()
+	r.UseProvider(&answering{err: provider.ErrDisputed})
+	assert.Contains(t, after(t, r, time.Minute, "n1").Message, "its pods may be running twice")
+	assert.Contains(t, r.History(t), "PowerOff n1 NeedsPerson")
+}

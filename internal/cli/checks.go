@@ -214,7 +214,12 @@ func (i *installation) checkProvider(context.Context) finding {
 		if status.Warning != "" {
 			byWarning[status.Warning] = append(byWarning[status.Warning], node.Name)
 		}
-		if cause := lookupError(status); cause != "" {
+		cause := lookupError(status)
+		// The BMC of a machine that runs should answer, even if its fallback does.
+		if status.State == v1alpha1.MachineUnknown && nodes.Ready(&node) {
+			cause = cmp.Or(cause, status.Warning)
+		}
+		if cause != "" {
 			byError[cause] = append(byError[cause], node.Name)
 		} else if status.State != v1alpha1.MachineGone || nodes.Ready(&node) {
 			byState[status.State] = append(byState[status.State], node.Name)
@@ -224,8 +229,7 @@ func (i *installation) checkProvider(context.Context) finding {
 	const fix = "check the provider's settings, credentials and list of machines"
 	switch total := len(i.machines.Items); {
 	case len(byError) > 0:
-		cause := slices.Min(slices.Collect(maps.Keys(byError)))
-		return fail(fmt.Sprintf("%s cannot look up %s: %s", name, text.List(byError[cause]), cause), fix)
+		return fail(name+" cannot look up "+byNodes(byError), fix)
 	case total > 0 && len(unseen)+len(byState[""]) == total:
 		return fail(name+" has reported none of the machines", fix)
 	case len(unseen) > 0:
@@ -233,11 +237,16 @@ func (i *installation) checkProvider(context.Context) finding {
 	case len(byState[""])+len(i.unanswered) > 0:
 		return warn(name+" has yet to be asked about "+text.List(slices.Compact(slices.Sorted(slices.Values(append(byState[""], i.unanswered...))))), "")
 	case len(byWarning) > 0:
-		var lines []string
-		for _, cause := range slices.Sorted(maps.Keys(byWarning)) {
-			lines = append(lines, text.List(byWarning[cause])+": "+cause)
-		}
-		return warn(strings.Join(text.Cap(lines, summaryLines), "; "), "change the list of machines, or be ready to run `nodekeeper fence`")
+		return warn(byNodes(byWarning), "change the list of machines, or be ready to run `nodekeeper fence`")
 	}
 	return pass(name + " has answered for all " + text.Count(len(i.machines.Items), "node") + i.notAsked)
+}
+
+// byNodes gives each of a few causes after the nodes that it applies to.
+func byNodes(nodesByCause map[string][]string) string {
+	var lines []string
+	for _, cause := range slices.Sorted(maps.Keys(nodesByCause)) {
+		lines = append(lines, text.List(nodesByCause[cause])+": "+cause)
+	}
+	return strings.Join(text.Cap(lines, rowsPerSection), "; ")
 }

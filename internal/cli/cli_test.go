@@ -130,11 +130,11 @@ func TestMistakesAreNamed(t *testing.T) {
 	r := functiontest.ForCommands(t)
 	r.Nodes("worker-1", "ip-10-0-0-1.ec2.internal")
 	for args, want := range map[string]string{
-		"plan wroker-1":                 `there is no Node "wroker-1"; did you mean "worker-1"?`,
-		"why ip-10-0-0-1":               `there is no Node "ip-10-0-0-1"; did you mean "ip-10-0-0-1.ec2.internal"?`,
-		"fence ../secrets":              `there is no Node "../secrets"`,
-		"drain":                         "name the nodes to drain, or give --selector",
-		"drain worker-1 --deadline 45m": "--deadline is nearer than the --timeout of 1h, so each drain would be urgent at once, and pass the node budget: give a shorter --timeout, or --urgent",
+		"plan wroker-1":    `there is no Node "wroker-1"; did you mean "worker-1"?`,
+		"why ip-10-0-0-1":  `there is no Node "ip-10-0-0-1"; did you mean "ip-10-0-0-1.ec2.internal"?`,
+		"fence ../secrets": `there is no Node "../secrets"`,
+		"drain":            "name the nodes to drain, or give --selector",
+		"drain worker-1 --not-before 2h --deadline 150m":   "--deadline leaves less than the --timeout of 1h, so each drain would be urgent from its start, and pass the node budget and opt-outs: give a shorter --timeout, or --urgent",
 		"drain worker-1 --deadline 2020-01-01T00:00:00Z":   "--deadline 2020-01-01T00:00:00Z has passed: to drain at once, give --urgent",
 		"drain worker-1 --deadline 1h --not-before 2h":     "--not-before must be earlier than --deadline",
 		"plan --group web --then Reboot":                   "--group takes its nodes and their drains from the NodeGroup, so give no node, and no flag that describes a drain",

@@ -116,8 +116,11 @@ func describeGroup(s *screen.Screen, g groupDetail) {
 	if g.Rollout != nil {
 		done := int(g.Nodes - g.Outdated)
 		s.Line(2, screen.Text(screen.Bar(done, int(g.Nodes))), screen.Plain.Of("%d of %d up to date; %s", done, g.Nodes, g.Rollout.end()))
+		for _, b := range g.Rollout.Batches[:min(1, len(g.Rollout.Batches))] {
+			describeBlockers(s, screen.Warn.Of("…"), slices.Concat(b.Blockers, b.Waits))
+		}
 	}
-	for _, reason := range slices.Concat(g.Waiting, g.PoolWarnings) {
+	for _, reason := range slices.Concat(g.Waiting, g.Warnings, g.PoolWarnings) {
 		s.Line(2, screen.Warn.Of("!"), screen.Text(reason))
 	}
 	rows := [][]screen.Cell{screen.Header("MACHINE", "TIER", "KUBELET", "STATE", "NEEDS")}

@@ -18,7 +18,7 @@ import (
 
 func (o *operator) historyCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "history [NODE]",
+		Use:   "history [NODE | pod/NAMESPACE/NAME]",
 		Short: "Show each disruption: when, what, who asked, why, and how it ended",
 		Long: `Show each outage, drain, reboot, failover, fence, repair and reap, oldest first. An entry outlives its NodeDrain and its Node.
 
@@ -41,7 +41,7 @@ func (o *operator) history(ctx context.Context, args []string) error {
 	entries, none := []v1alpha1.NodeDisruptionSpec{}, "The history is empty."
 	var others []string
 	for _, e := range all {
-		if len(args) == 0 || e.Spec.NodeName == nodeName(args[0]) {
+		if len(args) == 0 || e.Spec.NodeName == nodeName(args[0]) || hasPod(e.Spec, nodeName(args[0])) {
 			entries = append(entries, e.Spec)
 		} else {
 			others = append(others, e.Spec.NodeName)
@@ -98,6 +98,13 @@ func describeDisruption(s *screen.Screen, e v1alpha1.NodeDisruptionSpec, now tim
 			s.Line(2, screen.Faint.Of("%s", line[0]), screen.Text(line[1]))
 		}
 	}
+}
+
+// hasPod reports whether the entry is an outage of the pod, which is named like pod/shop/db-0.
+func hasPod(e v1alpha1.NodeDisruptionSpec, name string) bool {
+	return e.Outage != nil && slices.ContainsFunc(e.Outage.Pods, func(p v1alpha1.DownPod) bool {
+		return name == "pod/"+p.Namespace+"/"+p.Name || name == "pod/"+p.Namespace+"/"+p.Replacement
+	})
 }
 
 // isStepOf reports whether an entry is for something that was done about an outage, while its pods were down.

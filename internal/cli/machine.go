@@ -39,7 +39,7 @@ func viewMachine(node *corev1.Node, status v1alpha1.NodeMachineStatus) machineVi
 
 // seen says when the old answer last held, or is "".
 func (m machineView) seen(now time.Time) string {
-	if m.was == "" || m.was == v1alpha1.MachineUnknown || m.lastSeen == nil {
+	if m.was == "" || m.was == v1alpha1.MachineUnknown || m.was == v1alpha1.MachineUnclaimed || m.lastSeen == nil {
 		return ""
 	}
 	return "last seen " + string(m.was) + " " + age(m.lastSeen.Time, now) + " ago"

@@ -61,8 +61,16 @@ func TestADeadBMCIsNotSaidToBeRunning(t *testing.T) {
 	})
 	out, _ = execute(t, r, "history", "n2")
 	assert.Equal(t, "The history has nothing on n2.\n", out)
-	out, _ = execute(t, r, "history", "n1")
-	assert.Contains(t, out, "default/db-0: still on n1")
+	for _, subject := range []string{"n1", "pod/default/db-0"} {
+		out, _ = execute(t, r, "history", subject)
+		assert.Contains(t, out, "default/db-0: still on n1")
+	}
+
+	execute(t, r, "fence", "n1", "--yes", "--wait=false")
+	r.Advance(time.Minute)
+	r.Settle()
+	out, _ = execute(t, r, "why", "pod/default/db-0")
+	assert.Contains(t, out, "leave the machine off")
 }
 
 func TestCheckWarnsOfWhatIsNotCovered(t *testing.T) {

@@ -4,15 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/internal/cli/forecast"
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
+	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -67,7 +70,22 @@ func (o *operator) request(ctx context.Context, flags *requestFlags, args []stri
 	if err != nil {
 		return spec, nil, err
 	}
+	o.warnOfIdleSelector(ctx, spec.WaitForPods, targets)
 	return spec, targets, flags.refuse(ctx, o.client, spec, targets)
+}
+
+// warnOfIdleSelector catches a typing mistake in the one selector whose job is to protect pods.
+func (o *operator) warnOfIdleSelector(ctx context.Context, waitFor *metav1.LabelSelector, targets []*corev1.Node) {
+	if waitFor == nil || len(targets) == 0 {
+		return
+	}
+	for _, node := range targets {
+		onNode, err := pods.OnNode(ctx, o.client, node.Name)
+		if err != nil || slices.ContainsFunc(onNode, func(pod *corev1.Pod) bool { return pods.Selects(waitFor, pod) }) {
+			return
+		}
+	}
+	o.warn("--wait-for-pods selects no pod there, so none is waited for")
 }
 
 func (o *operator) plan(ctx context.Context, spec v1alpha1.NodeDrainSpec, targets []*corev1.Node) error {

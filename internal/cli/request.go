@@ -166,8 +166,8 @@ func (f *requestFlags) schedule(spec *v1alpha1.NodeDrainSpec, now time.Time) (er
 		return errors.New("--not-before must be earlier than --deadline")
 	case spec.Timeout.Duration == noTimeout || f.disableEviction:
 		return errors.New("--deadline needs a --timeout, and cannot go with --disable-eviction")
-	case !spec.Urgent && !drains.UrgentAt(*spec).After(now):
-		return fmt.Errorf("--deadline is nearer than the --timeout of %s, so each drain would be urgent at once, and pass the node budget: give a shorter --timeout, or --urgent",
+	case !spec.Urgent && (!drains.UrgentAt(*spec).After(now) || (spec.NotBefore != nil && !drains.UrgentAt(*spec).After(spec.NotBefore.Time))):
+		return fmt.Errorf("--deadline leaves less than the --timeout of %s, so each drain would be urgent from its start, and pass the node budget and opt-outs: give a shorter --timeout, or --urgent",
 			text.Duration(drains.Timeout(*spec)))
 	}
 	return err

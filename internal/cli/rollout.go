@@ -13,6 +13,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/functions/scale"
 	"github.com/nodekeeper/nodekeeper/internal/cli/forecast"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
@@ -160,6 +161,14 @@ func (r *rollout) add(g *v1alpha1.NodeGroup, turn *scale.Turn, atOnce int) {
 			Reason: turn.Busy.Reason, Object: turn.Busy.Object, Owner: turn.Busy.Owner, Message: turn.Drain.Spec.NodeName + " is busy, because " + turn.Busy.Message,
 			Fix: "wait for it to finish, and the node goes then; or change spec.rollout.patience",
 		})
+	}
+	// The forecast cannot tell when something that already holds a drain will end.
+	for _, blocker := range turn.Drain.Status.Blockers {
+		if eviction.NeedsPerson(blocker) {
+			b.Blockers, r.OpenEnded = appendNew(b.Blockers, blocker), true
+		} else if blocker.Reason == eviction.ReasonOptOut {
+			b.Waits, r.OpenEnded = appendNew(b.Waits, blocker), true
+		}
 	}
 	if turn.NoSlot != nil {
 		b.Blockers = append(b.Blockers, *turn.NoSlot)

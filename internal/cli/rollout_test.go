@@ -71,6 +71,23 @@ func TestStatusShowsARolloutsProgressAndTheTimeLeft(t *testing.T) {
 	assert.Contains(t, out, "1 of 3 up to date; about 12m left")
 }
 
+func TestARolloutThatAProtectedPodHoldsPromisesNoEnd(t *testing.T) {
+	h := functiontest.ForCommands(t)
+	onClock(t, h.Now)
+	h.Put(build.Node("n1", inPool, wantsReboot), build.Node("n2", inPool), build.Pod("train-1", "n1", protected))
+	h.Put(build.Group("web", v1alpha1.NodeGroupSpec{Rollout: v1alpha1.Rollout{Patience: &metav1.Duration{Duration: time.Minute}}}))
+	h.Settle()
+	h.Advance(2 * time.Minute)
+	h.Settle()
+	require.True(t, h.Node("n1").Spec.Unschedulable)
+	out, _ := execute(t, h, "status", "web")
+	assert.Contains(t, out, "plus however long it is held")
+	assert.Contains(t, out, "default/train-1 opts out")
+
+	out, _ = execute(t, h, "plan", "n1", "--wait-for-pods", "app=trian")
+	assert.Contains(t, out, "--wait-for-pods selects no pod")
+}
+
 func TestAReplacementByAgeIsForecastToo(t *testing.T) {
 	h := functiontest.ForCommands(t)
 	onClock(t, h.Now)

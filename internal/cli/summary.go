@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -13,7 +14,9 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
 	"github.com/nodekeeper/nodekeeper/internal/engine"
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/outages"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -36,6 +39,8 @@ type summary struct {
 	Advice string `json:"advice,omitempty"`
 
 	style screen.Style
+	// podsLeft says that some of the node's pods have yet to be deleted from it.
+	podsLeft bool
 }
 
 var (
@@ -52,6 +57,12 @@ func (o *operator) summarize(ctx context.Context, e explanation, node *corev1.No
 			s.Machine += "; " + record.Status.Warning
 		}
 	}
+	if group, _ := kube.Find[v1alpha1.NodeGroup](ctx, o.client, "", cmp.Or(node.Labels[v1alpha1.LabelGroup], "-")); group != nil && groups.RebootRequest(group, node) != "" {
+		closed, _ := groups.Closed(group, e.now)
+		if closed != "" {
+			s.Waiting = append(s.Waiting, "it needs a reboot, but "+closed)
+		}
+	}
 	if outages.Down(node) {
 		s.addFailure(ctx, o.client, node, e.now)
 	}
@@ -66,6 +77,9 @@ func (o *operator) summarize(ctx context.Context, e explanation, node *corev1.No
 			plan.Waiting = slices.DeleteFunc(plan.Waiting, func(line string) bool { return strings.Contains(line, " is queued, because ") })
 		}
 		s.addPlan(plan)
+	}
+	if record != nil && record.Status.Disputed && lookupError(record.Status) != "" && nodes.HasTaint(node, v1alpha1.TaintOutOfService) {
+		s.Advice = cmp.Or(record.Status.Message, s.Advice)
 	}
 	s.advise(node, requests)
 	if e.Machine == v1alpha1.MachineRunning && s.Advice == nodes.FenceAdvice(node) {
@@ -91,7 +105,7 @@ func (s *summary) addFailure(ctx context.Context, r client.Reader, node *corev1.
 		e := entries[n-1].Spec
 		since = e.StartedAt.Time
 		for _, p := range e.Outage.Pods {
-			s.Pods = append(s.Pods, p.Namespace+"/"+p.Name+": "+outages.Describe(e, p))
+			s.Pods, s.podsLeft = append(s.Pods, p.Namespace+"/"+p.Name+": "+outages.Describe(e, p)), s.podsLeft || (p.GoneAt == nil && !e.Ended)
 		}
 	}
 	s.Headline, s.style = node.Name+" has "+state+" for "+age(since, now), screen.Bad
@@ -149,13 +163,17 @@ func (s *summary) addPlan(plan functionPlan) {
 
 // advise is for the states that hold nothing up, and so have no fix of their own.
 func (s *summary) advise(node *corev1.Node, requests []*v1alpha1.NodeDrain) {
-	holds := slices.ContainsFunc(requests, drains.Finished)
+	// A health policy or a group releases its own drains.
+	holds := slices.ContainsFunc(requests, func(d *v1alpha1.NodeDrain) bool { return drains.Finished(d) && !drains.Automatic(d) })
 	// The headline has said that a drain holds the node.
 	s.Waiting = slices.DeleteFunc(s.Waiting, func(line string) bool {
 		return strings.HasSuffix(line, " holds the node: delete it to release the node")
 	})
 	switch {
 	case s.Advice != "":
+	case nodes.HasTaint(node, v1alpha1.TaintOutOfService) && s.podsLeft:
+		s.Waiting = slices.Insert(s.Waiting, 0, "its pods are being deleted, which takes Kubernetes up to 30s; they then start elsewhere")
+		s.Advice = "nothing yet: leave the machine off"
 	case nodes.HasTaint(node, v1alpha1.TaintOutOfService):
 		s.Advice = "fix the machine and power it on; the fence then comes off by itself"
 	case holds:

@@ -96,7 +96,12 @@ func (o *operator) explainPod(ctx context.Context, e *podExplanation, pod *corev
 		e.Summary, e.Caveat = ofNode.Summary, ofNode.Caveat
 		e.Summary.Headline, e.Summary.Pods = e.Pod+" is down, because its node "+e.Summary.Headline, nil
 		if !pods.Stateful(pod) {
-			e.Summary.Waiting = append(e.Summary.Waiting, "unless a FailoverPolicy selects it, Kubernetes replaces it when its toleration runs out, by default after 5m")
+			// What the node's other pods wait for is of no use here.
+			own := slices.DeleteFunc(e.Summary.Waiting, func(line string) bool { return !strings.Contains(line, e.Pod) })
+			if len(own) == 0 {
+				own, e.Summary.Advice = []string{"Kubernetes replaces it when its toleration runs out, by default after 5m"}, "add a FailoverPolicy that selects it, to move it now"
+			}
+			e.Summary.Waiting = own
 		}
 		return err
 	case node == nil && e.Node != "":

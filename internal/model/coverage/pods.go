@@ -60,15 +60,15 @@ func Gaps(settings function.Settings, m Machine, pod *corev1.Pod, policies []*fa
 
 func (m Machine) proofGaps(settings function.Settings) []Gap {
 	status := cmp.Or(m.Record, &v1alpha1.NodeMachine{}).Status
-	switch asks := settings.ProviderName != "" && settings.ProviderName != static.Name && status.State != v1alpha1.MachineUnclaimed; {
+	switch asks := settings.ProviderName != "" && settings.ProviderName != static.Name && cmp.Or(status.StateNow, status.State) != v1alpha1.MachineUnclaimed; {
 	case !asks && nodes.MayGetShutdownProof(m.Node):
 		return nil
-	case status.State == v1alpha1.MachineUnclaimed:
+	case status.State == v1alpha1.MachineUnclaimed && status.StateNow == "":
 		return []Gap{{"the provider does not know the machine of " + m.Node.Name, "add that machine to the provider"}}
 	case !asks:
 		return []Gap{{"nothing can prove its machine off", install.Set(settings, "NODEKEEPER_PROVIDER") + " to one that can"}}
 	case status.Disputed, status.State == v1alpha1.MachineGone && nodes.Ready(m.Node):
-		return []Gap{{"the provider has called " + m.Node.Name + " off or gone while it ran, so its word is no proof", "correct the provider's account, region or list of machines"}}
+		return []Gap{{"something has said that " + m.Node.Name + " was off or gone while it ran, so the provider's word is no proof", "correct the provider's settings, or its list of machines"}}
 	case status.StateNow != "":
 		return []Gap{{"the provider cannot look up " + m.Node.Name, "`nodekeeper why " + m.Node.Name + "` has the cause"}}
 	case status.Warning != "":

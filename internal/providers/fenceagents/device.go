@@ -84,7 +84,28 @@ func (d *Device) complete(p pool) (string, error) {
 	if d.Agent == "fence_redfish" && !strings.Contains(d.input, "systems_uri=") {
 		return "", errors.New("fence_redfish needs the option systems_uri, or it would switch the last of the BMC's systems")
 	}
-	return d.Agent + strings.Join(slices.Sorted(slices.Values(lines)), ""), nil
+	return cmp.Or(place(lines), d.Agent+strings.Join(slices.Sorted(slices.Values(lines)), "")), nil
+}
+
+// placeOptions has, by each of its names, the options that say which device an agent switches.
+var placeOptions = map[string]string{
+	"ip": "ip", "ipaddr": "ip", "ipport": "ipport", "plug": "plug", "port": "plug", "switch": "switch", "target": "target",
+	"systems_uri": "systems_uri", "uuid": "uuid", "namespace": "namespace",
+}
+
+// place returns those options alone, or "" if there is none. Two entries are for one device even if their time-outs or logins differ.
+func place(lines []string) string {
+	found := map[string]string{}
+	for _, line := range lines {
+		name, quoted, _ := strings.Cut(line, "=")
+		if placeOptions[name] != "" {
+			found[placeOptions[name]] = strings.TrimLeft(strings.ToLower(strings.Trim(quoted, "\" \n")), "0")
+		}
+	}
+	if len(found) == 0 {
+		return ""
+	}
+	return fmt.Sprint(found)
 }
 
 // Lookup implements [Method].

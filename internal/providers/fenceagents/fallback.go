@@ -98,11 +98,11 @@ func combine(one, two answer) (provider.Machine, error) {
 	case two.err != nil:
 		return provider.Machine{}, fmt.Errorf("%w; and its fallback: %s", one.err, text.Cause(two.err))
 	case two.State == provider.Stopped:
-		return provider.Machine{State: provider.Stopped, Detail: "its fallback is off, and its first method is silent"}, nil
+		return provider.Machine{State: provider.Stopped, Detail: "its fallback is off, and its first method fails"}, nil
 	}
 	// An outlet that is on says nothing of the machine behind it.
 	return provider.Machine{
-		State: provider.Unknown, Detail: "its fallback is not off, and its first method is silent",
+		State: provider.Unknown, Detail: "its fallback is not off, and its first method fails",
 		Warning: "its first method fails: " + text.Cause(one.err), Cannot: []provider.Operation{provider.Reset, provider.Restart},
 	}, nil
 }
@@ -123,7 +123,10 @@ func (f Fallback) supplies(ctx context.Context) (provider.Machine, error) {
 		return provider.Machine{}, err
 	}
 	all := provider.Machine{State: provider.Stopped}
-	for _, m := range found {
+	for i, m := range found {
+		if m.State == provider.Stopped {
+			m.Warning = fmt.Sprintf("device %d of its fallback is off, and may be another machine's", i+1)
+		}
 		all.Warning = cmp.Or(all.Warning, m.Warning)
 		if m.State != provider.Stopped {
 			all.State = m.State

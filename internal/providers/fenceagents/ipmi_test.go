@@ -95,7 +95,10 @@ func TestAMachineWithTwoSuppliesIsOffOnlyWhenBothAre(t *testing.T) {
 		return m.State
 	}
 	left.Set(false)
-	assert.Equal(t, provider.Running, state())
+	m, err := p.Lookup(call(t), n1)
+	require.NoError(t, err)
+	assert.Equal(t, provider.Running, m.State)
+	assert.Contains(t, m.Warning, "device 1 of its fallback is off")
 	b.Stop()
 	assert.Equal(t, provider.Unknown, state())
 
@@ -104,7 +107,7 @@ func TestAMachineWithTwoSuppliesIsOffOnlyWhenBothAre(t *testing.T) {
 	assert.Equal(t, provider.Stopped, state())
 
 	left.Stop()
-	_, err := p.Lookup(call(t), n1)
+	_, err = p.Lookup(call(t), n1)
 	assert.ErrorContains(t, err, "and its fallback: fence_ipmilan status")
 }
 

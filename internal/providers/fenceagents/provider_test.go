@@ -118,12 +118,13 @@ func TestAMissingAgentIsNamed(t *testing.T) {
 func TestABadListNamesItsFault(t *testing.T) {
 	const start = "agent: ipmilan\nmachines:\n- {node: n1, options: {ip: a}}\n"
 	for more, want := range map[string]string{
-		"- {node: n1, options: {ip: b}}": "it is listed twice",
-		"- {node: n2, options: {ip: a}}": `machine 2 ("n2"): n1 has the same agent and options`,
-		"- {node: n2, options: {ip: b}, fallback: [{agent: ipmilan, options: {ip: a}}]}": "n1 has the same agent and options",
-		"- {node: n2, options: {ip: b}, fallback: [{options: {plug: 1}}]}":               "fallback 1: it needs an agent",
-		"- {node: n2, agent: /bin/sh, options: {ip: b}}":                                 "with no folder",
-		"- {node: n2, agent: redfish, options: {ip: b}}":                                 "needs the option systems_uri",
+		"- {node: n1, options: {ip: b}}":                                                                                  "it is listed twice",
+		"- {node: n2, agent: ilo, options: {ipaddr: A, login_timeout: 10}}":                                               `machine 2 ("n2"): n1 has the same BMC, outlet or VM`,
+		"- {node: n2, options: {ip: b}, fallback: [{agent: ipmilan, options: {ip: a}}]}":                                  "n1 has the same BMC, outlet or VM",
+		"- {node: n2, options: {ip: b}, fallback: [{options: {plug: 1}}]}":                                                "fallback 1: it needs an agent",
+		"- {node: n2, agent: /bin/sh, options: {ip: b}}":                                                                  "with no folder",
+		"- {node: n2, agent: redfish, options: {ip: b}}":                                                                  "needs the option systems_uri",
+		"- {node: n2, options: {ip: b}, fallback: [{agent: apc, options: {plug: 1}}, {agent: apc, options: {port: 01}}]}": "it lists one BMC, outlet or VM twice",
 		"- {node: n2}":                                       "it has no options",
 		"- {node: n2, options: {action: on}}":                "the option action is not allowed",
 		"- {node: n2, options: {missing-as-off: false}}":     "the option missing_as_off is not allowed",

@@ -43,7 +43,7 @@ type output struct {
 func (d *Device) run(ctx context.Context, action string) (output, error) {
 	path, err := exec.LookPath(d.Agent)
 	if err != nil {
-		return output{}, fmt.Errorf("%w: there is no %s in nodekeeper's image: use one from `make image-fence-agents`", provider.ErrRefused, d.Agent)
+		return output{}, fmt.Errorf("%w: there is no %s in nodekeeper's image: check its spelling, and that the image is from `make image-fence-agents`", provider.ErrRefused, d.Agent)
 	}
 	var out output
 	done := make(chan error, 1)
@@ -115,6 +115,9 @@ func (d *Device) failure(action string, out output) error {
 		if line != "" && !strings.HasPrefix(line, "Please use '-h'") {
 			cause = line
 		}
+	}
+	if strings.Contains(cause, "Unable to obtain correct plug status") {
+		cause += " (a wrong login also gives this)"
 	}
 	return fmt.Errorf("%s %s: %s", d.Agent, action, text.Cut(cause, 200))
 }

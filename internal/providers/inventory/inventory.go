@@ -165,9 +165,12 @@ func (o owners) add(m Entry) error {
 		keys = append(keys, [2]string{"uuid", min(i.id.String(), swapped(i.id).String())})
 	}
 	for _, s := range switches {
-		keys = append(keys, [2]string{"agent and options", s})
+		keys = append(keys, [2]string{"BMC, outlet or VM", s})
 	}
 	for _, key := range keys {
+		if o[key] == i.Node {
+			return errors.New("it lists one " + key[0] + " twice")
+		}
 		if other := o[key]; other != "" {
 			return fmt.Errorf("%s has the same %s", other, key[0])
 		}

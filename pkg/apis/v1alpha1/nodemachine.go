@@ -16,6 +16,7 @@ import (
 // +kubebuilder:printcolumn:name="Not ready",type=boolean,JSONPath=`.spec.notReadyOrUnreachable`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`
+// +kubebuilder:printcolumn:name="Error",type=string,JSONPath=`.status.failedOperations[0].lastError`
 // +kubebuilder:printcolumn:name="Machine",type=string,JSONPath=`.status.machineID`,priority=1
 // +kubebuilder:printcolumn:name="Detail",type=string,JSONPath=`.status.providerState`,priority=1
 type NodeMachine struct {

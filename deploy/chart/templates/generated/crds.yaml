@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 1007c902
+    nodekeeper.io/schema: 57e28145
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -265,7 +265,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 1007c902
+    nodekeeper.io/schema: 57e28145
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -588,7 +588,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 1007c902
+    nodekeeper.io/schema: 57e28145
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -769,7 +769,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 1007c902
+    nodekeeper.io/schema: 57e28145
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -989,7 +989,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 1007c902
+    nodekeeper.io/schema: 57e28145
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1210,7 +1210,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 1007c902
+    nodekeeper.io/schema: 57e28145
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1999,7 +1999,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 1007c902
+    nodekeeper.io/schema: 57e28145
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2701,7 +2701,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 1007c902
+    nodekeeper.io/schema: 57e28145
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3394,7 +3394,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 1007c902
+    nodekeeper.io/schema: 57e28145
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3422,6 +3422,9 @@ spec:
       type: date
     - jsonPath: .status.message
       name: Message
+      type: string
+    - jsonPath: .status.failedOperations[0].lastError
+      name: Error
       type: string
     - jsonPath: .status.machineID
       name: Machine
