@@ -1,6 +1,7 @@
 package drain_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -151,6 +152,10 @@ func TestASurgeIsDeclinedWhereTwoCopiesAreNotKnownToBeSafe(t *testing.T) {
 		}},
 	} {
 		w := withWeb(t, c.options...)
+		// An earlier API server drops the field.
+		if strings.Contains(why, "ResourceClaim") && !w.AtLeast(t, "1.34") {
+			continue
+		}
 		if c.arrange != nil {
 			c.arrange(w)
 		}

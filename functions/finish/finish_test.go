@@ -91,9 +91,9 @@ func TestAThenThatCannotBeDoneFailsBeforeTheCordon(t *testing.T) {
 	s.Settings.ProviderName = ""
 	for want, spec := range map[string]v1alpha1.NodeDrainSpec{
 		"Reboot needs the PodTemplate nodekeeper/nodekeeper-reboot: add the component deploy/maintenance":       {Then: "Reboot"},
-		"Update needs the PodTemplate nodekeeper/nodekeeper-update: add the component deploy/maintenance":       {Then: "Update", KubeletVersion: "v1.33.6"},
+		"Update needs the PodTemplate nodekeeper/nodekeeper-update: add the component deploy/maintenance":       {Then: "Update", KubeletVersion: "v1.31.6"},
 		"there is no version to update to: set spec.kubeletVersion here or on the node's group":                 {Then: "Update"},
-		"v1.33.5 to v1.32.0 is a minor downgrade: replace the node instead":                                     {Then: "Update", KubeletVersion: "v1.32.0"},
+		"v1.31.5 to v1.30.0 is a minor downgrade: replace the node instead":                                     {Then: "Update", KubeletVersion: "v1.30.0"},
 		"no provider can delete this machine: set NODEKEEPER_PROVIDER to one that can, or use then: DeleteNode": {Then: "Destroy"},
 	} {
 		version := s.Node("n1").ResourceVersion

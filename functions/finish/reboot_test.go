@@ -179,7 +179,7 @@ func TestWhereTheProviderCannotRestartOnePodDoes(t *testing.T) {
 // updating returns a fixture whose update pod has been created.
 func updating(t *testing.T) (fixture, *corev1.Pod) {
 	s := newFixture(t)
-	s.Put(build.PodTemplate("nodekeeper-update"), build.Group("g", v1alpha1.NodeGroupSpec{KubeletVersion: "v1.33.6", Paused: true}))
+	s.Put(build.PodTemplate("nodekeeper-update"), build.Group("g", v1alpha1.NodeGroupSpec{KubeletVersion: "v1.31.6", Paused: true}))
 	s.request(v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate})
 	s.Settle()
 	require.Len(t, s.oneShots(), 1)
@@ -190,14 +190,14 @@ func TestAnUpdateCompletesOnTheVersionAndReady(t *testing.T) {
 	s, pod := updating(t)
 	assert.Equal(t, []corev1.EnvVar{
 		{Name: "NODE_NAME", Value: "n1"}, {Name: "NODE_TIER", Value: "worker"},
-		{Name: "EXPECTED_BOOT_ID", Value: "boot-0"}, {Name: "KUBELET_VERSION", Value: "v1.33.6"}, {Name: "DRAIN_REASON"},
+		{Name: "EXPECTED_BOOT_ID", Value: "boot-0"}, {Name: "KUBELET_VERSION", Value: "v1.31.6"}, {Name: "DRAIN_REASON"},
 	}, pod.Spec.Containers[0].Env)
 
 	s.EditStatus(t, pod, func() { pod.Status.Phase = corev1.PodSucceeded })
 	s.expect(v1alpha1.PhaseFinishing, "pod nodekeeper/"+pod.Name+" is Succeeded, and the Update has not happened yet")
 	s.SetReady("n1", corev1.ConditionFalse)
-	s.Report("n1", func(n *corev1.NodeStatus) { n.NodeInfo.KubeletVersion = "v1.33.6-eks-1" })
-	s.expect(v1alpha1.PhaseFinishing, "the kubelet reports v1.33.6-eks-1, but the node is not Ready")
+	s.Report("n1", func(n *corev1.NodeStatus) { n.NodeInfo.KubeletVersion = "v1.31.6-eks-1" })
+	s.expect(v1alpha1.PhaseFinishing, "the kubelet reports v1.31.6-eks-1, but the node is not Ready")
 	s.Recover("n1")
 	s.expect(v1alpha1.PhaseCompleted, "")
 	assert.Empty(t, s.oneShots())

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAnUpdateTakesTheControlPlaneSinglyThenTheWorkersInOrder(t *testing.T) {
-	s := newFixture(t, spec{KubeletVersion: "v1.33.6", MaxUnavailable: atOnce(2)}, "c b a cp2 cp1")
+	s := newFixture(t, spec{KubeletVersion: "v1.31.6", MaxUnavailable: atOnce(2)}, "c b a cp2 cp1")
 	s.Put(build.PodTemplate("nodekeeper-update"))
 	s.run()
 	assert.Equal(t, []string{"the next node waits for NodeDrain " + s.drains()[0].Name, "the workers wait for the control plane"}, s.status().Waiting)
@@ -23,7 +23,7 @@ func TestAnUpdateTakesTheControlPlaneSinglyThenTheWorkersInOrder(t *testing.T) {
 		require.Equal(t, wave, s.out())
 		assert.EqualValues(t, len(wave), s.status().Updating)
 		for _, d := range s.drains() {
-			s.Report(d.Spec.NodeName, func(n *corev1.NodeStatus) { n.NodeInfo.KubeletVersion = "v1.33.6" })
+			s.Report(d.Spec.NodeName, func(n *corev1.NodeStatus) { n.NodeInfo.KubeletVersion = "v1.31.6" })
 		}
 		s.run()
 	}
@@ -81,11 +81,11 @@ func TestOneRebootServesBothTheAnnotationAndTheCondition(t *testing.T) {
 }
 
 func TestARefusedUpdateSaysWhyAndHoldsUpNoReboot(t *testing.T) {
-	s := newFixture(t, spec{KubeletVersion: "v1.32.9"}, "w1 w2")
+	s := newFixture(t, spec{KubeletVersion: "v1.30.9"}, "w1 w2")
 	s.EditNode("w2", wantsReboot)
 	s.scale()
 	assert.Equal(t, []string{"Reboot w2"}, s.out())
-	assert.Equal(t, []string{"the update is refused, because on w1 v1.33.5 to v1.32.9 is a minor downgrade: replace the node instead"}, s.status().Waiting)
+	assert.Equal(t, []string{"the update is refused, because on w1 v1.31.5 to v1.30.9 is a minor downgrade: replace the node instead"}, s.status().Waiting)
 }
 
 func TestAPausedGroupStartsNothingAndCordonsNothing(t *testing.T) {
@@ -155,7 +155,7 @@ func TestEachNodeThatTheRolloutPassesOverHasAReason(t *testing.T) {
 }
 
 func TestMaintenanceThatIsNoLongerWantedIsWithdrawn(t *testing.T) {
-	s := newFixture(t, spec{KubeletVersion: "v1.33.6"}, "w1", wantsReboot)
+	s := newFixture(t, spec{KubeletVersion: "v1.31.6"}, "w1", wantsReboot)
 	s.scale()
 	require.Equal(t, []string{"Update w1"}, s.out())
 	s.edit(func(g *spec) { g.KubeletVersion = build.KubeletVersion })

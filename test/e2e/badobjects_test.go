@@ -42,7 +42,10 @@ func TestAnObjectThatCannotBeDecodedIsReportedAndAffectsOnlyItself(t *testing.T)
 	assert.True(t, s.Has(t, unselected), "a policy that cannot be decoded selects nothing")
 	assert.Equal(t, "held other", s.Kubectl(t, "get", "nodes", "-o", "jsonpath={.items[?(@.spec.unschedulable)].metadata.name}"))
 	assert.Contains(t, s.Kubectl(t, "get", "node", "member", "--show-labels"), "team=shop")
-	assert.Contains(t, s.Kubectl(t, "get", "nodegroup", "big"), "the group is not valid, so it changes nothing: spec.maxUnavailable cannot be decoded")
+	// An earlier API server refuses any write to the status of an object whose spec breaks a rule.
+	if s.AtLeast(t, "1.33") {
+		assert.Contains(t, s.Kubectl(t, "get", "nodegroup", "big"), "the group is not valid, so it changes nothing: spec.maxUnavailable cannot be decoded")
+	}
 
 	status, err := s.Command(t, cluster.Binary(t), "status").CombinedOutput()
 	require.NoError(t, err, string(status))

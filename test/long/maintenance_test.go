@@ -51,7 +51,7 @@ type crashingGroup struct {
 }
 
 func TestAGroupIsMaintainedWhileNodekeeperIsKilledAtRandom(t *testing.T) {
-	const replicas, maxUnavailable, version = 8, 3, "v1.33.6"
+	const replicas, maxUnavailable, version = 8, 3, "v1.31.6"
 	seed, err := strconv.ParseUint(os.Getenv("TEST_SEED"), 10, 64)
 	if err != nil {
 		seed = rand.Uint64()

@@ -64,7 +64,7 @@ func App(app string) *metav1.LabelSelector {
 }
 
 // KubeletVersion is the version that a Node starts with.
-const KubeletVersion = "v1.33.5"
+const KubeletVersion = "v1.31.5"
 
 // Node returns a Node that is Ready, and whose machine would be in the simulated cloud.
 func Node(name string, options ...Option) *corev1.Node {

@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -208,4 +209,12 @@ func (c *Cluster) Disruptions(t T) (specs []v1alpha1.NodeDisruptionSpec) {
 		}
 	}
 	return specs
+}
+
+// AtLeast reports whether the API server is of that version, such as "1.33", or a later one.
+func (c *Cluster) AtLeast(t T, minor string) bool {
+	t.Helper()
+	server, err := c.Clientset.Discovery().ServerVersion()
+	require.NoError(t, err)
+	return version.MustParseGeneric(server.GitVersion).AtLeast(version.MustParseGeneric(minor))
 }
