@@ -124,7 +124,7 @@ func TestThePodsAreAdmittedOnlyWithTheWholeComponent(t *testing.T) {
 		return r.Create(t.Context(), build.Pod("nodekeeper/probe", "n3"), client.DryRunAll) == nil
 	})
 	r.Put(build.Drain("reboot", "n1", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenReboot}),
-		build.Drain("update", "n2", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate, KubeletVersion: "v1.33.6"}))
+		build.Drain("update", "n2", v1alpha1.NodeDrainSpec{Then: v1alpha1.ThenUpdate, KubeletVersion: "v1.31.6"}))
 	r.Settle("drain", "finish")
 
 	var placed []string
