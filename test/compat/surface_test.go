@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodekeeper/nodekeeper/functions"
@@ -50,9 +51,18 @@ func TestNothingReleasedIsLostOrChangesItsType(t *testing.T) {
 	}
 	for _, path := range files(t, "testdata/*/surface.txt") {
 		released := strings.Split(strings.TrimSpace(read(t, path)), "\n")
-		lost := slices.DeleteFunc(released, func(line string) bool { return slices.Contains(today, line) })
+		lost := slices.DeleteFunc(released, func(line string) bool {
+			return slices.Contains(today, line) || slices.ContainsFunc(today, func(now string) bool { return requiresLess(now, line) })
+		})
 		assert.Empty(t, lost, "%s promises these", path)
 	}
+}
+
+// requiresLess reports whether both lines are for one object, which now requires only fields that it did before.
+func requiresLess(now, before string) bool {
+	object, fields, _ := strings.Cut(strings.TrimSuffix(now, "]"), " requires [")
+	was, found := strings.CutPrefix(strings.TrimSuffix(before, "]"), object+" requires [")
+	return found && sets.New(strings.Fields(was)...).HasAll(strings.Fields(fields)...)
 }
 
 var (
