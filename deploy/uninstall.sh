@@ -28,7 +28,7 @@ fi
 deadline=$((SECONDS + patience))
 while marked=$(marked_nodes) || exit; [[ -n $marked ]]; do
   if ((SECONDS >= deadline)); then
-    echo "nodekeeper stays installed, because it has not released:$marked. Ask \`nodekeeper why NODE\`." >&2
+    echo "nodekeeper stays installed, because it has not released: $(xargs -n 1 <<<"$marked" | sort -u | xargs). Ask \`nodekeeper why NODE\`." >&2
     exit 1
   fi
   sleep 1

@@ -122,7 +122,9 @@ func footprint(t *testing.T, r *functiontest.Harness) sets.Set[string] {
 func TestAnUpgradeAloneStartsNothingAndReleasesNothing(t *testing.T) {
 	// The release had these steps still to take.
 	due := map[string][]string{
-		"drains.yaml":   {"Delete emptied"},
+		"drains.yaml": {"Delete emptied"},
+		// This drain waits for its notBefore, which is when the release would have made it.
+		"notices.yaml":  {"drain scheduled-scheduled-84c324cc"},
 		"failures.yaml": {"pod db-2", "taint confirmed " + v1alpha1.TaintOutOfService},
 	}
 	eachRelease(t, "*.yaml", func(t *testing.T, r *functiontest.Harness) {

@@ -65,6 +65,9 @@ func (m manifest) byName(t *testing.T) map[string]string {
 		if strings.HasPrefix(obj.GetKind(), "ValidatingAdmissionPolicy") {
 			obj.SetNamespace("")
 		}
+		if data, _, _ := unstructured.NestedStringMap(obj.Object, "data"); maps.Equal(data, map[string]string{"NODEKEEPER_INSTALLED_BY": "helm"}) {
+			unstructured.RemoveNestedField(obj.Object, "data")
+		}
 		pod := []string{"spec", "template", "metadata", "annotations"}
 		unstructured.RemoveNestedField(obj.Object, append(pod, "nodekeeper.io/settings-checksum")...)
 		if left, _, _ := unstructured.NestedMap(obj.Object, pod...); len(left) == 0 {

@@ -80,7 +80,7 @@ func TestClassifyGoesByTheClusterAndNotByWhatTheEventSays(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			broker := newSink(t, http.StatusAccepted)
 			assert.Equal(t, http.StatusOK, replay(t, classify(t, s, broker).URL, path).Status)
-			assert.ElementsMatch(t, []string{"node-not-ready worker-4", "node-changed worker-4"}, broker.events())
+			assert.ElementsMatch(t, []string{"node-not-ready worker-4", "node-changed worker-4", "outage-changed worker-4"}, broker.events())
 		})
 	}
 }

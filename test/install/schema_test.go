@@ -29,7 +29,8 @@ var samples = map[string]string{
 	"FailoverPolicy":        `{metadata: {namespace: default}, spec: {selector: {matchExpressions: [{key: a, operator: In, values: [b]}]}}}`,
 	"ClusterFailoverPolicy": `{spec: {selector: {}, namespaceSelector: {}}}`,
 	"Freeze":                `{spec: {reason: a}, status: {query: Active}}`,
-	"NodeDisruption":        `{spec: {nodeName: n1, what: Drain, outcome: Drained, startedAt: NOW, changedAt: NOW}}`,
+	"NodeDisruption": `{spec: {nodeName: n1, what: Drain, outcome: Drained, startedAt: NOW, changedAt: NOW,
+	  outage: {pods: [{namespace: a, name: a, uid: a, owner: a}], waits: [{for: a, since: NOW}]}}}`,
 	"DrainHook": `{spec: {at: AfterDrain, nodeSelector: {}}, status: {approvals: [{node: a, occasion: a, by: admin}],
 	  runs: [{node: a, occasion: a, generation: 1, state: Passed, since: NOW, changedAt: NOW}]}}`,
 	"NodeHealthPolicy": `{spec: {selector: {}, rules: [{name: a, condition: {type: a, status: "True"}}], drain: {}}, status: {takenOut: [NOW],
@@ -39,7 +40,7 @@ var samples = map[string]string{
 	  progress: {changedAt: NOW, replacements: [{pod: a, readyAt: NOW}]},
 	  conditions: [{type: Drained, status: "True", reason: Empty, message: a, lastTransitionTime: NOW}]}}`,
 	"NodeGroup": `{spec: {selector: {}, taints: [{key: a, effect: NoSchedule}], window: {start: "01:00", end: "02:00"}, drain: {}},
-	  status: {joining: [{providerID: a, since: NOW}], returning: [{name: a}]}}`,
+	  status: {joining: [{providerID: a, since: NOW}], returning: [{name: a}], passedOver: [{name: a, since: NOW}], expired: [{name: a, since: NOW}]}}`,
 	"NodeMachine": `{spec: {nodeUID: a, notReady: {since: NOW, transition: a}}, status: {
 	  failedOperations: [{type: Lookup, attempts: 1, lastAttemptTime: NOW}], repair: {operation: Restart, attempts: 1, attemptedAt: NOW}, early: {renewal: a}}}`,
 }
@@ -119,6 +120,9 @@ func admit(t *testing.T, c *cluster.Cluster, stored *unstructured.Unstructured, 
 		if c.Status().Patch(t.Context(), obj, client.RawPatch(types.JSONPatchType, []byte(patch)), client.DryRunAll) != nil {
 			return nil
 		}
+		return obj
+	}
+	if strings.Contains(path, "/0") && c.Patch(t.Context(), obj, client.RawPatch(types.JSONPatchType, []byte(patch)), client.DryRunAll) == nil {
 		return obj
 	}
 	// Much of a spec cannot be changed, so it is tried in a new object.

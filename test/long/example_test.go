@@ -29,7 +29,7 @@ func TestAProgramOfOnesOwnGetsTheSourceTheSettingsAndDryRun(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "n1"), []byte("off\n"), 0o600))
 	s.Settings = []string{"NODEKEEPER_PROVIDER=rack", "RACK_DIR=" + dir}
 
-	why, err := s.Command(t, rack, "why", "n1").CombinedOutput()
+	why, err := s.Command(t, rack, "why", "n1", "--verbose").CombinedOutput()
 	require.NoError(t, err, string(why))
 	assert.Regexp(t, `inspect +would +label Node n1: it is unreachable`, string(why))
 

@@ -48,7 +48,7 @@ func (w *world) changeRollout(present []*machine) {
 		patience := &metav1.Duration{Duration: pick(w, 0, 5*time.Minute)}
 		w.Edit(w.t, group, func() { group.Spec.Rollout = v1alpha1.Rollout{TopologyKey: corev1.LabelHostname, Patience: patience} })
 	case "a person sets maxAge":
-		w.Edit(w.t, group, func() { group.Spec.MaxAge = &metav1.Duration{Duration: 10 * time.Minute} })
+		w.Edit(w.t, group, func() { group.Spec.MaxAge = &metav1.Duration{Duration: 2 * time.Hour} })
 	default:
 		w.Edit(w.t, group, func() { group.Spec.Paused = !group.Spec.Paused })
 	}

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/cached"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
 	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
@@ -73,24 +74,27 @@ func Objects(ctx context.Context, r client.Reader) (all []Finding, _ error) {
 	return all, errors.Join(groupsErr, healthErr, hooksErr, clusterErr, err)
 }
 
-// Any tenant can make FailoverPolicies, so they are read in small pages, and only so many.
-const policyPage, maxPolicies = 20, 500
+// Any tenant can make FailoverPolicies, so they are read in small pages, and only the first by name. A usual one takes under 1 KiB.
+const policyPage, maxPolicies, maxPolicyBytes = 20, 500, 4 << 20
 
 func listPolicies(ctx context.Context, r client.Reader) (all []v1alpha1.FailoverPolicy, _ error) {
-	for next := ""; ; {
+	for size, next := 0, ""; ; {
 		var page v1alpha1.FailoverPolicyList
 		err := kube.List(ctx, r, &page, client.Limit(policyPage), client.Continue(next))
+		// A cache answers with one page, in no order.
+		slices.SortFunc(page.Items, func(a, b v1alpha1.FailoverPolicy) int {
+			return cmp.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name)
+		})
 		for _, p := range page.Items {
-			p.Annotations, p.ManagedFields = maps.Clone(p.Annotations), nil
-			maps.DeleteFunc(p.Annotations, func(key, _ string) bool { return key != kube.AnnotationUndecodable })
+			size += cached.MetadataSize(p.ObjectMeta)
+			if size > maxPolicyBytes || len(all) == maxPolicies {
+				return all, err
+			}
 			all = append(all, p)
 		}
 		next = page.Continue
-		if err != nil || next == "" || len(all) >= maxPolicies {
-			slices.SortFunc(all, func(a, b v1alpha1.FailoverPolicy) int {
-				return cmp.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name)
-			})
-			return all[:min(len(all), maxPolicies)], err
+		if err != nil || next == "" {
+			return all, err
 		}
 	}
 }
@@ -101,6 +105,8 @@ type Auditor struct {
 	Settings function.Settings
 
 	nodes *corev1.NodeList
+	// samples has the labels of some pods of each namespace.
+	samples map[string][]labels.Set
 }
 
 // Examine fills in the finding's warnings.
@@ -131,7 +137,7 @@ func (a *Auditor) ofPolicy(ctx context.Context, selector *metav1.LabelSelector, 
 	parsed, invalid := metav1.LabelSelectorAsSelector(selector)
 	var near []labels.Set
 	for _, namespace := range namespaces {
-		var selected, sample corev1.PodList
+		var selected corev1.PodList
 		if invalid == nil {
 			err := kube.List(ctx, a.Reader, &selected, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: parsed}, client.Limit(1))
 			if err != nil || len(selected.Items) > 0 {
@@ -139,19 +145,30 @@ func (a *Auditor) ofPolicy(ctx context.Context, selector *metav1.LabelSelector, 
 			}
 		}
 		if len(near) < sampleSize {
-			if err := kube.List(ctx, a.Reader, &sample, client.InNamespace(namespace), client.Limit(sampleSize)); err != nil {
-				return nil, err
-			}
-		}
-		for _, pod := range sample.Items {
-			near = append(near, pod.Labels)
+			near = append(near, a.sample(ctx, namespace)...)
 		}
 	}
 	return []string{"it selects no pod" + suggestLabel(selector, near)}, nil
 }
 
 // sampleSize is how many pods are searched for the label that was meant.
-const sampleSize = 50
+const sampleSize = 20
+
+// sample serves only a suggestion, so it does without pods that it cannot read.
+func (a *Auditor) sample(ctx context.Context, namespace string) []labels.Set {
+	if a.samples == nil {
+		a.samples = map[string][]labels.Set{}
+	}
+	if _, read := a.samples[namespace]; !read {
+		var list corev1.PodList
+		_ = kube.List(ctx, a.Reader, &list, client.InNamespace(namespace), client.Limit(sampleSize))
+		a.samples[namespace] = nil
+		for _, pod := range list.Items {
+			a.samples[namespace] = append(a.samples[namespace], pod.Labels)
+		}
+	}
+	return a.samples[namespace]
+}
 
 func (a *Auditor) ofClusterPolicy(ctx context.Context, p *v1alpha1.ClusterFailoverPolicy) ([]string, error) {
 	var all corev1.NamespaceList
