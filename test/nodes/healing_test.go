@@ -68,7 +68,7 @@ func healOneNodeAndHoldAnother(t *testing.T, env environment) {
 	report(broken, corev1.ConditionTrue)
 	cluster.Eventually(t, "the notification", func() bool { return env.receiver.Count("needs a person: Drain of "+broken) > 0 })
 	assert.Regexp(t, broken+` +disks +NeedsPerson`, env.run(env.cli("status")))
-	assert.Contains(t, env.run(env.cli("why", broken)), "Ready, cordoned")
+	assert.Contains(t, env.run(env.cli("why", broken)), "nodekeeper release "+broken)
 	assert.Equal(t, map[string]int{cured: 1, broken: 1}, watch.Stop().Boots)
 
 	report(broken, corev1.ConditionFalse)
