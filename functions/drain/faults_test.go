@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
@@ -133,7 +134,7 @@ func TestADeletedDrainEvictsNoMoreAndNeverReadsAsDrained(t *testing.T) {
 }
 
 func TestADrainDeletedInTheMiddleOfAStepStopsEvicting(t *testing.T) {
-	const atOnce = 8
+	const atOnce = workers.AtOnce
 	w := newWorld(t)
 	for i := range atOnce + 16 {
 		w.Put(pod(fmt.Sprint("web-", i)))

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
-	"github.com/nodekeeper/nodekeeper/internal/engine/workers"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
@@ -99,11 +98,14 @@ func (h *handler) requests(events []cloudevent.Event, token string) ([]Request, 
 	return requests, nil
 }
 
+// eventsAtOnce is how many events of one batch have their steps running.
+const eventsAtOnce = 8
+
 // dispatch runs an event's functions in parallel, so that one that waits on a cloud delays no other.
 func (h *handler) dispatch(ctx context.Context, requests []Request) []Outcome {
 	outcomes := make([]Outcome, len(requests)*len(h.functions))
 	var batch errgroup.Group
-	batch.SetLimit(workers.AtOnce)
+	batch.SetLimit(eventsAtOnce)
 	for i := range requests {
 		batch.Go(func() error {
 			var steps sync.WaitGroup

@@ -106,7 +106,7 @@ func TestConfirmReplacesThePlan(t *testing.T) {
 	assert.Equal(t, "waiting: it runs", observed)
 }
 
-func TestEachStepRunsEightActionsAtOnce(t *testing.T) {
+func TestEachStepRunsSoManyActionsAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var running atomic.Int32
 		slow := function.Action{Independent: true, Do: func(context.Context, client.Client) error {
@@ -120,7 +120,7 @@ func TestEachStepRunsEightActionsAtOnce(t *testing.T) {
 		}}
 		runner := &function.Runner{Log: slog.New(slog.DiscardHandler)}
 		var steps sync.WaitGroup
-		for _, want := range []int32{8, 16, 24} {
+		for _, want := range []int32{64, 128, 192} {
 			steps.Go(func() { assert.Len(t, runner.Step(t.Context(), f, function.Request{}).Taken, 200) })
 			synctest.Wait()
 			assert.Equal(t, want, running.Load())

@@ -13,8 +13,8 @@ const (
 	MaxWaiting = 256
 	// providerWait is how long a step may take before it counts as waiting for the provider.
 	providerWait = 100 * time.Millisecond
-	// AtOnce is how many independent actions a step runs at once. More evictions would only conflict on a PDB, or wait in the client.
-	AtOnce = 8
+	// AtOnce is how many independent actions a step runs at once. With few, a full node's last evictions compete with the replacements of its first.
+	AtOnce = 64
 )
 
 // Pool is one function's workers.
