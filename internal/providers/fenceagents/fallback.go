@@ -91,7 +91,7 @@ func combine(one, two answer) (provider.Machine, error) {
 		return one.Machine, one.err
 	case one.err == nil && two.err != nil:
 		one.Warning, one.Partial = "its fallback fails: "+text.Cause(two.err), true
-		return one.Machine, nil
+		return one.Machine, one.err
 	case one.err == nil:
 		one.Warning, one.Partial = cmp.Or(one.Warning, two.Warning), one.State != provider.Running
 		return one.Machine, nil
