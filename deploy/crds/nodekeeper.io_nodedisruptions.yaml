@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -77,8 +77,8 @@ spec:
                 description: Message says more about the outcome.
                 type: string
               nodeName:
-                description: NodeName is the Node's. The entry for a Freeze's failing
-                  query has Freeze/NAME.
+                description: NodeName is the Node's. A call for a person that is about
+                  another object has its KIND/NAME.
                 type: string
               nodeUID:
                 description: NodeUID is the Node's, if there was one.
@@ -92,6 +92,10 @@ spec:
                     maximum: 2147483647
                     minimum: -2147483648
                     type: integer
+                  needsPerson:
+                    description: NeedsPerson says that a replacement cannot start
+                      until a person acts.
+                    type: boolean
                   nodeBackAt:
                     description: NodeBackAt is when the node was seen to be Ready
                       again, or deleted.
@@ -201,7 +205,7 @@ spec:
               what:
                 description: |-
                   What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
-                  An entry that only tells a person of a wait can also have Query, Request or Storm. Hook is for a DrainHook.
+                  An entry that only tells a person of a wait can also have Group, Health, Query, Request or Storm. Hook is for a DrainHook.
                   Outage is for a failed node's workloads, from when it fell silent until they served again.
                 type: string
             required:

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -426,6 +426,9 @@ spec:
                     message:
                       description: Message says what is wrong.
                       type: string
+                    needsPerson:
+                      description: NeedsPerson says that waiting will not remove it.
+                      type: boolean
                     object:
                       description: Object is the thing in the way, such as "PodDisruptionBudget
                         shop/web".

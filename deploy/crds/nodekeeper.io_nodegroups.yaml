@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -561,6 +561,10 @@ spec:
                 description: |-
                   MatchesBuild says that a suffix of spec.kubeletVersion is rolled out too. A group that was stored before nodekeeper
                   compared suffixes lacks it until its spec is edited.
+                type: boolean
+              needsPerson:
+                description: NeedsPerson says that only a person can end one of those
+                  waits.
                 type: boolean
               nodes:
                 description: Nodes counts the group's Nodes.

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -497,6 +497,10 @@ spec:
           status:
             description: Status has the nodes that have had a fault in the last day.
             properties:
+              needsPerson:
+                description: NeedsPerson says that the policy cannot act on a fault
+                  until a person has cleared the way.
+                type: boolean
               nodes:
                 description: Nodes lists those, and the nodes that have had a remediation
                   step in the last day. At most 500 are listed.

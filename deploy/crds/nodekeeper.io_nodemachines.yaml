@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -214,6 +214,10 @@ spec:
               message:
                 description: Message says what is wrong, or what a repair waits for.
                 type: string
+              needsPerson:
+                description: NeedsPerson says that only a person can end the wait
+                  that message tells of.
+                type: boolean
               operations:
                 description: Operations lists what the provider can do to this machine.
                 items:

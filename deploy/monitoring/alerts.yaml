@@ -24,7 +24,7 @@ groups:
           summary: More than half of the nodes are not Ready, so failover acts only on proof of power-off.
           runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-is-dead
       - alert: NodekeeperPodsNeedAPerson
-        expr: max by (node) (nodekeeper_node_needs_person and on (node) nodekeeper_node_waiting{function="failover"}) == 1
+        expr: max by (node) (nodekeeper_pods_need_person) == 1
         labels: {severity: critical}
         annotations:
           summary: Pods stay down on {{ $labels.node }} until a person acts. Run `nodekeeper why {{ $labels.node }}`.
@@ -43,9 +43,17 @@ groups:
         annotations:
           summary: The provider has no machine for the Ready node {{ $labels.node }}. Fix the inventory.
           runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#the-provider-fails-or-lacks-a-machine
+      - alert: NodekeeperNeedsAPerson
+        expr: max by (kind, name) (nodekeeper_needs_person{kind!="NodeDrain"}) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: Only a person can end a wait of {{ $labels.kind }} {{ $labels.name }}. Run `nodekeeper status`.
+          runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-needs-a-person
       - alert: NodekeeperDrainNeedsAPerson
         expr: >-
           max by (drain) (
+            label_replace(nodekeeper_needs_person{kind="NodeDrain"}, "drain", "$1", "name", "(.*)") or
             nodekeeper_drain_blocked{phase=~"TimedOut|Failed"} or
             nodekeeper_drain_blocked{reason!~"NoSlot|NotBefore|GroupClosed|Frozen|Delay|DisruptionBudget|PodTerminating|OptOut", phase!="Finishing"}
           ) == 1
@@ -55,7 +63,7 @@ groups:
           summary: NodeDrain {{ $labels.drain }} will not finish by itself. See its status.blockers.
           runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-drain-is-stuck
       - alert: NodekeeperNodeNeedsAPerson
-        expr: max by (node) (nodekeeper_node_needs_person unless on (node) nodekeeper_node_waiting{function="failover"}) == 1
+        expr: max by (node) (nodekeeper_node_needs_person unless on (node) nodekeeper_pods_need_person) == 1
         labels: {severity: warning}
         annotations:
           summary: Only a person can end a wait on the node {{ $labels.node }}. Run `nodekeeper why {{ $labels.node }}`.

@@ -40,8 +40,7 @@ spec:
         runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-is-dead
         summary: Pods stay down on {{ $labels.node }} until a person acts. Run `nodekeeper
           why {{ $labels.node }}`.
-      expr: max by (node) (nodekeeper_node_needs_person and on (node) nodekeeper_node_waiting{function="failover"})
-        == 1
+      expr: max by (node) (nodekeeper_pods_need_person) == 1
       labels:
         severity: critical
     - alert: NodekeeperWaitsOnFailedNode
@@ -62,6 +61,15 @@ spec:
       for: 15m
       labels:
         severity: warning
+    - alert: NodekeeperNeedsAPerson
+      annotations:
+        runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-needs-a-person
+        summary: Only a person can end a wait of {{ $labels.kind }} {{ $labels.name
+          }}. Run `nodekeeper status`.
+      expr: max by (kind, name) (nodekeeper_needs_person{kind!="NodeDrain"}) == 1
+      for: 1m
+      labels:
+        severity: warning
     - alert: NodekeeperDrainNeedsAPerson
       annotations:
         runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-drain-is-stuck
@@ -69,6 +77,7 @@ spec:
           status.blockers.
       expr: |-
         max by (drain) (
+          label_replace(nodekeeper_needs_person{kind="NodeDrain"}, "drain", "$1", "name", "(.*)") or
           nodekeeper_drain_blocked{phase=~"TimedOut|Failed"} or
           nodekeeper_drain_blocked{reason!~"NoSlot|NotBefore|GroupClosed|Frozen|Delay|DisruptionBudget|PodTerminating|OptOut", phase!="Finishing"}
         ) == 1
@@ -80,7 +89,7 @@ spec:
         runbook_url: https://github.com/nodekeeper/nodekeeper/blob/main/docs/runbook.md#a-node-needs-a-person
         summary: Only a person can end a wait on the node {{ $labels.node }}. Run
           `nodekeeper why {{ $labels.node }}`.
-      expr: max by (node) (nodekeeper_node_needs_person unless on (node) nodekeeper_node_waiting{function="failover"})
+      expr: max by (node) (nodekeeper_node_needs_person unless on (node) nodekeeper_pods_need_person)
         == 1
       labels:
         severity: warning

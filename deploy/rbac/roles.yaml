@@ -2032,6 +2032,18 @@ rules:
   - get
   - list
 - apiGroups:
+  - storage.k8s.io
+  resources:
+  - volumeattachments
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumeclaims
+  verbs:
+  - get
+- apiGroups:
   - nodekeeper.io
   resources:
   - nodedrains

@@ -84,20 +84,28 @@ func readNews(ctx context.Context, r client.Reader, d *v1alpha1.NodeDrain) (news
 		return nil, nil
 	}
 	onNode, err := pods.OnNode(ctx, r, d.Spec.NodeName)
+	aboutNoPod := !slices.ContainsFunc(stuck, func(b v1alpha1.Blocker) bool { return b.Owner != "" || strings.HasPrefix(b.Object, "Pod ") })
 	for _, pod := range pods.Filter(onNode, pods.Movable) {
-		i := slices.IndexFunc(stuck, func(b v1alpha1.Blocker) bool { return eviction.Concerns(b, pod) })
-		if i >= 0 {
-			news = append(news, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "cannot move", drains.Reasons(stuck[i:])[0]))
-		} else if len(stuck) == 0 {
+		switch i := slices.IndexFunc(stuck, func(b v1alpha1.Blocker) bool { return eviction.Concerns(b, pod) }); {
+		case len(stuck) == 0:
 			news = append(news, writes.Tell(pod, string(corev1.NodeMaintenancePlanned), "plan to move", describe(d)))
+		case i >= 0:
+			news = append(news, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "need a person for", drains.Explain(stuck[i])))
+		case aboutNoPod:
+			// The blocker's own words may name another tenant's pods.
+			news = append(news, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "need a person for",
+				"it is to be moved by NodeDrain "+d.Name+", which waits: see `nodekeeper why "+d.Spec.NodeName+"`"))
 		}
 	}
 	return news, err
 }
 
-// needPerson returns the blockers that waiting will not remove.
+// needPerson returns the blockers that waiting will not remove. Nothing goes on in a drain that has gone wrong.
 func needPerson(d *v1alpha1.NodeDrain) []v1alpha1.Blocker {
-	return slices.DeleteFunc(slices.Clone(d.Status.Blockers), func(b v1alpha1.Blocker) bool { return !drains.WentWrong(d) && !eviction.NeedsPerson(b) })
+	if drains.WentWrong(d) {
+		return d.Status.Blockers
+	}
+	return drains.NeedPerson(d.Status.Blockers)
 }
 
 // conditionsOf returns the conditions that the drain makes True. A drain that is about to start has none yet, which saves a write.

@@ -117,6 +117,6 @@ func TestAPodThatOnlyAPersonCanMoveGetsOneEvent(t *testing.T) {
 	h.Settle()
 	events := h.Events(t, "debug")
 	require.Len(t, events, 1)
-	assert.Contains(t, events[0], "Warning NeedsPerson: cannot move Pod default/debug")
+	assert.Contains(t, events[0], "Warning NeedsPerson: need a person for Pod default/debug")
 	assert.Equal(t, []string{"Drain n1 Stuck"}, h.History(t))
 }

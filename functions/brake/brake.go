@@ -5,9 +5,7 @@ import (
 	"context"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -62,7 +60,7 @@ func (f recorder) decide(s state, now time.Time) function.Plan {
 	}
 	// No node calls for itself in a storm, so this is the one call for all of them.
 	message := string(nodes.Storm) + ", so no pod moves without proof of power-off: see `nodekeeper status`, and run `nodekeeper fence NODE` for each machine that you know is off"
-	call := history.NeedsPerson(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "the cluster"}}, "Storm", text.Time(s.recorded.CalmSince()), message, now)
+	call := history.Call{What: "Storm", Occasion: text.Time(s.recorded.CalmSince()), Message: message}.Actions(now)[0]
 	call.Independent, call.InDryRun = true, true
 	return function.Plan{Actions: []function.Action{call, note}}
 }

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -123,13 +122,8 @@ func (w world) gracePeriods() map[string]int64 {
 
 // attach attaches a volume to n1. It has a claim of the same name.
 func (w world) attach(volume string) *storagev1.VolumeAttachment {
-	attachment := &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: volume}, Spec: storagev1.VolumeAttachmentSpec{
-		Attacher: "disk.example.invalid", NodeName: "n1", Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &volume},
-	}}
-	w.Put(attachment, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: volume}, Spec: corev1.PersistentVolumeClaimSpec{
-		VolumeName: volume, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{"storage": resource.MustParse("1Gi")}},
-	}})
+	attachment := build.Attachment(volume, "n1")
+	w.Put(attachment, build.BoundClaim(volume, volume))
 	return attachment
 }
 

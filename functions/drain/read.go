@@ -4,11 +4,9 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,6 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/volumes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -239,32 +238,15 @@ func isAboutToCordon(d *v1alpha1.NodeDrain) bool {
 
 // readAttached returns the attached volumes of those claims that no pod on the node still uses. A node that is not Ready
 // cannot unmount, so it has none to wait for.
-func readAttached(ctx context.Context, r client.Reader, node *corev1.Node, claims []string, staying []*corev1.Pod) (volumes []string, err error) {
+func readAttached(ctx context.Context, r client.Reader, node *corev1.Node, claims []string, staying []*corev1.Pod) ([]string, error) {
+	if !nodes.Ready(node) {
+		return nil, nil
+	}
 	claims = slices.Clone(claims)
 	for _, pod := range pods.Filter(staying, func(p *corev1.Pod) bool { return !pods.Finished(p) }) {
 		for _, name := range pods.Claims(pod) {
 			claims = slices.DeleteFunc(claims, func(claim string) bool { return claim == pod.Namespace+"/"+name })
 		}
 	}
-	if !nodes.Ready(node) || len(claims) == 0 {
-		return nil, nil
-	}
-	attachments, err := nodes.Attachments(ctx, r, node.Name)
-	if len(attachments) == 0 {
-		return nil, err
-	}
-	for _, qualified := range claims {
-		namespace, name, _ := strings.Cut(qualified, "/")
-		claim, err := kube.Find[corev1.PersistentVolumeClaim](ctx, r, namespace, name)
-		if err != nil {
-			return nil, err
-		}
-		if claim != nil && slices.ContainsFunc(attachments, func(a *storagev1.VolumeAttachment) bool {
-			return a.Spec.Source.PersistentVolumeName != nil && *a.Spec.Source.PersistentVolumeName == claim.Spec.VolumeName
-		}) {
-			volumes = append(volumes, claim.Spec.VolumeName)
-		}
-	}
-	slices.Sort(volumes)
-	return volumes, nil
+	return volumes.Attached(ctx, r, node.Name, claims)
 }

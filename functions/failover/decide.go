@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -134,31 +133,20 @@ const callAfter = 12 * time.Second
 // explain keeps the reasons for waiting on the Node, and calls a person for the pods that are stuck. In a storm the nodes
 // are probably running, and there is one call for all of them.
 func (s state) explain(plan *function.Plan, stuck []*corev1.Pod, why string, now time.Time) {
-	reasons := slices.Clone(plan.Waiting)
 	due := s.brake.Restarted(s.evidence.DownSince(now)).Add(callAfter)
 	// A node whose kubelet is alive cannot be fenced, and may well recover.
 	if !nodes.Unreachable(s.node) && s.evidence.Proof(now) == "" {
 		due = due.Add(nodes.RideOut - callAfter)
 	}
-	var call, tell []function.Action
+	var call []function.Action
 	switch {
 	case len(stuck) == 0, s.brake.Reason != "", nodes.HasFenceConfirmation(s.node) && why == s.lacksProof():
 	case now.Before(due):
 		plan.LookAgain(due)
 	default:
-		// The function remedy calls for a missing proof too, on the same occasion. The names are cut short, so that a notification has room for the command.
-		call = []function.Action{history.NeedsPerson(s.node, "Fence", outage(s.node)+strings.TrimPrefix(why, s.lacksProof()), text.Cut(text.List(pods.Names(stuck)), 180)+" "+why, now)}
-		reasons = slices.Insert(reasons, 0, nodes.NeedsPerson)
-		for _, pod := range stuck {
-			tell = append(tell, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "cannot fail over", "its node "+s.node.Name+" is down, and it "+why))
-		}
+		call = history.Call{About: s.node, What: "Fence", Occasion: outage(s.node) + why, Pods: stuck, Message: why}.Actions(now)
 	}
-	if nodes.WaitsForPerson(s.node) {
-		tell = nil
-	}
-	if note := writes.Explain(s.node, name, reasons); len(note) > 0 {
-		plan.Actions = slices.Concat(plan.Actions, call, note, tell)
-	}
+	plan.Actions = append(plan.Actions, writes.Explain(s.node, name, plan.Waiting, call...)...)
 }
 
 // earliestPolicy returns the policy that lets the pod be deleted soonest, and when. It is nil if all need a proof that is missing.

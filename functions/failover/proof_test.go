@@ -28,7 +28,7 @@ func TestOnAPartitionedNodeStatelessPodsMoveAndStatefulOnesWait(t *testing.T) {
 	r.Settle()
 	assert.Equal(t, []string{"wary-1", "web-set", "web-volume"}, r.Running())
 	reason := "default/wary-1, default/web-set, default/web-volume" + unproven
-	assert.Equal(t, "it needs a person; "+reason, note(r))
+	assert.Equal(t, reason, note(r))
 	assert.Contains(t, strings.Join(r.Events(t, "n1"), "\n"), reason)
 
 	r.Machine("n1", provider.Stopped)

@@ -39,7 +39,7 @@ func (n nodeDecision) obstacle(urgent bool) string {
 // waitForPerson returns the obstacle. A person is told of it with the status write that makes it the node's message.
 func (n nodeDecision) waitForPerson(obstacle string) string {
 	message := "NodeHealthPolicy " + n.NodeHealthPolicy.Name + " finds a fault, but " + obstacle
-	n.calls[n.node.Name] = history.NeedsPerson(n.node, "Drain", message+n.node.Status.NodeInfo.BootID, message, n.now)
+	n.calls[n.node.Name] = history.Call{About: n.node, What: "Drain", Occasion: message + n.node.Status.NodeInfo.BootID, Message: message}
 	return obstacle
 }
 

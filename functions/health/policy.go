@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
+	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -34,8 +35,8 @@ type decision struct {
 	suspect map[string]string
 
 	actions []function.Action
-	// calls has, by node, the action that tells a person of a wait that only they can end.
-	calls   map[string]function.Action
+	// calls has, by node, the waits that only a person can end.
+	calls   map[string]history.Call
 	waiting []string
 	// timer gathers the times at which to decide again.
 	timer function.Plan
@@ -54,13 +55,10 @@ func (d *decision) before(t time.Time) bool {
 
 func (d *decision) decideNodes() {
 	d.status.TakenOut = slices.DeleteFunc(d.status.TakenOut, func(t metav1.Time) bool { return !d.before(t.Add(time.Hour)) })
-	d.suspect, d.calls = map[string]string{}, map[string]function.Action{}
+	d.suspect, d.calls = map[string]string{}, map[string]history.Call{}
 	for _, rule := range d.Rules {
 		if why := d.Suspect(rule); why != "" {
-			d.suspect[rule.Name], d.waiting = why, append(d.waiting, why)
-			if !slices.Contains(d.Status.Suspected, why) {
-				d.news, d.warning = append(d.news, why), "DetectorSuspected"
-			}
+			d.distrust(rule, why)
 		}
 	}
 	d.status.Suspected = slices.Clone(d.waiting)
@@ -103,7 +101,23 @@ func (d *decision) decideNodes() {
 	}
 	d.waiting = append(d.waiting, others...)
 	d.status.Waiting = text.Cap(d.waiting, 20)
+	d.status.NeedsPerson = len(d.calls)+len(d.suspect) > 0
 	d.removeUnwanted()
+}
+
+// distrust stops acting on a rule that matches too many nodes. A person is called at most once a day, since the count may waver.
+func (d *decision) distrust(rule health.Rule, why string) {
+	d.suspect[rule.Name] = why
+	d.waiting = append(d.waiting, why)
+	if slices.Contains(d.Status.Suspected, why) {
+		return
+	}
+	d.news = append(d.news, why)
+	d.warning = "DetectorSuspected"
+	if !d.dryRun {
+		call := history.Call{About: d.NodeHealthPolicy, What: "Health", Occasion: rule.Name + d.now.UTC().Format(time.DateOnly), Message: why}
+		d.actions = append(d.actions, call.Actions(d.now)...)
+	}
 }
 
 // removeUnwanted deletes the drains that the stored status no longer names. A hold that has started stays for a person to

@@ -19,6 +19,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/eviction"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
+	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/safety"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -151,17 +152,25 @@ func decide(s state, now time.Time) function.Plan {
 // entryOf adds what the drain's phase does not say: that it is stuck, or that its node needs a person.
 func (s state) entryOf(d *v1alpha1.NodeDrain, plan *function.Plan, now time.Time) *v1alpha1.NodeDisruption {
 	entry, status := drains.Entry(d, now), d.Status
+	if entry == nil {
+		return nil
+	}
 	since := status.HeldSince
 	if status.Progress != nil {
 		since = cmp.Or(since, &status.Progress.ChangedAt)
 	}
+	if len(drains.NeedPerson(status.Blockers)) > 0 {
+		since = cmp.Or(since, &entry.Spec.StartedAt)
+	}
 	switch message, needsPerson := s.needPerson[d.Name]; {
-	case entry == nil:
+
 	case needsPerson:
 		entry.Spec.Outcome, entry.Spec.Message, entry.Spec.Ended = v1alpha1.OutcomeNeedsPerson, text.Cut(message, 600), true
 		entry.Spec.ChangedAt = metav1.NewTime(now)
 	case entry.Spec.Ended, since == nil, len(status.Blockers) == 0:
 	case status.Blockers[0].Reason == safety.ReasonFrozen, status.Blockers[0].Reason == eviction.ReasonDelay:
+	// The function hook has called a person already.
+	case status.Blockers[0].Reason == hooks.ReasonApproval:
 	case now.Before(since.Add(patience(status.Blockers[0]))):
 		plan.LookAgain(since.Add(patience(status.Blockers[0])))
 	default:
@@ -172,7 +181,7 @@ func (s state) entryOf(d *v1alpha1.NodeDrain, plan *function.Plan, now time.Time
 
 // patience is short for a blocker that only a person can remove.
 func patience(b v1alpha1.Blocker) time.Duration {
-	if eviction.NeedsPerson(b) {
+	if b.NeedsPerson {
 		return time.Minute
 	}
 	return stuckAfter

@@ -48,7 +48,7 @@ func (d *decision) decide(ctx context.Context, r client.Reader, requests []reque
 		}
 		d.status.Runs = append(d.status.Runs, run)
 		if run.State != v1alpha1.HookPassed {
-			d.plan.Waiting = append(d.plan.Waiting, "for "+run.Node+", "+drains.Reasons([]v1alpha1.Blocker{hooks.Describe(d.hook, run)})[0])
+			d.plan.Waiting = append(d.plan.Waiting, "for "+run.Node+", "+drains.Explain(hooks.Describe(d.hook, run)))
 		}
 	}
 	// An approval lasts for as long as its drain or its node is there, even while that waits for something else.
@@ -229,8 +229,11 @@ func (c *check) timeOut() {
 }
 
 func (c *check) tellPerson() {
-	message := drains.Reasons([]v1alpha1.Blocker{hooks.Describe(c.hook, c.run)})[0]
-	c.entries = append(c.entries, history.NeedsPerson(c.Node, "Hook", c.hook.Name+c.run.Occasion+string(c.run.State), message, c.now))
+	call := history.Call{
+		About: c.Node, What: "Hook", Occasion: c.hook.Name + c.run.Occasion + string(c.run.State),
+		Message: drains.Explain(hooks.Describe(c.hook, c.run)),
+	}
+	c.entries = append(c.entries, call.Actions(c.now)...)
 }
 
 func (c *check) approve(by string) {

@@ -26,14 +26,14 @@ import (
 const (
 	// replacedWithin is how long a pod's controller has to make another.
 	replacedWithin = 10 * time.Minute
-	// scheduledWithin leaves an autoscaler the time to add a node.
-	scheduledWithin = 3 * time.Minute
-	maxWaits        = 20
+
+	maxWaits = 20
 )
 
-// follow brings an entry up to date, and returns when time alone would change it. Node is nil if it has been deleted.
-func (f follower) follow(ctx context.Context, r client.Reader, e *v1alpha1.NodeDisruptionSpec, node *corev1.Node, now time.Time) (again time.Time, _ error) {
-	at := metav1.NewTime(now).Rfc3339Copy()
+// follow brings an entry up to date. The plan has its calls for a person, and says when time alone would change it.
+// Node is nil if it has been deleted.
+func (f follower) follow(ctx context.Context, r client.Reader, entry *v1alpha1.NodeDisruption, node *corev1.Node, now time.Time) (plan function.Plan, _ error) {
+	e, at := &entry.Spec, metav1.NewTime(now).Rfc3339Copy()
 	if node != nil && node.UID != e.NodeUID {
 		node = nil
 	}
@@ -41,11 +41,13 @@ func (f follower) follow(ctx context.Context, r client.Reader, e *v1alpha1.NodeD
 		e.Outage.NodeBackAt = &at
 	}
 	if e.Ended {
-		return again, nil
+		return plan, nil
 	}
-	var timer function.Plan
-	var first *corev1.Pod
-	waiting, search := -1, finder{r, map[[2]string][]*corev1.Pod{}}
+
+	e.Outage.NeedsPerson = false
+	search := finder{r, map[[2]string][]*corev1.Pod{}}
+	// wait is that of the first pod that is still down.
+	var wait string
 	for i := range e.Outage.Pods {
 		p := &e.Outage.Pods[i]
 		if p.ServingAt != nil {
@@ -53,7 +55,7 @@ func (f follower) follow(ctx context.Context, r client.Reader, e *v1alpha1.NodeD
 		}
 		old, err := search.followPod(ctx, e, p, node, at)
 		if err != nil {
-			return again, err
+			return plan, err
 		}
 		limit := e.StartedAt.Add(outages.FollowedFor)
 		if p.GoneAt != nil && p.Replacement == "" {
@@ -62,26 +64,33 @@ func (f follower) follow(ctx context.Context, r client.Reader, e *v1alpha1.NodeD
 		if p.ServingAt != nil || !now.Before(limit) {
 			continue
 		}
-		timer.LookAgain(limit)
-		if waiting < 0 {
-			waiting, first = i, old
+		plan.LookAgain(limit)
+
+		stalled, err := stallOf(ctx, r, entry, *p, node)
+		switch {
+		case err != nil:
+			return plan, err
+		case stalled == nil:
+		case now.Before(stalled.due):
+			plan.LookAgain(stalled.due)
+		default:
+			e.Outage.NeedsPerson = true
+			plan.Actions = append(plan.Actions, stalled.call.Actions(now)...)
+			wait = cmp.Or(wait, stalled.wait)
+		}
+		if wait == "" {
+			wait, err = f.waitOf(ctx, r, *p, old, node, now)
+		}
+		if err != nil {
+			return plan, err
 		}
 	}
-	if waiting < 0 {
+	if wait == "" {
 		end(e, at)
-		return again, nil
-	}
-	p := e.Outage.Pods[waiting]
-	wait, err := f.waitOf(ctx, r, p, first, node, now)
-	if p.Stateful && p.Replacement != "" && p.Node == "" {
-		if due := p.GoneAt.Add(scheduledWithin); now.Before(due) {
-			timer.LookAgain(due)
-		} else {
-			wait = outages.NoRoom
-		}
+		return function.Plan{}, nil
 	}
 	noteWait(e.Outage, wait, at)
-	return timer.Again, err
+	return plan, nil
 }
 
 // finder lists the pods of each namespace and template hash only once.

@@ -8,16 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
-	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/outages"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
-	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -34,6 +31,8 @@ func New(env function.Env) function.Function {
 			kube.Allow("patch", "nodedisruptions"),
 			kube.Allow("get list", "nodes"),
 			kube.Allow("get list", "pods"),
+			kube.Allow("list", "volumeattachments"),
+			kube.Allow("get", "persistentvolumeclaims"),
 			kube.Allow("list", "nodedrains"),
 			kube.Allow("list", "freezes"),
 			kube.Allow("create", "events"),
@@ -60,36 +59,20 @@ func (f follower) plan(ctx context.Context, r client.Reader, req function.Reques
 			continue
 		}
 		after := entries[i].DeepCopy()
-		again, err := f.follow(ctx, r, &after.Spec, node, now)
+		followed, err := f.follow(ctx, r, after, node, now)
 		if err != nil {
 			return plan, err
 		}
-		plan.LookAgain(again)
-		if outages.NeedsPerson(after.Spec) && !outages.NeedsPerson(entries[i].Spec) {
-			plan.Actions = append(plan.Actions, callForRoom(ctx, r, after, now)...)
-		}
+		plan.LookAgain(followed.Again)
 		for _, update := range function.Patch("report on", &entries[i], after, "the outage has moved on") {
 			update.Quiet, update.Basis = true, update.Basis+entries[i].ResourceVersion
-			plan.Actions = append(plan.Actions, update)
+			plan.Actions = slices.Concat(plan.Actions, followed.Actions, []function.Action{update})
 		}
 	}
 	if node == nil || !outages.Down(node) || outages.IsOpen(entries, node) {
 		return plan, nil
 	}
 	return f.open(ctx, r, plan, node, now)
-}
-
-func callForRoom(ctx context.Context, r client.Reader, entry *v1alpha1.NodeDisruption, now time.Time) []function.Action {
-	e := entry.Spec
-	p := e.Outage.Pods[slices.IndexFunc(e.Outage.Pods, func(p v1alpha1.DownPod) bool { return p.Stateful && p.Replacement != "" && p.Node == "" })]
-	name := p.Namespace + "/" + p.Replacement
-	message := "it has left its failed node " + e.NodeName + ", but no other can take it: see `nodekeeper why pod/" + name + "`"
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: e.NodeName, UID: e.NodeUID}}
-	actions := []function.Action{history.NeedsPerson(node, "Failover", entry.Name, name+": "+message, now)}
-	if pod, _ := kube.Find[corev1.Pod](ctx, r, p.Namespace, p.Replacement); pod != nil {
-		actions = append(actions, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "cannot fail over", message))
-	}
-	return actions
 }
 
 // open leaves out a node that was drained for this, and a storm, in which the pods are probably serving.

@@ -11,7 +11,6 @@ import (
 
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,8 +29,6 @@ const (
 	period = 15 * time.Second
 	// queryLimit leaves the step time to store that there was no answer.
 	queryLimit = 8 * time.Second
-	// failsFor is how long a query can fail before a person is told.
-	failsFor = 10 * time.Minute
 )
 
 // New returns the function.
@@ -164,13 +161,11 @@ func store(f *v1alpha1.Freeze, answer v1alpha1.FreezeStatus, now time.Time) []fu
 
 // tellOfFailure has a person told once of a query that keeps failing, since the freeze then blocks work for as long as that lasts.
 func tellOfFailure(f *v1alpha1.Freeze, now time.Time) []function.Action {
-	since := f.Status.FailingSince
-	if since == nil || now.Before(since.Add(failsFor)) {
+	if !freezes.NeedsPerson(f, now) {
 		return nil
 	}
 	message, fix := freezes.Describe(f, now)
-	subject := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "Freeze/" + f.Name}}
-	call := history.NeedsPerson(subject, "Query", f.Name+text.Time(since.Time), message+": "+fix, now)
+	call := history.Call{About: f, What: "Query", Occasion: text.Time(f.Status.FailingSince.Time), Message: message + ": " + fix}.Actions(now)[0]
 	call.Independent, call.InDryRun = true, true
 	return []function.Action{call}
 }

@@ -199,5 +199,5 @@ func hasOwnAnnotation(node *corev1.Node) bool {
 
 func isOutageAnnotation(annotation string) bool {
 	return annotation == v1alpha1.AnnotationPoweredOff || annotation == v1alpha1.AnnotationFailoverRoll ||
-		strings.HasPrefix(annotation, v1alpha1.AnnotationPrefixWaiting)
+		annotation == v1alpha1.AnnotationNeedsPerson || strings.HasPrefix(annotation, v1alpha1.AnnotationPrefixWaiting)
 }

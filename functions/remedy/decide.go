@@ -130,19 +130,21 @@ func (d *decision) write(ctx context.Context, c client.Client) error {
 	return c.Status().Update(ctx, d.after)
 }
 
-// needsPerson sets the message, and has a person told of it once in each outage.
+// needsPerson sets the message, and has a person told of it once in each outage. One who has confirmed that the machine is off knows already.
 func (d *decision) needsPerson(what, message string) {
 	d.status.Message = message
-	if message != d.record.Status.Message && !d.DryRun && !nodes.HasFenceConfirmation(d.node) {
+	d.status.NeedsPerson = !d.DryRun && !nodes.HasFenceConfirmation(d.node)
+	if d.status.NeedsPerson && (message != d.record.Status.Message || !d.record.Status.NeedsPerson) {
+		call := history.Call{About: d.node, What: what, Occasion: text.Time(nodes.NotReadySince(d.node)), Message: message}
+		d.beforeWrite = append(d.beforeWrite, call.Actions(d.asked)...)
 		d.warning = cmp.Or(d.warning, string(v1alpha1.OutcomeNeedsPerson))
-		d.beforeWrite = append(d.beforeWrite, history.NeedsPerson(d.node, what, text.Time(nodes.NotReadySince(d.node)), message, d.asked))
 	}
 }
 
 // blocked says why an operation waits.
 func (d *decision) blocked(op provider.Operation, message string) {
 	d.status.Message = message
-	if d.objection != nil && d.objection.NeedsPerson() {
+	if !d.can(op) || (d.objection != nil && d.objection.NeedsPerson) {
 		d.needsPerson(string(op), message)
 	}
 }
@@ -176,7 +178,7 @@ func reapplyBackoff(attempts int32) time.Duration {
 func (d *decision) reapply() {
 	const stillFailed = "the machine is still Failed"
 	if !d.can(provider.Reapply) {
-		d.status.Message = "provisioning has failed, and the provider cannot reapply this machine"
+		d.needsPerson(reapply, "provisioning has failed, and the provider cannot reapply this machine: repair or replace it")
 		return
 	}
 	if last := findFailure(d.status, reapply); last != nil {

@@ -26,7 +26,8 @@ func (d *decision) observe() {
 		d.status.Since = new(metav1.NewTime(d.answered().Time).Rfc3339Copy())
 	}
 	d.status.State = state
-	d.status.ProviderState, d.status.Silence, d.status.Message = text.Cut(d.machine.Detail, 128), "", ""
+	d.status.ProviderState, d.status.Silence = text.Cut(d.machine.Detail, 128), ""
+	d.status.Message, d.status.NeedsPerson = "", false
 	d.status.StateNow, d.status.LastSeenAt = "", nil
 	// While it is off, a machine's second method is not waited for.
 	if !isOff(state) {
@@ -76,6 +77,7 @@ func (d *decision) noteAsked() {
 // observeFailure keeps the last answer, and marks it as old.
 func (d *decision) observeFailure() {
 	d.countFailure(lookup, text.Cause(d.err))
+	d.status.NeedsPerson = d.status.NeedsPerson && !nodes.Ready(d.node)
 	d.reason, d.warning = "the look-up failed: "+text.Cause(d.err), "LookupFailed"
 	d.status.Disputed = d.status.Disputed || errors.Is(d.err, provider.ErrDisputed)
 	if errors.Is(d.err, provider.ErrDisputed) && nodes.HasTaint(d.node, v1alpha1.TaintOutOfService) {

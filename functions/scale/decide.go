@@ -119,8 +119,8 @@ type decision struct {
 	updateRefused bool
 	// withdrawn lists the drains that this step deletes.
 	withdrawn map[*v1alpha1.NodeDrain]bool
-	// calls has, by the reason for a wait that only a person can end, the action that tells them.
-	calls map[string]function.Action
+	// calls has the waits that only a person can end, by the reason that the status gives.
+	calls map[string]history.Call
 	// stored is the step's own copy of the group, kept up to date by its writes.
 	stored *v1alpha1.NodeGroup
 }
@@ -130,7 +130,7 @@ func (f scaler) decide(s state, pool answer, now time.Time) *decision {
 	p := &decision{scaler: f, state: s, now: now, withdrawn: map[*v1alpha1.NodeDrain]bool{}, stored: s.group.DeepCopy(), status: v1alpha1.NodeGroupStatus{
 		Audit: s.group.Status.Audit, ObservedGeneration: s.group.Generation, ControlPlane: s.group.Status.ControlPlane, MatchesBuild: groups.MatchesBuild(s.group),
 	}}
-	p.calls = map[string]function.Action{}
+	p.calls = map[string]history.Call{}
 	p.closedReason, p.plan.Again = groups.Closed(s.group, now)
 	p.members = members.Of(s.group, s.nodes, s.drains)
 	p.checkRollout()
@@ -138,7 +138,7 @@ func (f scaler) decide(s state, pool answer, now time.Time) *decision {
 	p.carryOver()
 	p.invalid = groups.Validate(s.group)
 	if p.invalid != nil {
-		p.wait("the group is not valid, so it changes nothing: %s", text.Cause(p.invalid))
+		p.groupWaitsForPerson("the group is not valid, so it changes nothing: %s", text.Cause(p.invalid))
 		return p
 	}
 	p.cleanUp()
@@ -184,7 +184,25 @@ func (p *decision) wait(format string, args ...any) {
 // waitForPerson is wait for what only a person can end. They are told of it once in each of the node's boots.
 func (p *decision) waitForPerson(m member, what, reason string) {
 	p.wait("%s", reason)
-	p.calls[reason] = history.NeedsPerson(m.Node, what, reason+m.Status.NodeInfo.BootID, "NodeGroup "+p.group.Name+": "+reason, p.now)
+	p.calls[reason] = history.Call{About: m.Node, What: what, Occasion: reason + m.Status.NodeInfo.BootID, Message: "NodeGroup " + p.group.Name + ": " + reason}
+}
+
+// groupWaitsForPerson is waitForPerson for the whole group. They are told of it once for each version of its spec.
+func (p *decision) groupWaitsForPerson(format string, args ...any) {
+	reason := fmt.Sprintf(format, args...)
+	p.wait("%s", reason)
+	p.calls[reason] = history.Call{About: p.group, What: "Group", Occasion: fmt.Sprint(p.group.UID, p.group.Generation, reason), Message: reason}
+}
+
+// waitForTaint calls a person for the pods that a drain has had to leave, and that the group's taint would evict.
+func (p *decision) waitForTaint(m member) {
+	left := p.inTheWayOfTaints[m.Name]
+	reason := fmt.Sprintf("%s is drained, but its taint would still evict %s: move or delete them", m.Name, text.List(pods.Names(left)))
+	p.wait("%s", reason)
+	p.calls[reason] = history.Call{
+		About: m.Node, What: "Drain", Occasion: reason + m.Status.NodeInfo.BootID, Pods: left,
+		Message: "would be evicted by a taint of NodeGroup " + p.group.Name + ", and cannot be drained: move or delete it",
+	}
 }
 
 func (p *decision) ownsDrain(d *v1alpha1.NodeDrain) bool {
@@ -233,8 +251,7 @@ func (p *decision) noteDrains() {
 		case !p.ownsDrain(d) && !m.Leaving() && m.Needs(p.now) != "" && drains.HeldByPerson(m.Node, m.Drains) == nil:
 			p.wait("%s has to wait until NodeDrain %s ends or is deleted", m.Name, d.Name)
 		case p.ownsDrain(d) && drains.StateOf(d) == drains.Drained && len(p.inTheWayOfTaints[m.Name]) > 0:
-			p.waitForPerson(m, "Drain", fmt.Sprintf("%s is drained, but its taint would still evict %s: move or delete them",
-				m.Name, text.List(pods.Names(p.inTheWayOfTaints[m.Name]))))
+			p.waitForTaint(m)
 		case p.ownsDrain(d) && !drains.Started(d) && len(d.Status.Blockers) > 0:
 			p.wait("NodeDrain %s is queued, because %s", d.Name, d.Status.Blockers[0].Message)
 		}
@@ -258,7 +275,7 @@ func (p *decision) noteConflicts() {
 			p.waitForPerson(m, "Request", fmt.Sprintf("%s has %s, so nothing is done for it: correct or remove the annotation", m.Name, unclear))
 		}
 		if p.group.Spec.Size == nil && m.Flagged() {
-			p.wait("replacing a machine needs spec.size; without it the group is left to its autoscaler")
+			p.groupWaitsForPerson("replacing a machine needs spec.size; without it the group is left to its autoscaler")
 		}
 	}
 	for _, what := range slices.Sorted(maps.Keys(conflicts)) {

@@ -120,7 +120,7 @@ func (p *decision) checkUpdate() {
 			continue
 		}
 		if err := nodes.CheckUpdate(m.Status.NodeInfo.KubeletVersion, p.group.Spec.KubeletVersion, p.serverVersion); err != nil {
-			p.wait("the update is refused, because on %s %v", m.Name, err)
+			p.groupWaitsForPerson("the update is refused, because on %s %v", m.Name, err)
 			p.updateRefused = true
 			return
 		}

@@ -74,7 +74,7 @@ func (p *decision) replace(f poolMembers, target int) {
 // no local volume, then those that are not busy, then from the fullest zone.
 func (p *decision) removeSurplus(f poolMembers, target int) {
 	if tooFar := p.groupInput().ShrinksTooFar(); tooFar != "" {
-		p.wait("%s", safety.Cite(6, tooFar))
+		p.groupWaitsForPerson("%s", safety.Cite(6, tooFar))
 		return
 	}
 	for keeping := f.keeping; len(keeping) > target; {

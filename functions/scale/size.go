@@ -49,7 +49,7 @@ func (p *decision) size(pool answer) {
 		return
 	}
 	if len(unselected) > 0 {
-		p.wait("%s: fix spec.selector, or label those Nodes", safety.Cite(6,
+		p.groupWaitsForPerson("%s: fix spec.selector, or label those Nodes", safety.Cite(6,
 			"no machine is ordered or removed, because the selector misses Nodes of the pool's machines: "+text.List(unselected)))
 		return
 	}
@@ -61,7 +61,7 @@ func (p *decision) size(pool answer) {
 	p.order(pool.Size, want)
 
 	if floor := majority(p.status.ControlPlane); target < floor {
-		p.wait("a control plane of %d is never shrunk below %d in one change: set spec.size to at least that", p.status.ControlPlane, floor)
+		p.groupWaitsForPerson("a control plane of %d is never shrunk below %d in one change: set spec.size to at least that", p.status.ControlPlane, floor)
 		return
 	}
 	p.expire(f, target)
@@ -95,7 +95,7 @@ func (p *decision) classify(pool answer) (f poolMembers) {
 		case nodeOf[m.Spec.ProviderID] != m:
 			p.status.OutsidePool = append(p.status.OutsidePool, m.Name)
 			if m.Flagged() && !m.Leaving() {
-				p.wait("%s cannot be replaced, because pool %s has no machine for it", m.Name, groups.Pool(p.group))
+				p.waitForPerson(*m, string(v1alpha1.ThenDestroy), m.Name+" cannot be replaced, because pool "+groups.Pool(p.group)+" has no machine for it")
 			}
 		case m.Leaving():
 			f.leaving = append(f.leaving, m)
@@ -140,7 +140,7 @@ func (p *decision) noteJoining(pool answer) (unselected []string) {
 		}
 	}
 	if abandoned := p.abandoned(); len(abandoned) > 0 {
-		p.wait("gave up on %s, which did not join within %s: find out why, then delete the machine", text.List(abandoned), text.Duration(p.JoinTimeout))
+		p.groupWaitsForPerson("gave up on %s, which did not join within %s: find out why, then delete the machine", text.List(abandoned), text.Duration(p.JoinTimeout))
 	}
 	if len(expected) > 0 {
 		p.wait("yet to join: %s", text.List(expected))

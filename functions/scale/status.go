@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -58,6 +59,7 @@ func (p *decision) count() {
 // report writes the status first. As a compare-and-swap, it keeps a step from acting on a spec that has since changed.
 func (p *decision) report() {
 	p.status.Waiting = text.Cap(p.plan.Waiting, maxReasons)
+	p.status.NeedsPerson = len(p.calls) > 0
 	for _, list := range [][]v1alpha1.NodeSince{p.status.PassedOver, p.status.Expired} {
 		slices.SortFunc(list, func(a, b v1alpha1.NodeSince) int { return cmp.Compare(a.Name, b.Name) })
 	}
@@ -79,9 +81,10 @@ func (p *decision) report() {
 		write.Quiet, write.Warning, write.Evidence = false, "PoolWarning", strings.Join(warnings, "; ")
 	}
 	var calls []function.Action
-	for _, reason := range p.status.Waiting {
-		if call, needed := p.calls[reason]; needed && !slices.Contains(p.group.Status.Waiting, reason) {
-			calls = append(calls, call)
+	for _, reason := range slices.Sorted(maps.Keys(p.calls)) {
+		made := p.group.Status.NeedsPerson && slices.Contains(p.group.Status.Waiting, reason)
+		if !made && len(calls) < maxReasons {
+			calls = append(calls, p.calls[reason].Actions(p.now)...)
 		}
 	}
 	p.plan.Actions = slices.Concat(calls, []function.Action{write}, p.plan.Actions)

@@ -8,23 +8,16 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine"
-	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/metrics"
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
-	"github.com/nodekeeper/nodekeeper/internal/model/health"
-	"github.com/nodekeeper/nodekeeper/internal/model/history"
-	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/invalid"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/model/outages"
-	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -46,7 +39,7 @@ func gaugesOf(s *engine.Source) prometheus.Collector {
 			return
 		}
 		g.invalid(ctx, s.Cache)
-		g.health(ctx, s.Cache)
+		g.needPerson(ctx, s.Cache, time.Now())
 		all, _ := groups.List(ctx, s.Cache)
 		for _, group := range all {
 			g.set(metrics.Groups, 1, group.Name, string(group.Status.State))
@@ -79,10 +72,7 @@ func (g gauges) nodes(ctx context.Context, cache client.Reader, settings functio
 	if cache.List(ctx, &list) != nil {
 		return
 	}
-	notReady, states, called := 0, map[v1alpha1.MachineState]int{}, sets.New[string]()
-	if settings.Cluster == "" {
-		called = openCalls(ctx, cache)
-	}
+	notReady, states := 0, map[v1alpha1.MachineState]int{}
 	for i := range list.Items {
 		node := &list.Items[i]
 		if !nodes.Ready(node) {
@@ -93,9 +83,7 @@ func (g gauges) nodes(ctx context.Context, cache client.Reader, settings functio
 				g.set(metrics.NodeWaiting, 1, node.Name, name)
 			}
 		}
-		if hooks.NeedsPerson(ctx, cache, node) || nodes.WaitsForPerson(node) || called.Has(node.Name) {
-			g.set(metrics.NeedsPerson, 1, node.Name, "")
-		}
+
 		if record, _ := nodes.Record(ctx, cache, node); record != nil && record.Status.State != "" && settings.Cluster == "" {
 			states[cmp.Or(record.Status.StateNow, record.Status.State)]++
 			if record.Status.State == v1alpha1.MachineGone && nodes.Ready(node) {
@@ -108,31 +96,6 @@ func (g gauges) nodes(ctx context.Context, cache client.Reader, settings functio
 	for state, n := range states {
 		g.set(metrics.Machines, n, string(state))
 	}
-}
-
-// openCalls returns the nodes for which a repair, a group or an outage has called a person, and still waits for the same thing.
-func openCalls(ctx context.Context, cache client.Reader) sets.Set[string] {
-	waits, called := sets.New[string](), sets.New[string]()
-	all, _ := groups.List(ctx, cache)
-	for _, group := range all {
-		for _, reason := range group.Status.Waiting {
-			waits.Insert(text.Cut("NodeGroup "+group.Name+": "+reason, 600))
-		}
-	}
-	entries, _ := history.List(ctx, cache)
-	for _, e := range entries {
-		if outages.NeedsPerson(e.Spec) {
-			called.Insert(e.Spec.NodeName)
-		}
-		if e.Spec.Outcome != v1alpha1.OutcomeNeedsPerson {
-			continue
-		}
-		record, _ := kube.Find[v1alpha1.NodeMachine](ctx, cache, "", e.Spec.NodeName)
-		if waits.Has(e.Spec.Message) || (record != nil && record.Status.Message == e.Spec.Message) {
-			called.Insert(e.Spec.NodeName)
-		}
-	}
-	return called
 }
 
 func (g gauges) drains(ctx context.Context, cache client.Reader, cluster string) {
@@ -175,17 +138,6 @@ func (g gauges) freezes(ctx context.Context, cache client.Reader) {
 	for i, f := range all {
 		if freezes.Blocks(&all[i], freezes.Start, time.Now()) {
 			g.set(metrics.Freezes, 1, f.Name, string(f.Spec.Scope))
-		}
-	}
-}
-
-func (g gauges) health(ctx context.Context, cache client.Reader) {
-	policies, _ := health.List(ctx, cache)
-	for _, p := range policies {
-		for _, n := range p.Status.Nodes {
-			if health.NeedsPerson(n) {
-				g.set(metrics.NeedsPerson, 1, n.Name, p.Name)
-			}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -33,16 +34,11 @@ func unpassedRuns(ctx context.Context, r client.Reader) (runs []hookRun, err err
 	for _, h := range all {
 		for _, run := range h.Status.Runs {
 			if run.State != v1alpha1.HookPassed {
-				runs = append(runs, hookRun{h.Name, h.Spec.At, run.Node, run.State, hookMessage(h, run), h, run.Occasion})
+				runs = append(runs, hookRun{h.Name, h.Spec.At, run.Node, run.State, drains.Explain(hooks.Describe(h, run)), h, run.Occasion})
 			}
 		}
 	}
 	return runs, err
-}
-
-func hookMessage(h *v1alpha1.DrainHook, run v1alpha1.HookRun) string {
-	b := hooks.Describe(h, run)
-	return strings.TrimSuffix(b.Message+": "+b.Fix, ": ")
 }
 
 type approved struct {

@@ -164,7 +164,7 @@ func (r *rollout) add(g *v1alpha1.NodeGroup, turn *scale.Turn, atOnce int) {
 	}
 	// The forecast cannot tell when something that already holds a drain will end.
 	for _, blocker := range turn.Drain.Status.Blockers {
-		if eviction.NeedsPerson(blocker) {
+		if blocker.NeedsPerson {
 			b.Blockers, r.OpenEnded = appendNew(b.Blockers, blocker), true
 		} else if blocker.Reason == eviction.ReasonOptOut {
 			b.Waits, r.OpenEnded = appendNew(b.Waits, blocker), true

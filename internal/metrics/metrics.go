@@ -65,7 +65,9 @@ var (
 	DrainBlocked    = gauge("drain_blocked", "1 for a NodeDrain that has blockers, with the reason of the first.", "drain", "phase", "reason")
 	InvalidObjects  = gauge("invalid_objects", "Stored objects that cannot be decoded or are not valid. `nodekeeper status` names them.", "kind")
 	Freezes         = gauge("freeze_active", "1 for each Freeze that blocks something now, with its scope.", "freeze", "scope")
-	NeedsPerson     = gauge("node_needs_person", "1 for a node that a NodeHealthPolicy has nothing more to try on; or, with no policy, whose pods, repair, group or hook waits for a person.", "node", "policy")
+	PodsNeedPerson  = gauge("pods_need_person", "1 for a failed node whose pods stay down until a person acts.", "node")
+	NodeNeedsPerson = gauge("node_needs_person", "1 for a node that a NodeHealthPolicy has nothing more to try on; or, with no policy, whose repair or release waits for a person.", "node", "policy")
+	NeedsPerson     = gauge("needs_person", "1 for a NodeDrain, NodeGroup, NodeHealthPolicy or Freeze with a wait that only a person can end.", "kind", "name")
 	Groups          = gauge("group_state", "1 for each NodeGroup, with its state.", "group", "state")
 )
 

@@ -14,7 +14,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/freezes"
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
-	"github.com/nodekeeper/nodekeeper/internal/model/pods"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -93,19 +92,19 @@ func UnlessFrozen(s Operation, explainAs string, planner function.Planner) funct
 	}
 }
 
-// explainFreeze also calls a person, since pods are down for as long as the freeze lasts.
+// explainFreeze also calls a person if pods are down for as long as the freeze lasts.
 func explainFreeze(blocked function.Plan, node *corev1.Node, explainAs string, objection *Objection, now time.Time) []function.Action {
-	note := writes.Explain(node, explainAs, []string{nodes.NeedsPerson, objection.String()})
-	if len(note) == 0 {
-		return nil
-	}
-	var names []string
+	reasons := []string{objection.String()}
+	call := history.Call{About: node, What: "Failover", Occasion: nodes.FailureID(node), Message: "cannot move, because " + objection.String()}
 	for _, a := range blocked.Actions {
 		if pod, isPod := a.Target().(*corev1.Pod); isPod && a.Disruption != "" {
-			names, note = append(names, pods.Name(pod)), append(note, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "cannot fail over", objection.String()))
+			call.Pods = append(call.Pods, pod)
 		}
 	}
-	return append([]function.Action{history.NeedsPerson(node, "Failover", nodes.FailureID(node), text.List(names)+" cannot move, because "+objection.String(), now)}, note...)
+	if len(call.Pods) == 0 {
+		return writes.Explain(node, explainAs, reasons)
+	}
+	return writes.Explain(node, explainAs, reasons, call.Actions(now)...)
 }
 
 // Freezable returns a function of a program's own, made to wait while a Freeze blocks its disruptions.

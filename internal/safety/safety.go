@@ -105,12 +105,7 @@ type Objection struct {
 	Conflict *v1alpha1.NodeDrain
 }
 
-func (o *Objection) String() string { return drains.Reasons([]v1alpha1.Blocker{o.Blocker})[0] }
-
-// NeedsPerson reports whether the wait can last until a person acts.
-func (o *Objection) NeedsPerson() bool {
-	return slices.Contains([]string{ReasonMajority, ReasonDuplicate, ReasonLocalVolumes}, o.Reason)
-}
+func (o *Objection) String() string { return drains.Explain(o.Blocker) }
 
 // Cite adds a promise's number to a reason to wait.
 func Cite(promise int, reason string) string {
@@ -125,8 +120,13 @@ type check struct {
 	all []corev1.Node
 }
 
+// needPerson lists the reasons that waiting does not remove.
+var needPerson = []string{ReasonMajority, ReasonDuplicate, ReasonLocalVolumes, ReasonSkipped}
+
 func (c *check) objection(promise int, reason, message, fix string) *Objection {
-	return &Objection{Blocker: v1alpha1.Blocker{Reason: reason, Object: text.Object(c.Node), Message: Cite(promise, message), Fix: fix}}
+	return &Objection{Blocker: v1alpha1.Blocker{
+		Reason: reason, Object: text.Object(c.Node), Message: Cite(promise, message), Fix: fix, NeedsPerson: slices.Contains(needPerson, reason),
+	}}
 }
 
 // Check returns nil if the operation may go ahead, going by a Node and a NodeDrain that have just been read.

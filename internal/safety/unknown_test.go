@@ -209,7 +209,7 @@ func TestALineThatLeftTheInventoryWhileItsNodeWasReadyProvesNothing(t *testing.T
 	s.pass(3 * time.Second)
 	s.pass(time.Hour)
 	assert.Equal(t, []string{"db-0"}, s.Running())
-	assert.Equal(t, []string{"Fence n1 NeedsPerson"}, s.History(t))
+	assert.Equal(t, []string{"Fence n1 NeedsPerson", "Fence n1 NeedsPerson"}, s.History(t), "one names the pod, and one the dispute")
 
 	s.EditNode("n1", build.With(func(n *corev1.Node) {
 		nodes.Annotate(n, v1alpha1.AnnotationPoweredOff, nodes.NewFenceConfirmation(n, "ada"))

@@ -61,11 +61,13 @@ func (job drainJob) compare(b *testing.B) {
 	s.Nodes(to)
 
 	ways := slices.DeleteFunc(slices.Clone(job.ways), func(way string) bool { return way == karpenter && simulation.KarpenterProgram == "" })
-	times, calls := map[string]samples{}, map[string]samples{}
+	times, reported, calls := map[string]samples{}, map[string]samples{}, map[string]samples{}
 	for range turns {
 		for _, way := range ways {
 			instances, before := start(s, way), len(s.Calls(b))
-			times[way] = append(times[way], job.drain(b, s, way, from))
+			emptied, ended := job.drain(b, s, way, from)
+			times[way] = append(times[way], emptied)
+			reported[way] = append(reported[way], ended)
 			s.AwaitServing("web", job.pods+1, from...)
 			// Stopping comes first, so that the calls include the last Events, and leave the release out.
 			stop(s, instances)
@@ -78,7 +80,7 @@ func (job drainJob) compare(b *testing.B) {
 	for _, way := range ways {
 		counted := ""
 		if way == run || way == split {
-			counted = fmt.Sprintf(", %.1f API calls a pod", calls[way].median())
+			counted = fmt.Sprintf(", %.1f API calls a pod; Drained after%v", calls[way].median(), reported[way])
 		}
 		row(way, "%v  %.2fx%s", times[way], times[way].median()/times[bareLoop].median(), counted)
 	}
@@ -96,30 +98,34 @@ func setAside(s *simulation.Simulation, others []string, replicas int) {
 	release(s, others)
 }
 
-// drain asks for all the nodes at once, and returns how long they took.
-func (job drainJob) drain(b *testing.B, s *simulation.Simulation, way string, nodes []string) float64 {
+// drain asks for all the nodes at once. It returns how long it was until their last pod had gone, and until that way had said so.
+func (job drainJob) drain(b *testing.B, s *simulation.Simulation, way string, nodes []string) (emptied, ended float64) {
 	forEach := func(do func(node string) error) {
 		each(b, len(nodes), len(nodes), func(i int) error { return do(nodes[i]) })
 	}
 	switch way {
 	case karpenter:
-		return drainWithKarpenter(b, s, nodes[0])
+		emptied = drainWithKarpenter(b, s, nodes[0])
+		return emptied, emptied
 	case bareLoop:
-		return job.drainBare(b, s, nodes)
+		emptied = job.drainBare(b, s, nodes)
+		return emptied, emptied
 	case kubectl:
-		return timed(func() {
+		ended = timed(func() {
 			forEach(func(node string) error {
 				return s.Command(b, cluster.Program(b, "kubectl"), "drain", "--ignore-daemonsets", node).Run()
 			})
 		})
+		return ended, ended
 	}
-	drained := watchDrained(s, nodes...)
-	return timed(func() {
+	gone, drained := watchPodsLeave(s, nodes...), watchDrained(s, nodes...)
+	emptied = timed(func() {
 		forEach(func(node string) error {
 			return s.Create(b.Context(), build.Drain(node, node, v1alpha1.NodeDrainSpec{Urgent: len(nodes) > 1}))
 		})
-		drained()
+		gone()
 	})
+	return emptied, emptied + timed(drained)
 }
 
 // drainBare cordons, lists and evicts, with no checks and no record. Behind a PDB it asks for one pod at a time, every 5 ms.

@@ -23,7 +23,7 @@ import (
 func BenchmarkRollout(b *testing.B) {
 	times, moves := map[string]samples{}, map[string]samples{}
 	builds := [][2]string{{"by name (the last release)", os.Getenv("TEST_RELEASED_BINARY")}, {"busy nodes last", cluster.Binary(b)}}
-	for turn := range 3 {
+	for turn := range turns {
 		for _, way := range builds {
 			b.Run(fmt.Sprint(way[0], turn), func(b *testing.B) {
 				b.Setenv("TEST_NODEKEEPER", way[1])
@@ -49,7 +49,7 @@ func rollOut(b *testing.B) (seconds, movesPerPod float64) {
 	slices.Sort(names)
 	jobs := map[*corev1.Pod]time.Duration{}
 	for i, seconds := range []time.Duration{60, 10, 45, 20, 30, 15} {
-		job := build.Pod(fmt.Sprint("job-", i), names[5*i], build.Bare, build.Annotation("karpenter.sh/do-not-disrupt", "true"), build.Annotation("cluster-autoscaler.kubernetes.io/safe-to-evict", "true"))
+		job := build.Pod(fmt.Sprint("job-", i), names[5*i], build.Bare, build.RunsOnce, build.Annotation("karpenter.sh/do-not-disrupt", "true"), build.Annotation("cluster-autoscaler.kubernetes.io/safe-to-evict", "true"))
 		s.Add(b, job)
 		jobs[job] = seconds * time.Second
 	}

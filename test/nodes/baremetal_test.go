@@ -56,7 +56,7 @@ func TestBareMetal(t *testing.T) {
 }
 
 // page returns the blocks of one language in docs/get-started.md, with this cluster's names and addresses in place of the examples.
-func (r rack) page(language string) (blocks []string) {
+func (r rack) page(language string) []string {
 	names := []string{
 		"registry.example.com", "localhost:5000", "generic+https://hooks.example.com/on-call", r.receiver.URL, "shop/", namespace + "/", "worker-", "n",
 		"--values ", "--values " + r.files + "/", "--filename ", "--filename " + r.files + "/",
@@ -64,11 +64,7 @@ func (r rack) page(language string) (blocks []string) {
 	for i, node := range r.workers {
 		names = append(names, fmt.Sprint("ip: 10.0.0.1", i+1), r.bmcs[node].Options())
 	}
-	page := strings.NewReplacer(names...).Replace(r.text)
-	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page, -1) {
-		blocks = append(blocks, block[1])
-	}
-	return blocks
+	return manual.Blocks(strings.NewReplacer(names...).Replace(r.text), language)
 }
 
 func (r rack) shell(script string) string {

@@ -87,7 +87,7 @@ func keepAnnotations(all map[string]string, keys ...string) (kept map[string]str
 func stripPod(pod *corev1.Pod) {
 	pod.Annotations = keepAnnotations(pod.Annotations, eviction.PodAnnotations...)
 	pod.Spec = corev1.PodSpec{
-		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, Tolerations: pod.Spec.Tolerations,
+		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, Tolerations: pod.Spec.Tolerations, RestartPolicy: pod.Spec.RestartPolicy,
 		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
 		Volumes:                       keep(pod.Spec.Volumes, pods.Persistent),
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -133,7 +134,15 @@ func SetCondition(status *v1alpha1.NodeDrainStatus, kind string, met bool, reaso
 func Reasons(blockers []v1alpha1.Blocker) []string {
 	var reasons []string
 	for _, b := range blockers {
-		reasons = append(reasons, strings.TrimSuffix(b.Message+": "+b.Fix, ": "))
+		reasons = append(reasons, Explain(b))
 	}
 	return reasons
+}
+
+// Explain gives a blocker's cause and its fix, in one line.
+func Explain(b v1alpha1.Blocker) string { return strings.TrimSuffix(b.Message+": "+b.Fix, ": ") }
+
+// NeedPerson returns the blockers that waiting will not remove.
+func NeedPerson(blockers []v1alpha1.Blocker) []v1alpha1.Blocker {
+	return slices.DeleteFunc(slices.Clone(blockers), func(b v1alpha1.Blocker) bool { return !b.NeedsPerson })
 }

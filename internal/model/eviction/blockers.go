@@ -36,11 +36,14 @@ const (
 	ReasonCannotSurge         = "CannotSurge"
 )
 
-// order puts what needs a person before what passes by itself.
+// order puts what lasts long before what passes soon.
 var order = []string{
 	ReasonOverlap, ReasonNeverAllows, ReasonBare, ReasonOptOut, ReasonReturning, ReasonRefused, ReasonCannotSurge, ReasonStuck,
 	ReasonDelay, ReasonRollout, ReasonReplacementNotReady, ReasonBudget, ReasonStale, ReasonReplacementReady, ReasonTerminating,
 }
+
+// needPerson lists the reasons that waiting never removes.
+var needPerson = []string{ReasonOverlap, ReasonNeverAllows, ReasonBare, ReasonReturning, ReasonStuck, ReasonCannotSurge}
 
 // MaxListed caps the lists in a NodeDrain's status.
 const MaxListed = 20
@@ -58,10 +61,10 @@ var PodAnnotations = []string{
 	surge.AnnotationOptOut, v1alpha1.AnnotationSurgedFrom, v1alpha1.AnnotationSurgedBy, v1alpha1.AnnotationSurgedAt, v1alpha1.AnnotationEvictionRequest,
 }
 
-// Sort orders blockers, lists each object once for each reason, and caps them.
+// Sort puts the blockers that need a person first, lists each object once for each reason, and caps them.
 func Sort(blockers []v1alpha1.Blocker) []v1alpha1.Blocker {
 	slices.SortStableFunc(blockers, func(a, b v1alpha1.Blocker) int {
-		return cmp.Or(slices.Index(order, a.Reason)-slices.Index(order, b.Reason), cmp.Compare(a.Object, b.Object))
+		return cmp.Or(fact.FalseFirst(b.NeedsPerson, a.NeedsPerson), slices.Index(order, a.Reason)-slices.Index(order, b.Reason), cmp.Compare(a.Object, b.Object))
 	})
 	blockers = slices.CompactFunc(blockers, func(a, b v1alpha1.Blocker) bool { return a.Reason == b.Reason && a.Object == b.Object })
 	if extra := len(blockers) - MaxListed + 1; extra > 1 {
@@ -71,7 +74,10 @@ func Sort(blockers []v1alpha1.Blocker) []v1alpha1.Blocker {
 }
 
 func blocker(reason string, pod *corev1.Pod, what, fix string) *v1alpha1.Blocker {
-	return &v1alpha1.Blocker{Reason: reason, Object: text.Object(pod), Owner: pods.Owner(pod), Message: "pod " + pods.Name(pod) + " " + what, Fix: fix}
+	return &v1alpha1.Blocker{
+		Reason: reason, Object: text.Object(pod), Owner: pods.Owner(pod),
+		Message: "pod " + pods.Name(pod) + " " + what, Fix: fix, NeedsPerson: slices.Contains(needPerson, reason),
+	}
 }
 
 // blockerInPod returns what in the pod itself blocks its eviction, and when that expires.
@@ -119,11 +125,6 @@ func Refused(pod *corev1.Pod, refusal v1alpha1.RefusedEviction) v1alpha1.Blocker
 		return *cannotSurge(pod, refusal.Cause)
 	}
 	return *blocker(ReasonRefused, pod, "was not evicted: "+refusal.Cause, "fix what refuses it; it is tried again at least once a minute")
-}
-
-// NeedsPerson reports whether waiting will not remove the blocker.
-func NeedsPerson(b v1alpha1.Blocker) bool {
-	return slices.Contains([]string{ReasonOverlap, ReasonNeverAllows, ReasonBare, ReasonReturning, ReasonStuck, ReasonCannotSurge}, b.Reason)
 }
 
 // Concerns reports whether the blocker is about the pod, itself or by way of its workload.

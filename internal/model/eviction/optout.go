@@ -18,11 +18,21 @@ func (in Input) optOutOf(pod *corev1.Pod, now time.Time) (*v1alpha1.Blocker, tim
 	switch mark, until := optOut(pod, now); {
 	case in.Spec.Urgent:
 	case pods.Selects(in.Spec.WaitForPods, pod):
-		return blocker(ReasonOptOut, pod, "is left to finish, as waitForPods says", "wait for it to finish, or set spec.urgent"), time.Time{}
+		return leftToFinish(pod, "is left to finish, as waitForPods says", "delete it", time.Time{}), time.Time{}
 	case mark != "":
-		return blocker(ReasonOptOut, pod, "opts out with "+mark, "wait for it to finish, remove that mark, or set spec.urgent"), until
+		return leftToFinish(pod, "opts out with "+mark, "remove that mark", until), until
 	}
 	return nil, time.Time{}
+}
+
+// leftToFinish needs a person if the opt-out never expires, and the pod is restarted whenever it exits.
+func leftToFinish(pod *corev1.Pod, what, fix string, until time.Time) *v1alpha1.Blocker {
+	if !until.IsZero() || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
+		return blocker(ReasonOptOut, pod, what, "wait for it to finish, "+fix+", or set spec.urgent")
+	}
+	b := blocker(ReasonOptOut, pod, what, "it never finishes by itself, so "+fix+", or set spec.urgent")
+	b.NeedsPerson = true
+	return b
 }
 
 // Busy returns the blocker of the pod that the drain would wait for longest because it has opted out, or nil. The time is when

@@ -3,6 +3,7 @@ package eviction
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -138,6 +139,6 @@ func overlapAdvice(pod *corev1.Pod, matching []*policyv1.PodDisruptionBudget) st
 func pdbBlocker(reason string, b *policyv1.PodDisruptionBudget, pod *corev1.Pod, what, fix string) *v1alpha1.Blocker {
 	return &v1alpha1.Blocker{
 		Reason: reason, Object: text.Object(b), Owner: pods.Owner(pod),
-		Message: fmt.Sprintf("PDB %s/%s %s", b.Namespace, b.Name, what), Fix: fix,
+		Message: fmt.Sprintf("PDB %s/%s %s", b.Namespace, b.Name, what), Fix: fix, NeedsPerson: slices.Contains(needPerson, reason),
 	}
 }

@@ -109,6 +109,13 @@ func Unanswered(f *v1alpha1.Freeze, now time.Time) bool {
 	return f.Spec.WhileQuery != "" && (f.Status.Query == v1alpha1.QueryFailed || !asked(f, now))
 }
 
+// NeedsPerson reports whether the freeze's query has failed for too long for that to be a passing fault.
+func NeedsPerson(f *v1alpha1.Freeze, now time.Time) bool {
+	const failsFor = 10 * time.Minute
+	since := f.Status.FailingSince
+	return since != nil && !Ended(f, now) && !now.Before(since.Add(failsFor))
+}
+
 // selects takes a selector that cannot be used to select every node, because someone wants something stopped.
 func selects(f *v1alpha1.Freeze, node *corev1.Node) bool {
 	selector, err := metav1.LabelSelectorAsSelector(f.Spec.NodeSelector)

@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
-	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -49,20 +48,12 @@ func Write(ctx context.Context, c client.Client, entry *v1alpha1.NodeDisruption)
 	return c.Patch(ctx, applied, client.RawPatch(types.ApplyPatchType, patch), client.FieldOwner("nodekeeper"), client.ForceOwnership)
 }
 
-// NeedsPerson returns the action that enters a wait which only a person can end, so that one is notified.
-// A step takes it just before the status write that first tells of the wait.
-func NeedsPerson(node *corev1.Node, what, occasion, message string, now time.Time) function.Action {
-	entry := Entry(node, what, occasion, now)
-	entry.Spec.RequestedBy, entry.Spec.Outcome, entry.Spec.Message = "nodekeeper", v1alpha1.OutcomeNeedsPerson, text.Cut(message, 600)
-	return Enter(entry, node.Name+" needs a person")
-}
-
 // Entry returns an entry for something that is over as it is entered. Its name follows from the occasion, so each gets one.
 func Entry(node *corev1.Node, what, occasion string, now time.Time) *v1alpha1.NodeDisruption {
 	entry := &v1alpha1.NodeDisruption{Spec: v1alpha1.NodeDisruptionSpec{
 		NodeName: node.Name, NodeUID: node.UID, What: what, Verified: true, StartedAt: metav1.NewTime(now), ChangedAt: metav1.NewTime(now), Ended: true,
 	}}
-	entry.Name = fmt.Sprintf("wait-%.8x", sha256.Sum256(fmt.Appendln(nil, node.UID, what, occasion)))
+	entry.Name = fmt.Sprintf("wait-%.8x", sha256.Sum256(fmt.Appendln(nil, cmp.Or(string(node.UID), node.Name), what, occasion)))
 	return entry
 }
 

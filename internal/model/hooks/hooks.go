@@ -157,7 +157,9 @@ func (c Check) blocker(h *v1alpha1.DrainHook, run *v1alpha1.HookRun) v1alpha1.Bl
 	_, invalid := Selector(h)
 	switch {
 	case invalid != nil:
-		return v1alpha1.Blocker{Reason: ReasonPending, Object: text.Object(h), Message: "hook " + h.Name + " cannot be used: " + text.Cause(invalid), Fix: "fix or delete it"}
+		return v1alpha1.Blocker{
+			Reason: ReasonPending, Object: text.Object(h), Message: "hook " + h.Name + " cannot be used: " + text.Cause(invalid), Fix: "fix or delete it", NeedsPerson: true,
+		}
 	case run != nil:
 		return Describe(h, *run)
 	}
@@ -188,5 +190,6 @@ func Describe(h *v1alpha1.DrainHook, run v1alpha1.HookRun) v1alpha1.Blocker {
 	default:
 		b.Message = "hook " + h.Name + " has not passed: " + run.Message
 	}
+	b.NeedsPerson = b.Reason != ReasonPending
 	return b
 }

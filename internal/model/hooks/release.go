@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -72,10 +73,10 @@ func Unpassed(ctx context.Context, r client.Reader, node *corev1.Node, now time.
 	return blockers, err
 }
 
-// NeedsPerson reports whether a node is being kept out by a hook that has failed or waits for approval.
+// NeedsPerson reports whether a node is being kept out by a hook that has failed, waits for approval or cannot be used.
 func NeedsPerson(ctx context.Context, r client.Reader, node *corev1.Node) bool {
 	return slices.ContainsFunc(KeptOutFor(node), func(c Check) bool {
 		verdict, _ := c.Judge(ctx, r, time.Time{})
-		return !verdict.Passed() && verdict.Blockers[0].Reason != ReasonPending
+		return len(drains.NeedPerson(verdict.Blockers)) > 0
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -254,10 +255,7 @@ func FenceAdvice(node *corev1.Node) string {
 	return "if you know that the machine is off, run `nodekeeper fence " + node.Name + "`"
 }
 
-// NeedsPerson begins what failover notes on a Node, once it has called for one.
-const NeedsPerson = "it needs a person"
-
 // WaitsForPerson reports whether pods stay down on the failed node until a person acts.
 func WaitsForPerson(node *corev1.Node) bool {
-	return !Ready(node) && strings.HasPrefix(node.Annotations[v1alpha1.AnnotationPrefixWaiting+"failover"], NeedsPerson)
+	return !Ready(node) && metav1.HasAnnotation(node.ObjectMeta, v1alpha1.AnnotationNeedsPerson)
 }

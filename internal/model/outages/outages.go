@@ -29,14 +29,6 @@ const What = "Outage"
 // FollowedFor is how long a pod is waited for. One that is still not Ready then has another fault.
 const FollowedFor = 7 * 24 * time.Hour
 
-// NoRoom is the wait that a stateful pod's outage has once its replacement has long been Pending.
-const NoRoom = "a person, since no node can take the new pod"
-
-// NeedsPerson reports whether the outage is in that wait.
-func NeedsPerson(e v1alpha1.NodeDisruptionSpec) bool {
-	return e.Outage != nil && !e.Ended && len(e.Outage.Waits) > 0 && e.Outage.Waits[len(e.Outage.Waits)-1].For == NoRoom
-}
-
 // maxPods keeps an entry small.
 const maxPods = 50
 

@@ -1,4 +1,4 @@
-// Package volumes finds the data that would be lost with a machine.
+// Package volumes finds the data that would be lost with a machine, and the volumes that it keeps from other nodes.
 package volumes
 
 import (

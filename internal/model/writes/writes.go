@@ -4,6 +4,7 @@ package writes
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,24 +37,31 @@ func MergeStatus[S any](ctx context.Context, c client.Client, obj client.Object,
 	return c.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch))
 }
 
-// Explain keeps, on a failed node, the reasons for which a function waits there. A Node has no
-// status of nodekeeper's, so they go in an annotation, and in a Warning each time that they change.
-func Explain(node *corev1.Node, functionName string, reasons []string) []function.Action {
-	key, note := v1alpha1.AnnotationPrefixWaiting+functionName, strings.Join(text.Cap(reasons, 5), "; ")
-	if node.Annotations[key] == note {
-		return nil
-	}
+// Explain keeps, on a failed node, the reasons for which a function waits there. A Node has no status of nodekeeper's, so they
+// go in an annotation, and in a Warning each time that they change. If only a person can end the wait, call has the actions that tell them.
+func Explain(node *corev1.Node, functionName string, reasons []string, call ...function.Action) []function.Action {
+	key := v1alpha1.AnnotationPrefixWaiting + functionName
+	note := strings.Join(text.Cap(reasons, 5), "; ")
 	after := node.DeepCopy()
 	delete(after.Annotations, key)
 	if note != "" {
 		metav1.SetMetaDataAnnotation(&after.ObjectMeta, key, note)
 	}
-	actions := function.Patch("explain", node, after, note)
-	actions[0].Quiet = true
-	if note != "" {
-		actions[0].Warning = "Waiting"
+	if len(call) > 0 {
+		metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationNeedsPerson, functionName)
+	} else if after.Annotations[v1alpha1.AnnotationNeedsPerson] == functionName {
+		delete(after.Annotations, v1alpha1.AnnotationNeedsPerson)
 	}
-	return actions
+
+	write := function.Patch("explain", node, after, note)
+	if len(write) == 0 {
+		return nil
+	}
+	write[0].Quiet = true
+	if note != "" {
+		write[0].Warning = "Waiting"
+	}
+	return slices.Concat(call, write)
 }
 
 // Tell returns an action that writes nothing, and gives the pod's owners a Kubernetes Event of type Warning.

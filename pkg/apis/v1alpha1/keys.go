@@ -29,6 +29,8 @@ const (
 	AnnotationFailoverRoll = "nodekeeper.io/failover-roll"
 	// AnnotationRebootedFor records the request of a group's rebootWhen condition that a reboot was sent for, so that it is served once.
 	AnnotationRebootedFor = "nodekeeper.io/rebooted-for"
+	// AnnotationNeedsPerson names the function that has called a person for a failed node's pods.
+	AnnotationNeedsPerson = "nodekeeper.io/needs-person"
 	// AnnotationPrefixWaiting, followed by a function's name, says why that function waits on a failed node.
 	AnnotationPrefixWaiting = "waiting.nodekeeper.io/"
 )

@@ -53,7 +53,7 @@ const (
 
 // NodeDisruptionSpec is what happened to a node.
 type NodeDisruptionSpec struct {
-	// NodeName is the Node's. The entry for a Freeze's failing query has Freeze/NAME.
+	// NodeName is the Node's. A call for a person that is about another object has its KIND/NAME.
 	NodeName string `json:"nodeName"`
 	// NodeUID is the Node's, if there was one.
 	// +optional
@@ -62,7 +62,7 @@ type NodeDisruptionSpec struct {
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
 	// What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
-	// An entry that only tells a person of a wait can also have Query, Request or Storm. Hook is for a DrainHook.
+	// An entry that only tells a person of a wait can also have Group, Health, Query, Request or Storm. Hook is for a DrainHook.
 	// Outage is for a failed node's workloads, from when it fell silent until they served again.
 	What string `json:"what"`
 	// Drain names the NodeDrain, if there was one.
@@ -108,6 +108,9 @@ type Outage struct {
 	// Waits says what the first pod that was still down waited for. Each lasts until the next begins.
 	// +listType=atomic
 	Waits []OutageWait `json:"waits"`
+	// NeedsPerson says that a replacement cannot start until a person acts.
+	// +optional
+	NeedsPerson bool `json:"needsPerson,omitempty"`
 	// NodeBackAt is when the node was seen to be Ready again, or deleted.
 	// +optional
 	NodeBackAt *metav1.Time `json:"nodeBackAt,omitempty"`

@@ -187,6 +187,9 @@ type Blocker struct {
 	// Fix says what would free the drain.
 	// +optional
 	Fix string `json:"fix,omitempty"`
+	// NeedsPerson says that waiting will not remove it.
+	// +optional
+	NeedsPerson bool `json:"needsPerson,omitempty"`
 }
 
 // Roll is a snapshot of a node's pods. A pod is in it if it is older than newest, or is listed in uids.

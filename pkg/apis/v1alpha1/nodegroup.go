@@ -308,6 +308,9 @@ type NodeGroupStatus struct {
 	// +listType=atomic
 	// +optional
 	Waiting []string `json:"waiting,omitempty"`
+	// NeedsPerson says that only a person can end one of those waits.
+	// +optional
+	NeedsPerson bool `json:"needsPerson,omitempty"`
 }
 
 // NodeSince is a node, and the time at which its group listed it.

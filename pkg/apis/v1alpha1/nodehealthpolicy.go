@@ -169,6 +169,9 @@ type NodeHealthPolicyStatus struct {
 	// +listType=atomic
 	// +optional
 	Waiting []string `json:"waiting,omitempty"`
+	// NeedsPerson says that the policy cannot act on a fault until a person has cleared the way.
+	// +optional
+	NeedsPerson bool `json:"needsPerson,omitempty"`
 }
 
 // HealthState is how far a policy has come with a node.

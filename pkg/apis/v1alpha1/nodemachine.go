@@ -157,6 +157,9 @@ type NodeMachineStatus struct {
 	// Message says what is wrong, or what a repair waits for.
 	// +optional
 	Message string `json:"message,omitempty"`
+	// NeedsPerson says that only a person can end the wait that message tells of.
+	// +optional
+	NeedsPerson bool `json:"needsPerson,omitempty"`
 	// FailedOperations lists look-ups and reapplies that have not succeeded yet.
 	// +listType=map
 	// +listMapKey=type

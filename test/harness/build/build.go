@@ -114,6 +114,9 @@ func Pod(name, node string, options ...Option) *corev1.Pod {
 	return apply(pod, append([]Option{OwnedBy("ReplicaSet")}, options...))
 }
 
+// RunsOnce makes a pod end when its containers do, as a Job's does.
+var RunsOnce = Spec(func(spec *corev1.PodSpec) { spec.RestartPolicy = corev1.RestartPolicyNever })
+
 // OwnedBy gives a pod a controller of that kind, named for its app.
 func OwnedBy(kind string) Option {
 	return With(func(p *corev1.Pod) {
@@ -160,6 +163,14 @@ func Claim(name string) Option {
 func Attachment(volume, node string) *storagev1.VolumeAttachment {
 	return &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: volume + "-" + node}, Spec: storagev1.VolumeAttachmentSpec{
 		Attacher: "disk.example.invalid", NodeName: node, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &volume},
+	}}
+}
+
+// BoundClaim returns a PersistentVolumeClaim of 1 GiB that names its volume.
+func BoundClaim(name, volume string) *corev1.PersistentVolumeClaim {
+	return &corev1.PersistentVolumeClaim{ObjectMeta: named(name), Spec: corev1.PersistentVolumeClaimSpec{
+		VolumeName: volume, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{"storage": resource.MustParse("1Gi")}},
 	}}
 }
 

@@ -63,12 +63,13 @@ type Options struct {
 	Empty bool
 }
 
-// programEnv spares the control plane most of its garbage collection, except in a benchmark.
+// programEnv spares the control plane most of its garbage collection, except in a benchmark. A test mostly makes one
+// request at a time, so a program with one thread also saves the quarter of its CPU that would go to waking others.
 func programEnv(t T) []string {
 	if _, measured := t.(*testing.B); measured {
 		return nil
 	}
-	return []string{"GOGC=400"}
+	return []string{"GOGC=400", "GOMAXPROCS=1"}
 }
 
 // Cluster is a running control plane. Its client is the administrator's.

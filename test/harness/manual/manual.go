@@ -36,3 +36,11 @@ func Anchors(page string) (anchors []string) {
 	}
 	return anchors
 }
+
+// Blocks returns a page's blocks of code in one language.
+func Blocks(page, language string) (blocks []string) {
+	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page, -1) {
+		blocks = append(blocks, block[1])
+	}
+	return blocks
+}

@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/test/harness/build"
 	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 )
 
@@ -21,13 +21,9 @@ const driver = "disk.example.invalid"
 // nothing of volumes, so a stand-in plays the CSI attacher, and the kubelet's part in volumesInUse.
 func (s *Simulation) Volume(name string) {
 	s.T.Helper()
-	size, once := corev1.ResourceList{"storage": resource.MustParse("1Gi")}, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
-	claim := &corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name},
-		Spec:       corev1.PersistentVolumeClaimSpec{AccessModes: once, VolumeName: name, Resources: corev1.VolumeResourceRequirements{Requests: size}},
-	}
+	claim := build.BoundClaim(name, name)
 	s.Add(s.T, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeSpec{
-		AccessModes: once, Capacity: size, ClaimRef: &corev1.ObjectReference{Namespace: "default", Name: name},
+		AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests, ClaimRef: &corev1.ObjectReference{Namespace: "default", Name: name},
 		PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: name}},
 	}}, claim)
 	cluster.Eventually(s.T, "the claim to be bound", func() bool {

@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -265,7 +265,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -588,7 +588,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -769,7 +769,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -989,7 +989,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1061,8 +1061,8 @@ spec:
                 description: Message says more about the outcome.
                 type: string
               nodeName:
-                description: NodeName is the Node's. The entry for a Freeze's failing
-                  query has Freeze/NAME.
+                description: NodeName is the Node's. A call for a person that is about
+                  another object has its KIND/NAME.
                 type: string
               nodeUID:
                 description: NodeUID is the Node's, if there was one.
@@ -1076,6 +1076,10 @@ spec:
                     maximum: 2147483647
                     minimum: -2147483648
                     type: integer
+                  needsPerson:
+                    description: NeedsPerson says that a replacement cannot start
+                      until a person acts.
+                    type: boolean
                   nodeBackAt:
                     description: NodeBackAt is when the node was seen to be Ready
                       again, or deleted.
@@ -1185,7 +1189,7 @@ spec:
               what:
                 description: |-
                   What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
-                  An entry that only tells a person of a wait can also have Query, Request or Storm. Hook is for a DrainHook.
+                  An entry that only tells a person of a wait can also have Group, Health, Query, Request or Storm. Hook is for a DrainHook.
                   Outage is for a failed node's workloads, from when it fell silent until they served again.
                 type: string
             required:
@@ -1210,7 +1214,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1631,6 +1635,9 @@ spec:
                     message:
                       description: Message says what is wrong.
                       type: string
+                    needsPerson:
+                      description: NeedsPerson says that waiting will not remove it.
+                      type: boolean
                     object:
                       description: Object is the thing in the way, such as "PodDisruptionBudget
                         shop/web".
@@ -1999,7 +2006,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2556,6 +2563,10 @@ spec:
                   MatchesBuild says that a suffix of spec.kubeletVersion is rolled out too. A group that was stored before nodekeeper
                   compared suffixes lacks it until its spec is edited.
                 type: boolean
+              needsPerson:
+                description: NeedsPerson says that only a person can end one of those
+                  waits.
+                type: boolean
               nodes:
                 description: Nodes counts the group's Nodes.
                 format: int32
@@ -2701,7 +2712,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3193,6 +3204,10 @@ spec:
           status:
             description: Status has the nodes that have had a fault in the last day.
             properties:
+              needsPerson:
+                description: NeedsPerson says that the policy cannot act on a fault
+                  until a person has cleared the way.
+                type: boolean
               nodes:
                 description: Nodes lists those, and the nodes that have had a remediation
                   step in the last day. At most 500 are listed.
@@ -3394,7 +3409,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: 57e28145
+    nodekeeper.io/schema: b08a8688
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3603,6 +3618,10 @@ spec:
               message:
                 description: Message says what is wrong, or what a repair waits for.
                 type: string
+              needsPerson:
+                description: NeedsPerson says that only a person can end the wait
+                  that message tells of.
+                type: boolean
               operations:
                 description: Operations lists what the provider can do to this machine.
                 items:

@@ -59,8 +59,7 @@ spec:
         runbook_url: {{ printf "%s#a-node-is-dead" .Values.monitoring.runbookURL | quote }}
         summary: Pods stay down on {{"{{"}} $labels.node }} until a person acts. Run `nodekeeper
           why {{"{{"}} $labels.node }}`.
-      expr: max by (node) (nodekeeper_node_needs_person and on (node) nodekeeper_node_waiting{function="failover"})
-        == 1
+      expr: max by (node) (nodekeeper_pods_need_person) == 1
       labels:
         severity: critical
     - alert: NodekeeperWaitsOnFailedNode
@@ -81,6 +80,15 @@ spec:
       for: 15m
       labels:
         severity: warning
+    - alert: NodekeeperNeedsAPerson
+      annotations:
+        runbook_url: {{ printf "%s#a-node-needs-a-person" .Values.monitoring.runbookURL | quote }}
+        summary: Only a person can end a wait of {{"{{"}} $labels.kind }} {{"{{"}} $labels.name
+          }}. Run `nodekeeper status`.
+      expr: max by (kind, name) (nodekeeper_needs_person{kind!="NodeDrain"}) == 1
+      for: 1m
+      labels:
+        severity: warning
     - alert: NodekeeperDrainNeedsAPerson
       annotations:
         runbook_url: {{ printf "%s#a-drain-is-stuck" .Values.monitoring.runbookURL | quote }}
@@ -88,6 +96,7 @@ spec:
           status.blockers.
       expr: |-
         max by (drain) (
+          label_replace(nodekeeper_needs_person{kind="NodeDrain"}, "drain", "$1", "name", "(.*)") or
           nodekeeper_drain_blocked{phase=~"TimedOut|Failed"} or
           nodekeeper_drain_blocked{reason!~"NoSlot|NotBefore|GroupClosed|Frozen|Delay|DisruptionBudget|PodTerminating|OptOut", phase!="Finishing"}
         ) == 1
@@ -99,7 +108,7 @@ spec:
         runbook_url: {{ printf "%s#a-node-needs-a-person" .Values.monitoring.runbookURL | quote }}
         summary: Only a person can end a wait on the node {{"{{"}} $labels.node }}. Run
           `nodekeeper why {{"{{"}} $labels.node }}`.
-      expr: max by (node) (nodekeeper_node_needs_person unless on (node) nodekeeper_node_waiting{function="failover"})
+      expr: max by (node) (nodekeeper_node_needs_person unless on (node) nodekeeper_pods_need_person)
         == 1
       labels:
         severity: warning

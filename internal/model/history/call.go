@@ -1,0 +1,81 @@
+package history
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
+	"github.com/nodekeeper/nodekeeper/internal/text"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
+	"github.com/nodekeeper/nodekeeper/pkg/function"
+)
+
+// Call is a wait that only a person can end. Its entry in the history becomes a notification, and its pods get an Event.
+// The caller also notes the wait in a status, since an alert must last only as long as the wait does.
+type Call struct {
+	// About is a Node, or else the object that waits. It is nil for the whole cluster.
+	About client.Object
+	What  string
+	// Occasion tells this wait from others. A person is called once for each.
+	Occasion string
+	// Pods has those that wait, or are waited for.
+	Pods []*corev1.Pod
+	// Message says what would end the wait. If there are pods, it continues a sentence that begins with their names.
+	Message string
+}
+
+// Actions makes the call, unless it has been made. A step takes them just before the write that first notes the wait.
+func (c Call) Actions(now time.Time) []function.Action {
+	entry := Entry(c.node(), c.What, c.Occasion, now)
+	entry.Spec.RequestedBy = "nodekeeper"
+	entry.Spec.Outcome = v1alpha1.OutcomeNeedsPerson
+	entry.Spec.Message = text.Cut(c.sentence(), 600)
+
+	isNew := false
+	enter := function.NewAction("report on", entry, entry.Spec.NodeName+" needs a person", func(ctx context.Context, c client.Client) error {
+		err := c.Create(ctx, entry)
+		isNew = err == nil
+		return client.IgnoreAlreadyExists(err)
+	})
+	enter.Quiet = true
+
+	actions := []function.Action{enter}
+	for _, pod := range c.Pods {
+		// The Event names no other pod, because that may be another tenant's.
+		tell := writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "need a person for", "it "+c.Message)
+		tell.Do = func(context.Context, client.Client) error {
+			if !isNew {
+				return function.DeclinedError("")
+			}
+			return nil
+		}
+		actions = append(actions, tell)
+	}
+	return actions
+}
+
+// sentence cuts the pods' names short, so that a notification has room for the command.
+func (c Call) sentence() string {
+	if len(c.Pods) == 0 {
+		return c.Message
+	}
+	return text.Cut(text.List(pods.Names(c.Pods)), 180) + " " + c.Message
+}
+
+// node returns what the history files the call under.
+func (c Call) node() *corev1.Node {
+	switch about := c.About.(type) {
+	case *corev1.Node:
+		return about
+	case nil:
+		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "the cluster"}}
+	default:
+		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: kube.KindOf(about).Kind + "/" + about.GetName()}}
+	}
+}
