@@ -77,9 +77,9 @@ test-programs: build $(CONTROL_PLANE) $(addprefix $(TOOLS)/,moto_server promtool
 test-e2e:
 	$(GO_TEST) ./test/e2e
 
-# The slowest package goes first, so that it does not run alone at the end.
+# The slowest packages go first, so that none runs alone at the end. Each often waits for its API server, so three share two cores.
 test-others:
-	nice env $(GO_TEST) $$(go list ./internal/safety ./... | grep -vxF "$$(go list ./test/e2e ./test/long $(LONG))")
+	nice env $(GO_TEST) -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) $$(go list ./internal/safety ./internal/cli ./... | grep -vxF "$$(go list ./test/e2e ./test/long $(LONG))")
 
 test-long-e2e:
 	TEST_NODEKEEPER=$(CURDIR)/bin/race/nodekeeper TEST_PLAIN=$(CURDIR)/bin/nodekeeper $(GO_TEST) ./test/long

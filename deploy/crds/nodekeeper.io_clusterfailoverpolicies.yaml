@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io

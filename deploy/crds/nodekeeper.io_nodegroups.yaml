@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -680,8 +680,8 @@ spec:
                 minimum: -2147483648
                 type: integer
               waiting:
-                description: Waiting says what is blocked, and what would free it.
-                  At most 20 reasons are listed.
+                description: Waiting says what is blocked, and what would free it,
+                  with what needs a person first. At most 20 reasons are listed.
                 items:
                   type: string
                 type: array

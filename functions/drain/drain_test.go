@@ -202,13 +202,13 @@ func TestASelectorThatCannotBeMeantFailsBeforeTheCordon(t *testing.T) {
 }
 
 func TestUrgentOverridesOptOutsButNeverABudgetOrABarePod(t *testing.T) {
-	w := newWorld(t, pod("train-1", build.Annotation("karpenter.sh/do-not-disrupt", "true")), pod("web-1"), pod("debug", build.Bare))
+	w := newWorld(t, pod("train-1", build.RunsOnce, build.Annotation("karpenter.sh/do-not-disrupt", "true")), pod("web-1"), pod("debug", build.Bare))
 	w.Put(build.PDB("web", "web", build.Counted(2, 2, 3)))
 
 	w.drain(spec{})
 	assert.Equal(t, []v1alpha1.Blocker{{
 		Reason: "BarePod", Object: "Pod default/debug", Message: "pod default/debug has no controller, so nothing would re-create it",
-		Fix: "delete it, or annotate it cluster-autoscaler.kubernetes.io/safe-to-evict=true",
+		Fix: "delete it, or annotate it cluster-autoscaler.kubernetes.io/safe-to-evict=true", NeedsPerson: true,
 	}, {
 		Reason: "OptOut", Object: "Pod default/train-1", Owner: "ReplicaSet default/train",
 		Message: "pod default/train-1 opts out with karpenter.sh/do-not-disrupt=true", Fix: "wait for it to finish, remove that mark, or set spec.urgent",

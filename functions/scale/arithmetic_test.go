@@ -45,7 +45,7 @@ func TestVersionSkew(t *testing.T) {
 			node := build.Node("n1", build.With(func(n *corev1.Node) { n.Status.NodeInfo.KubeletVersion = tc.kubelet }))
 			s := state{group: build.Group("g", v1alpha1.NodeGroupSpec{KubeletVersion: tc.target}), nodes: []*corev1.Node{node}, serverVersion: tc.server}
 			plan := planOf(t, scaler{}, s, answer{})
-			assert.Len(t, plan.Actions, 1+tc.drains, "the status, and the drains")
+			assert.Len(t, plan.Actions, 1+tc.drains+len(plan.Waiting), "the status, the drains, and a call for a person if it is refused")
 			assert.ElementsMatch(t, slices.DeleteFunc([]string{tc.reason}, func(s string) bool { return s == "" }), plan.Waiting)
 		})
 	}
@@ -225,7 +225,9 @@ type statusAPI struct {
 }
 
 func (a api) Create(_ context.Context, obj client.Object, _ ...client.CreateOption) error {
-	a.model.destroy(obj.(*v1alpha1.NodeDrain))
+	if d, isDrain := obj.(*v1alpha1.NodeDrain); isDrain {
+		a.model.destroy(d)
+	}
 	return nil
 }
 

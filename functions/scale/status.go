@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/fact"
 	"github.com/nodekeeper/nodekeeper/internal/model/members"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
@@ -58,6 +58,8 @@ func (p *decision) count() {
 
 // report writes the status first. As a compare-and-swap, it keeps a step from acting on a spec that has since changed.
 func (p *decision) report() {
+	// `nodekeeper status` shows only the first reason.
+	slices.SortStableFunc(p.plan.Waiting, func(a, b string) int { return fact.FalseFirst(p.calls[a].About == nil, p.calls[b].About == nil) })
 	p.status.Waiting = text.Cap(p.plan.Waiting, maxReasons)
 	p.status.NeedsPerson = len(p.calls) > 0
 	for _, list := range [][]v1alpha1.NodeSince{p.status.PassedOver, p.status.Expired} {
@@ -81,10 +83,10 @@ func (p *decision) report() {
 		write.Quiet, write.Warning, write.Evidence = false, "PoolWarning", strings.Join(warnings, "; ")
 	}
 	var calls []function.Action
-	for _, reason := range slices.Sorted(maps.Keys(p.calls)) {
+	for _, reason := range p.status.Waiting {
 		made := p.group.Status.NeedsPerson && slices.Contains(p.group.Status.Waiting, reason)
-		if !made && len(calls) < maxReasons {
-			calls = append(calls, p.calls[reason].Actions(p.now)...)
+		if call, needed := p.calls[reason]; needed && !made {
+			calls = append(calls, call.Actions(p.now)...)
 		}
 	}
 	p.plan.Actions = slices.Concat(calls, []function.Action{write}, p.plan.Actions)

@@ -3,10 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -15,10 +16,8 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/coverage"
-	"github.com/nodekeeper/nodekeeper/internal/model/failovers"
 	"github.com/nodekeeper/nodekeeper/internal/model/invalid"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
-	"github.com/nodekeeper/nodekeeper/internal/model/volumes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/internal/version"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
@@ -42,8 +41,12 @@ func (i *installation) askAgain(ctx context.Context, asked sets.Set[string]) {
 		}
 		after := record.DeepCopy()
 		metav1.SetMetaDataAnnotation(&after.ObjectMeta, v1alpha1.AnnotationLookUp, request)
-		if i.client.Patch(ctx, after, client.MergeFrom(record)) != nil {
-			i.notAsked = "; these are its last answers, since you may not patch NodeMachines to have it asked again"
+		err := i.client.Patch(ctx, after, client.MergeFrom(record))
+		if apierrors.IsForbidden(err) {
+			err = errors.New("you may not patch NodeMachines to have it asked again")
+		}
+		if err != nil {
+			i.notAsked = "; these are its last answers, since " + text.Cause(err)
 			break
 		}
 		pending.Insert(name)
@@ -91,27 +94,19 @@ func orElse(warnings []finding, err error, allIsWell string) []finding {
 }
 
 func (i *installation) checkFailover(ctx context.Context) (findings []finding) {
-	all, podsErr := pods.List(ctx, i.client)
-	machines := map[string]coverage.Machine{}
-	var list []*corev1.Node
+	var machines []coverage.Machine
 	for n := range i.machines.Items {
-		list = append(list, &i.machines.Items[n])
+		node := &i.machines.Items[n]
+		machines = append(machines, coverage.Machine{Node: node, Record: i.records[node.Name]})
 	}
-	local, volumesErr := volumes.LocalClaims(ctx, i.client, list...)
-	for _, node := range list {
-		machines[node.Name] = coverage.Machine{Node: node, Record: i.records[node.Name], LocalClaims: local[node.Name]}
-	}
-	stateful := pods.Filter(pods.AtRisk(all), func(pod *corev1.Pod) bool { return machines[pod.Spec.NodeName].Node != nil })
-	selected, _, err := failovers.Read(ctx, i.client, stateful)
-	policies, workloads := map[*corev1.Pod][]*failovers.Policy{}, sets.New[string]()
-	for _, c := range selected {
-		policies[c.Pod] = c.Policies
-	}
-	told := sets.New[string]()
-	for _, pod := range stateful {
-		workload := cmp.Or(pods.Owner(pod), text.Object(pod))
+	all, podsErr := pods.List(ctx, i.client)
+	covers, err := coverage.OfPods(ctx, i.client, i.config.Settings, machines, pods.AtRisk(all))
+
+	workloads, told := sets.New[string](), sets.New[string]()
+	for _, cover := range covers {
+		workload := cmp.Or(pods.Owner(cover.Pod), text.Object(cover.Pod))
 		workloads.Insert(workload)
-		for _, gap := range coverage.Gaps(i.config.Settings, machines[pod.Spec.NodeName], pod, policies[pod]) {
+		for _, gap := range cover.Gaps {
 			if !told.Has(workload + gap.Fix) {
 				findings = append(findings, warn(workload+" could stay down after a power cut, because "+gap.Lacks, gap.Fix))
 			}
@@ -120,5 +115,5 @@ func (i *installation) checkFailover(ctx context.Context) (findings []finding) {
 	}
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(a.Fix, b.Fix) })
 	allIsWell := text.Count(len(workloads), "stateful workload") + " would move after a power cut, and none would stay down"
-	return orElse(findings, cmp.Or(i.recordsErr, podsErr, volumesErr, err), allIsWell)
+	return orElse(findings, cmp.Or(i.recordsErr, podsErr, err), allIsWell)
 }

@@ -117,12 +117,7 @@ func describeOutage(s *screen.Screen, e v1alpha1.NodeDisruptionSpec, all []v1alp
 	if e.Outage == nil {
 		return
 	}
-	var rows [][]screen.Cell
-	add := func(label string, lines []string) {
-		for _, line := range lines {
-			rows, label = append(rows, []screen.Cell{screen.Faint.Of("%s", label), screen.Text(line)}), ""
-		}
-	}
+
 	var moves, waits, steps []string
 	for _, p := range e.Outage.Pods {
 		moves = append(moves, p.Namespace+"/"+p.Name+": "+outages.Describe(e, p))
@@ -133,7 +128,8 @@ func describeOutage(s *screen.Screen, e v1alpha1.NodeDisruptionSpec, all []v1alp
 	}
 	for _, wait := range slices.Backward(e.Outage.Waits) {
 		if end.Sub(wait.Since.Time) >= time.Second {
-			waits, end = slices.Insert(waits, 0, outages.Span(wait.Since.Time, end)+" for "+cmp.Or(wait.For, "nodekeeper")), wait.Since.Time
+			waits = slices.Insert(waits, 0, outages.Span(wait.Since.Time, end)+" for "+cmp.Or(wait.For, "nodekeeper"))
+			end = wait.Since.Time
 		}
 	}
 	for _, step := range slices.SortedStableFunc(slices.Values(all), byCause) {
@@ -144,10 +140,11 @@ func describeOutage(s *screen.Screen, e v1alpha1.NodeDisruptionSpec, all []v1alp
 	if back := e.Outage.NodeBackAt; back != nil {
 		steps = append(steps, "after "+outages.Span(e.StartedAt.Time, back.Time)+", the node was Ready again, or deleted")
 	}
-	add("pods:", text.Cap(moves, rowsPerSection))
-	add("waited:", waits)
-	add("steps:", steps)
-	s.Table(2, rows)
+	s.Table(2, slices.Concat(
+		screen.Labelled("pods:", screen.Plain, text.Cap(moves, rowsPerSection)...),
+		screen.Labelled("waited:", screen.Plain, waits...),
+		screen.Labelled("steps:", screen.Plain, steps...),
+	))
 }
 
 // byCause orders the steps of one second: a call for a person, then a fence, and then a failover.

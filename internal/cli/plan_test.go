@@ -53,7 +53,7 @@ func withBlockers(t *testing.T) *functiontest.Harness {
 		build.Pod("ledger-0", "worker-1"), build.PDB("ledger", "ledger", build.Counted(1, 1, 1)),
 		build.Pod("pay-1", "worker-1"), build.PDB("pay", "pay", build.Counted(2, 1, 2)), build.PDB("pay-old", "pay", build.Counted(2, 1, 2)),
 		build.Pod("debug", "worker-1", build.Bare),
-		build.Pod("train-1", "worker-1", build.Annotation("karpenter.sh/do-not-disrupt", "true")),
+		build.Pod("train-1", "worker-1", build.RunsOnce, build.Annotation("karpenter.sh/do-not-disrupt", "true")),
 		build.Pod("agent-1", "worker-1", build.Tolerant), build.Pod("agent-2", "gpu-1", build.Daemon),
 		build.Pod("db-0", "worker-1", build.Stateful, build.Claim("data")), localVolume("data", "worker-1"),
 		build.Pod("cache-1", "worker-1", scratch), build.Pod("cache-2", "worker-2", cpus("10")),

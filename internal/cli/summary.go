@@ -105,7 +105,8 @@ func (s *summary) addFailure(ctx context.Context, r client.Reader, node *corev1.
 		e := entries[n-1].Spec
 		since = e.StartedAt.Time
 		for _, p := range e.Outage.Pods {
-			s.Pods, s.podsLeft = append(s.Pods, p.Namespace+"/"+p.Name+": "+outages.Describe(e, p)), s.podsLeft || (p.GoneAt == nil && !e.Ended)
+			s.Pods = append(s.Pods, p.Namespace+"/"+p.Name+": "+outages.Describe(e, p))
+			s.podsLeft = s.podsLeft || (p.GoneAt == nil && !e.Ended)
 		}
 	}
 	s.Headline, s.style = node.Name+" has "+state+" for "+age(since, now), screen.Bad
@@ -184,20 +185,18 @@ func (s *summary) advise(node *corev1.Node, requests []*v1alpha1.NodeDrain) {
 }
 
 func describeSummary(s *screen.Screen, v summary) {
-	s.Line(0, v.style.Of("%s.", v.Headline))
-	var rows [][]screen.Cell
-	add := func(label string, style screen.Style, lines ...string) {
-		for _, line := range text.Cap(slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return line == "" }), summaryLines) {
-			rows, label = append(rows, []screen.Cell{screen.Faint.Of("%s", label), style.Of("%s", line)}), ""
-		}
-	}
-	add("waiting", screen.Warn, v.Waiting...)
-	add("to do", screen.Bold, v.Advice)
-	add("next", screen.Plain, v.Next...)
-	add("machine", screen.Plain, v.Machine)
-	add("pods", screen.Plain, v.Pods...)
+
+	var allIsWell [][]screen.Cell
 	if v.style == screen.Good && len(v.Waiting)+len(v.Next) == 0 && v.Advice == "" {
-		add("to do", screen.Plain, "nothing")
+		allIsWell = screen.Labelled("to do", screen.Plain, "nothing")
 	}
-	s.Table(2, rows)
+	s.Line(0, v.style.Of("%s.", v.Headline))
+	s.Table(2, slices.Concat(
+		screen.Labelled("waiting", screen.Warn, text.Cap(v.Waiting, summaryLines)...),
+		screen.Labelled("to do", screen.Bold, v.Advice),
+		screen.Labelled("next", screen.Plain, text.Cap(v.Next, summaryLines)...),
+		screen.Labelled("machine", screen.Plain, v.Machine),
+		screen.Labelled("pods", screen.Plain, text.Cap(v.Pods, summaryLines)...),
+		allIsWell,
+	))
 }

@@ -24,7 +24,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/outages"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
-	"github.com/nodekeeper/nodekeeper/internal/model/volumes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -149,13 +148,12 @@ func (o *operator) ifNodeDies(ctx context.Context, settings function.Settings, p
 		return []string{"it waits for its node, because " + why}, nil
 	}
 	record, recordErr := nodes.Record(ctx, o.client, node)
-	local, volumesErr := volumes.LocalClaims(ctx, o.client, node)
-	selected, _, err := failovers.Read(ctx, o.client, []*corev1.Pod{pod})
-	if err = errors.Join(recordErr, volumesErr, err); err != nil {
-		return nil, err
+	covers, err := coverage.OfPods(ctx, o.client, settings, []coverage.Machine{{Node: node, Record: record}}, []*corev1.Pod{pod})
+	if err != nil || recordErr != nil {
+		return nil, errors.Join(recordErr, err)
 	}
-	policies := append(selected, failovers.Candidate{})[0].Policies
-	for _, gap := range coverage.Gaps(settings, coverage.Machine{Node: node, Record: record, LocalClaims: local[node.Name]}, pod, policies) {
+	policies := covers[0].Policies
+	for _, gap := range covers[0].Gaps {
 		lines = append(lines, "it could stay down, because "+gap.Lacks+": "+gap.Fix)
 	}
 	unproven := slices.IndexFunc(policies, func(p *failovers.Policy) bool { return !p.NeedsProof(pod) })
@@ -197,13 +195,9 @@ func describePod(s *screen.Screen, e podExplanation) {
 		return
 	}
 	s.Line(0, screen.Good.Of("%s.", e.Summary.Headline))
-	var rows [][]screen.Cell
-	for i, lines := range [][]string{e.IfNodeDies, e.IfDrained} {
-		label := []string{"if its node dies", "if it is drained"}[i]
-		for _, line := range lines {
-			rows, label = append(rows, []screen.Cell{screen.Faint.Of("%s", label), screen.Text(line)}), ""
-		}
-	}
-	s.Table(2, rows)
+	s.Table(2, slices.Concat(
+		screen.Labelled("if its node dies", screen.Plain, e.IfNodeDies...),
+		screen.Labelled("if it is drained", screen.Plain, e.IfDrained...),
+	))
 	describeCaveat(s, e.Caveat)
 }

@@ -1,4 +1,4 @@
-package install
+package install_test
 
 import (
 	"bytes"
@@ -87,6 +87,7 @@ func TestGettingStartedOnAWS(t *testing.T) {
 
 	m := chart(t, cluster.Namespace, files[1])
 	assert.Contains(t, m.of("ServiceAccount").named("nodekeeper")[0].GetAnnotations(), "eks.amazonaws.com/role-arn")
+	apply(t, s.Cluster, m.named(settings.ConfigMap))
 	for name, value := range at[corev1.ConfigMap](t, m.named(settings.ConfigMap)[0]).Data {
 		s.Settings = append(s.Settings, name+"="+value)
 	}

@@ -91,6 +91,17 @@ func Header(names ...string) []Cell {
 	return row
 }
 
+// Labelled returns a table's rows for some lines, with the label beside the first.
+func Labelled(label string, style Style, lines ...string) (rows [][]Cell) {
+	for _, line := range lines {
+		if line != "" {
+			rows = append(rows, []Cell{{label, Faint}, {line, style}})
+			label = ""
+		}
+	}
+	return rows
+}
+
 // Redraw prints a table over the one that it printed last. Rows are cut to fit, because the cursor can only go back up the screen.
 func (s *Screen) Redraw(rows [][]Cell) {
 	if room := max(s.Height-1, 2); len(rows) > room {

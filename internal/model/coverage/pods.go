@@ -2,23 +2,51 @@ package coverage
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/failovers"
 	"github.com/nodekeeper/nodekeeper/internal/model/install"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/pods"
+	"github.com/nodekeeper/nodekeeper/internal/model/volumes"
 	"github.com/nodekeeper/nodekeeper/internal/providers/static"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
 // Gap is one reason for which a pod would stay down after its node had lost power.
-type Gap struct {
-	Lacks string `json:"lacks"`
-	Fix   string `json:"fix"`
+type Gap struct{ Lacks, Fix string }
+
+// Cover says whether a pod would start elsewhere by itself after a power cut. It would if it has no gap.
+type Cover struct {
+	failovers.Candidate
+	Gaps []Gap
+}
+
+// OfPods returns the cover of each pod that is on one of the machines. With an error, it returns what could still be worked out.
+func OfPods(ctx context.Context, r client.Reader, settings function.Settings, machines []Machine, all []*corev1.Pod) (covers []Cover, _ error) {
+	var machineNodes []*corev1.Node
+	byName := map[string]Machine{}
+	for _, m := range machines {
+		machineNodes = append(machineNodes, m.Node)
+		byName[m.Node.Name] = m
+	}
+	all = pods.Filter(all, func(pod *corev1.Pod) bool { return byName[pod.Spec.NodeName].Node != nil })
+	local, volumesErr := volumes.LocalClaims(ctx, r, machineNodes...)
+	selected, _, err := failovers.Read(ctx, r, all)
+	policies := map[*corev1.Pod][]*failovers.Policy{}
+	for _, c := range selected {
+		policies[c.Pod] = c.Policies
+	}
+	for _, pod := range all {
+		c := failovers.Candidate{Pod: pod, Policies: policies[pod]}
+		covers = append(covers, Cover{c, byName[pod.Spec.NodeName].gaps(settings, local[pod.Spec.NodeName], pod, c.Policies)})
+	}
+	return covers, cmp.Or(volumesErr, err)
 }
 
 // Machine is what decides whether a node's pods can be moved after a power cut.
@@ -26,17 +54,15 @@ type Machine struct {
 	Node *corev1.Node
 	// Record is nil if the node has none.
 	Record *v1alpha1.NodeMachine
-	// LocalClaims names the claims that no other node can use.
-	LocalClaims []string
 }
 
-// Gaps says why the pod would stay down. It has none if it would start elsewhere by itself.
-func Gaps(settings function.Settings, m Machine, pod *corev1.Pod, policies []*failovers.Policy) (gaps []Gap) {
+// gaps says why the pod would stay down. No other node can use the local claims.
+func (m Machine) gaps(settings function.Settings, localClaims []string, pod *corev1.Pod, policies []*failovers.Policy) (gaps []Gap) {
 	if pods.Bare(pod) {
 		return []Gap{{"no controller would make it again", "run it from a StatefulSet or a Deployment"}}
 	}
 	for _, claim := range pods.Claims(pod) {
-		if slices.Contains(m.LocalClaims, pod.Namespace+"/"+claim) {
+		if slices.Contains(localClaims, pod.Namespace+"/"+claim) {
 			return []Gap{{"its volume is on its node's own disk", "replicate the data, or use storage that another node can attach"}}
 		}
 	}

@@ -304,7 +304,7 @@ type NodeGroupStatus struct {
 	// +optional
 	Expired []NodeSince `json:"expired,omitempty"`
 
-	// Waiting says what is blocked, and what would free it. At most 20 reasons are listed.
+	// Waiting says what is blocked, and what would free it, with what needs a person first. At most 20 reasons are listed.
 	// +listType=atomic
 	// +optional
 	Waiting []string `json:"waiting,omitempty"`

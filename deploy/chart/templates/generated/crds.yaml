@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -265,7 +265,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -588,7 +588,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -769,7 +769,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -989,7 +989,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1214,7 +1214,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2006,7 +2006,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2681,8 +2681,8 @@ spec:
                 minimum: -2147483648
                 type: integer
               waiting:
-                description: Waiting says what is blocked, and what would free it.
-                  At most 20 reasons are listed.
+                description: Waiting says what is blocked, and what would free it,
+                  with what needs a person first. At most 20 reasons are listed.
                 items:
                   type: string
                 type: array
@@ -2712,7 +2712,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3409,7 +3409,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b08a8688
+    nodekeeper.io/schema: b18aaddd
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
