@@ -91,7 +91,7 @@ func TestGettingStartedOnAWS(t *testing.T) {
 	for name, value := range at[corev1.ConfigMap](t, m.named(settings.ConfigMap)[0]).Data {
 		s.Settings = append(s.Settings, name+"="+value)
 	}
-	for name, value := range at[corev1.Secret](t, m.named("nodekeeper-notify")[0]).Data {
+	for name, value := range at[corev1.Secret](t, m.of("Secret").named("nodekeeper-notify")[0]).Data {
 		s.Settings = append(s.Settings, name+"="+string(value))
 	}
 	s.Run()
