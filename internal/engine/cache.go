@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -35,11 +33,7 @@ type cachedKind struct {
 
 // Change is one change to the cache. Before is nil for an object that is new, and After for one that has gone.
 // Of a pod they have only its name, its node and its resourceVersion.
-type Change struct {
-	Before, After client.Object
-	// ReadsTheSame says that only what the cache leaves out has changed, as with a heartbeat.
-	ReadsTheSame bool
-}
+type Change struct{ Before, After client.Object }
 
 // Object returns the last version of the object.
 func (c Change) Object() client.Object { return cmp.Or(c.After, c.Before) }
@@ -123,7 +117,7 @@ func (cc *Cache) Listen(listener func(Change)) { cc.listener.Store(&listener) }
 
 func (cc *Cache) changed(before, after any) {
 	if listener := *cc.listener.Load(); listener != nil {
-		listener(Change{objectOf(before), objectOf(after), before != nil && readsTheSame(before, after)})
+		listener(Change{objectOf(before), objectOf(after)})
 	}
 }
 
@@ -136,19 +130,6 @@ func objectOf(item any) client.Object {
 	}
 	obj, _ := item.(client.Object)
 	return obj
-}
-
-// readsTheSame looks only at Nodes and pods, whose kubelets write them all the time.
-func readsTheSame(before, after any) bool {
-	switch is := after.(type) {
-	case *packedPod:
-		return is.readsAs(before.(*packedPod))
-	case *corev1.Node:
-		was := *before.(*corev1.Node)
-		was.ResourceVersion = is.ResourceVersion
-		return equality.Semantic.DeepEqual(&was, is)
-	}
-	return false
 }
 
 // Ready reports whether the cache is full. A remote cluster's part need not be: it may be down.

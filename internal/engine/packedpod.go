@@ -49,11 +49,6 @@ func (p *packedPod) identity() *corev1.Pod {
 	}
 }
 
-// readsAs reports whether no decision could tell the two versions apart.
-func (p *packedPod) readsAs(other *packedPod) bool {
-	return p.node == other.node && p.labels == other.labels && p.rest == other.rest
-}
-
 // GetObjectMeta implements metav1.ObjectMetaAccessor, by which an informer finds the key.
 func (p *packedPod) GetObjectMeta() metav1.Object {
 	return &metav1.ObjectMeta{Namespace: p.namespace.Value(), Name: p.name, ResourceVersion: p.resourceVersion}

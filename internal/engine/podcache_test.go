@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -68,20 +67,5 @@ func TestThePodCacheAnswersAsTheAPIServerDoes(t *testing.T) {
 			c.Remove(t, late)
 			cluster.Eventually(t, "it to go", func() bool { return apierrors.IsNotFound(find()) })
 		})
-	}
-}
-
-func TestOnlyAChangeThatADecisionCouldReadIsPassedOn(t *testing.T) {
-	packed := func(options ...build.Option) *packedPod {
-		p, err := pack(stripped(build.Pod("web-1", "a", options...)))
-		require.NoError(t, err)
-		return p
-	}
-	assert.True(t, readsTheSame(packed(), packed(build.Annotation("example.com/note", "x"), build.With(func(p *corev1.Pod) { p.ResourceVersion = "2" }))))
-	for name, change := range map[string]build.Option{
-		"readiness": build.Unready, "a label": build.Label("tier", "x"), "the owner": build.Bare,
-		"the node": build.Spec(func(s *corev1.PodSpec) { s.NodeName = "b" }), "the UID": build.With(func(p *corev1.Pod) { p.UID = "another" }),
-	} {
-		assert.False(t, readsTheSame(packed(), packed(change)), name)
 	}
 }

@@ -13,8 +13,9 @@ const (
 	MaxWaiting = 256
 	// providerWait is how long a step may take before it counts as waiting for the provider.
 	providerWait = 100 * time.Millisecond
-	// AtOnce is how many independent actions a step runs at once. With few, a full node's last evictions compete with the replacements of its first.
-	AtOnce = 64
+	// AtOnce is how many independent actions a step runs at once. It is more than a node's usual 110 pods, or
+	// the last evictions would compete with the replacements of the first.
+	AtOnce = 128
 )
 
 // Pool is one function's workers.
