@@ -93,7 +93,7 @@ func (f follower) follow(ctx context.Context, r client.Reader, entry *v1alpha1.N
 	return plan, nil
 }
 
-// finder lists the pods of each namespace and template hash only once.
+// finder lists the pods of each namespace and template hash only once, and keeps those that were made during the outage.
 type finder struct {
 	client.Reader
 	listed map[[2]string][]*corev1.Pod
@@ -136,7 +136,7 @@ func (r finder) followPod(ctx context.Context, e *v1alpha1.NodeDisruptionSpec, p
 }
 
 // findReplacement returns a new pod of the same workload that stands for no other. A StatefulSet's has the same name.
-func (r finder) findReplacement(ctx context.Context, e *v1alpha1.NodeDisruptionSpec, p *v1alpha1.DownPod) (found *corev1.Pod, err error) {
+func (r finder) findReplacement(ctx context.Context, e *v1alpha1.NodeDisruptionSpec, p *v1alpha1.DownPod) (found *corev1.Pod, _ error) {
 	if strings.HasPrefix(p.Owner, "StatefulSet ") {
 		return nil, nil
 	}
@@ -145,19 +145,24 @@ func (r finder) findReplacement(ctx context.Context, e *v1alpha1.NodeDisruptionS
 		options = append(options, client.MatchingLabels{appsv1.DefaultDeploymentUniqueLabelKey: p.TemplateHash})
 	}
 	key := [2]string{p.Namespace, p.TemplateHash}
-	if r.listed[key] == nil {
-		r.listed[key], err = pods.List(ctx, r.Reader, options...)
+	if _, listed := r.listed[key]; !listed {
+		all, err := pods.List(ctx, r.Reader, options...)
+		if err != nil {
+			return nil, err
+		}
+		r.listed[key] = pods.Filter(all, func(pod *corev1.Pod) bool {
+			return pod.DeletionTimestamp == nil && !pod.CreationTimestamp.Before(&e.StartedAt)
+		})
 	}
 	for _, pod := range r.listed[key] {
 		standsForOther := func(other v1alpha1.DownPod) bool {
 			return other.UID == pod.UID || (other.UID != p.UID && other.Namespace == pod.Namespace && slices.Contains([]string{other.Name, other.Replacement}, pod.Name))
 		}
-		isNew := pods.Owner(pod) == p.Owner && pod.DeletionTimestamp == nil && !pod.CreationTimestamp.Before(&e.StartedAt)
-		if isNew && !slices.ContainsFunc(e.Outage.Pods, standsForOther) && (found == nil || pod.Name == p.Replacement) {
+		if pods.Owner(pod) == p.Owner && !slices.ContainsFunc(e.Outage.Pods, standsForOther) && (found == nil || pod.Name == p.Replacement) {
 			found = pod
 		}
 	}
-	return found, err
+	return found, nil
 }
 
 // waitOf completes the words "waiting for". Old is nil once the pod has been deleted.
