@@ -37,18 +37,17 @@ var rules = []rule{
 	{"call safety.Request.Frozen", "internal/safety", "all.Blocking(node, work, now)", calls("Blocking", 3)},
 }
 
-// hidesStatement allows a declaration in a header, and the usual check of an error.
+// hidesStatement allows only a declaration in a header.
 func hidesStatement(n ast.Node) bool {
 	var header ast.Stmt
-	checksError := false
 	switch s := n.(type) {
 	case *ast.IfStmt:
-		header, checksError = s.Init, types.ExprString(s.Cond) == "err != nil"
+		header = s.Init
 	case *ast.SwitchStmt:
 		header = s.Init
 	}
 	assignment, assigns := header.(*ast.AssignStmt)
-	return header != nil && (!assigns || (assignment.Tok != token.DEFINE && !checksError))
+	return header != nil && (!assigns || assignment.Tok != token.DEFINE)
 }
 
 func comparesWith(pattern string) func(ast.Node) bool {

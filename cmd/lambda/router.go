@@ -35,7 +35,8 @@ func (r router) invoke(ctx context.Context, payload json.RawMessage) (any, error
 func (r router) serveURL(ctx context.Context, in events.LambdaFunctionURLRequest) (out events.LambdaFunctionURLResponse, err error) {
 	header, body := http.Header{}, []byte(in.Body)
 	if in.IsBase64Encoded {
-		if body, err = base64.StdEncoding.DecodeString(in.Body); err != nil {
+		body, err = base64.StdEncoding.DecodeString(in.Body)
+		if err != nil {
 			return out, fmt.Errorf("decoding the body: %w", err)
 		}
 	}

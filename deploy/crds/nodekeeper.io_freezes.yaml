@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b18aaddd
+    nodekeeper.io/schema: feaa80ec
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io

@@ -84,14 +84,13 @@ func readNews(ctx context.Context, r client.Reader, d *v1alpha1.NodeDrain) (news
 		return nil, nil
 	}
 	onNode, err := pods.OnNode(ctx, r, d.Spec.NodeName)
-	aboutNoPod := !slices.ContainsFunc(stuck, func(b v1alpha1.Blocker) bool { return b.Owner != "" || strings.HasPrefix(b.Object, "Pod ") })
 	for _, pod := range pods.Filter(onNode, pods.Movable) {
 		switch i := slices.IndexFunc(stuck, func(b v1alpha1.Blocker) bool { return eviction.Concerns(b, pod) }); {
 		case len(stuck) == 0:
 			news = append(news, writes.Tell(pod, string(corev1.NodeMaintenancePlanned), "plan to move", describe(d)))
 		case i >= 0:
 			news = append(news, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "need a person for", drains.Explain(stuck[i])))
-		case aboutNoPod:
+		case !slices.ContainsFunc(stuck, eviction.AboutPods):
 			// The blocker's own words may name another tenant's pods.
 			news = append(news, writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "need a person for",
 				"it is to be moved by NodeDrain "+d.Name+", which waits: see `nodekeeper why "+d.Spec.NodeName+"`"))

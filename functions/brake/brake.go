@@ -60,7 +60,7 @@ func (f recorder) decide(s state, now time.Time) function.Plan {
 	}
 	// No node calls for itself in a storm, so this is the one call for all of them.
 	message := string(nodes.Storm) + ", so no pod moves without proof of power-off: see `nodekeeper status`, and run `nodekeeper fence NODE` for each machine that you know is off"
-	call := history.Call{What: "Storm", Occasion: text.Time(s.recorded.CalmSince()), Message: message}.Actions(now)[0]
+	call := history.Call{What: "Storm", Occasion: text.Time(s.recorded.CalmSince()), Message: message}.Action(now)
 	call.Independent, call.InDryRun = true, true
 	return function.Plan{Actions: []function.Action{call, note}}
 }

@@ -58,11 +58,13 @@ type state struct {
 func (c cleaner) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
 	s.about = about
 	if c.Cluster == "" {
-		if s.record, err = kube.Find[v1alpha1.NodeMachine](ctx, r, "", about.Node); err != nil {
+		s.record, err = kube.Find[v1alpha1.NodeMachine](ctx, r, "", about.Node)
+		if err != nil {
 			return s, err
 		}
 	}
-	if s.drains, err = drains.OfNode(ctx, r, c.Cluster, about.Node); err != nil {
+	s.drains, err = drains.OfNode(ctx, r, c.Cluster, about.Node)
+	if err != nil {
 		return s, err
 	}
 	s.node, err = kube.Find[corev1.Node](ctx, r, "", about.Node)

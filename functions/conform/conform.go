@@ -58,7 +58,8 @@ func read(ctx context.Context, r client.Reader, about event.Data) (s state, err 
 	if err != nil || len(s.evicting) == 0 {
 		return s, err
 	}
-	if s.freezes, err = freezes.Read(ctx, r); err != nil {
+	s.freezes, err = freezes.Read(ctx, r)
+	if err != nil {
 		return s, err
 	}
 	s.inTheWay, err = groups.InTheWayOf(ctx, r, s.node, s.evicting)

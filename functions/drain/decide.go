@@ -268,7 +268,7 @@ func (d *decision) uncordon() []function.Action {
 func (d *decision) cordon() ([]function.Action, *v1alpha1.Blocker) {
 	after, err := nodes.AddMarks(d.node, drains.MarkOwner(d.drain), d.now, nodes.Cordon, nodes.ExcludeFromLoadBalancers)
 	if err != nil {
-		return nil, &v1alpha1.Blocker{Reason: "MarksDamaged", Object: "Node " + d.node.Name, Message: text.Cut(err.Error(), 600), NeedsPerson: true}
+		return nil, new(drains.MarksDamaged(d.node, err))
 	}
 	cordon := function.Patch("cordon", d.node, after, "NodeDrain "+d.drain.Name+" asks for it")
 	for i := range cordon {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -66,8 +65,7 @@ func forgetGonePods(ctx context.Context, r client.Reader, d *v1alpha1.NodeDrain,
 	}
 	left, status := pods.Filter(onNode, pods.Movable), d.Status.DeepCopy()
 	status.Blockers = slices.DeleteFunc(status.Blockers, func(b v1alpha1.Blocker) bool {
-		aboutPods := b.Owner != "" || strings.HasPrefix(b.Object, "Pod ")
-		return aboutPods && !slices.ContainsFunc(left, func(pod *corev1.Pod) bool { return eviction.Concerns(b, pod) })
+		return eviction.AboutPods(b) && !slices.ContainsFunc(left, func(pod *corev1.Pod) bool { return eviction.Concerns(b, pod) })
 	})
 	if len(status.Blockers) == 0 && len(d.Status.Blockers) > 0 {
 		status.Blockers = []v1alpha1.Blocker{{

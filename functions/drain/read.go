@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -76,7 +77,8 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 	s.resumed = drains.Resumed(s.drain, s.interruptions, now)
 	current := drains.StateOf(s.drain)
 	if current.In(drains.Draining, drains.ActionDue, drains.Drained) {
-		if s.provisional, err = budget.IsProvisional(ctx, r, f.Settings, s.drain); err != nil {
+		s.provisional, err = budget.IsProvisional(ctx, r, f.Settings, s.drain)
+		if err != nil {
 			return s, err
 		}
 	}
@@ -105,7 +107,8 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 }
 
 func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now time.Time) (err error) {
-	if s.prerequisites, err = drains.ReadPrerequisites(ctx, r, f.Env, s.drain, s.node); err != nil {
+	s.prerequisites, err = drains.ReadPrerequisites(ctx, r, f.Env, s.drain, s.node)
+	if err != nil {
 		return err
 	}
 	// A drain that has been given more time keeps its node, and is blocked before its next eviction.
@@ -121,6 +124,12 @@ func (f drainer) readQueued(ctx context.Context, r client.Reader, s *state, now 
 		return err
 	}
 	s.admission = s.budget.Admit(s.drain, now)
+	// Whoever asked for a drain sees it wait, but nobody watches a group or a policy.
+	if s.admission.Blocker != nil && s.admission.Blocker.Reason == "NoSlot" && drains.Automatic(s.drain) {
+		byPeople, err := s.budget.FilledByPeople(ctx, r, s.drain)
+		s.admission.Blocker = cmp.Or(byPeople, s.admission.Blocker)
+		return err
+	}
 	// A drain whose mark is on the node has passed its hooks, even if it then crashed before it could say that it had started.
 	if s.admission.Blocker == nil && s.drain.Status.StartedAt == nil && !hasMarks(s.drain, s.node) {
 		s.hooks, err = hooks.JudgeDrain(ctx, r, v1alpha1.BeforeCordon, s.drain, s.node, now)
@@ -151,19 +160,23 @@ func (f drainer) readReleased(ctx context.Context, r client.Reader, s state, now
 
 // readStarted counts the node budget again only for a drain that could lose its slot: one that is blocked, or started without a free slot.
 func (f drainer) readStarted(ctx context.Context, r client.Reader, s *state) (err error) {
-	if s.interruptions, err = drains.ReadInterruptions(ctx, r, f.Settings, s.drain); err != nil {
+	s.interruptions, err = drains.ReadInterruptions(ctx, r, f.Settings, s.drain)
+	if err != nil {
 		return err
 	}
 	s.resumed = drains.Resumed(s.drain, s.interruptions, s.check.Now)
-	if s.pods, err = eviction.Read(ctx, r, f.Settings, s.resumed, s.node); err != nil {
+	s.pods, err = eviction.Read(ctx, r, f.Settings, s.resumed, s.node)
+	if err != nil {
 		return err
 	}
-	if s.closed, s.again.Again, err = drains.GroupClosed(ctx, r, s.drain, s.check.Now); err != nil {
+	s.closed, s.again.Again, err = drains.GroupClosed(ctx, r, s.drain, s.check.Now)
+	if err != nil {
 		return err
 	}
 	if drains.StateOf(s.drain) == drains.Draining {
 		s.awaitBusyPods()
-		if err = f.readEvictions(ctx, r, s); err != nil {
+		err = f.readEvictions(ctx, r, s)
+		if err != nil {
 			return err
 		}
 	}
@@ -189,12 +202,14 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 	// DaemonSets and volumes are read only when they could block something, which spares most steps those requests.
 	empty := len(s.pods.Late(s.check.Now)) == 0
 	if empty || s.pods.HasLaterWaves() {
-		if err = s.pods.ReadOrphans(ctx, r); err != nil {
+		err = s.pods.ReadOrphans(ctx, r)
+		if err != nil {
 			return err
 		}
 	}
 	if empty {
-		if s.attached, err = readAttached(ctx, r, s.node, s.drain.Status.Claims, s.pods.Pods); err != nil {
+		s.attached, err = readAttached(ctx, r, s.node, s.drain.Status.Claims, s.pods.Pods)
+		if err != nil {
 			return err
 		}
 	}
@@ -218,10 +233,12 @@ func (f drainer) readEvictions(ctx context.Context, r client.Reader, s *state) (
 		}
 		s.peersStarting = slices.ContainsFunc(peers, isAboutToCordon)
 	}
-	if s.pods.PDBs, err = eviction.ReadPDBs(ctx, r, moving); err != nil {
+	s.pods.PDBs, err = eviction.ReadPDBs(ctx, r, moving)
+	if err != nil {
 		return err
 	}
-	if err = s.pods.ReadReplicas(ctx, r, s.check.Now); err != nil {
+	err = s.pods.ReadReplicas(ctx, r, s.check.Now)
+	if err != nil {
 		return err
 	}
 	// The pods of a node that is not Ready would be left behind, and so must not be given up on in a storm.
@@ -238,7 +255,7 @@ func isAboutToCordon(d *v1alpha1.NodeDrain) bool {
 
 // readAttached returns the attached volumes of those claims that no pod on the node still uses. A node that is not Ready
 // cannot unmount, so it has none to wait for.
-func readAttached(ctx context.Context, r client.Reader, node *corev1.Node, claims []string, staying []*corev1.Pod) ([]string, error) {
+func readAttached(ctx context.Context, r client.Reader, node *corev1.Node, claims []string, staying []*corev1.Pod) (names []string, _ error) {
 	if !nodes.Ready(node) {
 		return nil, nil
 	}
@@ -248,5 +265,10 @@ func readAttached(ctx context.Context, r client.Reader, node *corev1.Node, claim
 			claims = slices.DeleteFunc(claims, func(claim string) bool { return claim == pod.Namespace+"/"+name })
 		}
 	}
-	return volumes.Attached(ctx, r, node.Name, claims)
+	attached, err := volumes.Attached(ctx, r, node.Name, claims)
+	for _, claim := range attached {
+		names = append(names, claim.Spec.VolumeName)
+	}
+	slices.Sort(names)
+	return names, err
 }

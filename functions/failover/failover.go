@@ -101,7 +101,8 @@ func (f mover) read(ctx context.Context, r client.Reader, about event.Data, now 
 		return s, err
 	}
 	s.evidence.Node = s.node
-	if s.plannedUntil, err = drains.PlannedOutage(ctx, r, s.node); err != nil {
+	s.plannedUntil, err = drains.PlannedOutage(ctx, r, s.node)
+	if err != nil {
 		return s, err
 	}
 	onNode, err := pods.OnNode(ctx, r, s.node.Name)

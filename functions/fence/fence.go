@@ -70,14 +70,16 @@ func (f fencer) read(ctx context.Context, r client.Reader, about event.Data, now
 	if s.Node == nil || (nodes.Ready(s.Node) && f.SuspectAfter == 0) {
 		return s, err
 	}
-	if s.Evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.Node); err != nil {
+	s.Evidence, err = nodes.ReadEvidence(ctx, r, f.Env, s.Node)
+	if err != nil {
 		return s, err
 	}
 	if nodes.Ready(s.Node) {
 		if s.Proof(now) == "" || s.FencedEarly() {
 			return s, nil
 		}
-		if s.objection, err = (safety.Request{Env: f.Env, Operation: safety.Fence, Node: s.Node, Now: now}).Check(ctx, r); err != nil {
+		s.objection, err = (safety.Request{Env: f.Env, Operation: safety.Fence, Node: s.Node, Now: now}).Check(ctx, r)
+		if err != nil {
 			return s, err
 		}
 	}

@@ -53,7 +53,7 @@ func (d *decision) deleteNode() function.Plan {
 	}
 	allowed, err := nodes.AddMarks(d.node, drains.MarkOwner(d.drain), d.now, nodes.AllowDelete)
 	if err != nil {
-		return d.wait("MarksDamaged", text.Cause(err), "")
+		return d.waitForMarks(err)
 	}
 	remove := writes.DeleteUnchanged("delete", allowed, "it is drained")
 	return function.Plan{Actions: append(function.Patch("exempt", d.node, allowed, "the guard must let it be deleted"), d.check.Guard(d.failIfForbidden(remove), nil))}

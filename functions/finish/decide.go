@@ -69,6 +69,10 @@ func (d *decision) fail(reason, cause string) function.Plan {
 	return function.Plan{Actions: d.writer.Set(d.status, cause)}
 }
 
+func (d *decision) waitForMarks(damage error) function.Plan {
+	return d.writer.Wait(d.status, drains.MarksDamaged(d.node, damage))
+}
+
 func (d *decision) wait(reason, message, fix string) function.Plan {
 	return d.writer.Wait(d.status, v1alpha1.Blocker{Reason: reason, Object: text.Object(d.node), Message: message, Fix: fix})
 }
@@ -108,7 +112,7 @@ func (d *decision) begin() function.Plan {
 	}
 	marked, err := nodes.AddMarks(d.node, drains.MarkOwner(d.drain), deadline.Time, marks...)
 	if err != nil {
-		return d.wait("MarksDamaged", text.Cause(err), "")
+		return d.waitForMarks(err)
 	}
 	controllerutil.AddFinalizer(d.writer.Drain, v1alpha1.FinalizerFinishing)
 	d.status.Phase, d.status.Blockers = v1alpha1.PhaseFinishing, nil

@@ -116,14 +116,16 @@ func (f finisher) read(ctx context.Context, r client.Reader, about event.Data) (
 		return s, err
 	}
 	if finish := s.drain.Status.Finish; finish != nil && finish.ByPod {
-		if s.oneShot, err = kube.Find[corev1.Pod](ctx, r, f.Namespace, oneShotName(s.drain)); err != nil {
+		s.oneShot, err = kube.Find[corev1.Pod](ctx, r, f.Namespace, oneShotName(s.drain))
+		if err != nil {
 			return s, err
 		}
 	}
 	if !hasAction(s.drain) && !metav1.HasAnnotation(s.drain.ObjectMeta, v1alpha1.AnnotationHook) {
 		return s, nil
 	}
-	if s.interruptions, err = drains.ReadInterruptions(ctx, r, f.Settings, s.drain); err != nil {
+	s.interruptions, err = drains.ReadInterruptions(ctx, r, f.Settings, s.drain)
+	if err != nil {
 		return s, err
 	}
 	s.node, err = nodes.Find(ctx, r, drains.About(s.drain))

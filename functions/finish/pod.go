@@ -15,7 +15,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/oneshot"
-	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -41,7 +40,7 @@ func (d *decision) byPod() function.Plan {
 	case pod == nil:
 		outage, err := d.announceOutage()
 		if err != nil {
-			return d.wait("MarksDamaged", text.Cause(err), "")
+			return d.waitForMarks(err)
 		}
 		create := function.Create(d.newOneShot(), "NodeDrain "+d.drain.Name+" has emptied the node")
 		return function.Plan{Actions: slices.Concat(outage, d.writer.Set(d.status, "it is no longer blocked"), []function.Action{d.check.Guard(andThen(d.failIfForbidden(create), accept), nil)})}

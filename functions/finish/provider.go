@@ -74,7 +74,7 @@ func (d *decision) byProvider(verb string, backoff time.Duration, call func(cont
 	}
 	outage, err := d.announceOutage()
 	if err != nil {
-		return d.wait("MarksDamaged", text.Cause(err), "")
+		return d.waitForMarks(err)
 	}
 
 	unsent := d.status.DeepCopy()

@@ -17,7 +17,6 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/writes"
-	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -106,7 +105,8 @@ func (p policyState) read(ctx context.Context, r client.Reader) (err error) {
 	for _, n := range p.Status.Nodes {
 		for _, wanted := range []*v1alpha1.HealthDrain{n.Hold, n.Step} {
 			if wanted != nil && p.drains[wanted.Name] == nil {
-				if p.drains[wanted.Name], err = drains.Find(ctx, r, wanted.Name, ""); err != nil {
+				p.drains[wanted.Name], err = drains.Find(ctx, r, wanted.Name, "")
+				if err != nil {
 					return err
 				}
 			}
@@ -120,7 +120,8 @@ func (p policyState) read(ctx context.Context, r client.Reader) (err error) {
 	}
 	for _, n := range p.Status.Nodes {
 		if p.nodes[n.Name] == nil {
-			if p.nodes[n.Name], err = kube.Find[corev1.Node](ctx, r, "", n.Name); err != nil {
+			p.nodes[n.Name], err = kube.Find[corev1.Node](ctx, r, "", n.Name)
+			if err != nil {
 				return err
 			}
 		}
@@ -138,7 +139,7 @@ func (f healer) decide(s state, now time.Time) function.Plan {
 		}
 		d := &decision{state: s, policyState: p, dryRun: f.DryRun, drainAhead: f.DrainAhead, now: now.Truncate(time.Second), status: p.Status.DeepCopy()}
 		if p.invalid != nil {
-			d.status.Waiting = []string{"the policy is not valid, so it does nothing: " + text.Cause(p.invalid)}
+			d.refuse()
 		} else {
 			d.decideNodes()
 		}

@@ -124,8 +124,8 @@ func (n nodeDecision) decide() {
 	} else {
 		n.whileOut()
 	}
-	if call, needed := n.calls[n.node.Name]; needed && n.Message != was.Message && !n.dryRun {
-		n.actions = append(n.actions, call.Actions(n.now)...)
+	if call, needed := n.calls[n.node.Name]; needed && n.Message != was.Message {
+		n.newCalls = append(n.newCalls, call)
 	}
 	if health.NeedsPerson(*n.NodeHealth) && !health.NeedsPerson(was) {
 		n.news, n.warning = append(n.news, n.node.Name+" needs a person: "+n.Message), "NeedsPerson"

@@ -35,9 +35,10 @@ type decision struct {
 	suspect map[string]string
 
 	actions []function.Action
-	// calls has, by node, the waits that only a person can end.
-	calls   map[string]history.Call
-	waiting []string
+	// calls has, by node, the waits that only a person can end. newCalls has those that the stored status does not tell of.
+	calls    map[string]history.Call
+	newCalls []history.Call
+	waiting  []string
 	// timer gathers the times at which to decide again.
 	timer function.Plan
 	// news says what has changed for a node. If warning is set, the Kubernetes Event is a Warning.
@@ -101,23 +102,31 @@ func (d *decision) decideNodes() {
 	}
 	d.waiting = append(d.waiting, others...)
 	d.status.Waiting = text.Cap(d.waiting, 20)
-	d.status.NeedsPerson = len(d.calls)+len(d.suspect) > 0
+	d.status.NeedsPerson = len(d.calls)+len(d.suspect) > 0 && !d.dryRun
 	d.removeUnwanted()
 }
 
-// distrust stops acting on a rule that matches too many nodes. A person is called at most once a day, since the count may waver.
+// distrust stops acting on a rule that matches too many nodes.
 func (d *decision) distrust(rule health.Rule, why string) {
 	d.suspect[rule.Name] = why
 	d.waiting = append(d.waiting, why)
-	if slices.Contains(d.Status.Suspected, why) {
-		return
+	if !slices.Contains(d.Status.Suspected, why) {
+		d.news = append(d.news, why)
+		d.warning = "DetectorSuspected"
+		d.callAboutPolicy(why)
 	}
-	d.news = append(d.news, why)
-	d.warning = "DetectorSuspected"
-	if !d.dryRun {
-		call := history.Call{About: d.NodeHealthPolicy, What: "Health", Occasion: rule.Name + d.now.UTC().Format(time.DateOnly), Message: why}
-		d.actions = append(d.actions, call.Actions(d.now)...)
-	}
+}
+
+// refuse says that the policy is not valid.
+func (d *decision) refuse() {
+	why := "the policy is not valid, so it does nothing: " + text.Cause(d.invalid)
+	d.status.Waiting = []string{why}
+	d.status.NeedsPerson = !d.dryRun
+	d.callAboutPolicy(why)
+}
+
+func (d *decision) callAboutPolicy(why string) {
+	d.newCalls = append(d.newCalls, history.Call{About: d.NodeHealthPolicy, What: "Upkeep", Occasion: history.Daily(why, d.now), Message: why})
 }
 
 // removeUnwanted deletes the drains that the stored status no longer names. A hold that has started stays for a person to
@@ -148,9 +157,18 @@ func (d *decision) report() []function.Action {
 		}
 		return writes.Checkpoint(d.DeepCopy(), lasting(d.Status))
 	}
+	if d.dryRun {
+		d.newCalls = nil
+	}
 	after := d.DeepCopy()
 	after.Status = *d.status
 	write := function.NewAction("report on", after, text.Count(int(d.status.Unhealthy), "node")+" unhealthy", func(ctx context.Context, c client.Client) error {
+		// Once the status tells of a wait, no later step would make its call.
+		for _, call := range d.newCalls {
+			if err := call.Action(d.now).Do(ctx, c); err != nil {
+				return err
+			}
+		}
 		return c.Status().Update(ctx, after)
 	})
 	write.Basis, write.Quiet, write.InDryRun = write.Basis+after.ResourceVersion, true, true

@@ -68,10 +68,12 @@ type state struct {
 
 // read takes the entries first. A drain that one names is then missing only if it was deleted.
 func read(ctx context.Context, r client.Reader, _ event.Data) (s state, err error) {
-	if s.entries, err = history.List(ctx, r); err != nil {
+	s.entries, err = history.List(ctx, r)
+	if err != nil {
 		return s, err
 	}
-	if err = kube.List(ctx, r, &s.drains); err != nil {
+	err = kube.List(ctx, r, &s.drains)
+	if err != nil {
 		return s, err
 	}
 	policies, err := health.List(ctx, r)
@@ -95,7 +97,8 @@ func awaitsNode(e v1alpha1.NodeDisruption) bool {
 
 func (s *state) readNodes(ctx context.Context, r client.Reader) (err error) {
 	s.fencedEarly = sets.New[string]()
-	if s.nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live); err != nil {
+	s.nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live)
+	if err != nil {
 		return err
 	}
 	for _, e := range s.entries {
@@ -163,7 +166,6 @@ func (s state) entryOf(d *v1alpha1.NodeDrain, plan *function.Plan, now time.Time
 		since = cmp.Or(since, &entry.Spec.StartedAt)
 	}
 	switch message, needsPerson := s.needPerson[d.Name]; {
-
 	case needsPerson:
 		entry.Spec.Outcome, entry.Spec.Message, entry.Spec.Ended = v1alpha1.OutcomeNeedsPerson, text.Cut(message, 600), true
 		entry.Spec.ChangedAt = metav1.NewTime(now)
@@ -174,7 +176,7 @@ func (s state) entryOf(d *v1alpha1.NodeDrain, plan *function.Plan, now time.Time
 	case now.Before(since.Add(patience(status.Blockers[0]))):
 		plan.LookAgain(since.Add(patience(status.Blockers[0])))
 	default:
-		entry.Spec.Outcome, entry.Spec.Message = v1alpha1.OutcomeStuck, text.Cut(status.Blockers[0].Message, 600)
+		entry.Spec.Outcome, entry.Spec.Message = v1alpha1.OutcomeStuck, text.Cut(drains.Explain(status.Blockers[0]), 600)
 	}
 	return entry
 }

@@ -107,7 +107,8 @@ func (d *decision) advance(ctx context.Context, r client.Reader, req request) (_
 		c.run = *stored.DeepCopy()
 	}
 	if req.At == v1alpha1.BeforeCordon && d.hook.Spec.PodTemplate != "" && req.behind == "" {
-		if c.out, err = hooks.OthersOut(ctx, r, d.hook, req.Node.Name); err != nil {
+		c.out, err = hooks.OthersOut(ctx, r, d.hook, req.Node.Name)
+		if err != nil {
 			return c.run, err
 		}
 	}
@@ -233,7 +234,7 @@ func (c *check) tellPerson() {
 		About: c.Node, What: "Hook", Occasion: c.hook.Name + c.run.Occasion + string(c.run.State),
 		Message: drains.Explain(hooks.Describe(c.hook, c.run)),
 	}
-	c.entries = append(c.entries, call.Actions(c.now)...)
+	c.entries = append(c.entries, call.Action(c.now))
 }
 
 func (c *check) approve(by string) {

@@ -60,18 +60,21 @@ func (f runner) read(ctx context.Context, r client.Reader) (s state, err error) 
 	if len(s.hooks) == 0 {
 		return s, err
 	}
-	if s.drains, err = drains.List(ctx, r, ""); err != nil {
+	s.drains, err = drains.List(ctx, r, "")
+	if err != nil {
 		return s, err
 	}
 	var list corev1.NodeList
-	if err = kube.List(ctx, r, &list); err != nil {
+	err = kube.List(ctx, r, &list)
+	if err != nil {
 		return s, err
 	}
 	s.nodes = map[string]*corev1.Node{}
 	for i := range list.Items {
 		s.nodes[list.Items[i].Name] = &list.Items[i]
 	}
-	if s.pods, err = pods.List(ctx, r, client.InNamespace(f.Namespace), client.HasLabels{v1alpha1.LabelHook}); err != nil {
+	s.pods, err = pods.List(ctx, r, client.InNamespace(f.Namespace), client.HasLabels{v1alpha1.LabelHook})
+	if err != nil {
 		return s, err
 	}
 	s.interruptions, err = nodes.RecentInterruptions(ctx, r, f.Settings)

@@ -60,7 +60,8 @@ func cause(d *v1alpha1.NodeDrain) string { return d.Labels[v1alpha1.LabelCause] 
 
 // read takes the drains first, so that the NodeMachine knows of the maintenance that each was made for.
 func read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
-	if s.drains, err = drains.OfNode(ctx, r, "", about.Node); err != nil {
+	s.drains, err = drains.OfNode(ctx, r, "", about.Node)
+	if err != nil {
 		return s, err
 	}
 	s.node, err = nodes.Find(ctx, r, about)

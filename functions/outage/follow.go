@@ -26,8 +26,7 @@ import (
 const (
 	// replacedWithin is how long a pod's controller has to make another.
 	replacedWithin = 10 * time.Minute
-
-	maxWaits = 20
+	maxWaits       = 20
 )
 
 // follow brings an entry up to date. The plan has its calls for a person, and says when time alone would change it.
@@ -44,12 +43,13 @@ func (f follower) follow(ctx context.Context, r client.Reader, entry *v1alpha1.N
 		return plan, nil
 	}
 
-	e.Outage.NeedsPerson = false
 	search := finder{r, map[[2]string][]*corev1.Pod{}}
 	// wait is that of the first pod that is still down.
 	var wait string
 	for i := range e.Outage.Pods {
 		p := &e.Outage.Pods[i]
+		called := p.NeedsPerson
+		p.NeedsPerson = false
 		if p.ServingAt != nil {
 			continue
 		}
@@ -74,9 +74,11 @@ func (f follower) follow(ctx context.Context, r client.Reader, entry *v1alpha1.N
 		case now.Before(stalled.due):
 			plan.LookAgain(stalled.due)
 		default:
-			e.Outage.NeedsPerson = true
-			plan.Actions = append(plan.Actions, stalled.call.Actions(now)...)
+			p.NeedsPerson = true
 			wait = cmp.Or(wait, stalled.wait)
+		}
+		if p.NeedsPerson && !called {
+			plan.Actions = append(plan.Actions, stalled.call.Actions(now)...)
 		}
 		if wait == "" {
 			wait, err = f.waitOf(ctx, r, *p, old, node, now)
@@ -110,7 +112,8 @@ func (r finder) followPod(ctx context.Context, e *v1alpha1.NodeDisruptionSpec, p
 	case old != nil && old.UID != p.UID:
 		old = nil
 	case old == nil || old.DeletionTimestamp != nil:
-		if current, err = r.findReplacement(ctx, e, p); err != nil {
+		current, err = r.findReplacement(ctx, e, p)
+		if err != nil {
 			return nil, err
 		}
 	case node == nil || outages.Down(node):

@@ -3,7 +3,6 @@ package outage
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -64,9 +63,10 @@ func (f follower) plan(ctx context.Context, r client.Reader, req function.Reques
 			return plan, err
 		}
 		plan.LookAgain(followed.Again)
+		plan.Actions = append(plan.Actions, followed.Actions...)
 		for _, update := range function.Patch("report on", &entries[i], after, "the outage has moved on") {
 			update.Quiet, update.Basis = true, update.Basis+entries[i].ResourceVersion
-			plan.Actions = slices.Concat(plan.Actions, followed.Actions, []function.Action{update})
+			plan.Actions = append(plan.Actions, update)
 		}
 	}
 	if node == nil || !outages.Down(node) || outages.IsOpen(entries, node) {

@@ -1,6 +1,7 @@
 package outage_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -104,6 +105,28 @@ func TestAPersonIsCalledIfNoNodeCanTakeTheDatabase(t *testing.T) {
 	h.Settle()
 	assert.Contains(t, h.History(t), "Failover n1 NeedsPerson")
 	assert.Contains(t, strings.Join(h.Events(t, "db-0"), ""), "no other can take it")
+}
+
+func TestAPodThatStallsLaterGetsACallOfItsOwn(t *testing.T) {
+	h := newCluster(t)
+	h.Put(build.Pod("db-1", "n1", build.Stateful), build.Policy("db", 0, v1alpha1.PowerOffNever))
+	h.Fail("n1")
+	h.Settle("record", "failover")
+	for _, name := range []string{"db-0", "db-1"} {
+		h.Put(build.Pod(name, "", build.Stateful, build.Unready))
+	}
+	h.Settle()
+	entry := &v1alpha1.NodeDisruptionList{}
+	require.NoError(t, h.List(t.Context(), entry))
+	outage := &entry.Items[slices.IndexFunc(entry.Items, func(e v1alpha1.NodeDisruption) bool { return e.Spec.Outage != nil })]
+	h.Edit(t, outage, func() { outage.Spec.Outage.Pods[1].GoneAt.Time = h.Now().Add(2 * time.Minute) })
+
+	h.Advance(4 * time.Minute)
+	h.Settle()
+	require.NotContains(t, strings.Join(h.Events(t, "db-1"), ""), "no other can take it")
+	h.Advance(2 * time.Minute)
+	h.Settle()
+	assert.Contains(t, strings.Join(h.Events(t, "db-1"), ""), "no other can take it")
 }
 
 func TestEachReplicaHasAReplacementOfItsOwn(t *testing.T) {

@@ -2,6 +2,7 @@ package outage
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,7 +35,7 @@ type stall struct {
 
 // stallOf returns nil if nothing is known to be in the way of the pod's replacement. Node is nil if it has been deleted.
 func stallOf(ctx context.Context, r client.Reader, entry *v1alpha1.NodeDisruption, p v1alpha1.DownPod, node *corev1.Node) (*stall, error) {
-	if !p.Stateful || p.Replacement == "" || p.ServingAt != nil {
+	if !p.Stateful || p.Replacement == "" {
 		return nil, nil
 	}
 	pod, err := kube.Find[corev1.Pod](ctx, r, p.Namespace, p.Replacement)
@@ -51,12 +52,16 @@ func stallOf(ctx context.Context, r client.Reader, entry *v1alpha1.NodeDisruptio
 	if node == nil || !outages.Down(node) || nodes.HasTaint(node, v1alpha1.TaintOutOfService) || pod.Status.Phase != corev1.PodPending {
 		return nil, nil
 	}
+	// The function failover has called a person already, with the same command.
+	if nodes.WaitsForPerson(node) {
+		return nil, nil
+	}
 	var claims []string
 	for _, name := range pods.Claims(pod) {
 		claims = append(claims, pod.Namespace+"/"+name)
 	}
 	attached, err := volumes.Attached(ctx, r, node.Name, claims)
-	if len(attached) == 0 {
+	if !slices.ContainsFunc(attached, volumes.Exclusive) {
 		return nil, err
 	}
 	call.What = "Fence"

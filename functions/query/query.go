@@ -165,7 +165,7 @@ func tellOfFailure(f *v1alpha1.Freeze, now time.Time) []function.Action {
 		return nil
 	}
 	message, fix := freezes.Describe(f, now)
-	call := history.Call{About: f, What: "Query", Occasion: text.Time(f.Status.FailingSince.Time), Message: message + ": " + fix}.Actions(now)[0]
+	call := history.Call{About: f, What: "Query", Occasion: text.Time(f.Status.FailingSince.Time), Message: message + ": " + fix}.Action(now)
 	call.Independent, call.InDryRun = true, true
 	return []function.Action{call}
 }

@@ -52,7 +52,8 @@ type state struct {
 
 // read takes the members before the Node, so that one which has just been removed is not remembered again.
 func (f recorder) read(ctx context.Context, r client.Reader, about event.Data) (s state, err error) {
-	if s.members, err = controlplane.Read(ctx, r, f.Namespace); err != nil {
+	s.members, err = controlplane.Read(ctx, r, f.Namespace)
+	if err != nil {
 		return s, err
 	}
 	s.node, err = nodes.Find(ctx, r, about)

@@ -16,9 +16,11 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/surge"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
@@ -138,7 +140,7 @@ func (f releaser) releaseMarks(ctx context.Context, r client.Reader, s state, no
 		return reason == ""
 	})
 	if err != nil {
-		return function.Plan{Object: s.node, About: nodes.About(s.node), Waiting: []string{err.Error()}}, nil //nolint:nilerr // Only a person can mend the marks.
+		return f.awaitRepairedMarks(s.node, err, now), nil
 	}
 	var unpassed []v1alpha1.Blocker
 	if f.Cluster == "" {
@@ -186,6 +188,16 @@ func (f releaser) stillOwns(s state, h nodes.MarkOwner) string {
 		return "NodeDrain " + h.Drain + " holds the node: delete it to release the node"
 	}
 	return ""
+}
+
+// awaitRepairedMarks calls a person, since nothing else knows what the damaged annotation listed.
+func (f releaser) awaitRepairedMarks(node *corev1.Node, damage error, now time.Time) function.Plan {
+	plan := function.Plan{Object: node, About: nodes.About(node), Waiting: []string{damage.Error()}}
+	if note := writes.Explain(node, "release", plan.Waiting); len(note) > 0 && f.Cluster == "" {
+		call := history.Call{About: node, What: "Release", Occasion: history.Daily("marks", now), Message: damage.Error()}
+		plan.Actions = append([]function.Action{call.Action(now)}, note...)
+	}
+	return plan
 }
 
 func hasOwnAnnotation(node *corev1.Node) bool {

@@ -81,8 +81,12 @@ func TestMarksThatCannotBeJudgedStay(t *testing.T) {
 		r := functiontest.New(t)
 		r.Put(build.Node("n1", build.Cordoned, marks(value)))
 		r.Fail("n1")
+		r.Settle("release")
+		r.Writes()
 		assert.Contains(t, r.Step("release", "n1").Reason, "waiting: "+want)
 		assert.Empty(t, r.Writes())
+		assert.True(t, r.Node("n1").Spec.Unschedulable)
+		assert.Equal(t, value, r.Node("n1").Annotations[v1alpha1.AnnotationMarks])
 	}
 }
 

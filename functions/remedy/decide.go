@@ -136,7 +136,7 @@ func (d *decision) needsPerson(what, message string) {
 	d.status.NeedsPerson = !d.DryRun && !nodes.HasFenceConfirmation(d.node)
 	if d.status.NeedsPerson && (message != d.record.Status.Message || !d.record.Status.NeedsPerson) {
 		call := history.Call{About: d.node, What: what, Occasion: text.Time(nodes.NotReadySince(d.node)), Message: message}
-		d.beforeWrite = append(d.beforeWrite, call.Actions(d.asked)...)
+		d.beforeWrite = append(d.beforeWrite, call.Action(d.asked))
 		d.warning = cmp.Or(d.warning, string(v1alpha1.OutcomeNeedsPerson))
 	}
 }

@@ -77,7 +77,7 @@ func (d *decision) noteAsked() {
 // observeFailure keeps the last answer, and marks it as old.
 func (d *decision) observeFailure() {
 	d.countFailure(lookup, text.Cause(d.err))
-	d.status.NeedsPerson = d.status.NeedsPerson && !nodes.Ready(d.node)
+	d.status.NeedsPerson = d.status.NeedsPerson && !nodes.Ready(d.node) && !nodes.HasFenceConfirmation(d.node)
 	d.reason, d.warning = "the look-up failed: "+text.Cause(d.err), "LookupFailed"
 	d.status.Disputed = d.status.Disputed || errors.Is(d.err, provider.ErrDisputed)
 	if errors.Is(d.err, provider.ErrDisputed) && nodes.HasTaint(d.node, v1alpha1.TaintOutOfService) {

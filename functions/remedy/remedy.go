@@ -150,7 +150,8 @@ func (rp repairer) plan(ctx context.Context, r client.Reader, req function.Reque
 	case kube.JustRestored(s.record) && !rp.DryRun:
 		return function.Plan{About: nodes.About(s.node), Actions: writes.Restore(s.record.DeepCopy(), nodes.Lasting(s.record.Status))}, nil
 	}
-	if s.suspicion, err = rp.readSuspicion(ctx, r, s, now); err != nil {
+	s.suspicion, err = rp.readSuspicion(ctx, r, s, now)
+	if err != nil {
 		return function.Plan{}, err
 	}
 	plan, why := schedule(s, now)
@@ -251,11 +252,13 @@ func (rp repairer) readAndDecide(ctx context.Context, r client.Reader, f observa
 
 // readLimits reads what the caps on repairs are counted from.
 func (f *observation) readLimits(ctx context.Context, r client.Reader, namespace string) (err error) {
-	if f.repairs, err = ledger.Read[repairEntry](ctx, r, namespace, repairLedger); err != nil {
+	f.repairs, err = ledger.Read[repairEntry](ctx, r, namespace, repairLedger)
+	if err != nil {
 		return err
 	}
 	if f.repairs.Damage != "" {
-		if f.repairs.Entries, err = recordedRepairs(ctx, r); err != nil {
+		f.repairs.Entries, err = recordedRepairs(ctx, r)
+		if err != nil {
 			return err
 		}
 	}

@@ -70,7 +70,8 @@ func (f scaler) confirm(ctx context.Context, r client.Reader, s state, now time.
 	if !slices.ContainsFunc(all, func(g *v1alpha1.NodeGroup) bool { return g.UID == s.group.UID && g.Generation == s.group.Generation }) {
 		return function.Idle("the group has changed while its pool was counted"), err
 	}
-	if pool.unselected, err = s.readUnselected(ctx, r, pool.Pool); err != nil {
+	pool.unselected, err = s.readUnselected(ctx, r, pool.Pool)
+	if err != nil {
 		return function.Plan{}, err
 	}
 	return f.planFor(ctx, r, s, pool, now)
@@ -187,11 +188,11 @@ func (p *decision) waitForPerson(m member, what, reason string) {
 	p.calls[reason] = history.Call{About: m.Node, What: what, Occasion: reason + m.Status.NodeInfo.BootID, Message: "NodeGroup " + p.group.Name + ": " + reason}
 }
 
-// groupWaitsForPerson is waitForPerson for the whole group. They are told of it once for each version of its spec.
+// groupWaitsForPerson is waitForPerson for the whole group. The occasion leaves out the arguments, since a list of machines can change often.
 func (p *decision) groupWaitsForPerson(format string, args ...any) {
 	reason := fmt.Sprintf(format, args...)
 	p.wait("%s", reason)
-	p.calls[reason] = history.Call{About: p.group, What: "Group", Occasion: fmt.Sprint(p.group.UID, p.group.Generation, reason), Message: reason}
+	p.calls[reason] = history.Call{About: p.group, What: "Upkeep", Occasion: history.Daily(fmt.Sprint(p.group.Generation, format), p.now), Message: reason}
 }
 
 // waitForTaint calls a person for the pods that a drain has had to leave, and that the group's taint would evict.
@@ -219,7 +220,6 @@ func (p *decision) checkRollout() {
 	}
 	for _, m := range p.members {
 		for _, d := range m.Drains {
-
 			if drains.StateOf(d) == drains.Failed || (p.ownsDrain(d) && drains.WentWrong(d)) {
 				p.stop(d)
 			}

@@ -72,7 +72,8 @@ func Forecast(ctx context.Context, r client.Reader, env function.Env, name strin
 	if err != nil || sim.group == nil {
 		return Rollout{}, err
 	}
-	if sim.budget, err = budget.Read(ctx, r, env.Settings); err != nil {
+	sim.budget, err = budget.Read(ctx, r, env.Settings)
+	if err != nil {
 		return Rollout{}, err
 	}
 	sim.Stopped = f.decide(sim.state, sim.lastAnswer(), now).stoppedReason

@@ -84,17 +84,21 @@ func (f scaler) read(ctx context.Context, r client.Reader, about event.Data) (s 
 		return s, err
 	}
 	s.group, s.pods = all[i], map[string][]*corev1.Pod{}
-	if s.drains, err = drains.List(ctx, r, ""); err != nil {
+	s.drains, err = drains.List(ctx, r, "")
+	if err != nil {
 		return s, err
 	}
-	if s.freezes, err = freezes.Read(ctx, r); err != nil {
+	s.freezes, err = freezes.Read(ctx, r)
+	if err != nil {
 		return s, err
 	}
-	if s.nodes, s.inOlderGroups, err = groups.Members(ctx, r, all, s.group); err != nil {
+	s.nodes, s.inOlderGroups, err = groups.Members(ctx, r, all, s.group)
+	if err != nil {
 		return s, err
 	}
 	s.brake = nodes.ReadBrake(ctx, r, f.Settings)
-	if err = f.readMembers(ctx, r, &s); err != nil {
+	err = f.readMembers(ctx, r, &s)
+	if err != nil {
 		return s, err
 	}
 	if f.ServerVersion != nil && slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return groups.NeedsUpdate(s.group, n) }) {
@@ -111,7 +115,8 @@ func (f scaler) readMembers(ctx context.Context, r client.Reader, s *state) (err
 			return err
 		}
 		if d := maintenanceOf(s.group, node, groups.RebootRequest(s.group, node), groups.NeedsUpdate(s.group, node)); d != nil && nodes.OS(node) != string(corev1.Linux) {
-			if s.prerequisites[node.Name], err = drains.ReadPrerequisites(ctx, r, f.Env, d, node); err != nil {
+			s.prerequisites[node.Name], err = drains.ReadPrerequisites(ctx, r, f.Env, d, node)
+			if err != nil {
 				return err
 			}
 		}

@@ -49,8 +49,7 @@ func (p *decision) size(pool answer) {
 		return
 	}
 	if len(unselected) > 0 {
-		p.groupWaitsForPerson("%s: fix spec.selector, or label those Nodes", safety.Cite(6,
-			"no machine is ordered or removed, because the selector misses Nodes of the pool's machines: "+text.List(unselected)))
+		p.waitForLabels(unselected)
 		return
 	}
 	want := target + len(f.toReplace) + stillDraining(f.leaving)
@@ -67,6 +66,22 @@ func (p *decision) size(pool answer) {
 	p.expire(f, target)
 	p.replace(f, target)
 	p.removeSurplus(f, target)
+}
+
+// waitForLabels calls a person only once a Node has had its time to join, since some get their labels after they register.
+func (p *decision) waitForLabels(unselected []string) {
+	wait := p.wait
+	for _, m := range p.status.Joining {
+		switch due := m.Since.Add(p.JoinTimeout); {
+		case m.Node == "":
+		case p.now.Before(due):
+			p.plan.LookAgain(due)
+		default:
+			wait = p.groupWaitsForPerson
+		}
+	}
+	wait("%s: fix spec.selector, or label those Nodes", safety.Cite(6,
+		"no machine is ordered or removed, because the selector misses Nodes of the pool's machines: "+text.List(unselected)))
 }
 
 // stillDraining counts the leaving machines that cannot be destroyed yet. One that is already drained may go between the

@@ -58,6 +58,10 @@ func (p *decision) count() {
 
 // report writes the status first. As a compare-and-swap, it keeps a step from acting on a spec that has since changed.
 func (p *decision) report() {
+	// Whoever has paused the group wants nothing of it for now.
+	if p.group.Spec.Paused {
+		clear(p.calls)
+	}
 	// `nodekeeper status` shows only the first reason.
 	slices.SortStableFunc(p.plan.Waiting, func(a, b string) int { return fact.FalseFirst(p.calls[a].About == nil, p.calls[b].About == nil) })
 	p.status.Waiting = text.Cap(p.plan.Waiting, maxReasons)

@@ -108,7 +108,8 @@ func template(value string, manifests generator, rewrites ...rewrite) generator 
 func valuesSchema() ([]byte, error) {
 	var root fields
 	content, err := os.ReadFile("hack/generate/values.schema.yaml")
-	if err = errors.Join(err, yaml.Unmarshal(content, &root)); err != nil {
+	err = errors.Join(err, yaml.Unmarshal(content, &root))
+	if err != nil {
 		return nil, err
 	}
 	properties := fields{}
@@ -126,7 +127,8 @@ func valuesSchema() ([]byte, error) {
 func prometheusRule() ([]byte, error) {
 	var rules fields
 	content, err := os.ReadFile("deploy/monitoring/alerts.yaml")
-	if err = errors.Join(err, yaml.Unmarshal(content, &rules)); err != nil {
+	err = errors.Join(err, yaml.Unmarshal(content, &rules))
+	if err != nil {
 		return nil, err
 	}
 	return manifest(ref{"monitoring.coreos.com/v1", "PrometheusRule", "nodekeeper"}.object(rules))

@@ -55,7 +55,8 @@ func tightenCRDs() error {
 		}
 		delete(obj, "status")
 		data, err := manifest(&unstructured.Unstructured{Object: obj})
-		if err = errors.Join(err, os.WriteFile(path, data, 0o644)); err != nil {
+		err = errors.Join(err, os.WriteFile(path, data, 0o644))
+		if err != nil {
 			return err
 		}
 	}

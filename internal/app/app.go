@@ -51,11 +51,13 @@ func New(ctx context.Context, cluster func() (*rest.Config, error), extensions E
 	}
 	var remote *rest.Config
 	if path := a.settings.ClusterKubeconfig; path != "" {
-		if remote, err = clientcmd.BuildConfigFromFlags("", path); err != nil {
+		remote, err = clientcmd.BuildConfigFromFlags("", path)
+		if err != nil {
 			return nil, fmt.Errorf("NODEKEEPER_CLUSTER_KUBECONFIG: %w", err)
 		}
 	}
-	if a.client, err = kube.Connect(home, remote, a.settings.APIRate); err != nil {
+	a.client, err = kube.Connect(home, remote, a.settings.APIRate)
+	if err != nil {
 		return nil, err
 	}
 	return a, a.client.CheckInstalled(ctx)

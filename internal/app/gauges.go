@@ -83,7 +83,6 @@ func (g gauges) nodes(ctx context.Context, cache client.Reader, settings functio
 				g.set(metrics.NodeWaiting, 1, node.Name, name)
 			}
 		}
-
 		if record, _ := nodes.Record(ctx, cache, node); record != nil && record.Status.State != "" && settings.Cluster == "" {
 			states[cmp.Or(record.Status.StateNow, record.Status.State)]++
 			if record.Status.State == v1alpha1.MachineGone && nodes.Ready(node) {

@@ -39,10 +39,12 @@ func (a *App) Run(ctx context.Context) error { return a.Source(ctx, []string{"al
 func (a *App) Source(ctx context.Context, inProcess, fallback []string) (err error) {
 	runner := a.runner()
 	delivery := engine.NewDelivery(runner)
-	if delivery.InProcess, err = a.local(ctx, inProcess); err != nil {
+	delivery.InProcess, err = a.local(ctx, inProcess)
+	if err != nil {
 		return err
 	}
-	if delivery.Fallback, err = a.local(ctx, fallback); err != nil {
+	delivery.Fallback, err = a.local(ctx, fallback)
+	if err != nil {
 		return fmt.Errorf("--fallback: %w", err)
 	}
 	src := &engine.Source{Functions: a.functions(nil), Settings: a.settings.Settings, Delivery: delivery, Log: a.log, Observe: observeTransition}
@@ -151,7 +153,8 @@ func Sentinel(ctx context.Context, cluster func() (*rest.Config, error), node, f
 	if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)
 	}
-	if a.client, err = kube.Connect(cfg, nil, a.settings.APIRate); err != nil {
+	a.client, err = kube.Connect(cfg, nil, a.settings.APIRate)
+	if err != nil {
 		return err
 	}
 	return sentinel.Run(ctx, a.client, a.log, node, file)

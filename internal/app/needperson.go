@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
 // needPerson sets a gauge for each wait that only a person can end, for as long as a status tells of it.
@@ -57,7 +59,7 @@ func (g gauges) nodesNeedPerson(ctx context.Context, cache client.Reader) {
 	podsDown := sets.New[string]()
 	entries, _ := history.List(ctx, cache)
 	for _, e := range entries {
-		if e.Spec.Outage != nil && e.Spec.Outage.NeedsPerson {
+		if e.Spec.Outage != nil && slices.ContainsFunc(e.Spec.Outage.Pods, func(p v1alpha1.DownPod) bool { return p.NeedsPerson }) {
 			podsDown.Insert(e.Spec.NodeName)
 		}
 	}
@@ -69,7 +71,8 @@ func (g gauges) nodesNeedPerson(ctx context.Context, cache client.Reader) {
 			podsDown.Insert(node.Name)
 		}
 		record, _ := nodes.Record(ctx, cache, node)
-		if (record != nil && record.Status.NeedsPerson) || hooks.NeedsPerson(ctx, cache, node) {
+		_, damage := nodes.MarksOf(node)
+		if (record != nil && record.Status.NeedsPerson) || damage != nil || hooks.NeedsPerson(ctx, cache, node) {
 			g.set(metrics.NodeNeedsPerson, 1, node.Name, "")
 		}
 	}

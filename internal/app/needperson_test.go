@@ -136,6 +136,13 @@ var waitsForAPerson = map[string]struct {
 		end:  func(c onCall) { c.Recover("n1") },
 		says: "PowerOff of n1.*local volumes", series: "node_needs_person n1",
 	},
+	"damaged marks": {
+		begin: func(c onCall) { c.EditNode("n1", build.Cordoned, build.Annotation(v1alpha1.AnnotationMarks, "{")) },
+		end: func(c onCall) {
+			c.EditNode("n1", build.With(func(n *corev1.Node) { delete(n.Annotations, v1alpha1.AnnotationMarks) }))
+		},
+		says: "Release of n1.*nodekeeper.io/marks", series: "node_needs_person n1",
+	},
 	"a pod with no controller": {
 		begin: func(c onCall) {
 			c.Put(build.Pod("debug", "n1", build.Bare), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Timeout: &metav1.Duration{Duration: time.Hour}}))
@@ -166,7 +173,7 @@ var waitsForAPerson = map[string]struct {
 			c.askForReboot(noPatience)
 		},
 		end:  func(c onCall) { c.Remove(c.t, build.Pod("web-1", "")) },
-		says: "default/web-1 opts out", pod: "web-1", series: "needs_person NodeDrain n1-reboot",
+		says: "default/web-1 opts out.*remove that mark", pod: "web-1", series: "needs_person NodeDrain n1-reboot",
 	},
 	"a rollout, and a node that is cordoned by hand": {
 		begin: func(c onCall) {
@@ -175,6 +182,14 @@ var waitsForAPerson = map[string]struct {
 		},
 		end:  func(c onCall) { c.Kubectl(c.t, "uncordon", "n1") },
 		says: "kubectl uncordon n1", series: "needs_person NodeGroup g",
+	},
+	"a rollout, and a cordon by hand that fills the node budget": {
+		begin: func(c onCall) {
+			c.EditNode("n2", build.Cordoned, build.Label("pool", "other"))
+			c.askForReboot(v1alpha1.NodeGroupSpec{})
+		},
+		end:  func(c onCall) { c.Kubectl(c.t, "uncordon", "n2") },
+		says: "kubectl uncordon n2", series: "needs_person NodeDrain n1-reboot",
 	},
 	"a replacement in a group with no size": {
 		begin: func(c onCall) {
@@ -211,8 +226,11 @@ var waitsForAPerson = map[string]struct {
 	},
 	"a query that fails": {
 		begin: func(c onCall) { c.Put(build.Freeze(v1alpha1.FreezeSpec{WhileQuery: "ALERTS"})) },
-		end:   func(c onCall) { c.Remove(c.t, build.Freeze(v1alpha1.FreezeSpec{})) },
-		says:  "Freeze/stop.*cannot be run", series: "needs_person Freeze stop",
+		end: func(c onCall) {
+			freeze := build.Freeze(v1alpha1.FreezeSpec{})
+			c.Edit(c.t, freeze, func() { freeze.Spec.WhileQuery = "" })
+		},
+		says: "Freeze/stop.*cannot be run", series: "needs_person Freeze stop",
 	},
 }
 
@@ -247,6 +265,16 @@ func TestAWaitThatEndsByItselfCallsNobody(t *testing.T) {
 			c.askForReboot(noPatience)
 		},
 		"a replacement whose volume is free": func(c onCall) { c.replace("n2") },
+		"a replacement whose volume is shared": func(c onCall) {
+			claim := build.BoundClaim("data", "pv")
+			claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany}
+			c.Put(build.Attachment("pv", "n1"), claim)
+			c.replace("n2")
+		},
+		"a paused group": func(c onCall) {
+			c.EditNode("n1", build.Cordoned)
+			c.askForReboot(v1alpha1.NodeGroupSpec{Paused: true})
+		},
 		"a frozen reap": func(c onCall) {
 			c.Put(build.Freeze(v1alpha1.FreezeSpec{Scope: v1alpha1.FreezeAll}))
 			c.Fail("n1")

@@ -168,7 +168,8 @@ func (i *installation) mayPassTheGuard(ctx context.Context) bool {
 func (i *installation) checkDelivery(ctx context.Context) finding {
 	problem, err := engine.DeliveryProblem(ctx, i.client, i.config.Settings, clock())
 	all, drainsErr := drains.List(ctx, i.client, "")
-	if err = cmp.Or(err, drainsErr, i.recordsErr); err != nil {
+	err = cmp.Or(err, drainsErr, i.recordsErr)
+	if err != nil {
 		return cannotTell(err)
 	}
 	var unseen []string

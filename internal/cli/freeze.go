@@ -93,7 +93,8 @@ Nodes that are cordoned stay so. ` + "`nodekeeper release`" + ` and the guard st
 			case lasts > 0:
 				f.Spec.Until = new(metav1.NewTime(clock().Add(lasts)))
 			}
-			if f.Spec.NodeSelector, err = labelSelector("--selector", selector); err != nil {
+			f.Spec.NodeSelector, err = labelSelector("--selector", selector)
+			if err != nil {
 				return err
 			}
 			return o.freeze(cmd.Context(), f, selector)

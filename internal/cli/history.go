@@ -85,8 +85,11 @@ func describeDisruption(s *screen.Screen, e v1alpha1.NodeDisruptionSpec, now tim
 	if e.Cluster != "" {
 		node = e.Cluster + "/" + node
 	}
-	if e.Outcome == v1alpha1.OutcomeDryRun {
+	switch {
+	case e.Outcome == v1alpha1.OutcomeDryRun:
 		took = "so nothing was done"
+	case e.Drain == "" && (e.Outcome == v1alpha1.OutcomeNeedsPerson || e.Outcome == v1alpha1.OutcomeApproved):
+		took = "at that time"
 	}
 	s.Line(0, screen.Faint.Of("%s", text.Time(e.StartedAt.Time)), screen.Bold.Of("%s of %s:", e.What, node),
 		cmp.Or(disruptionStyles[e.Outcome], screen.Warn).Of("%s", e.Outcome), screen.Text(took))

@@ -84,7 +84,8 @@ func (o *operator) connect(cmd *cobra.Command, _ []string) error {
 		return fmt.Errorf("finding the cluster: %w", err)
 	}
 	cfg.Timeout = cmp.Or(cfg.Timeout, time.Minute)
-	if o.client, err = kube.Connect(cfg, nil, 200); err != nil {
+	o.client, err = kube.Connect(cfg, nil, 200)
+	if err != nil {
 		return err
 	}
 	o.namespace = cmp.Or(o.namespace, os.Getenv("NODEKEEPER_NAMESPACE"))

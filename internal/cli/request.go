@@ -92,7 +92,8 @@ func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 		// Zero would be a force delete, which nodekeeper does only on proof that the machine is off.
 		spec.MaxGracePeriodSeconds = new(max(f.gracePeriod, 1))
 	}
-	if spec.Then, err = drains.ParseThen(f.then); err != nil {
+	spec.Then, err = drains.ParseThen(f.then)
+	if err != nil {
 		return spec, fmt.Errorf("--then %w", err)
 	}
 	spec.HardReset, spec.AllowLocalVolumeLoss = f.hardReset, f.allowVolumeLoss
@@ -113,7 +114,8 @@ func (f *requestFlags) spec() (spec v1alpha1.NodeDrainSpec, err error) {
 	if spec.OnTimeout == "" {
 		return spec, fmt.Errorf("--on-timeout %q is none of Stay, Release and Force", f.onTimeout)
 	}
-	if err = cmp.Or(f.pace(&spec), f.schedule(&spec, clock())); err != nil {
+	err = cmp.Or(f.pace(&spec), f.schedule(&spec, clock()))
+	if err != nil {
 		return spec, err
 	}
 	spec.OnlyPods, err = labelSelector("--pod-selector", f.podSelector)
@@ -154,7 +156,8 @@ func (f *requestFlags) pace(spec *v1alpha1.NodeDrainSpec) error {
 
 // schedule sets the drain's times. A deadline that has passed would make it urgent, and is more likely a typing mistake.
 func (f *requestFlags) schedule(spec *v1alpha1.NodeDrainSpec, now time.Time) (err error) {
-	if spec.NotBefore, err = parseTime("--not-before", f.notBefore, now); err != nil {
+	spec.NotBefore, err = parseTime("--not-before", f.notBefore, now)
+	if err != nil {
 		return err
 	}
 	spec.Deadline, err = parseTime("--deadline", f.deadline, now)

@@ -156,7 +156,10 @@ func (r *rollout) add(g *v1alpha1.NodeGroup, turn *scale.Turn, atOnce int) {
 	if b.firstEnd.IsZero() || turn.End.Before(b.firstEnd) {
 		b.firstEnd = turn.End
 	}
-	if turn.Busy != nil {
+	if turn.Busy != nil && turn.Busy.NeedsPerson {
+		b.Blockers = appendNew(b.Blockers, *turn.Busy)
+		r.OpenEnded = true
+	} else if turn.Busy != nil {
 		b.Waits = append(b.Waits, v1alpha1.Blocker{
 			Reason: turn.Busy.Reason, Object: turn.Busy.Object, Owner: turn.Busy.Owner, Message: turn.Drain.Spec.NodeName + " is busy, because " + turn.Busy.Message,
 			Fix: "wait for it to finish, and the node goes then; or change spec.rollout.patience",

@@ -48,7 +48,7 @@ func TestPlanDrawsARolloutsTimeline(t *testing.T) {
 	}
 	node := func(i int) string { return fmt.Sprint("ip-10-0-0-", i, ".eu-west-1.compute.internal") }
 	h.EditNode(node(7), build.Cordoned)
-	h.Put(build.Pod("train-1", node(1), protected), build.Pod("db-0", node(5), build.Stateful), build.PDB("db", "db", build.Counted(1, 1, 1)))
+	h.Put(build.Pod("train-1", node(1), protected, build.RunsOnce), build.Pod("db-0", node(5), build.Stateful), build.PDB("db", "db", build.Counted(1, 1, 1)))
 	h.Put(build.Group("web", v1alpha1.NodeGroupSpec{
 		Paused: true, MaxUnavailable: new(intstr.FromInt32(3)), Window: &v1alpha1.Window{Start: "22:00", End: "23:00"},
 		Rollout: v1alpha1.Rollout{Patience: &metav1.Duration{Duration: 2 * time.Hour}},
@@ -74,7 +74,7 @@ func TestStatusShowsARolloutsProgressAndTheTimeLeft(t *testing.T) {
 func TestARolloutThatAProtectedPodHoldsPromisesNoEnd(t *testing.T) {
 	h := functiontest.ForCommands(t)
 	onClock(t, h.Now)
-	h.Put(build.Node("n1", inPool, wantsReboot), build.Node("n2", inPool), build.Pod("train-1", "n1", protected))
+	h.Put(build.Node("n1", inPool, wantsReboot), build.Node("n2", inPool), build.Pod("train-1", "n1", protected, build.RunsOnce))
 	h.Put(build.Group("web", v1alpha1.NodeGroupSpec{Rollout: v1alpha1.Rollout{Patience: &metav1.Duration{Duration: time.Minute}}}))
 	h.Settle()
 	h.Advance(2 * time.Minute)
@@ -86,6 +86,17 @@ func TestARolloutThatAProtectedPodHoldsPromisesNoEnd(t *testing.T) {
 
 	out, _ = execute(t, h, "plan", "n1", "--wait-for-pods", "app=trian")
 	assert.Contains(t, out, "--wait-for-pods selects no pod")
+}
+
+func TestAForecastIsBlockedByAProtectedPodThatNeverFinishes(t *testing.T) {
+	h := functiontest.ForCommands(t)
+	onClock(t, h.Now)
+	h.Put(build.Node("n1", inPool, wantsReboot), build.Node("n2", inPool), build.Pod("web-1", "n1", protected))
+	h.Put(build.Group("web", v1alpha1.NodeGroupSpec{Paused: true}))
+	h.Settle()
+	out, code := execute(t, h, "plan", "--group", "web")
+	assert.Contains(t, out, "it never finishes by itself")
+	assert.Equal(t, 2, code)
 }
 
 func TestAReplacementByAgeIsForecastToo(t *testing.T) {
@@ -121,7 +132,7 @@ func seededGroup(t *testing.T, seed uint64) *functiontest.Harness {
 		}
 		h.Put(node)
 		if random.IntN(4) == 0 {
-			h.Put(build.Pod("job-"+node.Name, node.Name, protected))
+			h.Put(build.Pod("job-"+node.Name, node.Name, protected, build.RunsOnce))
 		}
 	}
 	h.Put(build.Group("web", v1alpha1.NodeGroupSpec{

@@ -147,7 +147,8 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 	} else if err != nil {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Whether nodekeeper is running is not known: " + text.Cause(err))
 	}
-	if v.Delivery, err = engine.DeliveryProblem(ctx, o.client, settings.Settings, v.now); err != nil {
+	v.Delivery, err = engine.DeliveryProblem(ctx, o.client, settings.Settings, v.now)
+	if err != nil {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Whether events get through is not known: " + text.Cause(err))
 	}
 	for _, d := range state.Drains {
@@ -171,7 +172,8 @@ func (o *operator) overview(ctx context.Context) (overview, error) {
 		}
 	}
 	snapshot := kube.NewSnapshot(o.client)
-	if v.Hooks, err = unpassedRuns(ctx, snapshot); err != nil {
+	v.Hooks, err = unpassedRuns(ctx, snapshot)
+	if err != nil {
 		v.Caveat = strings.TrimSpace(v.Caveat + " Hooks may be missing: " + text.Cause(err))
 	}
 	v.Invalid = invalid.List(ctx, snapshot)

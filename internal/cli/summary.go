@@ -185,7 +185,6 @@ func (s *summary) advise(node *corev1.Node, requests []*v1alpha1.NodeDrain) {
 }
 
 func describeSummary(s *screen.Screen, v summary) {
-
 	var allIsWell [][]screen.Cell
 	if v.style == screen.Good && len(v.Waiting)+len(v.Next) == 0 && v.Advice == "" {
 		allIsWell = screen.Labelled("to do", screen.Plain, "nothing")

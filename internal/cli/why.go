@@ -137,7 +137,8 @@ func (o *operator) explain(ctx context.Context, name string) (e explanation, err
 		}
 	}
 	e.Summary, e.Guard = o.summarize(ctx, e, node, record, requests), o.askGuard(ctx, s, node, record)
-	if e.LastSteps, err = o.lastSteps(ctx, slices.Concat(subjects[function.Node], subjects[function.Drain])); err != nil {
+	e.LastSteps, err = o.lastSteps(ctx, slices.Concat(subjects[function.Node], subjects[function.Drain]))
+	if err != nil {
 		e.Caveat = strings.TrimSpace(e.Caveat + " The last steps are missing: " + text.Cause(err))
 	}
 	return e, nil

@@ -83,7 +83,8 @@ func (o *operator) explainPod(ctx context.Context, e *podExplanation, pod *corev
 	var node *corev1.Node
 	if pod.Spec.NodeName != "" {
 		e.Node = pod.Spec.NodeName
-		if node, err = kube.Find[corev1.Node](ctx, o.client, "", e.Node); err != nil {
+		node, err = kube.Find[corev1.Node](ctx, o.client, "", e.Node)
+		if err != nil {
 			return err
 		}
 	}
@@ -115,7 +116,8 @@ func (o *operator) explainPod(ctx context.Context, e *podExplanation, pod *corev
 		e.Serving, e.Summary = true, summary{Headline: e.Pod + " is serving, on " + node.Name, style: screen.Good}
 		settings, caveat := o.settings(ctx)
 		e.Caveat = caveat
-		if e.IfNodeDies, err = o.ifNodeDies(ctx, settings.Settings, pod, node); err != nil {
+		e.IfNodeDies, err = o.ifNodeDies(ctx, settings.Settings, pod, node)
+		if err != nil {
 			return err
 		}
 		e.IfDrained, err = o.ifDrained(ctx, settings.Settings, pod)

@@ -75,7 +75,8 @@ func UnlessFrozen(s Operation, explainAs string, planner function.Planner) funct
 		// Without a Node, every freeze applies.
 		node, _ := plan.Object.(*corev1.Node)
 		if node == nil && plan.About.Node+req.Node != "" {
-			if node, err = nodes.Find(ctx, r, cmp.Or(plan.About, req.Data)); err != nil {
+			node, err = nodes.Find(ctx, r, cmp.Or(plan.About, req.Data))
+			if err != nil {
 				return function.Plan{}, err
 			}
 		}

@@ -176,6 +176,7 @@ func (c *check) majorityOf(ctx context.Context, role role, remembered []controlp
 		objection.Fix = "it may still be voting, so look at the machine by hand; " + nodes.FenceAdvice(c.Node)
 	case len(down) > 0:
 		objection.Fix = "wait for " + text.List(down)
+		objection.NeedsPerson = false
 	case deleted.Len() > 0:
 		objection.Fix = "replace " + text.List(sets.List(deleted)) + "; or, if the control plane really is smaller now, " + c.recount()
 	}

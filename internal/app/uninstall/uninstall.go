@@ -119,7 +119,8 @@ func freezeAll(ctx context.Context, c client.Client, lasts time.Duration) (*v1al
 		Spec:       v1alpha1.FreezeSpec{Reason: "nodekeeper is being uninstalled", Scope: v1alpha1.FreezeAll, Until: new(metav1.NewTime(time.Now().Add(lasts)))},
 	}
 	owner, err := kube.Find[rbacv1.ClusterRole](ctx, c, "", ownerRole)
-	if err = errors.Join(err, client.IgnoreNotFound(c.Delete(ctx, freeze))); err != nil {
+	err = errors.Join(err, client.IgnoreNotFound(c.Delete(ctx, freeze)))
+	if err != nil {
 		return nil, err
 	}
 	if owner != nil {

@@ -39,7 +39,8 @@ type Client struct {
 func Connect(home, remote *rest.Config, qps int) (*Client, error) {
 	c := &Client{Home: tuned(home, qps), Now: time.Now}
 	var err error
-	if c.Client, c.rawHome, err = connect(c.Home); err != nil {
+	c.Client, c.rawHome, err = connect(c.Home)
+	if err != nil {
 		return nil, err
 	}
 	c.Target, c.target, c.raw = c.Home, c.Client, c.rawHome

@@ -80,7 +80,8 @@ func Decide(ctx context.Context, r client.Reader, node *corev1.Node, evicted []*
 		}
 	}
 	var err error
-	if in.PDBs, err = eviction.ReadPDBs(ctx, r, evicted); err != nil {
+	in.PDBs, err = eviction.ReadPDBs(ctx, r, evicted)
+	if err != nil {
 		return eviction.Decision{}, surge.Workload{}, err
 	}
 	err = in.ReadReplicas(ctx, r, now)

@@ -64,10 +64,12 @@ func readLedger(ctx context.Context, r client.Reader, settings function.Settings
 // lists is missing only if it was deleted, and a drain that has started shows as a cordon.
 func Read(ctx context.Context, r client.Reader, settings function.Settings) (s State, err error) {
 	s.Settings = settings
-	if s.Ledger, err = readLedger(ctx, r, settings); err != nil {
+	s.Ledger, err = readLedger(ctx, r, settings)
+	if err != nil {
 		return s, err
 	}
-	if s.Drains, err = drains.List(ctx, r, s.Settings.Cluster); err != nil {
+	s.Drains, err = drains.List(ctx, r, s.Settings.Cluster)
+	if err != nil {
 		return s, err
 	}
 	s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live)

@@ -55,7 +55,8 @@ func ReadPrerequisites(ctx context.Context, r client.Reader, env function.Env, d
 	if !action.OnMachine || d.Spec.Cluster != "" {
 		return p, nil
 	}
-	if p.Record, err = nodes.Record(ctx, r, node); err != nil {
+	p.Record, err = nodes.Record(ctx, r, node)
+	if err != nil {
 		return p, err
 	}
 	all, err := groups.List(ctx, r)
@@ -63,7 +64,8 @@ func ReadPrerequisites(ctx context.Context, r client.Reader, env function.Env, d
 	if err != nil || !action.Restarts() {
 		return p, err
 	}
-	if p.Template, err = kube.Find[corev1.PodTemplate](ctx, r, env.Namespace, templateName(action.Then)); err != nil {
+	p.Template, err = kube.Find[corev1.PodTemplate](ctx, r, env.Namespace, templateName(action.Then))
+	if err != nil {
 		return p, err
 	}
 	if !action.Reboots && env.ServerVersion != nil {

@@ -38,3 +38,8 @@ func HeldByPerson(node *corev1.Node, all []*v1alpha1.NodeDrain) *v1alpha1.Blocke
 	}
 	return nil
 }
+
+// MarksDamaged is the blocker of a drain whose node's marks cannot be read.
+func MarksDamaged(node *corev1.Node, damage error) v1alpha1.Blocker {
+	return v1alpha1.Blocker{Reason: "MarksDamaged", Object: text.Object(node), Message: text.Cut(damage.Error(), 600), NeedsPerson: true}
+}

@@ -127,6 +127,9 @@ func Refused(pod *corev1.Pod, refusal v1alpha1.RefusedEviction) v1alpha1.Blocker
 	return *blocker(ReasonRefused, pod, "was not evicted: "+refusal.Cause, "fix what refuses it; it is tried again at least once a minute")
 }
 
+// AboutPods reports whether the blocker is about a pod or a workload.
+func AboutPods(b v1alpha1.Blocker) bool { return b.Owner != "" || strings.HasPrefix(b.Object, "Pod ") }
+
 // Concerns reports whether the blocker is about the pod, itself or by way of its workload.
 func Concerns(b v1alpha1.Blocker, pod *corev1.Pod) bool {
 	if strings.HasPrefix(b.Object, "Pod ") {

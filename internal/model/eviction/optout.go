@@ -30,7 +30,7 @@ func leftToFinish(pod *corev1.Pod, what, fix string, until time.Time) *v1alpha1.
 	if !until.IsZero() || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
 		return blocker(ReasonOptOut, pod, what, "wait for it to finish, "+fix+", or set spec.urgent")
 	}
-	b := blocker(ReasonOptOut, pod, what, "it never finishes by itself, so "+fix+", or set spec.urgent")
+	b := blocker(ReasonOptOut, pod, what, "it never finishes by itself, so "+fix+", or set the NodeDrain's spec.urgent")
 	b.NeedsPerson = true
 	return b
 }

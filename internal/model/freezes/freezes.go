@@ -113,7 +113,7 @@ func Unanswered(f *v1alpha1.Freeze, now time.Time) bool {
 func NeedsPerson(f *v1alpha1.Freeze, now time.Time) bool {
 	const failsFor = 10 * time.Minute
 	since := f.Status.FailingSince
-	return since != nil && !Ended(f, now) && !now.Before(since.Add(failsFor))
+	return f.Spec.WhileQuery != "" && since != nil && !Ended(f, now) && !now.Before(since.Add(failsFor))
 }
 
 // selects takes a selector that cannot be used to select every node, because someone wants something stopped.

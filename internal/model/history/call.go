@@ -30,21 +30,20 @@ type Call struct {
 	Message string
 }
 
-// Actions makes the call, unless it has been made. A step takes them just before the write that first notes the wait.
-func (c Call) Actions(now time.Time) []function.Action {
-	entry := Entry(c.node(), c.What, c.Occasion, now)
-	entry.Spec.RequestedBy = "nodekeeper"
-	entry.Spec.Outcome = v1alpha1.OutcomeNeedsPerson
-	entry.Spec.Message = text.Cut(c.sentence(), 600)
+// Action makes a call that has no pods, unless it has been made. A step takes it just before the write that first notes the wait.
+func (c Call) Action(now time.Time) function.Action {
+	return Enter(c.entry(now), c.node().Name+" needs a person")
+}
 
+// Actions is Action for a call that may have pods. They get their Events only from the step that makes the entry.
+func (c Call) Actions(now time.Time) []function.Action {
+	entry, enter := c.entry(now), c.Action(now)
 	isNew := false
-	enter := function.NewAction("report on", entry, entry.Spec.NodeName+" needs a person", func(ctx context.Context, c client.Client) error {
+	enter.Do = func(ctx context.Context, c client.Client) error {
 		err := c.Create(ctx, entry)
 		isNew = err == nil
 		return client.IgnoreAlreadyExists(err)
-	})
-	enter.Quiet = true
-
+	}
 	actions := []function.Action{enter}
 	for _, pod := range c.Pods {
 		// The Event names no other pod, because that may be another tenant's.
@@ -58,6 +57,17 @@ func (c Call) Actions(now time.Time) []function.Action {
 		actions = append(actions, tell)
 	}
 	return actions
+}
+
+// Daily returns an occasion for a wait that may come and go. A person then hears of it at most once a day.
+func Daily(wait string, now time.Time) string { return wait + now.UTC().Format(time.DateOnly) }
+
+func (c Call) entry(now time.Time) *v1alpha1.NodeDisruption {
+	entry := Entry(c.node(), c.What, c.Occasion, now)
+	entry.Spec.RequestedBy = "nodekeeper"
+	entry.Spec.Outcome = v1alpha1.OutcomeNeedsPerson
+	entry.Spec.Message = text.Cut(c.sentence(), 600)
+	return entry
 }
 
 // sentence cuts the pods' names short, so that a notification has room for the command.

@@ -40,14 +40,16 @@ func Read(ctx context.Context, r client.Reader, of []*corev1.Pod, needsSurge fun
 		if inspected.Has(key) {
 			continue
 		}
-		if found[key], err = c.count(ctx, siblings[key]); err != nil {
+		found[key], err = c.count(ctx, siblings[key])
+		if err != nil {
 			return nil, err
 		}
 		if found[key].Serving && !pods.Surged(pod) && !needsSurge(pod) {
 			continue
 		}
 		inspected.Insert(key)
-		if found[key], err = c.inspect(ctx, pod, found[key]); err != nil {
+		found[key], err = c.inspect(ctx, pod, found[key])
+		if err != nil {
 			return nil, err
 		}
 	}

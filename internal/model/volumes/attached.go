@@ -13,8 +13,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 )
 
-// Attached returns the volumes of those claims that are attached to the node. A claim is given as NAMESPACE/NAME.
-func Attached(ctx context.Context, r client.Reader, node string, claims []string) (volumes []string, _ error) {
+// Attached returns those of the claims whose volumes are attached to the node. A claim is given as NAMESPACE/NAME.
+func Attached(ctx context.Context, r client.Reader, node string, claims []string) (attached []*corev1.PersistentVolumeClaim, _ error) {
 	if len(claims) == 0 {
 		return nil, nil
 	}
@@ -31,9 +31,14 @@ func Attached(ctx context.Context, r client.Reader, node string, claims []string
 		if claim != nil && slices.ContainsFunc(attachments, func(a *storagev1.VolumeAttachment) bool {
 			return a.Spec.Source.PersistentVolumeName != nil && *a.Spec.Source.PersistentVolumeName == claim.Spec.VolumeName
 		}) {
-			volumes = append(volumes, claim.Spec.VolumeName)
+			attached = append(attached, claim)
 		}
 	}
-	slices.Sort(volumes)
-	return volumes, nil
+	return attached, nil
+}
+
+// Exclusive reports whether only one node at a time can use the claim's volume.
+func Exclusive(claim *corev1.PersistentVolumeClaim) bool {
+	modes := claim.Spec.AccessModes
+	return !slices.Contains(modes, corev1.ReadWriteMany) && !slices.Contains(modes, corev1.ReadOnlyMany)
 }

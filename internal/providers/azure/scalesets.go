@@ -107,7 +107,8 @@ func (p *Provider) scaleSet(ctx context.Context, id string) (s *scaleSet, err er
 		return nil, fmt.Errorf("%w: set the group's spec.pool to a scale set's resource ID, as `az vmss show --query id` prints it, and not %.80q", provider.ErrRefused, id)
 	}
 	s = &scaleSet{subscription: match[1], group: match[2], name: match[3]}
-	if s.client, err = armcompute.NewVirtualMachineScaleSetsClient(s.subscription, p.credential, &p.options); err != nil {
+	s.client, err = armcompute.NewVirtualMachineScaleSetsClient(s.subscription, p.credential, &p.options)
+	if err != nil {
 		return nil, err
 	}
 	resp, err := s.client.Get(ctx, s.group, s.name, nil)

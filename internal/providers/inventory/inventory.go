@@ -157,7 +157,8 @@ func (o owners) add(m Entry) error {
 		return errors.New("it is listed twice")
 	}
 	switches, restErr := m.Complete()
-	if err = cmp.Or(err, restErr); err != nil {
+	err = cmp.Or(err, restErr)
+	if err != nil {
 		return err
 	}
 	keys := [][2]string{{"node", i.Node}}

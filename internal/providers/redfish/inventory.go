@@ -61,7 +61,8 @@ func (m *machine) Complete() ([]string, error) {
 	}
 	// The service is always at /redfish/v1, and the uuid picks the system.
 	m.URL = "https://" + address.Host
-	if m.tls, err = m.trust(); err != nil {
+	m.tls, err = m.trust()
+	if err != nil {
 		return nil, err
 	}
 	return m.Fallback.Complete()

@@ -62,7 +62,7 @@ type NodeDisruptionSpec struct {
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
 	// What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
-	// An entry that only tells a person of a wait can also have Group, Health, Query, Request or Storm. Hook is for a DrainHook.
+	// An entry that only tells a person of a wait can also have Query, Release, Request, Storm or Upkeep. Hook is for a DrainHook.
 	// Outage is for a failed node's workloads, from when it fell silent until they served again.
 	What string `json:"what"`
 	// Drain names the NodeDrain, if there was one.
@@ -108,9 +108,6 @@ type Outage struct {
 	// Waits says what the first pod that was still down waited for. Each lasts until the next begins.
 	// +listType=atomic
 	Waits []OutageWait `json:"waits"`
-	// NeedsPerson says that a replacement cannot start until a person acts.
-	// +optional
-	NeedsPerson bool `json:"needsPerson,omitempty"`
 	// NodeBackAt is when the node was seen to be Ready again, or deleted.
 	// +optional
 	NodeBackAt *metav1.Time `json:"nodeBackAt,omitempty"`
@@ -141,6 +138,9 @@ type DownPod struct {
 	// Node is where the replacement runs, or the same node if the pod came back with it.
 	// +optional
 	Node string `json:"node,omitempty"`
+	// NeedsPerson says that the replacement cannot start until a person acts.
+	// +optional
+	NeedsPerson bool `json:"needsPerson,omitempty"`
 	// ServingAt is when it, or its replacement, was Ready again.
 	// +optional
 	ServingAt *metav1.Time `json:"servingAt,omitempty"`

@@ -65,7 +65,8 @@ func (c *readCache) wrap(next http.RoundTripper) http.RoundTripper {
 			}
 			defer resp.Body.Close()
 			answer = cachedAnswer{name: name, status: resp.StatusCode, header: resp.Header}
-			if answer.body, err = io.ReadAll(resp.Body); err != nil {
+			answer.body, err = io.ReadAll(resp.Body)
+			if err != nil {
 				return nil, err
 			}
 			if c.answers[resource] == nil {

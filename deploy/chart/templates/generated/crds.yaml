@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b18aaddd
+    nodekeeper.io/schema: feaa80ec
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -265,7 +265,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b18aaddd
+    nodekeeper.io/schema: feaa80ec
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -588,7 +588,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b18aaddd
+    nodekeeper.io/schema: feaa80ec
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -769,7 +769,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b18aaddd
+    nodekeeper.io/schema: feaa80ec
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -989,7 +989,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b18aaddd
+    nodekeeper.io/schema: feaa80ec
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1076,10 +1076,6 @@ spec:
                     maximum: 2147483647
                     minimum: -2147483648
                     type: integer
-                  needsPerson:
-                    description: NeedsPerson says that a replacement cannot start
-                      until a person acts.
-                    type: boolean
                   nodeBackAt:
                     description: NodeBackAt is when the node was seen to be Ready
                       again, or deleted.
@@ -1103,6 +1099,10 @@ spec:
                         namespace:
                           description: Namespace is the pod's.
                           type: string
+                        needsPerson:
+                          description: NeedsPerson says that the replacement cannot
+                            start until a person acts.
+                          type: boolean
                         node:
                           description: Node is where the replacement runs, or the
                             same node if the pod came back with it.
@@ -1189,7 +1189,7 @@ spec:
               what:
                 description: |-
                   What is Drain, or a drain's post-drain action; or, with no drain, Failover, Fence, Reap, Restart, PowerOff, Reapply or Eviction.
-                  An entry that only tells a person of a wait can also have Group, Health, Query, Request or Storm. Hook is for a DrainHook.
+                  An entry that only tells a person of a wait can also have Query, Release, Request, Storm or Upkeep. Hook is for a DrainHook.
                   Outage is for a failed node's workloads, from when it fell silent until they served again.
                 type: string
             required:
@@ -1214,7 +1214,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b18aaddd
+    nodekeeper.io/schema: feaa80ec
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2006,7 +2006,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b18aaddd
+    nodekeeper.io/schema: feaa80ec
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2712,7 +2712,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b18aaddd
+    nodekeeper.io/schema: feaa80ec
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3409,7 +3409,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: b18aaddd
+    nodekeeper.io/schema: feaa80ec
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
