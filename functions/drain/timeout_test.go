@@ -109,7 +109,7 @@ func TestDamagedMarksStopADrainButNotItsClock(t *testing.T) {
 	w := newWorld(t, pod("web-1"))
 	w.start()
 	w.EditNode("n1", build.Annotation(v1alpha1.AnnotationMarks, "{"))
-	assert.Empty(t, w.settle())
+	assert.Equal(t, []string{"explain Node n1"}, w.settle())
 	assert.Equal(t, []string{"MarksDamaged: the annotation nodekeeper.io/marks of Node n1 is damaged (unexpected end of JSON input): " +
 		"remove it, and undo by hand the marks that it lists"}, w.blockers("d"))
 	w.Advance(time.Hour)

@@ -148,8 +148,8 @@ func TestEachNodeThatTheRolloutPassesOverHasAReason(t *testing.T) {
 	s.scale()
 	assert.Equal(t, []string{"Hold w3", "Reboot w4"}, s.out())
 	assert.Equal(t, []string{
-		"w1 gets its Reboot once it is in service", "another tool is working on w2 (karpenter.sh/disrupted)",
 		"w3 waits, because NodeDrain mine holds w3 (safety promise 6): when the work on it is done, run `kubectl delete nodedrain mine`",
+		"w1 gets its Reboot once it is in service", "another tool is working on w2 (karpenter.sh/disrupted)",
 		"not in service, for no planned reason: w1",
 	}, s.status().Waiting)
 }

@@ -120,7 +120,7 @@ func TestEachStepRunsSoManyActionsAtOnce(t *testing.T) {
 		}}
 		runner := &function.Runner{Log: slog.New(slog.DiscardHandler)}
 		var steps sync.WaitGroup
-		for _, want := range []int32{64, 128, 192} {
+		for _, want := range []int32{128, 256, 384} {
 			steps.Go(func() { assert.Len(t, runner.Step(t.Context(), f, function.Request{}).Taken, 200) })
 			synctest.Wait()
 			assert.Equal(t, want, running.Load())
