@@ -21,11 +21,6 @@ import (
 
 func strip(obj client.Object) { obj.SetAnnotations(nil) }
 
-func stripped(pod *corev1.Pod) *corev1.Pod {
-	strip(pod)
-	return pod
-}
-
 func TestThePodCacheAnswersAsTheAPIServerDoes(t *testing.T) {
 	c := cluster.Start(t, cluster.Options{})
 	c.Add(t, build.Pod("db-1", "a", build.Stateful, build.Claim("data"), build.Label("empty", ""), build.Finalizer("example.com/keep")),
