@@ -122,10 +122,12 @@ func TestALiveLeaseOutranksEvenAManualConfirmation(t *testing.T) {
 
 // flannel does not tolerate the taint, and a machine with a new disk is not Ready until flannel has run on it.
 func TestTheFenceEndsWhenTheKubeletIsBackThoughItsNodeIsNotReady(t *testing.T) {
-	r := failed(t, provider.Stopped)
+	r := failed(t, provider.Running)
 	r.Skew = map[string]time.Duration{"n1": time.Hour}
 	r.RenewLease("n1", 40*time.Second)
 	r.Advance(time.Minute)
+	r.Machine("n1", provider.Stopped)
+	r.Settle("remedy")
 	require.Equal(t, fenced, r.Settle("remedy", "fence"))
 
 	r.Advance(time.Minute)
