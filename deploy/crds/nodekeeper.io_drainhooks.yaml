@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -167,11 +167,11 @@ spec:
                 items:
                   description: Then is a post-drain action.
                   enum:
+                  - DeleteNode
+                  - Destroy
                   - Hold
                   - Reboot
                   - Update
-                  - DeleteNode
-                  - Destroy
                   type: string
                 minItems: 1
                 type: array

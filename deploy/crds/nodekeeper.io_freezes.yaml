@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io

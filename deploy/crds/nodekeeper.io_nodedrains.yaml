@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -305,11 +305,11 @@ spec:
                   Then is the post-drain action. Hold keeps the node cordoned until this object is deleted; Reboot and Update uncordon it
                   when it is Ready again; DeleteNode deletes the Node; Destroy removes the machine.
                 enum:
+                - DeleteNode
+                - Destroy
                 - Hold
                 - Reboot
                 - Update
-                - DeleteNode
-                - Destroy
                 type: string
               timeout:
                 default: 60m

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -365,11 +365,11 @@ spec:
                       items:
                         description: Then is a post-drain action.
                         enum:
+                        - DeleteNode
+                        - Destroy
                         - Hold
                         - Reboot
                         - Update
-                        - DeleteNode
-                        - Destroy
                         type: string
                       maxItems: 8
                       minItems: 1
@@ -570,11 +570,11 @@ spec:
                         then:
                           description: Then is its post-drain action.
                           enum:
+                          - DeleteNode
+                          - Destroy
                           - Hold
                           - Reboot
                           - Update
-                          - DeleteNode
-                          - Destroy
                           type: string
                       required:
                       - name
@@ -618,11 +618,11 @@ spec:
                         then:
                           description: Then is its post-drain action.
                           enum:
+                          - DeleteNode
+                          - Destroy
                           - Hold
                           - Reboot
                           - Update
-                          - DeleteNode
-                          - Destroy
                           type: string
                       required:
                       - name

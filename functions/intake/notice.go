@@ -144,12 +144,11 @@ func (n notice) drain(node *corev1.Node, now time.Time) *v1alpha1.NodeDrain {
 	return d
 }
 
-// nodesOfInstances reads Nodes a page at a time, because a cloud function has little memory. Of two that name an instance, it takes a Ready one.
+// nodesOfInstances returns the Node of each instance. Of two that name an instance, it takes a Ready one.
 func nodesOfInstances(ctx context.Context, r client.Reader, instances []string) (map[string]*corev1.Node, error) {
 	found := map[string]*corev1.Node{}
-	for next := ""; ; {
-		var page corev1.NodeList
-		if err := kube.List(ctx, r, &page, client.Limit(500), client.Continue(next)); err != nil {
+	for page, err := range kube.Pages[corev1.NodeList](ctx, r, kube.NodePage) {
+		if err != nil {
 			return nil, err
 		}
 		for _, node := range page.Items {
@@ -158,9 +157,6 @@ func nodesOfInstances(ctx context.Context, r client.Reader, instances []string) 
 				found[id] = &node
 			}
 		}
-		next = page.Continue
-		if next == "" {
-			return found, nil
-		}
 	}
+	return found, nil
 }

@@ -109,9 +109,7 @@ func (c *Client) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	ctx, cancel := c.readLimit(ctx)
 	defer cancel()
-	if AsksOnlyForStates(opts) {
-		return c.listNodeStates(ctx, list.(*corev1.NodeList), (&client.ListOptions{}).ApplyOptions(opts).LabelSelector)
-	}
+
 	return c.of(list).List(ctx, list, opts...)
 }
 

@@ -38,10 +38,13 @@ func (states NodeStates) Machines() NodeStates {
 	return machines
 }
 
-// microK8sControlPlane is a label that `kubectl get nodes` does not show as a role.
-const microK8sControlPlane = "node.kubernetes.io/microk8s-controlplane"
+const (
+	rolePrefix           = "node-role.kubernetes.io/"
+	microK8sControlPlane = "node.kubernetes.io/microk8s-controlplane"
+)
 
-const rolePrefix = "node-role.kubernetes.io/"
+// NodePage is how many Nodes to read at a time where few are kept. A cloud function has too little memory for thousands.
+const NodePage = 500
 
 // StateOf returns a node's entry.
 func StateOf(node *corev1.Node) NodeState {
@@ -60,7 +63,7 @@ func StateOf(node *corev1.Node) NodeState {
 	}
 }
 
-// onlyStates tells a reader that a list of Nodes needs no more than [StateOf] looks at. A reader may ignore it.
+// onlyStates tells the scheduler that a plan has seen no more of the Nodes than [StateOf] does, so a heartbeat need not wake it.
 type onlyStates struct{}
 
 func (onlyStates) ApplyToList(*client.ListOptions) {}
@@ -73,13 +76,14 @@ func AsksOnlyForStates(opts []client.ListOption) bool {
 // ReadNodeStates counts the selected nodes. The answer may be up to maxAge old.
 func ReadNodeStates(ctx context.Context, r client.Reader, selector labels.Selector, maxAge time.Duration) (NodeStates, error) {
 	return Recent(ctx, r, "nodes "+selector.String(), maxAge, func(ctx context.Context, r client.Reader) (NodeStates, error) {
-		var list corev1.NodeList
-		if err := List(ctx, r, &list, client.MatchingLabelsSelector{Selector: selector}, onlyStates{}); err != nil {
-			return nil, err
-		}
-		states := make(NodeStates, len(list.Items))
-		for i := range list.Items {
-			states[list.Items[i].Name] = StateOf(&list.Items[i])
+		states := NodeStates{}
+		for page, err := range Pages[corev1.NodeList](ctx, r, NodePage, client.MatchingLabelsSelector{Selector: selector}, onlyStates{}) {
+			if err != nil {
+				return nil, err
+			}
+			for i := range page.Items {
+				states[page.Items[i].Name] = StateOf(&page.Items[i])
+			}
 		}
 		return states, nil
 	})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -66,4 +68,21 @@ func List(ctx context.Context, r client.Reader, list client.ObjectList, opts ...
 		recall(item.(client.Object))
 		return nil
 	})
+}
+
+// Pages lists that many objects at a time, and ends after an error. A cache gives all of its objects in one page, in no order.
+func Pages[L any, P interface {
+	*L
+	client.ObjectList
+}](ctx context.Context, r client.Reader, size int64, opts ...client.ListOption) iter.Seq2[P, error] {
+	return func(yield func(P, error) bool) {
+		for next := ""; ; {
+			page := P(new(L))
+			err := List(ctx, r, page, append(slices.Clip(opts), client.Limit(size), client.Continue(next))...)
+			next = page.GetContinue()
+			if !yield(page, err) || err != nil || next == "" {
+				return
+			}
+		}
+	}
 }

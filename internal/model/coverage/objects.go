@@ -18,6 +18,7 @@ import (
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/cached"
+	"github.com/nodekeeper/nodekeeper/internal/model/failovers"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/health"
 	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
@@ -68,35 +69,28 @@ func Objects(ctx context.Context, r client.Reader) (all []Finding, _ error) {
 	}
 	policies, err := listPolicies(ctx, r)
 	for _, p := range policies {
-		add(&p, p.Status)
+		add(p, p.Status)
 	}
 	slices.SortFunc(all, func(a, b Finding) int { return cmp.Compare(text.Object(a.Object), text.Object(b.Object)) })
 	return all, errors.Join(groupsErr, healthErr, hooksErr, clusterErr, err)
 }
 
-// Any tenant can make FailoverPolicies, so they are read in small pages, and only the first by name. A usual one takes under 1 KiB.
-const policyPage, maxPolicies, maxPolicyBytes = 20, 500, 4 << 20
+// Any tenant can make FailoverPolicies, so only the first by name are read. A usual one takes under 1 KiB.
+const maxPolicies, maxPolicyBytes = 500, 4 << 20
 
-func listPolicies(ctx context.Context, r client.Reader) (all []v1alpha1.FailoverPolicy, _ error) {
-	for size, next := 0, ""; ; {
-		var page v1alpha1.FailoverPolicyList
-		err := kube.List(ctx, r, &page, client.Limit(policyPage), client.Continue(next))
-		// A cache answers with one page, in no order.
-		slices.SortFunc(page.Items, func(a, b v1alpha1.FailoverPolicy) int {
-			return cmp.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name)
-		})
-		for _, p := range page.Items {
-			size += cached.MetadataSize(p.ObjectMeta)
-			if size > maxPolicyBytes || len(all) == maxPolicies {
-				return all, err
-			}
-			all = append(all, p)
-		}
-		next = page.Continue
-		if err != nil || next == "" {
+func listPolicies(ctx context.Context, r client.Reader) (all []*v1alpha1.FailoverPolicy, _ error) {
+	size := 0
+	for p, err := range failovers.Policies(ctx, r, metav1.NamespaceAll) {
+		if err != nil {
 			return all, err
 		}
+		size += cached.MetadataSize(p.ObjectMeta)
+		if size > maxPolicyBytes || len(all) == maxPolicies {
+			break
+		}
+		all = append(all, p)
 	}
+	return all, nil
 }
 
 // Auditor works out warnings. It lists the nodes at most once.

@@ -3,6 +3,7 @@ package failovers
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -97,23 +98,38 @@ func covering(ctx context.Context, r client.Reader, all []v1alpha1.ClusterFailov
 func readPolicies(ctx context.Context, r client.Reader, namespace string) (policies []*Policy, complete bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, policyTimeout)
 	defer cancel()
-	for size, next := 0, ""; !complete; {
-		var page v1alpha1.FailoverPolicyList
-		if err := kube.List(ctx, r, &page, client.InNamespace(namespace), client.Limit(policyPage), client.Continue(next)); err != nil {
+	size := 0
+	for p, err := range Policies(ctx, r, namespace) {
+		if err != nil {
 			return nil, false, err
 		}
-		// A cache answers with one page, in no order.
-		slices.SortFunc(page.Items, func(a, b v1alpha1.FailoverPolicy) int { return strings.Compare(a.Name, b.Name) })
-		for _, p := range page.Items {
-			size += min(cached.MetadataSize(p.ObjectMeta), maxPolicyBytes) + p.Spec.Selector.Size()
-			if size > maxPolicyBytes {
-				return policies, false, nil
-			}
-			policies = append(policies, newPolicy("FailoverPolicy", &p, p.Spec))
+		size += min(cached.MetadataSize(p.ObjectMeta), maxPolicyBytes) + p.Spec.Selector.Size()
+		if size > maxPolicyBytes {
+			return policies, false, nil
 		}
-		next, complete = page.Continue, page.Continue == ""
+		policies = append(policies, newPolicy("FailoverPolicy", p, p.Spec))
 	}
 	return policies, true, nil
+}
+
+// Policies yields the FailoverPolicies of a namespace, or of all for "", by name. Any tenant can make them, so the pages are small.
+func Policies(ctx context.Context, r client.Reader, namespace string) iter.Seq2[*v1alpha1.FailoverPolicy, error] {
+	return func(yield func(*v1alpha1.FailoverPolicy, error) bool) {
+		for page, err := range kube.Pages[v1alpha1.FailoverPolicyList](ctx, r, policyPage, client.InNamespace(namespace)) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			slices.SortFunc(page.Items, func(a, b v1alpha1.FailoverPolicy) int {
+				return strings.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name)
+			})
+			for _, p := range page.Items {
+				if !yield(&p, nil) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // match gives a pod the cluster's policies only if none of its namespace's own selects it, not even one that cannot be used.

@@ -41,7 +41,7 @@ type NodeDrainList struct {
 }
 
 // Then is a post-drain action.
-// +kubebuilder:validation:Enum=Hold;Reboot;Update;DeleteNode;Destroy
+// +k8s:enum
 type Then string
 
 // The values of spec.then.

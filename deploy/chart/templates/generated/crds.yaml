@@ -6,7 +6,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: clusterfailoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -265,7 +265,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: drainhooks.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -427,11 +427,11 @@ spec:
                 items:
                   description: Then is a post-drain action.
                   enum:
+                  - DeleteNode
+                  - Destroy
                   - Hold
                   - Reboot
                   - Update
-                  - DeleteNode
-                  - Destroy
                   type: string
                 minItems: 1
                 type: array
@@ -588,7 +588,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: failoverpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -769,7 +769,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: freezes.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -989,7 +989,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: nodedisruptions.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1214,7 +1214,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: nodedrains.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -1514,11 +1514,11 @@ spec:
                   Then is the post-drain action. Hold keeps the node cordoned until this object is deleted; Reboot and Update uncordon it
                   when it is Ready again; DeleteNode deletes the Node; Destroy removes the machine.
                 enum:
+                - DeleteNode
+                - Destroy
                 - Hold
                 - Reboot
                 - Update
-                - DeleteNode
-                - Destroy
                 type: string
               timeout:
                 default: 60m
@@ -2006,7 +2006,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: nodegroups.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -2712,7 +2712,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: nodehealthpolicies.nodekeeper.io
 spec:
   group: nodekeeper.io
@@ -3072,11 +3072,11 @@ spec:
                       items:
                         description: Then is a post-drain action.
                         enum:
+                        - DeleteNode
+                        - Destroy
                         - Hold
                         - Reboot
                         - Update
-                        - DeleteNode
-                        - Destroy
                         type: string
                       maxItems: 8
                       minItems: 1
@@ -3277,11 +3277,11 @@ spec:
                         then:
                           description: Then is its post-drain action.
                           enum:
+                          - DeleteNode
+                          - Destroy
                           - Hold
                           - Reboot
                           - Update
-                          - DeleteNode
-                          - Destroy
                           type: string
                       required:
                       - name
@@ -3325,11 +3325,11 @@ spec:
                         then:
                           description: Then is its post-drain action.
                           enum:
+                          - DeleteNode
+                          - Destroy
                           - Hold
                           - Reboot
                           - Update
-                          - DeleteNode
-                          - Destroy
                           type: string
                       required:
                       - name
@@ -3409,7 +3409,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     controller-gen.kubebuilder.io/version: v0.23.0
-    nodekeeper.io/schema: feaa80ec
+    nodekeeper.io/schema: ec4f9df5
   name: nodemachines.nodekeeper.io
 spec:
   group: nodekeeper.io
