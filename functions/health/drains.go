@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
@@ -39,7 +40,8 @@ func (n nodeDecision) obstacle(urgent bool) string {
 // waitForPerson returns the obstacle. A person is told of it with the status write that makes it the node's message.
 func (n nodeDecision) waitForPerson(obstacle string) string {
 	message := "NodeHealthPolicy " + n.NodeHealthPolicy.Name + " finds a fault, but " + obstacle
-	n.calls[n.node.Name] = history.Call{About: n.node, What: "Drain", Occasion: message + n.node.Status.NodeInfo.BootID, Message: message}
+	call := history.Call{About: n.node, What: "Drain", Occasion: message + n.node.Status.NodeInfo.BootID, Message: message}
+	n.needPerson(call, strings.HasSuffix(n.storedMessage, obstacle))
 	return obstacle
 }
 

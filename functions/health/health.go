@@ -138,6 +138,7 @@ func (f healer) decide(s state, now time.Time) function.Plan {
 			continue
 		}
 		d := &decision{state: s, policyState: p, dryRun: f.DryRun, drainAhead: f.DrainAhead, now: now.Truncate(time.Second), status: p.Status.DeepCopy()}
+		d.status.NeedsPerson = false
 		if p.invalid != nil {
 			d.refuse()
 		} else {

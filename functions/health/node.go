@@ -34,6 +34,7 @@ type nodeDecision struct {
 	*decision
 	node *corev1.Node
 	*v1alpha1.NodeHealth
+	storedMessage string
 }
 
 func (n nodeDecision) time() *metav1.Time { return &metav1.Time{Time: n.now} }
@@ -123,9 +124,6 @@ func (n nodeDecision) decide() {
 		n.takeOut()
 	} else {
 		n.whileOut()
-	}
-	if call, needed := n.calls[n.node.Name]; needed && n.Message != was.Message {
-		n.newCalls = append(n.newCalls, call)
 	}
 	if health.NeedsPerson(*n.NodeHealth) && !health.NeedsPerson(was) {
 		n.news, n.warning = append(n.news, n.node.Name+" needs a person: "+n.Message), "NeedsPerson"

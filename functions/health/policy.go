@@ -35,10 +35,9 @@ type decision struct {
 	suspect map[string]string
 
 	actions []function.Action
-	// calls has, by node, the waits that only a person can end. newCalls has those that the stored status does not tell of.
-	calls    map[string]history.Call
-	newCalls []history.Call
-	waiting  []string
+	// calls tells a person of the waits that only they can end, and that the stored status does not tell of.
+	calls   []function.Action
+	waiting []string
 	// timer gathers the times at which to decide again.
 	timer function.Plan
 	// news says what has changed for a node. If warning is set, the Kubernetes Event is a Warning.
@@ -56,7 +55,7 @@ func (d *decision) before(t time.Time) bool {
 
 func (d *decision) decideNodes() {
 	d.status.TakenOut = slices.DeleteFunc(d.status.TakenOut, func(t metav1.Time) bool { return !d.before(t.Add(time.Hour)) })
-	d.suspect, d.calls = map[string]string{}, map[string]history.Call{}
+	d.suspect = map[string]string{}
 	for _, rule := range d.Rules {
 		if why := d.Suspect(rule); why != "" {
 			d.distrust(rule, why)
@@ -80,7 +79,7 @@ func (d *decision) decideNodes() {
 		if entry.UID != node.UID {
 			entry = v1alpha1.NodeHealth{Name: name, UID: node.UID, State: v1alpha1.HealthInService}
 		}
-		n := nodeDecision{d, node, &entry}
+		n := nodeDecision{d, node, &entry, entry.Message}
 		n.observe()
 		if entry.Hold != nil || n.hasFault() {
 			d.status.Unhealthy++
@@ -102,7 +101,6 @@ func (d *decision) decideNodes() {
 	}
 	d.waiting = append(d.waiting, others...)
 	d.status.Waiting = text.Cap(d.waiting, 20)
-	d.status.NeedsPerson = len(d.calls)+len(d.suspect) > 0 && !d.dryRun
 	d.removeUnwanted()
 }
 
@@ -110,10 +108,10 @@ func (d *decision) decideNodes() {
 func (d *decision) distrust(rule health.Rule, why string) {
 	d.suspect[rule.Name] = why
 	d.waiting = append(d.waiting, why)
+	d.callAboutPolicy(why)
 	if !slices.Contains(d.Status.Suspected, why) {
 		d.news = append(d.news, why)
 		d.warning = "DetectorSuspected"
-		d.callAboutPolicy(why)
 	}
 }
 
@@ -121,12 +119,24 @@ func (d *decision) distrust(rule health.Rule, why string) {
 func (d *decision) refuse() {
 	why := "the policy is not valid, so it does nothing: " + text.Cause(d.invalid)
 	d.status.Waiting = []string{why}
-	d.status.NeedsPerson = !d.dryRun
 	d.callAboutPolicy(why)
 }
 
 func (d *decision) callAboutPolicy(why string) {
-	d.newCalls = append(d.newCalls, history.Call{About: d.NodeHealthPolicy, What: "Upkeep", Occasion: history.Daily(why, d.now), Message: why})
+	call := history.Call{About: d.NodeHealthPolicy, What: "Upkeep", Occasion: history.Daily(why, d.now), Message: why}
+	d.needPerson(call, slices.Contains(d.Status.Suspected, why))
+}
+
+// needPerson notes a wait in the status. Known says that the stored status has it already. A dry run calls
+// nobody, so a wait that it noted is called when the dry run ends.
+func (d *decision) needPerson(call history.Call, known bool) {
+	if d.dryRun {
+		return
+	}
+	d.status.NeedsPerson = true
+	if !known || !d.Status.NeedsPerson {
+		d.calls = append(d.calls, call.Action(d.now))
+	}
 }
 
 // removeUnwanted deletes the drains that the stored status no longer names. A hold that has started stays for a person to
@@ -157,25 +167,17 @@ func (d *decision) report() []function.Action {
 		}
 		return writes.Checkpoint(d.DeepCopy(), lasting(d.Status))
 	}
-	if d.dryRun {
-		d.newCalls = nil
-	}
 	after := d.DeepCopy()
 	after.Status = *d.status
 	write := function.NewAction("report on", after, text.Count(int(d.status.Unhealthy), "node")+" unhealthy", func(ctx context.Context, c client.Client) error {
-		// Once the status tells of a wait, no later step would make its call.
-		for _, call := range d.newCalls {
-			if err := call.Action(d.now).Do(ctx, c); err != nil {
-				return err
-			}
-		}
 		return c.Status().Update(ctx, after)
 	})
 	write.Basis, write.Quiet, write.InDryRun = write.Basis+after.ResourceVersion, true, true
 	if len(d.news) > 0 {
 		write.Verb, write.Evidence, write.Quiet, write.Warning = "update", text.List(d.news), false, d.warning
 	}
-	return []function.Action{write}
+	// Once the status tells of a wait, no later step would make its call.
+	return []function.Action{writes.After(d.calls, write)}
 }
 
 // maxLasting keeps a checkpoint within the size of an object's annotations.

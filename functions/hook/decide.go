@@ -15,6 +15,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/history"
 	"github.com/nodekeeper/nodekeeper/internal/model/hooks"
 	"github.com/nodekeeper/nodekeeper/internal/model/oneshot"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
@@ -80,15 +81,10 @@ func (d *decision) report() function.Action {
 	after := d.hook.DeepCopy()
 	after.Status = d.status
 	action := function.NewAction("report on", d.hook, "its checks have moved on", func(ctx context.Context, c client.Client) error {
-		for _, entry := range d.entries {
-			if err := entry.Do(ctx, c); err != nil {
-				return err
-			}
-		}
 		return c.Status().Update(ctx, after)
 	})
 	action.Basis, action.Quiet = action.Basis+d.hook.ResourceVersion, true
-	return action
+	return writes.After(d.entries, action)
 }
 
 // check is one run while it is being decided.

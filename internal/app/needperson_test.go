@@ -97,6 +97,8 @@ var waitsForAPerson = map[string]struct {
 	// says is in the notification, and pod is the one that gets an Event. Some waits have no pod.
 	says, pod string
 	series    string
+	// notInDryRun is set if the wait needs a deletion or a drain, which a dry run never begins.
+	notInDryRun bool
 }{
 	"no proof of power-off": {
 		begin: func(c onCall) {
@@ -117,7 +119,7 @@ var waitsForAPerson = map[string]struct {
 	"no node for the replacement": {
 		begin: func(c onCall) { c.replace("") },
 		end:   onCall.startReplacement,
-		says:  "default/db-0 .*no other can take it", pod: "db-0", series: "pods_need_person n1",
+		says:  "default/db-0 .*no other can take it", pod: "db-0", series: "pods_need_person n1", notInDryRun: true,
 	},
 	"a volume that stays attached, with no automatic fence": {
 		begin: func(c onCall) {
@@ -125,7 +127,7 @@ var waitsForAPerson = map[string]struct {
 			c.replace("n2")
 		},
 		end:  onCall.startReplacement,
-		says: "default/db-0 .*still attached.*nodekeeper fence n1", pod: "db-0", series: "pods_need_person n1",
+		says: "default/db-0 .*still attached.*nodekeeper fence n1", pod: "db-0", series: "pods_need_person n1", notInDryRun: true,
 	},
 	"a repair that would lose data": {
 		begin: func(c onCall) {
@@ -148,14 +150,14 @@ var waitsForAPerson = map[string]struct {
 			c.Put(build.Pod("debug", "n1", build.Bare), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Timeout: &metav1.Duration{Duration: time.Hour}}))
 		},
 		end:  func(c onCall) { c.Remove(c.t, build.Pod("debug", "")) },
-		says: "default/debug has no controller", pod: "debug", series: "needs_person NodeDrain d",
+		says: "default/debug has no controller", pod: "debug", series: "needs_person NodeDrain d", notInDryRun: true,
 	},
 	"an approval": {
 		begin: func(c onCall) {
 			c.Put(build.Pod("web-1", "n1"), build.Hook("ask", v1alpha1.BeforeCordon, build.ByApproval), build.Drain("d", "n1", v1alpha1.NodeDrainSpec{}))
 		},
 		end:  func(c onCall) { c.Approve("ask") },
-		says: "nodekeeper approve n1 ask", pod: "web-1", series: "needs_person NodeDrain d",
+		says: "nodekeeper approve n1 ask", pod: "web-1", series: "needs_person NodeDrain d", notInDryRun: true,
 	},
 	"an approval before a release": {
 		begin: func(c onCall) {
@@ -165,7 +167,7 @@ var waitsForAPerson = map[string]struct {
 			c.Remove(c.t, drain)
 		},
 		end:  func(c onCall) { c.Approve("ask") },
-		says: "nodekeeper approve n1 ask", series: "node_needs_person n1",
+		says: "nodekeeper approve n1 ask", series: "node_needs_person n1", notInDryRun: true,
 	},
 	"a rollout, and an opt-out that never ends": {
 		begin: func(c onCall) {
@@ -216,13 +218,23 @@ var waitsForAPerson = map[string]struct {
 		end:  func(c onCall) { c.SetFault(false, "n1", "n2", "n3") },
 		says: "NodeHealthPolicy/disks.*suspected", series: "needs_person NodeHealthPolicy disks",
 	},
+	"a health policy that is not valid": {
+		begin: func(c onCall) {
+			policy := build.HealthPolicy(0, v1alpha1.ThenReboot)
+			policy.Spec.Drain = &v1alpha1.DrainTemplate{}
+			policy.Spec.Drain.SkipPods = &metav1.LabelSelector{MatchLabels: map[string]string{"not a key": "x"}}
+			c.Put(policy)
+		},
+		end:  func(c onCall) { c.Remove(c.t, build.HealthPolicy(0)) },
+		says: "NodeHealthPolicy/disks.*not valid", series: "needs_person NodeHealthPolicy disks",
+	},
 	"a fault that has no step left": {
 		begin: func(c onCall) {
 			c.Put(build.HealthPolicy(0, v1alpha1.ThenHold))
 			c.SetFault(true, "n1")
 		},
 		end:  func(c onCall) { c.SetFault(false, "n1") },
-		says: "no step left", series: "node_needs_person n1 disks",
+		says: "no step left", series: "node_needs_person n1 disks", notInDryRun: true,
 	},
 	"a query that fails": {
 		begin: func(c onCall) { c.Put(build.Freeze(v1alpha1.FreezeSpec{WhileQuery: "ALERTS"})) },
@@ -254,6 +266,25 @@ func TestAWaitForAPersonHasANotificationAnEventAndAnAlert(t *testing.T) {
 			c.ShutDown()
 			c.pass(time.Second)
 			assert.Empty(t, c.series(), "the alert ends with the wait")
+		})
+	}
+}
+
+func TestAWaitThatBeganInADryRunCallsWhenThatEnds(t *testing.T) {
+	for name, wait := range waitsForAPerson {
+		if wait.notInDryRun {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			c := newOnCall(t)
+			c.DryRun = true
+			wait.begin(c)
+			c.pass(6*time.Minute, 6*time.Minute)
+			c.DryRun = false
+			c.pass(6*time.Minute, 6*time.Minute, time.Minute)
+
+			assert.Equal(t, 1, c.receiver.Count("needs a person:")+c.receiver.Count("stuck:"), c.receiver.Messages())
+			assert.Len(t, c.series(), 1)
 		})
 	}
 }

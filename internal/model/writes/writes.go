@@ -37,6 +37,20 @@ func MergeStatus[S any](ctx context.Context, c client.Client, obj client.Object,
 	return c.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch))
 }
 
+// After makes one action of several, so that they keep their order even among independent ones. A failure skips the rest.
+func After(first []function.Action, action function.Action) function.Action {
+	steps := append(slices.Clip(first), action)
+	action.Do = func(ctx context.Context, c client.Client) error {
+		for _, step := range steps {
+			if err := step.Do(ctx, c); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return action
+}
+
 // Explain keeps, on a failed node, the reasons for which a function waits there. A Node has no status of nodekeeper's, so they
 // go in an annotation, and in a Warning each time that they change. If only a person can end the wait, call has the actions that tell them.
 func Explain(node *corev1.Node, functionName string, reasons []string, call ...function.Action) []function.Action {
