@@ -52,7 +52,7 @@ func stallOf(ctx context.Context, r client.Reader, entry *v1alpha1.NodeDisruptio
 	if node == nil || !outages.Down(node) || nodes.HasTaint(node, v1alpha1.TaintOutOfService) || pod.Status.Phase != corev1.PodPending {
 		return nil, nil
 	}
-	// The function failover has called a person already, with the same command.
+	// A person has been called to this node already. They are called again if the volume is still attached when that wait ends.
 	if nodes.WaitsForPerson(node) {
 		return nil, nil
 	}

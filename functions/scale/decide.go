@@ -184,26 +184,28 @@ func (p *decision) wait(format string, args ...any) {
 
 // waitForPerson is wait for what only a person can end. They are told of it once in each of the node's boots.
 func (p *decision) waitForPerson(m member, what, reason string) {
+	p.call(reason, history.Call{About: m.Node, What: what, Occasion: reason + m.Status.NodeInfo.BootID, Message: "NodeGroup " + p.group.Name + ": " + reason})
+}
+
+func (p *decision) call(reason string, call history.Call) {
 	p.wait("%s", reason)
-	p.calls[reason] = history.Call{About: m.Node, What: what, Occasion: reason + m.Status.NodeInfo.BootID, Message: "NodeGroup " + p.group.Name + ": " + reason}
+	p.calls[reason] = call
 }
 
 // groupWaitsForPerson is waitForPerson for the whole group. The occasion leaves out the arguments, since a list of machines can change often.
 func (p *decision) groupWaitsForPerson(format string, args ...any) {
 	reason := fmt.Sprintf(format, args...)
-	p.wait("%s", reason)
-	p.calls[reason] = history.Call{About: p.group, What: "Upkeep", Occasion: history.Daily(fmt.Sprint(p.group.Generation, format), p.now), Message: reason}
+	p.call(reason, history.Call{About: p.group, What: "Upkeep", Occasion: history.Daily(fmt.Sprint(p.group.Generation, format), p.now), Message: reason})
 }
 
 // waitForTaint calls a person for the pods that a drain has had to leave, and that the group's taint would evict.
 func (p *decision) waitForTaint(m member) {
 	left := p.inTheWayOfTaints[m.Name]
 	reason := fmt.Sprintf("%s is drained, but its taint would still evict %s: move or delete them", m.Name, text.List(pods.Names(left)))
-	p.wait("%s", reason)
-	p.calls[reason] = history.Call{
+	p.call(reason, history.Call{
 		About: m.Node, What: "Drain", Occasion: reason + m.Status.NodeInfo.BootID, Pods: left,
 		Message: "would be evicted by a taint of NodeGroup " + p.group.Name + ", and cannot be drained: move or delete it",
-	}
+	})
 }
 
 func (p *decision) ownsDrain(d *v1alpha1.NodeDrain) bool {

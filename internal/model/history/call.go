@@ -32,19 +32,13 @@ type Call struct {
 
 // Action makes a call that has no pods, unless it has been made. A step takes it just before the write that first notes the wait.
 func (c Call) Action(now time.Time) function.Action {
-	return Enter(c.entry(now), c.node().Name+" needs a person")
+	return c.Actions(now)[0]
 }
 
 // Actions is Action for a call that may have pods. They get their Events only from the step that makes the entry.
 func (c Call) Actions(now time.Time) []function.Action {
-	entry, enter := c.entry(now), c.Action(now)
 	isNew := false
-	enter.Do = func(ctx context.Context, c client.Client) error {
-		err := c.Create(ctx, entry)
-		isNew = err == nil
-		return client.IgnoreAlreadyExists(err)
-	}
-	actions := []function.Action{enter}
+	actions := []function.Action{enter(c.entry(now), c.node().Name+" needs a person", &isNew)}
 	for _, pod := range c.Pods {
 		// The Event names no other pod, because that may be another tenant's.
 		tell := writes.Tell(pod, string(v1alpha1.OutcomeNeedsPerson), "need a person for", "it "+c.Message)

@@ -59,8 +59,15 @@ func Entry(node *corev1.Node, what, occasion string, now time.Time) *v1alpha1.No
 
 // Enter returns the action that stores such an entry, unless it is there.
 func Enter(entry *v1alpha1.NodeDisruption, evidence string) function.Action {
+	return enter(entry, evidence, new(bool))
+}
+
+// enter is Enter for a caller whose later actions ask whether this step made the entry.
+func enter(entry *v1alpha1.NodeDisruption, evidence string, made *bool) function.Action {
 	action := function.NewAction("report on", entry, evidence, func(ctx context.Context, c client.Client) error {
-		return client.IgnoreAlreadyExists(c.Create(ctx, entry))
+		err := c.Create(ctx, entry)
+		*made = err == nil
+		return client.IgnoreAlreadyExists(err)
 	})
 	action.Quiet = true
 	return action
