@@ -143,3 +143,12 @@ func TestATypingMistakeInTheSelectorOrdersNothing(t *testing.T) {
 	assert.Equal(t, []string{"no machine is ordered or removed, because the selector misses Nodes of the pool's machines: g-1, g-2 (safety promise 6): " +
 		"fix spec.selector, or label those Nodes"}, s.waiting())
 }
+
+func TestANodeWhoseLabelComesLateCallsNobodyUntilItsTimeToJoinHasPassed(t *testing.T) {
+	s := withGroup(t, 2, sized(2))
+	s.EditNode("g-2", build.Label("pool", "none"))
+	s.pass(s.Settings.JoinTimeout - time.Minute)
+	assert.Empty(t, s.History(t))
+	s.pass(2 * time.Minute)
+	assert.Equal(t, []string{"Upkeep NodeGroup/g NeedsPerson"}, s.History(t))
+}
