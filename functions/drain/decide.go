@@ -64,7 +64,7 @@ func (f drainer) decide(s state, now time.Time) function.Plan {
 
 // noteDryRun marks a drain that only a dry run has seen, so that it is not carried out when that is switched off.
 func noteDryRun(drain *v1alpha1.NodeDrain) []function.Action {
-	if drain.Status.Phase != "" {
+	if drains.Seen(drain) {
 		return nil
 	}
 	after := drain.DeepCopy()

@@ -1,15 +1,21 @@
 package finish
 
 import (
+	"os"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
+	"github.com/nodekeeper/nodekeeper/test/harness/cluster"
 )
 
 func TestEachActionHasItsCode(t *testing.T) {
@@ -17,6 +23,18 @@ func TestEachActionHasItsCode(t *testing.T) {
 		_, has := actions[a.Then]
 		assert.Equal(t, a.Acts(), has, a.Then)
 	}
+}
+
+func TestEachValueThatTheCRDAllowsHasItsRow(t *testing.T) {
+	content, err := os.ReadFile(cluster.Path("deploy/crds/nodekeeper.io_nodedrains.yaml"))
+	require.NoError(t, err)
+	var crd apiextensionsv1.CustomResourceDefinition
+	require.NoError(t, yaml.Unmarshal(content, &crd))
+	var allowed []string
+	for _, value := range crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["then"].Enum {
+		allowed = append(allowed, strings.Trim(string(value.Raw), `"`))
+	}
+	assert.ElementsMatch(t, drains.ActionNames(), allowed)
 }
 
 // A newer release's CRD may allow one.

@@ -54,10 +54,13 @@ func providerNames() ([]byte, error) {
 
 package cli
 
-// shippedProviders has the names in internal/app/shipped.
-var shippedProviders = %#v
+// These are the names in internal/app/shipped.
+var (
+	shippedProviders = %#v
+	listedProviders  = %#v
+)
 `
-	return fmt.Appendf(nil, file, slices.Sorted(maps.Keys(shipped.Providers))), nil
+	return fmt.Appendf(nil, file, slices.Sorted(maps.Keys(shipped.Providers)), shipped.Listed), nil
 }
 
 func write(files generators) {

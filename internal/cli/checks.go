@@ -183,7 +183,7 @@ func (i *installation) checkDelivery(ctx context.Context) finding {
 		}
 	}
 	for _, d := range all {
-		if d.Status.Phase == "" && (i.leader == nil || !i.leader.DryRun) {
+		if !drains.Seen(d) && (i.leader == nil || !i.leader.DryRun) {
 			note(d)
 		}
 	}

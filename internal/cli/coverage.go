@@ -33,7 +33,7 @@ func (i *installation) askAgain(ctx context.Context, asked sets.Set[string]) {
 	if i.leader == nil || (i.leader.Settings == nil && i.leader.Version != version.Get()) || i.config.ProviderName == "" {
 		return
 	}
-	listed := slices.Contains([]string{"redfish", "fence-agents"}, i.config.ProviderName)
+	listed := slices.Contains(listedProviders, i.config.ProviderName)
 	request, pending := rand.String(8), sets.New[string]()
 	for name, record := range i.records {
 		if lookupError(record.Status)+record.Status.Warning == "" && (!listed || asked.Has(name)) {

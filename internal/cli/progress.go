@@ -95,7 +95,7 @@ func (p *progress) over() bool {
 
 // ignoredFor reports whether none of the requests that are still open has been looked at in that time.
 func (p *progress) ignoredFor(limit time.Duration) bool {
-	seen := func(d *v1alpha1.NodeDrain) bool { return d.Status.Phase != "" && !drains.Finished(d) && !p.ended(d) }
+	seen := func(d *v1alpha1.NodeDrain) bool { return drains.Seen(d) && !drains.Finished(d) && !p.ended(d) }
 	return clock().Sub(p.began) > limit && p.refreshErr == nil && !p.over() && !slices.ContainsFunc(p.drains, seen)
 }
 

@@ -2,5 +2,8 @@
 
 package cli
 
-// shippedProviders has the names in internal/app/shipped.
-var shippedProviders = []string{"aws", "azure", "fence-agents", "gce", "redfish"}
+// These are the names in internal/app/shipped.
+var (
+	shippedProviders = []string{"aws", "azure", "fence-agents", "gce", "redfish"}
+	listedProviders  = []string{"fence-agents", "redfish"}
+)

@@ -106,7 +106,7 @@ func newCache(cfg *rest.Config, watches []kube.Watch, strip func(client.Object))
 
 func informerOf(ctx context.Context, c cache.Cache, k kube.Kind) (cache.Informer, error) {
 	informer, err := c.GetInformer(ctx, k.New(), cache.BlockUntilSynced(false))
-	if err == nil && (k.Kind == "NodeDrain" || k.Kind == "NodeDisruption") {
+	if err == nil && k.OnNode {
 		err = c.IndexField(ctx, k.New(), kube.NodeNameField, func(obj client.Object) []string { return []string{kube.NodeNameOf(obj)} })
 	}
 	return informer, err

@@ -108,8 +108,7 @@ func (s *Scheduler) decide(ctx context.Context, f *scheduled, subject string, no
 	f.readers.forget(subject)
 	reader := tracker{s.cache, s.memos, func(what read) {
 		// A change to a node's own objects wakes that node anyway. Not tracking those reads saves most of the memory.
-		own := what.kind == "Node" || what.kind == "NodeMachine" || what.kind == "NodeDrain"
-		if f.About != function.Node || !own || what.name+what.node != subject {
+		if f.About != function.Node || !what.isAboutNode(subject) {
 			f.readers.add(subject, what)
 		}
 	}}

@@ -38,6 +38,17 @@ func subjectOf(kind function.Subject, obj client.Object) string {
 	return ""
 }
 
+// isAboutNode reports whether [subjectOf] gives the node for every object that the read can return.
+func (r read) isAboutNode(node string) bool {
+	switch r.kind {
+	case "Node", "NodeMachine":
+		return r.name == node
+	case "NodeDrain":
+		return r.node == node
+	}
+	return false
+}
+
 // Subjects lists the names of everything that a function may have work for. With an error, it has listed what it could.
 func Subjects(ctx context.Context, r client.Reader) (map[function.Subject][]string, error) {
 	all, err := subjectsIn(ctx, r, &corev1.NodeList{}, &v1alpha1.NodeMachineList{}, &v1alpha1.NodeDrainList{}, &v1alpha1.NodeGroupList{})

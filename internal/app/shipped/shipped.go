@@ -16,3 +16,6 @@ import (
 var Providers = map[string]func(context.Context) (provider.Provider, error){
 	"aws": aws.New, "azure": azure.New, "fence-agents": fenceagents.New, "gce": gce.New, "redfish": redfish.New,
 }
+
+// Listed has those that know machines from a list which a person has typed, where any one entry can be wrong.
+var Listed = []string{"fence-agents", "redfish"}

@@ -109,7 +109,6 @@ func (c *Client) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	ctx, cancel := c.readLimit(ctx)
 	defer cancel()
-
 	return c.of(list).List(ctx, list, opts...)
 }
 

@@ -33,6 +33,8 @@ type Kind struct {
 	Namespaced bool
 	// Home kinds stay in the cluster where nodekeeper runs, even when it looks after another.
 	Home bool
+	// OnNode kinds can be listed by NodeNameField.
+	OnNode bool
 }
 
 // Watch is a kind to keep in a cache. Namespace is set if it is read nowhere else.
@@ -44,17 +46,18 @@ type Watch struct {
 const (
 	namespaced = 1 << iota
 	home
+	onNode
 )
 
 func kind(gv schema.GroupVersion, name string, traits int) Kind {
 	resource, _ := meta.UnsafeGuessKindToResource(gv.WithKind(name))
-	return Kind{gv.WithKind(name), resource.Resource, traits&namespaced != 0, traits&home != 0}
+	return Kind{gv.WithKind(name), resource.Resource, traits&namespaced != 0, traits&home != 0, traits&onNode != 0}
 }
 
 // Kinds is every kind that nodekeeper reads or writes. Knowing them saves discovery at each cold start.
 var Kinds = []Kind{
 	kind(corev1.SchemeGroupVersion, "Node", 0),
-	kind(corev1.SchemeGroupVersion, "Pod", namespaced),
+	kind(corev1.SchemeGroupVersion, "Pod", namespaced|onNode),
 	kind(corev1.SchemeGroupVersion, "PersistentVolume", 0),
 	kind(corev1.SchemeGroupVersion, "PersistentVolumeClaim", namespaced),
 	kind(corev1.SchemeGroupVersion, "ConfigMap", namespaced|home),
@@ -77,7 +80,7 @@ var Kinds = []Kind{
 	kind(authenticationv1.SchemeGroupVersion, "SelfSubjectReview", home),
 	kind(authorizationv1.SchemeGroupVersion, "SubjectAccessReview", home),
 	kind(admissionregistrationv1.SchemeGroupVersion, "ValidatingWebhookConfiguration", home),
-	kind(v1alpha1.GroupVersion, "NodeDrain", home),
+	kind(v1alpha1.GroupVersion, "NodeDrain", home|onNode),
 	kind(v1alpha1.GroupVersion, "NodeMachine", home),
 	kind(v1alpha1.GroupVersion, "NodeGroup", home),
 	kind(v1alpha1.GroupVersion, "FailoverPolicy", namespaced|home),
@@ -85,7 +88,7 @@ var Kinds = []Kind{
 	kind(v1alpha1.GroupVersion, "NodeHealthPolicy", home),
 	kind(v1alpha1.GroupVersion, "Freeze", home),
 	kind(v1alpha1.GroupVersion, "DrainHook", home),
-	kind(v1alpha1.GroupVersion, "NodeDisruption", home),
+	kind(v1alpha1.GroupVersion, "NodeDisruption", home|onNode),
 }
 
 // Scheme knows the Go types of Kinds.

@@ -20,7 +20,7 @@ func EntryName(d *v1alpha1.NodeDrain) string { return "drain-" + string(kube.Fir
 // Entry returns the entry of the history that a drain's status calls for. A drain that is about to start has none yet.
 func Entry(d *v1alpha1.NodeDrain, now time.Time) *v1alpha1.NodeDisruption {
 	status := d.Status
-	if status.Phase == "" || (status.Phase == v1alpha1.PhaseQueued && len(status.Blockers) == 0) {
+	if !Seen(d) || (status.Phase == v1alpha1.PhaseQueued && len(status.Blockers) == 0) {
 		return nil
 	}
 	spec := v1alpha1.NodeDisruptionSpec{

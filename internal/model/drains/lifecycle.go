@@ -75,6 +75,9 @@ func (s State) row() Row {
 	return LifeCycle[slices.IndexFunc(LifeCycle, func(r Row) bool { return r.State == s })]
 }
 
+// Seen reports whether nodekeeper has given the drain a status. A dry run gives none.
+func Seen(d *v1alpha1.NodeDrain) bool { return d.Status.Phase != "" }
+
 // Phase returns the drain's phase. One that nothing has looked at yet is Queued.
 func Phase(d *v1alpha1.NodeDrain) v1alpha1.Phase { return cmp.Or(d.Status.Phase, v1alpha1.PhaseQueued) }
 
@@ -106,7 +109,7 @@ func Reached(d *v1alpha1.NodeDrain) State {
 	switch phase, reason := Phase(d), drainedReason(d); {
 	case kube.DecodeError(d) != nil && phase != v1alpha1.PhaseFinishing && phase != v1alpha1.PhaseCompleted:
 		return Undecodable
-	case d.Status.WaitingFor == v1alpha1.WaitingForNotBefore, d.Status.Phase == "" && d.Spec.NotBefore != nil:
+	case d.Status.WaitingFor == v1alpha1.WaitingForNotBefore, !Seen(d) && d.Spec.NotBefore != nil:
 		return Scheduled
 	case phase == v1alpha1.PhaseQueued:
 		return Queued
