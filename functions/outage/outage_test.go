@@ -92,6 +92,20 @@ func TestAPodThatIsFailedOverAtOnceIsStillFollowed(t *testing.T) {
 	assert.Equal(t, v1alpha1.OutcomeNotRecovered, h.Outages(t, "n1")[0].Outcome)
 }
 
+// The harness finds its subjects as a new leader does, so no timer of an earlier step helps it.
+func TestAnOutageEndsEvenIfNothingElseIsLeftOfItsNode(t *testing.T) {
+	h := newCluster(t)
+	h.Put(build.Policy("db", 0, v1alpha1.PowerOffNever))
+	h.Fail("n1")
+	h.Settle()
+	h.Remove(t, h.Node("n1"), build.Record("n1"))
+	h.Settle()
+
+	h.Put(build.Pod("db-0", "n2", build.Stateful))
+	h.Settle()
+	assert.Equal(t, v1alpha1.OutcomeRecovered, h.Outages(t, "n1")[0].Outcome)
+}
+
 func TestAPersonIsCalledIfNoNodeCanTakeTheDatabase(t *testing.T) {
 	h := newCluster(t)
 	h.Put(build.Policy("db", 0, v1alpha1.PowerOffNever))

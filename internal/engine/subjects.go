@@ -15,8 +15,8 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// subjectOf returns the name of the subject of that kind which an object is about. A NodeMachine or a NodeDrain is about its
-// node, so a Node whose deletion was missed is still cleaned up.
+// subjectOf returns the name of the subject of that kind which an object is about. A NodeMachine, a NodeDrain and a
+// NodeDisruption that has not ended are about their node, so the work that a deleted Node leaves is still done by a new leader.
 func subjectOf(kind function.Subject, obj client.Object) string {
 	switch obj := obj.(type) {
 	case *corev1.Node, *v1alpha1.NodeMachine:
@@ -28,6 +28,10 @@ func subjectOf(kind function.Subject, obj client.Object) string {
 			return obj.Name
 		}
 		if kind == function.Node {
+			return obj.Spec.NodeName
+		}
+	case *v1alpha1.NodeDisruption:
+		if kind == function.Node && !obj.Spec.Ended {
 			return obj.Spec.NodeName
 		}
 	case *v1alpha1.NodeGroup:
@@ -51,7 +55,8 @@ func (r read) isAboutNode(node string) bool {
 
 // Subjects lists the names of everything that a function may have work for. With an error, it has listed what it could.
 func Subjects(ctx context.Context, r client.Reader) (map[function.Subject][]string, error) {
-	all, err := subjectsIn(ctx, r, &corev1.NodeList{}, &v1alpha1.NodeMachineList{}, &v1alpha1.NodeDrainList{}, &v1alpha1.NodeGroupList{})
+	all, err := subjectsIn(ctx, r,
+		&corev1.NodeList{}, &v1alpha1.NodeMachineList{}, &v1alpha1.NodeDrainList{}, &v1alpha1.NodeDisruptionList{}, &v1alpha1.NodeGroupList{})
 	all[function.Cluster] = []string{"cluster"}
 	return all, err
 }
