@@ -73,6 +73,27 @@ func TestADeadBMCIsNotSaidToBeRunning(t *testing.T) {
 	assert.Contains(t, out, "leave the machine off")
 }
 
+func TestWhyDoesNotTakeAFencedMachineThatRunsToBeOff(t *testing.T) {
+	r := functiontest.ForCommands(t)
+	r.Nodes("n1", "n2", "n3")
+	r.Put(leading(), build.Pod("db-0", "n1", build.Stateful))
+	r.Settle()
+	r.Fail("n1")
+	r.Settle()
+	execute(t, r, "fence", "n1", "--yes", "--wait=false")
+	r.Advance(time.Minute)
+	r.Settle()
+	out, _ := execute(t, r, "why", "n1")
+	assert.Contains(t, out, "the provider says that the machine is running")
+	assert.NotContains(t, out, "leave the machine off")
+
+	r.Remove(t, build.Pod("db-0", ""))
+	r.Settle()
+	out, _ = execute(t, r, "why", "n1")
+	assert.Contains(t, out, "the provider says that the machine is running")
+	assert.NotContains(t, out, "power it on")
+}
+
 func TestCheckWarnsOfWhatIsNotCovered(t *testing.T) {
 	r := functiontest.ForCommands(t)
 	r.Nodes("n1", "n2")

@@ -81,7 +81,7 @@ func (o *operator) summarize(ctx context.Context, e explanation, node *corev1.No
 	if record != nil && record.Status.Disputed && lookupError(record.Status) != "" && nodes.HasTaint(node, v1alpha1.TaintOutOfService) {
 		s.Advice = cmp.Or(record.Status.Message, s.Advice)
 	}
-	s.advise(node, requests)
+	s.advise(node, e.Machine, requests)
 	if e.Machine == v1alpha1.MachineRunning && s.Advice == nodes.FenceAdvice(node) {
 		s.Advice = "the machine is running, and may only be cut off: bring it back, or power it off; " + s.Advice
 	}
@@ -163,7 +163,7 @@ func (s *summary) addPlan(plan functionPlan) {
 }
 
 // advise is for the states that hold nothing up, and so have no fix of their own.
-func (s *summary) advise(node *corev1.Node, requests []*v1alpha1.NodeDrain) {
+func (s *summary) advise(node *corev1.Node, machine v1alpha1.MachineState, requests []*v1alpha1.NodeDrain) {
 	// A health policy or a group releases its own drains.
 	holds := slices.ContainsFunc(requests, func(d *v1alpha1.NodeDrain) bool { return drains.Finished(d) && !drains.Automatic(d) })
 	// The headline has said that a drain holds the node.
@@ -172,6 +172,8 @@ func (s *summary) advise(node *corev1.Node, requests []*v1alpha1.NodeDrain) {
 	})
 	switch {
 	case s.Advice != "":
+	case nodes.HasTaint(node, v1alpha1.TaintOutOfService) && machine == v1alpha1.MachineRunning && outages.Down(node):
+		s.Advice = "the provider says that the machine is running: unless it has restarted since the fence, power it off, or its pods may run twice"
 	case nodes.HasTaint(node, v1alpha1.TaintOutOfService) && s.podsLeft:
 		s.Waiting = slices.Insert(s.Waiting, 0, "its pods are being deleted, which takes Kubernetes up to 30s; they then start elsewhere")
 		s.Advice = "nothing yet: leave the machine off"
