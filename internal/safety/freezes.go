@@ -1,12 +1,12 @@
 package safety
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
@@ -72,25 +72,57 @@ func UnlessFrozen(s Operation, explainAs string, planner function.Planner) funct
 			}
 			return plan, nil
 		}
-		// Without a Node, every freeze applies.
-		node, _ := plan.Object.(*corev1.Node)
-		if node == nil && plan.About.Node+req.Node != "" {
-			node, err = nodes.Find(ctx, r, cmp.Or(plan.About, req.Data))
-			if err != nil {
-				return function.Plan{}, err
-			}
+		disrupted, err := disruptedNodes(ctx, r, plan, req)
+		if err != nil {
+			return function.Plan{}, err
 		}
 		all, err := freezes.Read(ctx, r)
-		objection := Request{Operation: s, Node: node, Now: now}.Frozen(all)
-		if objection == nil {
-			return plan, err
+		for _, node := range disrupted {
+			objection := Request{Operation: s, Node: node, Now: now}.Frozen(all)
+			if objection == nil {
+				continue
+			}
+			waiting := function.Plan{Object: plan.Object, About: plan.About, Waiting: []string{objection.String()}, Again: objection.Again}
+			if explainAs != "" {
+				waiting.Actions = explainFreeze(plan, node, explainAs, objection, now)
+			}
+			return waiting, nil
 		}
-		waiting := function.Plan{Object: plan.Object, About: plan.About, Waiting: []string{objection.String()}, Again: objection.Again}
-		if explainAs != "" {
-			waiting.Actions = explainFreeze(plan, node, explainAs, objection, now)
-		}
-		return waiting, nil
+		return plan, err
 	}
+}
+
+// disruptedNodes returns each Node that the plan disrupts. One that is not known is nil, and every freeze applies to that.
+func disruptedNodes(ctx context.Context, r client.Reader, plan function.Plan, req function.Request) (found []*corev1.Node, err error) {
+	own, _ := plan.Object.(*corev1.Node)
+	about := plan.About
+	switch {
+	case about.Node != "":
+	case own != nil:
+		about = nodes.About(own)
+	default:
+		about = req.Data
+	}
+	seen := sets.New[string]()
+	for _, a := range plan.Actions {
+		name := a.Node(about)
+		if a.Disruption == "" || seen.Has(name.Node) {
+			continue
+		}
+		seen.Insert(name.Node)
+		var node *corev1.Node
+		switch {
+		case own != nil && own.Name == name.Node:
+			node = own
+		case name.Node != "":
+			node, err = nodes.Find(ctx, r, name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, node)
+	}
+	return found, nil
 }
 
 // explainFreeze also calls a person if pods are down for as long as the freeze lasts.

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/event"
 )
 
@@ -77,8 +79,8 @@ type Action struct {
 	EventOn client.Object
 	// Warning, if set, is the reason of a Kubernetes Event of type Warning.
 	Warning string
-	// Disruption says in one word, such as "Failover", how the action disrupts its pod or node. A pod then gets a Kubernetes
-	// Event of its own, and a step that is about a node and not a NodeDrain gets an entry in the history.
+	// Disruption says in a word, such as "Failover", how the action disrupts its pod or node. A pod then gets a Kubernetes
+	// Event of its own, and [Action.Node] gets an entry in the history, unless that of the plan's NodeDrain tells of it.
 	Disruption string
 	// Entered says that the function enters the disruption in the history itself.
 	Entered bool
@@ -92,6 +94,23 @@ type Action struct {
 
 // Target returns the object that the action was made for, or nil.
 func (a Action) Target() client.Object { return a.object }
+
+// Node names the node that the action's target is, is on, or drains. For any other target it is the one that the plan is about.
+func (a Action) Node(about event.Data) event.Data {
+	var own event.Data
+	switch target := a.object.(type) {
+	case *corev1.Node:
+		own = event.Data{Node: target.Name, NodeUID: target.UID}
+	case *corev1.Pod:
+		own = event.Data{Node: target.Spec.NodeName}
+	case *v1alpha1.NodeDrain:
+		own = event.Data{Node: target.Spec.NodeName, NodeUID: target.Spec.NodeUID}
+	}
+	if own.Node == "" || own.Node == about.Node {
+		return about
+	}
+	return own
+}
 
 // DeclinedError is what an action returns when it changed nothing and that is no fault,
 // as when a PDB refuses an eviction.

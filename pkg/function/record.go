@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -35,7 +36,7 @@ func (s *step) record(ctx context.Context, function string) {
 		return
 	}
 	disruptions := slices.DeleteFunc(slices.Clone(s.taken), func(a Action) bool { return a.Disruption == "" })
-	err := s.recordDisruptions(ctx, disruptions)
+	err := s.recordDisruptions(ctx, function, disruptions)
 	if !s.DryRun {
 		err = errors.Join(err, s.recordStep(ctx, function), s.recordPods(ctx, function, disruptions))
 	}
@@ -44,26 +45,29 @@ func (s *step) record(ctx context.Context, function string) {
 	}
 }
 
-// recordDisruptions leaves NodeDrains out, because their entries follow from their status. In a dry run they never get one.
-func (s *step) recordDisruptions(ctx context.Context, actions []Action) (err error) {
-	var others []Action
+// recordDisruptions gives each node one entry. A NodeDrain's follows from its status instead, except in a dry run, which writes none.
+func (s *step) recordDisruptions(ctx context.Context, function string, actions []Action) (err error) {
+	var nodes []event.Data
+	byNode := map[event.Data][]Action{}
 	for _, a := range actions {
-		if a.Entered {
+		node := a.Node(s.about)
+		_, makesDrain := a.object.(*v1alpha1.NodeDrain)
+		isOfDrain := makesDrain || node.Drain != ""
+		if a.Entered || node.Node == "" || (isOfDrain && !s.DryRun) {
 			continue
 		}
-		if d, makesDrain := a.object.(*v1alpha1.NodeDrain); !makesDrain {
-			others = append(others, a)
-		} else if s.DryRun {
-			err = errors.Join(err, s.recordDisruption(ctx, event.Data{Node: d.Spec.NodeName, NodeUID: d.Spec.NodeUID}, a))
+		if byNode[node] == nil {
+			nodes = append(nodes, node)
 		}
+		byNode[node] = append(byNode[node], a)
 	}
-	if len(others) > 0 && s.about.Node != "" && (s.about.Drain == "" || s.DryRun) {
-		err = errors.Join(err, s.recordDisruption(ctx, s.about, others...))
+	for _, node := range nodes {
+		err = errors.Join(err, s.recordDisruption(ctx, function, node, byNode[node]))
 	}
 	return err
 }
 
-func (s *step) recordDisruption(ctx context.Context, about event.Data, actions ...Action) error {
+func (s *step) recordDisruption(ctx context.Context, function string, about event.Data, actions []Action) error {
 	var lines []string
 	for _, a := range actions {
 		lines = append(lines, a.Verb+" "+a.Object)
@@ -74,7 +78,7 @@ func (s *step) recordDisruption(ctx context.Context, about event.Data, actions .
 		RequestedBy: text.Cut(cmp.Or(first.ClaimedBy, "nodekeeper"), 256), Verified: first.ClaimedBy == "",
 		Outcome: v1alpha1.OutcomeNodeNotReady, Message: text.Cut(text.List(lines), 600), StartedAt: now, ChangedAt: now,
 	}}
-	entry.GenerateName = strings.ToLower(first.Disruption) + "-"
+	entry.GenerateName = function + "-"
 	if s.DryRun {
 		// The name keeps a process that has just started from entering the same again.
 		entry.Name = fmt.Sprintf("%s%.8x", entry.GenerateName, sha256.Sum256(fmt.Append(nil, about, first.Action)))
@@ -85,6 +89,8 @@ func (s *step) recordDisruption(ctx context.Context, about event.Data, actions .
 
 // recordStep gives each object one Event, for all the actions that concern it.
 func (s *step) recordStep(ctx context.Context, function string) (err error) {
+	// The objects are the function's own, and may be nil pointers.
+	defer failOnPanic(&err)
 	left := slices.DeleteFunc(slices.Clone(s.taken), func(a Action) bool { return a.EventOn == nil || (a.Quiet && a.Warning == "") })
 	for len(left) > 0 {
 		about := left[0].EventOn
@@ -130,7 +136,9 @@ func (s *step) recordEvent(ctx context.Context, function string, about client.Ob
 	if err != nil {
 		return err
 	}
-	e.GenerateName, e.Namespace = "nodekeeper-"+function+"-", cmp.Or(about.GetNamespace(), metav1.NamespaceDefault)
+	// Times are whole seconds, so within one kubectl shows Events in the order of their names.
+	e.GenerateName = fmt.Sprintf("nodekeeper-%x-%s-", time.Now().UnixNano(), function)
+	e.Namespace = cmp.Or(about.GetNamespace(), metav1.NamespaceDefault)
 	e.InvolvedObject = corev1.ObjectReference{
 		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: about.GetNamespace(), Name: about.GetName(), UID: about.GetUID(),
 	}

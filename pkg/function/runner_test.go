@@ -61,6 +61,16 @@ func TestAPanicFailsOnlyItsStep(t *testing.T) {
 	}
 }
 
+func TestAPlanWhoseObjectIsANilPointerLosesOnlyItsEvent(t *testing.T) {
+	var deleted *corev1.Node
+	f := about(func(function.Request) (function.Plan, error) {
+		return function.Plan{Object: deleted, Actions: []function.Action{ending("a", nil)}}, nil
+	})
+	out := runner().Step(t.Context(), f, function.Request{})
+	require.NoError(t, out.Err)
+	assert.Len(t, out.Taken, 1)
+}
+
 func TestAnActionThatHangsLeavesTimeForTheStatus(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hang := action("slow", func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() })
