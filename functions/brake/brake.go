@@ -44,7 +44,7 @@ func (f recorder) read(ctx context.Context, r client.Reader, _ event.Data) (s st
 	if err != nil {
 		return s, err
 	}
-	states, err := kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live)
+	states, err := nodes.ReadStates(ctx, r, labels.Everything(), kube.Live)
 	s.storm = nodes.BrakeOf(states) != ""
 	return s, err
 }

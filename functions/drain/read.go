@@ -88,7 +88,7 @@ func (f drainer) read(ctx context.Context, r client.Reader, about event.Data, no
 	s.node, err = nodes.Find(ctx, r, drains.About(s.drain))
 	switch {
 	case s.node == nil && err == nil && drains.About(s.drain).NodeUID == "":
-		states, _ := kube.ReadNodeStates(ctx, r, labels.Everything(), kube.MaxAge) // They only serve a suggestion.
+		states, _ := nodes.ReadStates(ctx, r, labels.Everything(), kube.MaxAge) // They only serve a suggestion.
 		s.nodeNames = slices.Sorted(maps.Keys(states))
 	case s.node == nil, current == drains.Scheduled, isEarly(s.drain, now):
 	case current == drains.Queued:

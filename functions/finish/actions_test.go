@@ -2,6 +2,7 @@ package finish
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,8 @@ func TestEachActionHasItsCode(t *testing.T) {
 	for _, a := range drains.Actions {
 		_, has := actions[a.Then]
 		assert.Equal(t, a.Acts(), has, a.Then)
+		judged := drains.Prerequisites{}.Feasibility(build.Drain("d", "n1", v1alpha1.NodeDrainSpec{Then: a.Then}), build.Node("n1"))
+		assert.NotContains(t, judged.Refused, "does not know", "the row lacks its Effect or its feasibility")
 	}
 }
 
@@ -30,11 +33,18 @@ func TestEachValueThatTheCRDAllowsHasItsRow(t *testing.T) {
 	require.NoError(t, err)
 	var crd apiextensionsv1.CustomResourceDefinition
 	require.NoError(t, yaml.Unmarshal(content, &crd))
+	spec := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"]
 	var allowed []string
-	for _, value := range crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["then"].Enum {
+	for _, value := range spec.Properties["then"].Enum {
 		allowed = append(allowed, strings.Trim(string(value.Raw), `"`))
 	}
 	assert.ElementsMatch(t, drains.ActionNames(), allowed)
+	for _, a := range drains.Actions {
+		needsUID := func(r apiextensionsv1.ValidationRule) bool {
+			return r.Rule == "self.then != '"+string(a.Then)+"' || has(self.nodeUID)"
+		}
+		assert.Equal(t, a.Destroys(), slices.ContainsFunc(spec.XValidations, needsUID), "%s must need a nodeUID if it destroys a machine", a.Then)
+	}
 }
 
 // A newer release's CRD may allow one.

@@ -61,7 +61,7 @@ type state struct {
 	// needPerson has, by the name of its hold, the message of each node that a health policy has given up on.
 	needPerson map[string]string
 	// nodes is read only if an entry waits for its node to be Ready.
-	nodes kube.NodeStates
+	nodes nodes.States
 	// fencedEarly has those that are down, although they read Ready.
 	fencedEarly sets.Set[string]
 }
@@ -97,7 +97,7 @@ func awaitsNode(e v1alpha1.NodeDisruption) bool {
 
 func (s *state) readNodes(ctx context.Context, r client.Reader) (err error) {
 	s.fencedEarly = sets.New[string]()
-	s.nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live)
+	s.nodes, err = nodes.ReadStates(ctx, r, labels.Everything(), kube.Live)
 	if err != nil {
 		return err
 	}

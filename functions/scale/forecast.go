@@ -237,7 +237,7 @@ func (s *simulation) complete(d *v1alpha1.NodeDrain) {
 	case action.Reboots:
 		groups.NoteReboot(s.group, node)
 		node.Status.NodeInfo.BootID += " and another"
-	case action.Restarts():
+	case action.Updates:
 		node.Status.NodeInfo.KubeletVersion = cmp.Or(d.Spec.KubeletVersion, s.group.Spec.KubeletVersion)
 	}
 }

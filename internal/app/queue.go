@@ -58,10 +58,10 @@ func (a *App) queueLoop(ctx context.Context, delivery *engine.Delivery) (func(co
 				metrics.ProviderCall("ReadQueue", failed)
 				if failed {
 					a.log.WarnContext(ctx, "cannot read NODEKEEPER_SQS_URL", "error", err)
-					delivery.NoteQueue("cannot read NODEKEEPER_SQS_URL: " + text.Cause(err))
+					delivery.NoteInbound("cannot read NODEKEEPER_SQS_URL: " + text.Cause(err))
 					return
 				}
-				delivery.NoteQueue("")
+				delivery.NoteInbound("")
 			}
 		}, queueRetryDelay)
 	}, nil

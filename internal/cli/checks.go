@@ -54,7 +54,7 @@ func (o *operator) readInstallation(ctx context.Context) *installation {
 	i.config, i.caveat = o.configured(ctx)
 	i.leader, i.leaderErr = engine.FindLeader(ctx, o.client, i.config.Settings, clock())
 	i.nodesErr = kube.List(ctx, snapshot, &i.machines)
-	i.machines.Items = slices.DeleteFunc(i.machines.Items, func(n corev1.Node) bool { return kube.IsVirtual(&n) })
+	i.machines.Items = slices.DeleteFunc(i.machines.Items, func(n corev1.Node) bool { return nodes.IsVirtual(&n) })
 	i.recordsErr = i.nodesErr
 	for _, node := range i.machines.Items {
 		record, err := nodes.Record(ctx, snapshot, &node)

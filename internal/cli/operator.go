@@ -29,6 +29,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/cli/screen"
 	"github.com/nodekeeper/nodekeeper/internal/engine"
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 )
 
@@ -177,7 +178,7 @@ func show[T any](o *operator, result T, describe func(*screen.Screen, T)) error 
 }
 
 func (o *operator) nodeNames(ctx context.Context) ([]string, error) {
-	states, err := kube.ReadNodeStates(ctx, o.client, labels.Everything(), kube.Live)
+	states, err := nodes.ReadStates(ctx, o.client, labels.Everything(), kube.Live)
 	return slices.Sorted(maps.Keys(states)), err
 }
 

@@ -226,7 +226,7 @@ func (v *overview) addFreezesAndHealth(ctx context.Context, r client.Reader) err
 
 func (v *overview) add(node *corev1.Node, planned bool, machine v1alpha1.NodeMachineStatus) {
 	switch {
-	case kube.IsVirtual(node):
+	case nodes.IsVirtual(node):
 		// No provider is expected to know it.
 		machine = v1alpha1.NodeMachineStatus{}
 		v.Virtual++

@@ -123,14 +123,14 @@ func (d *Delivery) sinkProblem() string {
 	return d.cause
 }
 
-// NoteQueue keeps the outcome of reading the queue of notices, which is "" if that worked.
-func (d *Delivery) NoteQueue(problem string) {
+// NoteInbound keeps why events from outside the cluster cannot be fetched, or "" if they can.
+func (d *Delivery) NoteInbound(problem string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.unread = problem
 }
 
-// Problem returns why events do not get out, or else why notices do not get in.
+// Problem returns why events do not get out, or else why they do not get in.
 func (d *Delivery) Problem() string {
 	sending := d.sinkProblem()
 	d.mu.Lock()

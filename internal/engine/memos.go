@@ -13,6 +13,7 @@ import (
 type memos struct {
 	now     func() time.Time
 	readers *readers
+	views   views
 	results sync.Map
 }
 
@@ -33,7 +34,7 @@ func (t tracker) Share(ctx context.Context, key string, maxAge time.Duration, co
 	fresh.result = sync.OnceValues(func() (any, error) {
 		return compute(ctx, tracker{t.cache, t.memos, func(what read) {
 			t.memos.readers.add(key, what)
-			if !t.cache.watches(what.kind) && what != allStates && what != memoRead(what.name) {
+			if !t.cache.watches(what.kind) && what != memoRead(what.name) {
 				fresh.ages.Store(true)
 			}
 		}})

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,13 +14,17 @@ import (
 
 // read is something that a plan has looked at: one object, a namespace's, a node's, or all of a kind.
 // A plan is made again when any of its reads changes, so no function has to say what it watches.
-type read struct{ kind, namespace, name, node string }
+type read struct {
+	kind, namespace, name, node string
+	// view is set if it has looked at only a part of all of a kind.
+	view *kube.View
+}
 
-// allStates stands for the readiness, cordon and role of all nodes.
-var allStates = read{kind: "NodeStates"}
+// views has each read that has been made through a view.
+type views struct{ reads sync.Map }
 
 // touches returns the reads that a change to an object makes stale.
-func touches(before, after client.Object) []read {
+func (v *views) touches(before, after client.Object) []read {
 	var stale []read
 	for _, obj := range []client.Object{before, after} {
 		if obj != nil {
@@ -30,10 +33,11 @@ func touches(before, after client.Object) []read {
 				read{kind: kind, namespace: namespace, name: obj.GetName()}, read{kind: kind, node: node})
 		}
 	}
-	was, wasNode := before.(*corev1.Node)
-	is, isNode := after.(*corev1.Node)
-	if wasNode != isNode || (isNode && kube.StateOf(was) != kube.StateOf(is)) {
-		stale = append(stale, allStates)
+	for key := range v.reads.Range {
+		what := key.(read)
+		if slices.Contains(stale, read{kind: what.kind}) && (before == nil || after == nil || !what.view.Same(before, after)) {
+			stale = append(stale, what)
+		}
 	}
 	return stale
 }
@@ -100,8 +104,10 @@ func (t tracker) List(ctx context.Context, list client.ObjectList, opts ...clien
 	if node, ok := kube.NodeNameIn(o); ok {
 		what = read{kind: what.kind, node: node}
 	}
-	if kube.AsksOnlyForStates(opts) && o.LabelSelector.Empty() {
-		what = allStates
+	// A change that the view does not see could still move an object into a selection, or out of it.
+	if view := kube.ViewIn(opts); view != nil && o.FieldSelector == nil && (o.LabelSelector == nil || o.LabelSelector.Empty()) {
+		what = read{kind: what.kind, view: view}
+		t.memos.views.reads.LoadOrStore(what, nil)
 	}
 	t.note(what)
 	return t.cache.List(ctx, list, opts...)

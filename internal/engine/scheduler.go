@@ -59,7 +59,7 @@ func (s *Scheduler) WakeAll(ctx context.Context) {
 
 // Changed wakes the tasks that are about the object, and those whose last plan read it.
 func (s *Scheduler) Changed(change Change) {
-	stale := s.memos.forget(touches(change.Before, change.After))
+	stale := s.memos.forget(s.memos.views.touches(change.Before, change.After))
 	for _, f := range s.functions {
 		if subject := subjectOf(f.About, change.Object()); subject != "" {
 			s.wake(Task{f.Name, subject}, 0)

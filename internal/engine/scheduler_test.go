@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -108,10 +107,13 @@ func TestChangesGatherForLongerTheMoreTheyCost(t *testing.T) {
 func TestAResultIsSharedUntilWhatItReadChanges(t *testing.T) {
 	var computed int
 	var failure error
+	cordons := kube.NewView(func(n *corev1.Node) bool { return n.Spec.Unschedulable })
 	b := newBench(t, func(_ *bench, r client.Reader) (function.Plan, error) {
 		return kube.Recent(t.Context(), r, "outer", kube.Live, func(ctx context.Context, r client.Reader) (function.Plan, error) {
 			computed++
-			_, err := kube.ReadNodeStates(ctx, r, labels.Everything(), kube.MaxAge)
+			_, err := kube.Recent(ctx, r, "inner", kube.MaxAge, func(ctx context.Context, r client.Reader) (function.Plan, error) {
+				return function.Plan{}, r.List(ctx, &corev1.NodeList{}, cordons)
+			})
 			return function.Plan{}, errors.Join(err, failure)
 		})
 	})
@@ -124,10 +126,12 @@ func TestAResultIsSharedUntilWhatItReadChanges(t *testing.T) {
 	assert.Equal(t, 1, computedBy("n1"))
 	failure = nil
 	assert.Equal(t, 2, computedBy("n1"), "an error is not kept")
-	assert.Len(t, b.wakes(build.Node("n3"), build.Node("n3", build.Label("other", "x"))), 1, "the count of nodes does not read that label")
+	assert.Len(t, b.wakes(build.Node("n3"), build.Node("n3", build.Label("other", "x"))), 1, "the view does not see that label")
 	assert.Equal(t, 2, computedBy("n2"))
 	assert.Len(t, b.wakes(build.Node("n3"), build.Node("n3", build.Cordoned)), 3)
 	assert.Equal(t, 3, computedBy("n2"))
+	assert.Len(t, b.wakes(build.Node("n3"), nil), 3)
+	assert.Equal(t, 4, computedBy("n2"))
 }
 
 func TestAResultThatReadsWhatIsNotWatchedAges(t *testing.T) {

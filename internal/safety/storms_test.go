@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
@@ -323,10 +322,10 @@ func TestAMemberWhoseLeaseHasJustStoppedIsNotCountedOn(t *testing.T) {
 func TestTheBrakeCountsTheNodesOfEveryPage(t *testing.T) {
 	h := functiontest.New(t)
 	var all []client.Object
-	for i := range 2*kube.NodePage + 1 {
+	for i := range 2*nodes.Page + 1 {
 		node := build.Node(fmt.Sprintf("n%04d", i))
 		// Only the first page is Ready.
-		if i >= kube.NodePage {
+		if i >= nodes.Page {
 			node.Status.Conditions = nil
 		}
 		all = append(all, node)

@@ -10,8 +10,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -120,7 +120,7 @@ func Make(ctx context.Context, r client.Reader, req Request, now time.Time) (Res
 	var together []string
 	for _, node := range c.nodes {
 		switch {
-		case len(req.Nodes) == 0 && !kube.IsVirtual(node):
+		case len(req.Nodes) == 0 && !nodes.IsVirtual(node):
 			result.Nodes = append(result.Nodes, c.worstTrial(req, []string{node.Name}, now)...)
 		case slices.Contains(req.Nodes, node.Name):
 			together = append(together, node.Name)

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
 )
@@ -21,10 +21,10 @@ type drain = v1alpha1.NodeDrain
 
 var (
 	now          = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
-	ready        = kube.NodeState{Ready: true}
-	cordoned     = kube.NodeState{Ready: true, Cordoned: true}
-	dead         = kube.NodeState{}
-	controlPlane = kube.NodeState{Ready: true, ControlPlane: true}
+	ready        = nodes.State{Ready: true}
+	cordoned     = nodes.State{Ready: true, Cordoned: true}
+	dead         = nodes.State{}
+	controlPlane = nodes.State{Ready: true, ControlPlane: true}
 )
 
 // of returns a drain that is named for its node.
@@ -49,8 +49,8 @@ func waitingFor(what v1alpha1.WaitingFor) func(*drain) {
 	return func(d *drain) { d.Status.WaitingFor = what }
 }
 
-func state(limit string, nodes kube.NodeStates, entered []*drain, others ...*drain) budget.State {
-	s := budget.State{Nodes: nodes, Drains: slices.Concat(entered, others)}
+func state(limit string, states nodes.States, entered []*drain, others ...*drain) budget.State {
+	s := budget.State{Nodes: states, Drains: slices.Concat(entered, others)}
 	s.Settings.MaxUnavailable = intstr.Parse(limit)
 	for _, d := range entered {
 		s.Ledger.Entries = append(s.Ledger.Entries, budget.Entry{Drain: d.Name, UID: d.UID, Node: d.Spec.NodeName})
@@ -64,7 +64,7 @@ func TestWhenTheDrainOfNodeAMayStart(t *testing.T) {
 	released := func(d *drain) { d.Status.Phase, d.Spec.OnTimeout = v1alpha1.PhaseTimedOut, v1alpha1.OnTimeoutRelease }
 	nodeGone := func(d *drain) { d.Status.Conditions = []metav1.Condition{{Type: "Drained", Reason: "NodeGone"}} }
 	for name, c := range map[string]struct {
-		a, b           kube.NodeState
+		a, b           nodes.State
 		limit          string
 		urgent         bool
 		entered, other *drain
@@ -79,7 +79,7 @@ func TestWhenTheDrainOfNodeAMayStart(t *testing.T) {
 		"cordoned, another dead":   {a: cordoned, b: dead, want: full + "b (not Ready)"},
 		"another has just entered": {a: ready, b: ready, entered: of("b"), want: full + "b (NodeDrain b)"},
 		"another is drained":       {a: cordoned, b: cordoned, entered: of("b", drained), want: full + "b (NodeDrain b)"},
-		"one node counts once":     {a: ready, b: kube.NodeState{Cordoned: true}, limit: "2", entered: of("b", drained), want: starts},
+		"one node counts once":     {a: ready, b: nodes.State{Cordoned: true}, limit: "2", entered: of("b", drained), want: starts},
 		"its node has a slot":      {a: cordoned, b: dead, entered: of("a", second, drained), want: starts},
 		"a limit of none":          {a: ready, b: ready, limit: "0", want: "the cluster may have 0 nodes out at once"},
 		"a share is rounded up":    {a: ready, b: dead, limit: "51%", want: starts},
@@ -105,7 +105,7 @@ func TestWhenTheDrainOfNodeAMayStart(t *testing.T) {
 		self := of("a")
 		self.Spec.Urgent = c.urgent
 		some := func(ds ...*drain) []*drain { return slices.DeleteFunc(ds, func(d *drain) bool { return d == nil }) }
-		s := state(cmp.Or(c.limit, "1"), kube.NodeStates{"a": c.a, "b": c.b}, some(c.entered), some(c.other, self)...)
+		s := state(cmp.Or(c.limit, "1"), nodes.States{"a": c.a, "b": c.b}, some(c.entered), some(c.other, self)...)
 		got := starts
 		if blocker := s.Admit(self, now).Blocker; blocker != nil {
 			got = blocker.Message
@@ -115,8 +115,8 @@ func TestWhenTheDrainOfNodeAMayStart(t *testing.T) {
 }
 
 func TestOneSwapEntersEveryPlainDrainThatHasRoom(t *testing.T) {
-	a, nodes := of("a"), kube.NodeStates{"a": ready, "b": ready, "c": ready, "d": ready, "e": ready}
-	s := state("4", nodes, nil, a, of("b", reboot), of("c"), of("d"), of("e", urgent))
+	a, states := of("a"), nodes.States{"a": ready, "b": ready, "c": ready, "d": ready, "e": ready}
+	s := state("4", states, nil, a, of("b", reboot), of("c"), of("d"), of("e", urgent))
 	s.Ledger.Entries = []budget.Entry{{Drain: "deleted", UID: "deleted", Node: "d"}}
 	s.Ledger.Entries = s.Admit(a, now).Entries
 	assert.Equal(t, []budget.Entry{{Drain: "e", UID: "e", Node: "e"}, {Drain: "a", UID: "a", Node: "a"}, {Drain: "c", UID: "c", Node: "c"}}, s.Ledger.Entries)
@@ -125,9 +125,9 @@ func TestOneSwapEntersEveryPlainDrainThatHasRoom(t *testing.T) {
 
 func TestAPausedGroupHoldsOnlyItsOwnDrains(t *testing.T) {
 	own := of("a", func(d *drain) { d.Labels = map[string]string{v1alpha1.LabelGroup: "db", v1alpha1.LabelCause: "reboot"} })
-	users, nodes := of("b"), kube.NodeStates{"a": ready, "b": ready}
-	s := state("1", nodes, nil, own, users)
-	s.Groups = []budget.Group{{NodeGroup: build.Group("db", v1alpha1.NodeGroupSpec{Paused: true}), Nodes: nodes}}
+	users, states := of("b"), nodes.States{"a": ready, "b": ready}
+	s := state("1", states, nil, own, users)
+	s.Groups = []budget.Group{{NodeGroup: build.Group("db", v1alpha1.NodeGroupSpec{Paused: true}), Nodes: states}}
 	assert.Equal(t, "GroupClosed", s.Admit(own, now).Blocker.Reason)
 	assert.Equal(t, []budget.Entry{{Drain: "b", UID: "b", Node: "b"}}, s.Admit(users, now).Entries)
 }

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/text"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
@@ -19,7 +19,7 @@ import (
 type limit struct {
 	name  string
 	max   int
-	nodes kube.NodeStates
+	nodes nodes.States
 	// raisedBy is the setting that raises max, if there is one.
 	raisedBy string
 	// held maps a node to the NodeDrain that holds it.
@@ -31,7 +31,7 @@ type limit struct {
 func (s State) limits() []*limit {
 	machines := s.Nodes.Machines()
 	clusterMax, _ := intstr.GetScaledValueFromIntOrPercent(&s.Settings.MaxUnavailable, len(machines), true)
-	controlPlane, etcd := kube.NodeStates{}, kube.NodeStates{}
+	controlPlane, etcd := nodes.States{}, nodes.States{}
 	for name, n := range s.Nodes {
 		if n.ControlPlane {
 			controlPlane[name] = n
@@ -47,7 +47,7 @@ func (s State) limits() []*limit {
 	}
 	for _, g := range s.Groups {
 		g.Nodes = maps.Clone(g.Nodes)
-		maps.DeleteFunc(g.Nodes, func(name string, _ kube.NodeState) bool { return s.Nodes[name].Virtual })
+		maps.DeleteFunc(g.Nodes, func(name string, _ nodes.State) bool { return s.Nodes[name].Virtual })
 		limits = append(limits, &limit{
 			name: "group " + g.Name, max: groups.MaxUnavailable(g.NodeGroup, len(g.Nodes)), nodes: g.Nodes, raisedBy: "the group's maxUnavailable",
 		})
@@ -75,7 +75,7 @@ func (l *limit) hold(d *v1alpha1.NodeDrain) {
 
 // full reports whether the limit has no room for the node. A node that is already cordoned adds
 // nothing to those that are unavailable, so a pool that was cordoned by hand drains a few nodes at a time.
-func (l *limit) full(node kube.NodeState) bool {
+func (l *limit) full(node nodes.State) bool {
 	unavailable := len(l.held) + len(l.notReady)
 	if !node.Cordoned {
 		unavailable += len(l.cordoned)

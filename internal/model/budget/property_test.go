@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/budget"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 )
 
@@ -24,9 +24,9 @@ type model struct {
 
 func newModel(t *rapid.T) *model {
 	size, percent := rapid.IntRange(1, 30).Draw(t, "nodes"), rapid.IntRange(1, 60).Draw(t, "percent")
-	m := &model{State: state(fmt.Sprint(percent, "%"), kube.NodeStates{}, nil), limit: (size*percent + 99) / 100}
+	m := &model{State: state(fmt.Sprint(percent, "%"), nodes.States{}, nil), limit: (size*percent + 99) / 100}
 	for i := range size {
-		m.Nodes[fmt.Sprint(i)] = kube.NodeState{Ready: true, ControlPlane: i < 3}
+		m.Nodes[fmt.Sprint(i)] = nodes.State{Ready: true, ControlPlane: i < 3}
 	}
 	for i := range rapid.IntRange(1, 20).Draw(t, "drains") {
 		m.Drains = append(m.Drains, of(fmt.Sprint(rapid.IntRange(0, size-1).Draw(t, "node")), func(d *drain) {

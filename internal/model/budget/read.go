@@ -15,6 +15,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/model/drains"
 	"github.com/nodekeeper/nodekeeper/internal/model/groups"
 	"github.com/nodekeeper/nodekeeper/internal/model/ledger"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -33,7 +34,7 @@ type State struct {
 	Settings function.Settings
 	Ledger   ledger.Ledger[Entry]
 	Drains   []*v1alpha1.NodeDrain
-	Nodes    kube.NodeStates
+	Nodes    nodes.States
 	Groups   []Group
 
 	// noSlot has the answer for each queued drain that must wait for a slot. Only ReadQueue fills it.
@@ -43,7 +44,7 @@ type State struct {
 // Group is a NodeGroup and the nodes that it has.
 type Group struct {
 	*v1alpha1.NodeGroup
-	Nodes kube.NodeStates
+	Nodes nodes.States
 }
 
 // The ConfigMaps that list the slots. Remote clusters share one, with a key each, so that a role can name it.
@@ -72,7 +73,7 @@ func Read(ctx context.Context, r client.Reader, settings function.Settings) (s S
 	if err != nil {
 		return s, err
 	}
-	s.Nodes, err = kube.ReadNodeStates(ctx, r, labels.Everything(), kube.Live)
+	s.Nodes, err = nodes.ReadStates(ctx, r, labels.Everything(), kube.Live)
 	if err != nil || s.Settings.Cluster != "" {
 		return s, err
 	}
@@ -113,10 +114,10 @@ func readGroups(ctx context.Context, r client.Reader) ([]Group, error) {
 		if selector, valid := groups.Selector(g); valid {
 			selectors = append(selectors, selector.Add(*unlabelled))
 		}
-		group := Group{NodeGroup: g, Nodes: kube.NodeStates{}}
+		group := Group{NodeGroup: g, Nodes: nodes.States{}}
 		// A node that is labelled between the two reads must be in the second.
 		for _, selector := range slices.Backward(selectors) {
-			selected, err := kube.ReadNodeStates(ctx, r, selector, kube.Live)
+			selected, err := nodes.ReadStates(ctx, r, selector, kube.Live)
 			if err != nil {
 				return nil, err
 			}

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/ledger"
+	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
@@ -26,7 +26,7 @@ type Member struct {
 
 // MemberOf returns a node's roles, and whether it has any.
 func MemberOf(node *corev1.Node) (Member, bool) {
-	state := kube.StateOf(node)
+	state := nodes.StateOf(node)
 	m := Member{node.Name, state.ControlPlane, state.Etcd}
 	return m, m.APIServer || m.Etcd
 }

@@ -32,8 +32,10 @@ type Action struct {
 	OnMachine bool
 	// Reboots says that a request is for one boot, and is done when the boot ID has changed.
 	Reboots bool
+	// Updates says that it changes the kubelet's version.
+	Updates bool
 
-	// feasibility has the checks that are the action's own, if there are any.
+	// feasibility refuses, before the node is cordoned, what the machine or the install lacks. Each action OnMachine has one.
 	feasibility func(Prerequisites, *v1alpha1.NodeDrain, *corev1.Node) Feasibility
 }
 
@@ -41,7 +43,7 @@ type Action struct {
 var Actions = []Action{
 	{Then: v1alpha1.ThenHold, Disruption: "Drain", Effect: HandsOver},
 	{Then: v1alpha1.ThenReboot, Disruption: "Reboot", Effect: Restarts, OnMachine: true, Reboots: true, feasibility: Prerequisites.reboot},
-	{Then: v1alpha1.ThenUpdate, Disruption: "Update", Effect: Restarts, OnMachine: true, feasibility: Prerequisites.update},
+	{Then: v1alpha1.ThenUpdate, Disruption: "Update", Effect: Restarts, OnMachine: true, Updates: true, feasibility: Prerequisites.update},
 	{Then: v1alpha1.ThenDeleteNode, Disruption: "DeleteNode", Effect: Removes},
 	{Then: v1alpha1.ThenDestroy, Disruption: "Destroy", Effect: Removes, OnMachine: true, feasibility: Prerequisites.destroy},
 }

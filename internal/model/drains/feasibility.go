@@ -68,7 +68,7 @@ func ReadPrerequisites(ctx context.Context, r client.Reader, env function.Env, d
 	if err != nil {
 		return p, err
 	}
-	if !action.Reboots && env.ServerVersion != nil {
+	if action.Updates && env.ServerVersion != nil {
 		p.serverVersion, err = env.ServerVersion(ctx)
 	}
 	return p, err
@@ -92,15 +92,15 @@ type Feasibility struct {
 func (p Prerequisites) Feasibility(d *v1alpha1.NodeDrain, node *corev1.Node) Feasibility {
 	action, bootID := ActionOf(d.Spec.Then), node.Status.NodeInfo.BootID
 	switch {
-	case action.Effect == 0:
+	case action.Effect == 0, action.OnMachine && action.feasibility == nil:
 		return Feasibility{Refused: fmt.Sprintf("this nodekeeper does not know the post-drain action %.40q", d.Spec.Then)}
 	case d.Spec.BootID != "" && bootID != "" && d.Spec.BootID != bootID:
 		return Feasibility{Done: "the node has rebooted since boot " + d.Spec.BootID}
 	case action.Acts() && d.Spec.Cluster != "":
 		return Feasibility{Refused: "a remote cluster's nodes can only be drained: use then: Hold"}
-	case action.OnMachine && kube.IsVirtual(node):
+	case action.OnMachine && nodes.IsVirtual(node):
 		return Feasibility{Refused: "the Node stands for no machine, so it can only be drained or deleted"}
-	case action.feasibility == nil:
+	case !action.OnMachine:
 		return Feasibility{}
 	}
 	return action.feasibility(p, d, node)

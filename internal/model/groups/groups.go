@@ -61,7 +61,7 @@ func Selects(g *v1alpha1.NodeGroup, node *corev1.Node) bool {
 		}
 	}
 	selector, _ := Selector(g)
-	return selector.Matches(labels.Set(own)) && !kube.IsVirtual(node)
+	return selector.Matches(labels.Set(own)) && !nodes.IsVirtual(node)
 }
 
 // Owner returns the group that the node is in, or nil. All is in the order of List.

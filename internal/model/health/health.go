@@ -70,14 +70,14 @@ func Parse(policy *v1alpha1.NodeHealthPolicy) (*Policy, error) {
 func (p *Policy) ReadNodes(ctx context.Context, r client.Reader) error {
 	var list corev1.NodeList
 	err := kube.List(ctx, r, &list, client.MatchingLabelsSelector{Selector: p.selector})
-	p.Nodes = slices.DeleteFunc(list.Items, func(n corev1.Node) bool { return kube.IsVirtual(&n) })
+	p.Nodes = slices.DeleteFunc(list.Items, func(n corev1.Node) bool { return nodes.IsVirtual(&n) })
 	slices.SortFunc(p.Nodes, func(a, b corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
 	return err
 }
 
 // Selects reports whether the policy is for the node.
 func (p *Policy) Selects(node *corev1.Node) bool {
-	return p.selector.Matches(labels.Set(node.Labels)) && !kube.IsVirtual(node)
+	return p.selector.Matches(labels.Set(node.Labels)) && !nodes.IsVirtual(node)
 }
 
 // Rule returns the rule of that name, or nil.

@@ -84,7 +84,7 @@ func (c Check) Run(h *v1alpha1.DrainHook) *v1alpha1.HookRun {
 // OthersOut returns the hook's nodes, other than that one, that are cordoned or not Ready.
 func OthersOut(ctx context.Context, r client.Reader, h *v1alpha1.DrainHook, node string) ([]string, error) {
 	selector, _ := Selector(h)
-	states, err := kube.ReadNodeStates(ctx, r, selector, kube.Live)
+	states, err := nodes.ReadStates(ctx, r, selector, kube.Live)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(states)), func(name string) bool {
 		return name == node || states[name].Virtual || (states[name].Ready && !states[name].Cordoned)
 	}), err

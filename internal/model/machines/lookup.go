@@ -42,7 +42,7 @@ func (l *Limiter) Lookup(ctx context.Context, r client.Reader, p provider.Provid
 		return provider.Machine{}, errors.New("this process has no provider: set NODEKEEPER_PROVIDER")
 	}
 	// No inventory lists such a Node, which must not make it an orphan.
-	if kube.IsVirtual(node) {
+	if nodes.IsVirtual(node) {
 		return provider.Machine{}, provider.ErrNotMine
 	}
 	if !l.Allow(node.Name) {
@@ -126,7 +126,7 @@ func (l *Limiter) startCrossCheck(ctx context.Context, r client.Reader, p provid
 
 // otherNodes picks the nodes to cross-check with: first, if it is given, and then Ready ones before the others, spread over the names
 // so that one pool does not supply them all.
-func otherNodes(states kube.NodeStates, gone string, first *string) []string {
+func otherNodes(states nodes.States, gone string, first *string) []string {
 	var ready, rest []string
 	for _, name := range slices.Sorted(maps.Keys(states)) {
 		switch {

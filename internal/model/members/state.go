@@ -37,10 +37,10 @@ func (m Member) Activity() State {
 	switch state, action := drains.StateOf(m.Drain), drains.ActionOf(m.Drain.Spec.Then); {
 	case state == drains.Failed:
 		return ""
-	case state == drains.Finishing && action.Reboots:
-		return Rebooting
-	case state == drains.Finishing && action.Restarts():
+	case state == drains.Finishing && action.Updates:
 		return Updating
+	case state == drains.Finishing && action.Restarts():
+		return Rebooting
 	}
 	return Draining
 }

@@ -42,8 +42,8 @@ type Brake struct {
 }
 
 // RecentStates counts all nodes. In a storm hundreds of steps ask at once, so they share an answer for a second.
-func RecentStates(ctx context.Context, r client.Reader) (kube.NodeStates, error) {
-	return kube.ReadNodeStates(ctx, r, labels.Everything(), kube.MaxAge)
+func RecentStates(ctx context.Context, r client.Reader) (States, error) {
+	return ReadStates(ctx, r, labels.Everything(), kube.MaxAge)
 }
 
 // ReadBrake returns the storm brake. It is on if either the nodes or the record of storms cannot be read.
@@ -65,14 +65,14 @@ func ReadBrake(ctx context.Context, r client.Reader, settings function.Settings)
 }
 
 // BrakeOf applies the rule: when most machines fail together, the fault is more likely in the network or the control plane.
-func BrakeOf(states kube.NodeStates) BrakeReason {
-	if mostMachines(states, func(_ string, n kube.NodeState) bool { return !n.Ready }) {
+func BrakeOf(states States) BrakeReason {
+	if mostMachines(states, func(_ string, n State) bool { return !n.Ready }) {
 		return Storm
 	}
 	return ""
 }
 
-func mostMachines(states kube.NodeStates, failed func(string, kube.NodeState) bool) bool {
+func mostMachines(states States, failed func(string, State) bool) bool {
 	down, up := 0, 0
 	for name, n := range states {
 		switch {
@@ -107,7 +107,7 @@ func (b Brake) Blocks(e Evidence, now time.Time) (why string, until time.Time) {
 func InGatheringStorm(ctx context.Context, r client.Reader, node *corev1.Node, now time.Time) (bool, error) {
 	states, err := RecentStates(ctx, r)
 	// Listing the Leases is worth it only once Kubernetes has marked a node.
-	if err != nil || (Ready(node) && !slices.ContainsFunc(slices.Collect(maps.Values(states)), func(n kube.NodeState) bool { return !n.Ready })) {
+	if err != nil || (Ready(node) && !slices.ContainsFunc(slices.Collect(maps.Values(states)), func(n State) bool { return !n.Ready })) {
 		return false, err
 	}
 	leases, err := recentLeases(ctx, r)
@@ -116,7 +116,7 @@ func InGatheringStorm(ctx context.Context, r client.Reader, node *corev1.Node, n
 	}
 	own, marked := leases[node.Name], NotReadySince(node)
 	justMarked := Unreachable(node) && now.Sub(marked) <= RideOut && own.Renewal != "" && !own.RenewedAfter(marked)
-	return mostMachines(states, func(name string, n kube.NodeState) bool {
+	return mostMachines(states, func(name string, n State) bool {
 		renewed := leases[name].renewedAt
 		// A node that reads Ready although its Lease is much older than this one's does not send its heartbeats that way.
 		silentSince := justMarked && renewed.Before(own.LateAt(0)) && renewed.After(own.renewedAt.Add(-maxLease))

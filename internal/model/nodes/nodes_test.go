@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
@@ -41,9 +40,9 @@ func TestTheBrakeNeedsMoreThanHalfAndMoreThanOne(t *testing.T) {
 		down, all int
 		want      nodes.BrakeReason
 	}{{0, 0, ""}, {1, 1, ""}, {1, 2, ""}, {2, 2, nodes.Storm}, {2, 3, nodes.Storm}, {2, 4, ""}, {3, 4, nodes.Storm}, {50, 100, ""}, {51, 100, nodes.Storm}} {
-		states := kube.NodeStates{}
+		states := nodes.States{}
 		for i := range c.all {
-			states[strconv.Itoa(i)] = kube.NodeState{Ready: i >= c.down}
+			states[strconv.Itoa(i)] = nodes.State{Ready: i >= c.down}
 		}
 		assert.Equal(t, c.want, nodes.BrakeOf(states), "%d of %d", c.down, c.all)
 	}

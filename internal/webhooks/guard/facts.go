@@ -68,7 +68,7 @@ func mustMove(pod *corev1.Pod) bool {
 
 // isOrphan needs no cross-check, because a wrong answer only denies a deletion.
 func isOrphan(ctx context.Context, p provider.Provider, node *corev1.Node) (bool, error) {
-	if p == nil || kube.IsVirtual(node) {
+	if p == nil || nodes.IsVirtual(node) {
 		return false, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, providerLimit)
