@@ -52,12 +52,19 @@ func TestAFreezeGoesByTheNodeThatIsDisrupted(t *testing.T) {
 		assert.False(t, stepOwn(t, h, function.Cluster, "", disrupting(build.Pod("web-2", "free"), target)), target.GetName())
 	}
 	assert.True(t, stepOwn(t, h, function.Cluster, "", disrupting(build.Pod("web-2", "free"), h.Node("free"))))
+	changesItsMind := disrupting(h.Node("free"))
+	changesItsMind.Confirm = func(context.Context, client.Reader) (function.Plan, error) { return disrupting(h.Node("frozen")), nil }
+	assert.False(t, stepOwn(t, h, function.Cluster, "", changesItsMind))
+	assert.False(t, stepOwn(t, h, function.Drain, "d", disrupting(build.Pod("web-1", "frozen"))))
 	assert.False(t, stepOwn(t, h, function.Cluster, "", disrupting(build.ConfigMap("any", nil))), "it could be any node")
 }
 
 func TestADisruptionIsEnteredInTheHistoryOfItsOwnNode(t *testing.T) {
 	h := functiontest.New(t)
 	h.Nodes("n1", "n2", "n3")
+	require.True(t, stepOwn(t, h, function.Drain, "d", disrupting(build.Pod("web-1", "n2"))))
+	require.Empty(t, h.History(t), "a drain has its own entry")
+
 	require.True(t, stepOwn(t, h, function.Node, "n1", disrupting(build.Pod("web-1", "n2"))))
 	assert.Equal(t, []string{"Power cycle n2 NodeNotReady"}, h.History(t))
 

@@ -60,21 +60,18 @@ func UnlessFrozen(s Operation, explainAs string, planner function.Planner) funct
 		if err != nil {
 			return plan, err
 		}
-		if !slices.ContainsFunc(plan.Actions, func(a function.Action) bool { return a.Disruption != "" }) {
-			// The plan that replaces this one may have a disruption.
-			if confirm := plan.Confirm; confirm != nil {
-				confirmed := func(ctx context.Context, r client.Reader, _ function.Request, _ time.Time) (function.Plan, error) {
-					return confirm(ctx, r)
-				}
-				plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
-					return UnlessFrozen(s, explainAs, confirmed)(ctx, r, req, now)
-				}
+		// The plan that replaces this one may have other disruptions.
+		if confirm := plan.Confirm; confirm != nil {
+			confirmed := func(ctx context.Context, r client.Reader, _ function.Request, _ time.Time) (function.Plan, error) {
+				return confirm(ctx, r)
 			}
-			return plan, nil
+			plan.Confirm = func(ctx context.Context, r client.Reader) (function.Plan, error) {
+				return UnlessFrozen(s, explainAs, confirmed)(ctx, r, req, now)
+			}
 		}
 		disrupted, err := disruptedNodes(ctx, r, plan, req)
-		if err != nil {
-			return function.Plan{}, err
+		if len(disrupted) == 0 {
+			return plan, err
 		}
 		all, err := freezes.Read(ctx, r)
 		for _, node := range disrupted {

@@ -104,10 +104,14 @@ func (a Action) Node(about event.Data) event.Data {
 	case *corev1.Pod:
 		own = event.Data{Node: target.Spec.NodeName}
 	case *v1alpha1.NodeDrain:
-		own = event.Data{Node: target.Spec.NodeName, NodeUID: target.Spec.NodeUID}
+		return event.Data{Node: target.Spec.NodeName, NodeUID: target.Spec.NodeUID}
 	}
-	if own.Node == "" || own.Node == about.Node {
+	switch {
+	case own.Node == "", own.Node == about.Node:
 		return about
+	// A plan about a NodeDrain need not name its node.
+	case about.Node == "":
+		own.Drain = about.Drain
 	}
 	return own
 }

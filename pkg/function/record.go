@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ import (
 // maxEventMessage is the API server's limit for the note of an Event.
 const maxEventMessage = 1024
 
+var notInName = regexp.MustCompile(`[^a-z0-9]`)
+
 // Recorder takes Kubernetes Events, and writes them in the order in which they came.
 type Recorder interface {
 	Record(*corev1.Event) error
@@ -36,7 +39,7 @@ func (s *step) record(ctx context.Context, function string) {
 		return
 	}
 	disruptions := slices.DeleteFunc(slices.Clone(s.taken), func(a Action) bool { return a.Disruption == "" })
-	err := s.recordDisruptions(ctx, function, disruptions)
+	err := s.recordDisruptions(ctx, disruptions)
 	if !s.DryRun {
 		err = errors.Join(err, s.recordStep(ctx, function), s.recordPods(ctx, function, disruptions))
 	}
@@ -46,7 +49,7 @@ func (s *step) record(ctx context.Context, function string) {
 }
 
 // recordDisruptions gives each node one entry. A NodeDrain's follows from its status instead, except in a dry run, which writes none.
-func (s *step) recordDisruptions(ctx context.Context, function string, actions []Action) (err error) {
+func (s *step) recordDisruptions(ctx context.Context, actions []Action) (err error) {
 	var nodes []event.Data
 	byNode := map[event.Data][]Action{}
 	for _, a := range actions {
@@ -62,12 +65,12 @@ func (s *step) recordDisruptions(ctx context.Context, function string, actions [
 		byNode[node] = append(byNode[node], a)
 	}
 	for _, node := range nodes {
-		err = errors.Join(err, s.recordDisruption(ctx, function, node, byNode[node]))
+		err = errors.Join(err, s.recordDisruption(ctx, node, byNode[node]))
 	}
 	return err
 }
 
-func (s *step) recordDisruption(ctx context.Context, function string, about event.Data, actions []Action) error {
+func (s *step) recordDisruption(ctx context.Context, about event.Data, actions []Action) error {
 	var lines []string
 	for _, a := range actions {
 		lines = append(lines, a.Verb+" "+a.Object)
@@ -78,7 +81,7 @@ func (s *step) recordDisruption(ctx context.Context, function string, about even
 		RequestedBy: text.Cut(cmp.Or(first.ClaimedBy, "nodekeeper"), 256), Verified: first.ClaimedBy == "",
 		Outcome: v1alpha1.OutcomeNodeNotReady, Message: text.Cut(text.List(lines), 600), StartedAt: now, ChangedAt: now,
 	}}
-	entry.GenerateName = function + "-"
+	entry.GenerateName = cmp.Or(notInName.ReplaceAllString(strings.ToLower(first.Disruption), ""), "disruption") + "-"
 	if s.DryRun {
 		// The name keeps a process that has just started from entering the same again.
 		entry.Name = fmt.Sprintf("%s%.8x", entry.GenerateName, sha256.Sum256(fmt.Append(nil, about, first.Action)))
