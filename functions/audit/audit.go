@@ -18,7 +18,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
 
-// period is how often the objects are held against the nodes and pods, besides when one is edited. Watching those would cost too much.
+// period is how often the objects are checked against the nodes and pods, besides when one is edited. Watching those would cost too much.
 const period = 5 * time.Minute
 
 // New returns the function.

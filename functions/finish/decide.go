@@ -129,7 +129,7 @@ func (d *decision) begin() function.Plan {
 		}
 	}
 	return function.Plan{Actions: slices.Concat(
-		function.Patch("hold", d.drain, d.writer.Drain, "its node must stay out while the action is in flight"),
+		function.Patch("add a finalizer to", d.drain, d.writer.Drain, "its node must stay out while the action is in flight"),
 		function.Patch("mark", d.node, marked, "other tools must leave it alone"),
 		d.writer.Set(d.status, "the node is drained, and "+string(d.drain.Spec.Then)+" is next"),
 	)}

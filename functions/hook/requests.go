@@ -19,8 +19,8 @@ type request struct {
 	hooks.Check
 	// drain is nil if it is the node that is kept out.
 	drain *v1alpha1.NodeDrain
-	// held marks a check that nothing waits for now. Its result is kept, because the node has yet to be released.
-	held bool
+	// dormant marks a check that nothing waits for now. Its result is kept, because the node has yet to be released.
+	dormant bool
 	// behind says what must happen before the hook's pod can run for it, if anything.
 	behind string
 }
@@ -29,7 +29,7 @@ var points = map[drains.State]v1alpha1.HookPoint{
 	drains.Queued: v1alpha1.BeforeCordon, drains.Draining: v1alpha1.AfterDrain, drains.Finishing: v1alpha1.BeforeRelease,
 }
 
-// requests lists those of the oldest drains first, and those that are only held last.
+// requests lists those of the oldest drains first, and the dormant ones last.
 func (s state) requests() (all []request) {
 	for _, d := range slices.SortedFunc(slices.Values(s.drains), drains.ByAge) {
 		at, node := points[drains.StateOf(d)], s.nodes[d.Spec.NodeName]
@@ -37,30 +37,30 @@ func (s state) requests() (all []request) {
 			all = append(all, request{Check: hooks.Check{At: at, Node: node, Then: d.Spec.Then, UID: d.UID}, drain: d})
 		}
 	}
-	var held []request
+	var dormant []request
 	for _, name := range slices.Sorted(maps.Keys(s.nodes)) {
 		node := s.nodes[name]
 		if !metav1.HasAnnotation(node.ObjectMeta, v1alpha1.AnnotationMarks) {
 			continue
 		}
 		for _, check := range hooks.KeptOutFor(node) {
-			all = append(all, request{Check: check, held: !nodes.Ready(node)})
+			all = append(all, request{Check: check, dormant: !nodes.Ready(node)})
 		}
 		marks, _ := nodes.MarksOf(node)
 		for _, owner := range marks.Owners() {
-			held = append(held, request{Check: hooks.ForRelease(node, owner), held: true})
+			dormant = append(dormant, request{Check: hooks.ForRelease(node, owner), dormant: true})
 		}
 	}
-	return append(all, held...)
+	return append(all, dormant...)
 }
 
 // due returns the requests that the hook has a run for. Before a cordon, only the oldest drain has its pod run. Since
-// every hook picks by age, no two drains can each hold up the other.
+// every hook picks by age, no two drains can each block the other.
 func (d *decision) due(requests []request) (due []request) {
 	takesTurns, first := d.hook.Spec.At == v1alpha1.BeforeCordon && d.hook.Spec.PodTemplate != "", ""
 	for _, req := range requests {
 		repeated := slices.ContainsFunc(due, func(other request) bool { return other.Node == req.Node && other.Occasion() == req.Occasion() })
-		if !req.Covers(d.hook) || repeated || (req.held && req.Run(d.hook) == nil) {
+		if !req.Covers(d.hook) || repeated || (req.dormant && req.Run(d.hook) == nil) {
 			continue
 		}
 		if takesTurns {

@@ -35,7 +35,7 @@ func (a *App) Webhook(ctx context.Context) error {
 		current, err = certs.Issue(ctx, group, a.client.Home, s.Namespace, a.log)
 		options.TLSOpts = append(options.TLSOpts, current.Serve)
 	} else if _, err := tls.LoadX509KeyPair(filepath.Join(s.CertDir, "tls.crt"), filepath.Join(s.CertDir, "tls.key")); err != nil {
-		return fmt.Errorf("NODEKEEPER_CERT_DIR must hold tls.crt and tls.key: %w", err)
+		return fmt.Errorf("NODEKEEPER_CERT_DIR must contain tls.crt and tls.key: %w", err)
 	}
 	if ctx.Err() != nil {
 		return group.Wait()

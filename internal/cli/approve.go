@@ -100,7 +100,7 @@ func (o *operator) runsToApprove(ctx context.Context, node, hook string) (chosen
 		strings.TrimSpace(node+" "+hook), text.List(waiting))
 }
 
-// approve holds on to the occasion that was read, so that it cannot approve a later drain.
+// approve keeps the occasion that was read, so that it cannot approve a later drain.
 func (o *operator) approve(ctx context.Context, run hookRun, by string) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		all, err := hooks.List(ctx, o.client)

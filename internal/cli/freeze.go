@@ -30,13 +30,13 @@ type freezeSummary struct {
 
 func summarise(f *v1alpha1.Freeze, now time.Time) freezeSummary {
 	message, _ := freezes.Describe(f, now)
-	holds := "planned work"
+	work := "planned work"
 	if f.Spec.Scope == v1alpha1.FreezeAll {
-		holds = "everything, failover too,"
+		work = "everything, failover too,"
 	} else if !freezes.Blocks(f, freezes.Planned, now) {
-		holds = "new drains"
+		work = "new drains"
 	}
-	message += ". It blocks " + holds + " on every node"
+	message += ". It blocks " + work + " on every node"
 	if selector := metav1.FormatLabelSelector(f.Spec.NodeSelector); selector != "<none>" {
 		message += " with " + selector
 	}

@@ -35,7 +35,7 @@ It changes nothing, and needs only read access: nodekeeper need not be installed
 Nodes that are named are taken to be drained together, or in turn with --then Reboot
 or Update. With none, each node of the cluster is tried alone.
 
-With --group, it shows the batches of that NodeGroup's rollout, what would hold each, and
+With --group, it shows the batches of that NodeGroup's rollout, what would block each, and
 when it should end. A paused group is shown as if it went on now.
 
 Exits 0 if the drain should finish, 2 if it would block, and 1 on an error.`,

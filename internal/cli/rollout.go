@@ -35,7 +35,7 @@ type rollout struct {
 	// Windows lists those in which batches start.
 	Windows []opening `json:"windows,omitempty"`
 	EndsAt  time.Time `json:"endsAt,omitzero"`
-	// OpenEnded says that EndsAt is only the earliest, because something may hold a batch for any time.
+	// OpenEnded says that EndsAt is only the earliest, because something may block a batch for any time.
 	OpenEnded bool `json:"openEnded,omitempty"`
 	// NoHistory names the actions whose times are assumed.
 	NoHistory []string `json:"noHistory,omitempty"`
@@ -59,7 +59,7 @@ type batch struct {
 	Domain string    `json:"domain,omitempty"`
 	Start  time.Time `json:"start"`
 	End    time.Time `json:"end"`
-	// Blockers need a person. Waits end by themselves, and Risks hold nothing.
+	// Blockers need a person. Waits end by themselves, and Risks block nothing.
 	Blockers []v1alpha1.Blocker `json:"blockers,omitempty"`
 	Waits    []v1alpha1.Blocker `json:"waits,omitempty"`
 	Risks    []v1alpha1.Blocker `json:"risks,omitempty"`
@@ -165,7 +165,7 @@ func (r *rollout) add(g *v1alpha1.NodeGroup, turn *scale.Turn, atOnce int) {
 			Fix: "wait for it to finish, and the node goes then; or change spec.rollout.patience",
 		})
 	}
-	// The forecast cannot tell when something that already holds a drain will end.
+	// The forecast cannot tell when something that already blocks a drain will end.
 	for _, blocker := range turn.Drain.Status.Blockers {
 		if blocker.NeedsPerson {
 			b.Blockers, r.OpenEnded = appendNew(b.Blockers, blocker), true

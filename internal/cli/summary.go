@@ -99,7 +99,7 @@ func (s *summary) addFailure(ctx context.Context, r client.Reader, node *corev1.
 	if nodes.Unreachable(node) || nodes.Ready(node) {
 		state = "been silent"
 	}
-	// Without the history, the rest still holds.
+	// Without the history, the rest is still true.
 	entries, _ := outages.OfNode(ctx, r, node.Name)
 	if n := len(entries); outages.IsOpen(entries[max(n-1, 0):], node) {
 		e := entries[n-1].Spec
@@ -162,7 +162,7 @@ func (s *summary) addPlan(plan functionPlan) {
 	}
 }
 
-// advise is for the states that hold nothing up, and so have no fix of their own.
+// advise is for the states that block nothing, and so have no fix of their own.
 func (s *summary) advise(node *corev1.Node, machine v1alpha1.MachineState, requests []*v1alpha1.NodeDrain) {
 	// A health policy or a group releases its own drains.
 	holds := slices.ContainsFunc(requests, func(d *v1alpha1.NodeDrain) bool { return drains.Finished(d) && !drains.Automatic(d) })

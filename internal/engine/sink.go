@@ -67,7 +67,7 @@ func NewSink(s SinkBinding, log *slog.Logger) (*Sink, error) {
 	if s.SinkCACerts != "" {
 		roots := x509.NewCertPool()
 		if !roots.AppendCertsFromPEM([]byte(s.SinkCACerts)) {
-			return nil, errors.New("K_CA_CERTS holds no PEM certificate")
+			return nil, errors.New("K_CA_CERTS has no PEM certificate")
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
 	}

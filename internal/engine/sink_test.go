@@ -68,5 +68,5 @@ func TestASinkThatCannotWorkIsRefusedAtTheStart(t *testing.T) {
 	_, err := sinkFrom(SinkBinding{})
 	require.ErrorContains(t, err, "K_SINK is not set")
 	_, err = sinkFrom(SinkBinding{Sink: "https://127.0.0.1:1", SinkCACerts: "not PEM"})
-	assert.EqualError(t, err, "K_CA_CERTS holds no PEM certificate")
+	assert.EqualError(t, err, "K_CA_CERTS has no PEM certificate")
 }

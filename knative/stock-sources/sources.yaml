@@ -7,7 +7,7 @@ spec:
   serviceAccountName: nodekeeper-source
   mode: Resource # a reference to a deleted NodeDrain would not say which node to release
   namespaceSelector: {} # every namespace
-  # Pods are left to the pings: this source sends one event at a time, and theirs would hold up a Node's.
+  # Pods are left to the pings: this source sends one event at a time, and theirs would delay a Node's.
   resources:
     - {apiVersion: v1, kind: Node}
     - {apiVersion: policy/v1, kind: PodDisruptionBudget}

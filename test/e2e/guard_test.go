@@ -110,7 +110,7 @@ func TestTheGuardServesTheCertificateInItsFolder(t *testing.T) {
 	settings := []string{"NODEKEEPER_CERT_DIR=" + dir}
 	empty := s.Launch("nodekeeper-guard", settings, "webhook")
 	assert.NotZero(t, empty.ExitCode(t))
-	assert.Contains(t, empty.Log(), "NODEKEEPER_CERT_DIR must hold tls.crt and tls.key")
+	assert.Contains(t, empty.Log(), "NODEKEEPER_CERT_DIR must contain tls.crt and tls.key")
 
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	require.NoError(t, err)

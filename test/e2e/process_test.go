@@ -187,7 +187,7 @@ func TestStartUpStopsWithTheCauseAndTheFix(t *testing.T) {
 		{"KUBECONFIG=/nonexistent", "run", "set KUBECONFIG, or run in a pod"},
 		{"NODEKEEPER_PROVIDER=gcp", "run", `NODEKEEPER_PROVIDER="gcp": write one of aws, azure, fence-agents, gce, http, none, redfish, static`},
 		{"K_SINK=", "source", "K_SINK is not set"},
-		{"NODEKEEPER_CERT_DIR=" + t.TempDir(), "webhook", "NODEKEEPER_CERT_DIR must hold tls.crt and tls.key"},
+		{"NODEKEEPER_CERT_DIR=" + t.TempDir(), "webhook", "NODEKEEPER_CERT_DIR must contain tls.crt and tls.key"},
 		{"K_SINK=", "serve drian", `did you mean "drain"?`},
 	} {
 		keeper := s.Launch("nodekeeper", []string{"KUBECONFIG=" + s.Kubeconfig, c.setting}, strings.Fields(c.args)...)

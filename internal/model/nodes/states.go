@@ -13,7 +13,7 @@ import (
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 )
 
-// States holds, by name, what the node budget and the storm brake need to know of each node. It must not be changed.
+// States has, by name, what the node budget and the storm brake need to know of each node. It must not be changed.
 type States map[string]State
 
 // State is one node's entry in States. ControlPlane means that it runs an API server.
