@@ -144,10 +144,10 @@ func (n notice) drain(node *corev1.Node, now time.Time) *v1alpha1.NodeDrain {
 	return d
 }
 
-// nodesOfInstances returns the Node of each instance. Of two that name an instance, it takes a Ready one.
+// nodesOfInstances reads Nodes a page at a time, because a cloud function has little memory. Of two that name an instance, it takes a Ready one.
 func nodesOfInstances(ctx context.Context, r client.Reader, instances []string) (map[string]*corev1.Node, error) {
 	found := map[string]*corev1.Node{}
-	for page, err := range kube.Pages[corev1.NodeList](ctx, r, nodes.Page) {
+	for page, err := range kube.Pages[corev1.NodeList](ctx, r, 500) {
 		if err != nil {
 			return nil, err
 		}

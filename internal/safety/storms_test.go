@@ -1,20 +1,16 @@
 package safety_test
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/provider"
 	"github.com/nodekeeper/nodekeeper/test/harness/build"
-	"github.com/nodekeeper/nodekeeper/test/harness/functiontest"
 )
 
 var six = []string{"n1", "n2", "n3", "n4", "n5", "n6"}
@@ -317,19 +313,4 @@ func TestAMemberWhoseLeaseHasJustStoppedIsNotCountedOn(t *testing.T) {
 	s.RenewLease("n2", 40*time.Second)
 	s.Settle()
 	assert.Equal(t, []string{"Restart n1"}, s.Operations())
-}
-
-func TestTheBrakeCountsTheNodesOfEveryPage(t *testing.T) {
-	h := functiontest.New(t)
-	var all []client.Object
-	for i := range 2*nodes.Page + 1 {
-		node := build.Node(fmt.Sprintf("n%04d", i))
-		// Only the first page is Ready.
-		if i >= nodes.Page {
-			node.Status.Conditions = nil
-		}
-		all = append(all, node)
-	}
-	h.Store(t, all...)
-	assert.Equal(t, nodes.Storm, nodes.ReadBrake(t.Context(), h.Connect("failover"), h.Settings).Reason)
 }

@@ -44,9 +44,6 @@ const (
 	microK8sControlPlane = "node.kubernetes.io/microk8s-controlplane"
 )
 
-// Page is how many Nodes to read at a time where few are kept. A cloud function has too little memory for thousands.
-const Page = 500
-
 // StateOf returns a node's entry.
 func StateOf(node *corev1.Node) State {
 	hasRole := func(role string) bool {
@@ -68,14 +65,13 @@ var onlyStates = kube.NewView(StateOf)
 // ReadStates counts the selected nodes. The answer may be up to maxAge old.
 func ReadStates(ctx context.Context, r client.Reader, selector labels.Selector, maxAge time.Duration) (States, error) {
 	return kube.Recent(ctx, r, "nodes "+selector.String(), maxAge, func(ctx context.Context, r client.Reader) (States, error) {
-		states := States{}
-		for page, err := range kube.Pages[corev1.NodeList](ctx, r, Page, client.MatchingLabelsSelector{Selector: selector}, onlyStates) {
-			if err != nil {
-				return nil, err
-			}
-			for i := range page.Items {
-				states[page.Items[i].Name] = StateOf(&page.Items[i])
-			}
+		var list corev1.NodeList
+		if err := kube.List(ctx, r, &list, client.MatchingLabelsSelector{Selector: selector}, onlyStates); err != nil {
+			return nil, err
+		}
+		states := make(States, len(list.Items))
+		for i := range list.Items {
+			states[list.Items[i].Name] = StateOf(&list.Items[i])
 		}
 		return states, nil
 	})
