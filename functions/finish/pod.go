@@ -2,7 +2,6 @@ package finish
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,11 +9,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodekeeper/nodekeeper/internal/engine/kube"
 	"github.com/nodekeeper/nodekeeper/internal/model/nodes"
 	"github.com/nodekeeper/nodekeeper/internal/model/oneshot"
+	"github.com/nodekeeper/nodekeeper/internal/model/writes"
 	"github.com/nodekeeper/nodekeeper/pkg/apis/v1alpha1"
 	"github.com/nodekeeper/nodekeeper/pkg/function"
 )
@@ -42,8 +41,9 @@ func (d *decision) byPod() function.Plan {
 		if err != nil {
 			return d.waitForMarks(err)
 		}
-		create := function.Create(d.newOneShot(), "NodeDrain "+d.drain.Name+" has emptied the node")
-		return function.Plan{Actions: slices.Concat(outage, d.writer.Set(d.status, "it is no longer blocked"), []function.Action{d.check.Guard(andThen(d.failIfForbidden(create), accept), nil)})}
+		create := d.failIfForbidden(function.Create(d.newOneShot(), "NodeDrain "+d.drain.Name+" has emptied the node"))
+		create.Do = writes.After([]function.Action{create}, accept).Do
+		return function.Plan{Actions: slices.Concat(outage, d.writer.Set(d.status, "it is no longer blocked"), []function.Action{d.check.Guard(create, nil)})}
 	case !d.status.Finish.Accepted:
 		return function.Plan{Actions: []function.Action{accept}}
 	case pod.Status.Phase == corev1.PodFailed && !d.action().Reboots:
@@ -52,18 +52,6 @@ func (d *decision) byPod() function.Plan {
 		return d.rebootPodFailed(logs)
 	}
 	return d.wait("PodRunning", fmt.Sprintf("%s, and the %s has not happened yet", oneshot.Describe(pod), then), logs+", or "+d.abandonAdvice())
-}
-
-// andThen makes one action of two, so that the second is skipped if the first is declined.
-func andThen(first, second function.Action) function.Action {
-	do := first.Do
-	first.Do = func(ctx context.Context, c client.Client) error {
-		if err := do(ctx, c); err != nil {
-			return err
-		}
-		return second.Do(ctx, c)
-	}
-	return first
 }
 
 // rebootShowsWithin is how long Kubernetes takes to mark a node that has gone down: 50 s, and one pass of its controller.

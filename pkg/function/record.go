@@ -139,7 +139,7 @@ func (s *step) recordEvent(ctx context.Context, function string, about client.Ob
 	if err != nil {
 		return err
 	}
-	// Times are whole seconds, so within one kubectl shows Events in the order of their names.
+	// Times are whole seconds, and kubectl shows the Events of one second in the order of their names.
 	e.GenerateName = fmt.Sprintf("nodekeeper-%x-%s-", time.Now().UnixNano(), function)
 	e.Namespace = cmp.Or(about.GetNamespace(), metav1.NamespaceDefault)
 	e.InvolvedObject = corev1.ObjectReference{

@@ -37,12 +37,12 @@ func MergeStatus[S any](ctx context.Context, c client.Client, obj client.Object,
 	return c.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch))
 }
 
-// After makes one action of several, so that they keep their order even among independent ones. A failure skips the rest.
+// After makes one action of several, so that they keep their order even among independent ones. One that fails or is declined skips the rest.
 func After(first []function.Action, action function.Action) function.Action {
-	steps := append(slices.Clip(first), action)
+	all := append(slices.Clip(first), action)
 	action.Do = func(ctx context.Context, c client.Client) error {
-		for _, step := range steps {
-			if err := step.Do(ctx, c); err != nil {
+		for _, a := range all {
+			if err := a.Do(ctx, c); err != nil {
 				return err
 			}
 		}
