@@ -81,7 +81,7 @@ func TestARolloutThatAProtectedPodHoldsPromisesNoEnd(t *testing.T) {
 	h.Settle()
 	require.True(t, h.Node("n1").Spec.Unschedulable)
 	out, _ := execute(t, h, "status", "web")
-	assert.Contains(t, out, "plus however long it is blocked")
+	assert.Contains(t, out, "plus however long it waits")
 	assert.Contains(t, out, "default/train-1 opts out")
 
 	out, _ = execute(t, h, "plan", "n1", "--wait-for-pods", "app=trian")

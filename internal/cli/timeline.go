@@ -22,7 +22,7 @@ func (r *rollout) end() string {
 	case r.Paused || r.Stopped != "":
 		return "it would take about " + left + " from when it goes on"
 	case r.OpenEnded:
-		return "about " + left + " left, plus however long it is blocked"
+		return "about " + left + " left, plus however long it waits"
 	}
 	return "about " + left + " left, so it should end at " + text.Time(r.EndsAt)
 }
