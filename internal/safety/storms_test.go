@@ -158,6 +158,10 @@ func TestTheLastNodesGetTimeToComeBack(t *testing.T) {
 			assert.Equal(t, before, s.Running())
 			assert.Empty(t, s.Operations())
 
+			s.SetReady("n5", corev1.ConditionFalse)
+			s.pass(3 * time.Second)
+			assert.Equal(t, before, s.Running(), "a kubelet that has just come back may say at first that it is not Ready")
+
 			s.recover("n5", "n6")
 			s.pass(time.Minute)
 			assert.NotContains(t, s.Running(), "web-n4", "a node that stays away is failed over after all")

@@ -96,7 +96,9 @@ func (b Brake) Blocks(e Evidence, now time.Time) (why string, until time.Time) {
 		return string(b.Reason), time.Time{}
 	}
 	until = b.CalmSince().Add(comeBack)
-	if Ready(e.Node) || !now.Before(until) || !e.DownSince(now).Before(b.CalmSince()) {
+	// A kubelet that comes back often says at first that it is not Ready, which is no new failure.
+	failedSince := Unreachable(e.Node) && !e.DownSince(now).Before(b.CalmSince())
+	if Ready(e.Node) || !now.Before(until) || failedSince {
 		return "", time.Time{}
 	}
 	return "a storm or nodekeeper's own downtime has just ended, and the node has until " + text.Time(until) + " to come back", until
