@@ -146,7 +146,7 @@ func (w *world) checkReplaced(d *v1alpha1.NodeDrain, name string) {
 	w.checked["eviction after a surge"]++
 	patience := 10 * time.Minute
 	if d.Spec.Timeout != nil {
-		patience = d.Spec.Timeout.Duration / 3
+		patience = min(patience, d.Spec.Timeout.Duration/3)
 	}
 	givesWay := w.Settings.Surge == "auto" && w.Now().Sub(d.CreationTimestamp.Time) >= patience
 	w.promise(10, w.servesBesides(name) || givesWay, "%s is evicted with no other replica Ready", name)
