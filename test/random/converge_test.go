@@ -97,6 +97,9 @@ func (w *world) attendTo(d *v1alpha1.NodeDrain) bool {
 	blocked := slices.Contains([]string{"SkippedPods", "ControlPlaneMajority", "StatefulPods"}, reason)
 	removes := d.Spec.Then == "Destroy" || d.Spec.Then == "DeleteNode"
 	switch {
+	// The group asks for the pods that its drain had to leave to be moved, and would only drain the node again.
+	case d.Status.Phase == "Drained" && d.Spec.ForTaints != nil && w.group().Status.NeedsPerson && len(pods) > 0:
+		w.Remove(w.t, &pods[0])
 	case finished:
 		w.deleteDrain(d)
 		// A surge off the last node in service times out as often as it is tried, until its pod is given up.
